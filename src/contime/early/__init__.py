@@ -1,0 +1,1 @@
+"""Early classification of irregular time series."""

@@ -1,0 +1,1 @@
+"""Neural ODE classifiers of text and images, and their baselines."""

@@ -1,0 +1,1 @@
+"""The reproducibility study: jobs, statistics, claims and the report."""

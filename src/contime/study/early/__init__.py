@@ -1,0 +1,1 @@
+"""The Stop&Hop half of the study."""

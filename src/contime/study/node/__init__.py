@@ -1,0 +1,1 @@
+"""The Neural ODE half of the study."""
