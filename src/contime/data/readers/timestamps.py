@@ -1,0 +1,118 @@
+"""Timestamps as text, to and from whole microseconds since 1970.
+
+Only complete, listed forms are read: a general parser fills in or swaps what it cannot tell.
+"""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+from contime.data.readers.messages import quoted
+from contime.errors import InputError
+
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
+    for length in (3, 4, 9)
+}
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
+_DAY_AND_CLOCK = re.compile(r"(.+?)(?:(?:t|,?\s+(?:at\s)?|:)(\d\d?:\d\d.*))?")
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
+_DAY_NAME = re.compile(r"(\d\d?)(?:st|nd|rd|th|\.)?[- ]?([a-z]{3,9})[.,]?[- ]?(\d{4}|\d\d)")
+_NAME_DAY = re.compile(r"([a-z]{3,9})\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})")
+_CLOCK = re.compile(
+    r"(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d+))?)?\s*(?:([ap])\.?m\.?)?"
+    r"\s*(z|utc|gmt)?(?:([-+])([01]\d)(?::?([0-5]\d))?)?"
+)
+
+
+class OpenOrderError(InputError):
+    """A date that needs to be told whether its day or its month comes first."""
+
+
+def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
+    """(microseconds since 1970, whether it names a time zone). With a zone, they count in UTC."""
+    try:
+        if _ISO.fullmatch(text) and text[11:13] != "24":
+            moment = datetime.fromisoformat(text)
+            zoned = moment.tzinfo is not None
+            return (moment - (_UTC_EPOCH if zoned else _EPOCH)) // _MICROSECOND, zoned
+        day, clock = _split(text)
+        within_day, zoned = _clock(clock) if clock else (0, False)
+        return (_day(day, dates) - _EPOCH.date()) // _MICROSECOND + within_day, zoned
+    except OpenOrderError:
+        raise OpenOrderError(
+            f"{quoted(text)} may be day-first or month-first; "
+            "pass --dates day-first or --dates month-first"
+        ) from None
+    except (ValueError, KeyError):
+        order = f"{dates} " if dates else ""
+        raise InputError(
+            f"time {quoted(text)} is neither a number nor a valid {order}timestamp, "
+            "such as 2024-03-31 14:05 or 2024-03-31T14:05:00+02:00"
+        ) from None
+
+
+def proven_order(text: str) -> str | None:
+    """The order that a date such as 31/01/2024 proves. 31/01/24 might start with its year."""
+    parts = _YEAR_LAST.match(text)
+    if not parts or len(parts[3]) < 4 or (int(parts[1]) > 12) == (int(parts[2]) > 12):
+        return None
+    return "day-first" if int(parts[1]) > 12 else "month-first"
+
+
+def format_timestamp(microseconds: int, zoned: bool) -> str:
+    return ((_UTC_EPOCH if zoned else _EPOCH) + int(microseconds) * _MICROSECOND).isoformat()
+
+
+def _split(text: str) -> tuple[str, str | None]:
+    parts = _DAY_AND_CLOCK.fullmatch(text.lower()) if len(text) < 80 else None
+    if not parts:
+        raise ValueError
+    return parts[1], parts[2]
+
+
+@lru_cache(maxsize=1 << 14)
+def _day(text: str, dates: str | None) -> date:
+    text = _WEEKDAY.sub("", text)
+    if parts := _YEAR_FIRST.fullmatch(text):
+        return date(int(parts[1]), int(parts[2]), int(parts[3]))
+    if parts := _DAY_NAME.fullmatch(text):
+        return date(_year(parts[3]), _MONTHS[parts[2]], int(parts[1]))
+    if parts := _NAME_DAY.fullmatch(text):
+        return date(int(parts[3]), _MONTHS[parts[1]], int(parts[2]))
+    if not (parts := _YEAR_LAST.fullmatch(text)):
+        raise ValueError
+    first, second = int(parts[1]), int(parts[2])
+    dates = dates or proven_order(text)
+    if dates is None and (first != second or len(parts[3]) < 4):
+        raise OpenOrderError
+    day, month = (first, second) if dates == "day-first" else (second, first)
+    return date(_year(parts[3]), month, day)
+
+
+def _year(digits: str) -> int:
+    return int(digits) if len(digits) == 4 else datetime.strptime(digits, "%y").year
+
+
+@lru_cache(maxsize=1 << 17)
+def _clock(text: str) -> tuple[int, bool]:
+    if not (parts := _CLOCK.fullmatch(text)):
+        raise ValueError
+    hours, minutes, seconds, fraction, half, utc, sign, zone_hours, zone_minutes = parts.groups("")
+    hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
+    second = hour * 3600 + int(minutes) * 60 + int(seconds or 0)
+    if second > 24 * 3600 or (half and int(hours) > 12):
+        raise ValueError
+    if sign:
+        second -= int(sign + "1") * (int(zone_hours) * 3600 + int(zone_minutes or 0) * 60)
+    return second * 10**6 + int(fraction[:6].ljust(6, "0")), bool(utc or sign)
