@@ -1,0 +1,1 @@
+"""Figures, notebooks and the report, made from a folder of results alone."""

@@ -1,0 +1,41 @@
+"""How methods and metrics are called in figures, tables and prose."""
+
+_METHODS = {
+    "stop-and-hop": "Stop&Hop",
+    "earliest": "EARLIEST",
+    "e-gru": "E-GRU",
+    "preset": "Preset",
+    "lookahead": "lookahead (ours)",
+    "oracle": "Oracle",
+    "neural-ode": "Neural ODE",
+    "latent-ode": "latent-ode (ours)",
+    "logistic-regression": "Logistic regression",
+    "lightgbm": "LightGBM",
+    "lstm": "LSTM",
+    "bert": "BERT",
+    "svm": "SVM",
+    "cnn": "CNN",
+    "vgg": "VGG",
+}
+_METRICS = {
+    "accuracy": "Accuracy",
+    "auroc": "AUROC",
+    "f1": "F1",
+    "balanced_accuracy": "Balanced accuracy",
+    "auprc": "AUPRC",
+    "brier": "Brier score",
+    "halt_time": "Mean halting time",
+}
+
+
+def method_name(method: str) -> str:
+    return _METHODS.get(method, method)
+
+
+def metric_name(metric: str) -> str:
+    return _METRICS.get(metric, metric)
+
+
+def listed(words: list[str]) -> str:
+    """Such as `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,163 @@
+"""The paired bootstrap of a mean over splits, and the intervals that it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtrit
+
+from contime.study.scores import defined_mean, score, weighted_mean
+
+FEWEST_UNITS = 5  # a bootstrap of fewer independent units cannot see its own error
+MOST_UNDEFINED = 0.1  # the share of resamples that may leave a statistic undefined
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A statistic with its bootstrap draws. Two from one `Bootstrap` subtract pairwise."""
+
+    draws: np.ndarray  # [1 + resamples]; the first is the test data as observed
+    splits: np.ndarray  # [splits] the observed value in each split
+    units: int  # the independent units behind it
+    limits: tuple[float, float] = (-np.inf, np.inf)  # what the statistic can be
+
+    @property
+    def value(self) -> float:
+        return float(self.draws[0])
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation between splits."""
+        return float(pd.Series(self.splits, dtype=float).std())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """A 95% percentile interval, or NaNs where the data cannot support one.
+
+        The percentiles are widened as Student's t widens the normal, since plain ones are too
+        narrow with few units (Hesterberg's expanded percentile interval).
+        """
+        draws = self.draws[1:][np.isfinite(self.draws[1:])]
+        defined = len(draws) > (1 - MOST_UNDEFINED) * (len(self.draws) - 1)
+        if self.units < FEWEST_UNITS or not defined or not np.isfinite(self.value):
+            return np.nan, np.nan
+        tail = ndtr(np.sqrt(self.units / (self.units - 1)) * stdtrit(self.units - 1, 0.025))
+        low, high = np.quantile(draws, [tail, 1 - tail])
+        if high - low < 1e-9:
+            # No unit disagreed, which by the rule of three still leaves room for 3 in n that do.
+            low, high = low - 3 / self.units, high + 3 / self.units
+        return max(float(low), self.limits[0]), min(float(high), self.limits[1])
+
+    @property
+    def low(self) -> float:
+        return self.interval[0]
+
+    @property
+    def high(self) -> float:
+        return self.interval[1]
+
+    def __sub__(self, other: "Estimate | float") -> "Estimate":
+        if isinstance(other, Estimate):
+            units = min(self.units, other.units)
+            return Estimate(self.draws - other.draws, self.splits - other.splits, units)
+        return Estimate(self.draws - other, self.splits - other, self.units)
+
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.draws, -self.splits, self.units)
+
+    def columns(self) -> dict[str, float]:
+        """As part of a table's row."""
+        low, high = self.interval
+        return {"value": self.value, "low": low, "high": high, "spread": self.spread}
+
+    def text(self, digits: int = 3, signed: bool = False) -> str:
+        return interval_text(self.value, *self.interval, digits=digits, signed=signed)
+
+
+def interval_text(
+    value: float, low: float, high: float, digits: int = 3, signed: bool = False
+) -> str:
+    """Such as `0.821 [0.803, 0.838]`."""
+    if pd.isna(value):
+        return "–"
+    style = f"{'+' if signed else ''}z.{digits}f"
+    bounds = "" if pd.isna(low) or pd.isna(high) else f" [{low:{style}}, {high:{style}}]"
+    return f"{value:{style}}{bounds}".replace("-", "−")
+
+
+class Bootstrap:
+    """One set of resamples of a data set's test units, shared by every model that is compared.
+
+    `units` has one row per split and test row: `split`, `id`, `group` and `label`. Whole groups
+    are drawn. Splits with disjoint groups are resampled apart; splits that share groups get the
+    same resample, so that scoring one test set five times does not narrow the interval.
+    With `by_class`, the independent units are counted in the class that has fewest.
+    """
+
+    def __init__(
+        self, units: pd.DataFrame, resamples: int, seed: int, by_class: bool = True
+    ) -> None:
+        units = units.drop_duplicates(["split", "id"]).sort_values(["split", "id"])
+        units = units.assign(group=pd.factorize(units["group"], sort=True)[0])
+        self.resamples = resamples
+        self.splits: list[int] = [int(split) for split in units["split"].unique()]
+        per_class = units.groupby("label")["group"].nunique()
+        self.units = int(per_class.min() if by_class else units["group"].nunique())
+        self._rows = {
+            split: rows.set_index("id")["group"] for split, rows in units.groupby("split")
+        }
+
+        shared = (units.groupby("group")["split"].nunique() > 1).any()
+        strata = [units["group"]] if shared else list(self._rows.values())
+        self._counts = np.ones((units["group"].nunique(), 1 + resamples), np.uint8)
+        random = np.random.default_rng(seed)
+        for stratum in strata:
+            groups = np.unique(stratum)
+            for column in range(1, 1 + resamples):
+                drawn = random.integers(len(groups), size=len(groups))
+                self._counts[groups, column] = np.bincount(drawn, minlength=len(groups))
+
+    def weights(self, split: int, ids: Sequence[str] | np.ndarray | pd.Series) -> np.ndarray:
+        """[rows, 1 + resamples]: how often each row is drawn. The first column is all ones."""
+        return self._counts[self._rows[split].loc[ids].to_numpy()].astype(np.float32)
+
+    def estimate(self, draws: dict[int, np.ndarray]) -> Estimate:
+        """The mean over splits of draws [1 + resamples]; a split without any is left out."""
+        absent = np.full(1 + self.resamples, np.nan)
+        stacked = np.stack([draws.get(split, absent) for split in self.splits])
+        return Estimate(defined_mean(stacked), stacked[:, 0], self.units)
+
+    def mean(self, rows: pd.DataFrame, column: str) -> Estimate:
+        """The mean of a column of `rows`, which also has `split` and `id`."""
+        return self.estimate(
+            {
+                split: weighted_mean(part[column].to_numpy(), self.weights(split, part["id"]))
+                for split, part in rows.groupby("split")
+            }
+        )
+
+    def score(self, metric: str, predictions: pd.DataFrame, pooled: bool = False) -> Estimate:
+        """A metric of one model's predictions: split, id, label, p_0 … and perhaps `predicted`.
+
+        `pooled` scores the splits as one sample instead of averaging them.
+        """
+        parts = dict(list(predictions.groupby("split")))
+        weights = {split: self.weights(split, part["id"]) for split, part in parts.items()}
+        result = self.estimate({s: _score(metric, parts[s], weights[s]) for s in parts})
+        if pooled:
+            whole = np.concatenate(list(weights.values()))
+            result = replace(result, draws=_score(metric, pd.concat(parts.values()), whole))
+        return replace(result, limits=(0.0, 2.0 if metric == "brier" else 1.0))
+
+
+def probabilities(predictions: pd.DataFrame) -> np.ndarray:
+    """[rows, classes] from the columns p_0, p_1, …; those of other data sets are empty."""
+    columns = predictions.filter(regex=r"^p_\d+$").dropna(axis="columns", how="all")
+    return columns[[f"p_{c}" for c in range(columns.shape[1])]].to_numpy(np.float64)
+
+
+def _score(metric: str, rows: pd.DataFrame, weights: np.ndarray) -> np.ndarray:
+    decided = "predicted" in rows and rows["predicted"].notna().all()
+    predicted = rows["predicted"].to_numpy() if decided else None
+    return score(metric, rows["label"].to_numpy(), probabilities(rows), weights, predicted)
