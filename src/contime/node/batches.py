@@ -1,0 +1,59 @@
+"""Rows of a matrix as tensors. Sparse rows stay sparse until a model needs them dense."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from contime.node.contract import Matrix
+
+
+@dataclass(frozen=True)
+class SparseRows:
+    """Compressed rows [n, width]. Unlike torch's own, their values take a gradient cheaply."""
+
+    values: Tensor  # [entries]
+    columns: Tensor  # [entries]
+    offsets: Tensor  # [n + 1]
+    width: int
+
+
+Batch = Tensor | SparseRows
+
+
+def to_batch(x: Matrix, device: torch.device) -> Batch:
+    if not sparse.issparse(x):
+        return torch.tensor(x, device=device)
+    columns, offsets = (torch.tensor(a, device=device).long() for a in (x.indices, x.indptr))
+    return SparseRows(torch.tensor(x.data, device=device), columns, offsets, x.shape[1])
+
+
+def dense(x: Batch) -> Tensor:
+    if isinstance(x, Tensor):
+        return x
+    rows = torch.repeat_interleave(x.offsets.diff(), output_size=len(x.values))
+    return x.values.new_zeros(len(x.offsets) - 1, x.width).index_put_((rows, x.columns), x.values)
+
+
+def times(x: Batch, weight: Tensor) -> Tensor:
+    """x [n, width] @ weight [width, d]; for sparse rows it reads only the words that occur."""
+    if isinstance(x, Tensor):
+        return x @ weight
+    return torch.nn.functional.embedding_bag(
+        x.columns, weight, x.offsets[:-1], mode="sum", per_sample_weights=x.values
+    )
+
+
+def chunks(x: Matrix, size: int) -> Iterator[Matrix]:
+    for start in range(0, x.shape[0], size):
+        yield x[start : start + size]
+
+
+def mean_norm(x: Matrix, order: int) -> float:
+    """The mean over rows of Σ |x|^order."""
+    values = x.data if sparse.issparse(x) else x
+    total = sum(float(np.sum(np.abs(part) ** order)) for part in chunks(values, 2**14))
+    return total / x.shape[0] or 1.0

@@ -1,0 +1,98 @@
+"""What passes between a method, the tuner and their callers.
+
+A method is a module in `contime.node.methods` that offers
+
+    INPUTS     the kinds of input that it takes
+    Settings   a frozen dataclass that extends `contime.node.settings.Settings`
+    GRID       setting → values to try on validation data
+    train(problem, settings) -> Trained
+    restore(shape, settings, arrays, device) -> Predictor
+
+and, where it needs them, `DEFAULTS` (kind → settings) and `features(kind, settings)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import torch
+
+    from contime.node.model import Model
+
+Kind = Literal["notes", "images", "points"]
+Inputs = Any  # texts [n], images [n, h, w] or points [n, d]
+Matrix = Any  # inputs after their features: a NumPy array or a SciPy CSR matrix, [n, width]
+Progress = Callable[[float, str], None]  # the fraction done, and what is being done
+
+
+class DivergedError(ArithmeticError):
+    """A solve or a training run left the finite numbers. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: Inputs
+    labels: np.ndarray  # [n], from 0 to the number of classes − 1
+
+
+@dataclass(frozen=True)
+class Shape:
+    """All that is needed to build an untrained model."""
+
+    inputs: tuple[int, ...]  # (words,), (height, width) or (dimensions,)
+    classes: int
+
+    @property
+    def width(self) -> int:
+        return int(np.prod(self.inputs))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a method trains on. The inputs have been through their features."""
+
+    train: Examples
+    validation: Examples
+    shape: Shape
+    seed: int
+    device: torch.device
+    progress: Progress
+
+
+class Predictor(Protocol):
+    def probability(self, x: Matrix) -> np.ndarray:
+        """[n, width] → [n, classes]"""
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What the method's `restore` needs."""
+
+
+@dataclass(frozen=True)
+class Trained:
+    predictor: Predictor
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point of the tuning grid."""
+
+    params: dict[str, Any]
+    score: float  # on validation data, higher is better; NaN after a failure
+    curves: dict[str, list[float]]
+    seconds: float  # of CPU time
+    facts: dict[str, Any]
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    trials: tuple[Trial, ...]
+    best: int  # the trial that `model` came from

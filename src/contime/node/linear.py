@@ -1,0 +1,67 @@
+"""Tuned logistic regression: a baseline, BERT's head and the start of the latent ODE."""
+
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from contime.node.batches import mean_norm
+from contime.node.contract import Problem, Shape, Trained
+from contime.node.network import LinearNetwork
+from contime.node.quality import merit
+from contime.node.settings import FloatOrZero, Settings
+
+PATH = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
+PATIENCE = 2
+ABSENT = -20.0  # the logit of a class with no training row
+
+
+@dataclass(frozen=True)
+class LinearSettings(Settings):
+    c: FloatOrZero = 0.0  # inverse L2 strength for rows of unit length; 0 tunes it along `PATH`
+    iterations: int = 300  # of L-BFGS, for each strength
+
+
+def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
+    """Weaken the penalty, each fit starting from the last, until validation stops improving."""
+    train, validation = problem.train, problem.validation
+    regression = LogisticRegression(
+        max_iter=settings.iterations,
+        warm_start=True,
+        class_weight="balanced" if settings.balanced else None,
+    )
+    scale = mean_norm(train.inputs, 2)  # so that one path suits TF-IDF, pixels and embeddings
+    path = (settings.c,) if settings.c else PATH
+    curves: dict[str, list[float]] = defaultdict(list)
+    fits: list[tuple[tuple[float, float], LinearNetwork]] = []
+    for i, c in enumerate(path):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
+            regression.set_params(C=c / scale).fit(train.inputs, train.labels)
+        network = _as_network(regression, problem)
+        now = merit(validation.labels, network.probability(validation.inputs), settings)
+        fits.append((now, network))
+        curves["c"].append(c)
+        curves["validation_loss"].append(-now[1])
+        curves["validation_score"].append(now[0])
+        problem.progress((i + 1) / len(path), "linear model")
+        best = max(range(len(fits)), key=lambda j: fits[j][0])
+        # A falling loss shows that the model is still too stiff, whatever a noisy score says.
+        if i - best >= PATIENCE and now[1] < fits[i - 1][0][1]:
+            break
+    return Trained(fits[best][1], dict(curves), {"c": path[best]})
+
+
+def _as_network(regression: LogisticRegression, problem: Problem) -> LinearNetwork:
+    shape: Shape = problem.shape
+    weight = np.zeros((shape.width, shape.classes), dtype=np.float32)
+    bias = np.full(shape.classes, ABSENT, dtype=np.float32)
+    # For two classes scikit-learn keeps only the log-odds of the second.
+    halves = np.array([-0.5, 0.5]) if len(regression.classes_) == 2 else 1.0
+    weight[:, regression.classes_] = regression.coef_.T * halves
+    bias[regression.classes_] = regression.intercept_ * halves
+    network = LinearNetwork(shape.width, shape.classes)
+    return network.restored({"weight": weight, "bias": bias}, problem.device)

@@ -1,0 +1,116 @@
+"""Ours: the input is projected to a small state, which flows. It starts as logistic regression."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contime.node.batches import Batch, mean_norm, times, to_batch
+from contime.node.contract import Matrix, Problem, Shape, Trained
+from contime.node.fields import TanhField
+from contime.node.flow import LADDER, FlowNetwork, FlowSettings, train_flow
+from contime.node.linear import LinearSettings, train_linear
+from contime.node.network import LinearNetwork
+from contime.node.settings import FloatOrZero
+
+INPUTS = {"notes", "images", "points"}
+GRID: dict[str, list[float]] = {}
+DEFAULTS = {
+    "images": {"c": 30.0, "iterations": 30, "spread": 0.5, "dimensions": 64, "hidden": 128},
+    "points": {"spread": 1.0, "dropout": 0.0, "kinetic": 1e-3, "lr": 0.03, "batch": 64},
+}
+SAMPLE = 4096  # rows from which the scales of the starting state are taken
+LINEAR_SHARE = 0.4  # of the progress display
+
+
+@dataclass(frozen=True)
+class Settings(FlowSettings, LinearSettings):
+    dimensions: int = 32
+    hidden: int = 64
+    flow: bool = True  # False is the ablation: the linear start alone
+    kinetic: FloatOrZero = 1e-2  # the price of moving
+    dropout: FloatOrZero = 0.2  # the share of inputs hidden in training
+    spread: float = 0.1  # at the start, of the coordinates that hold no logit
+    batch: int = 256
+    lr: float = 3e-3
+    updates: int = 1000
+
+
+class LatentNetwork(FlowNetwork):
+    chunk = 4096
+    linear: Tensor
+    gain: Tensor
+
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        d = settings.dimensions
+        super().__init__(TanhField(d, settings.hidden), d, shape.classes)
+        self.projection = nn.Parameter(torch.zeros(shape.width, d))
+        self.offset = nn.Parameter(torch.zeros(d))
+        self.register_buffer("linear", torch.zeros(shape.width, min(d, shape.classes - 1)))
+        self.register_buffer("gain", torch.ones(()))
+        self.solver = LADDER[0]
+        self.kinetic, self.dropout = settings.kinetic, settings.dropout
+
+    def start(self, x: Batch) -> Tensor:
+        """z(0) = x [L 0] + g · dropout(x) P + p: [n, width] → [n, dimensions]. L is fixed."""
+        logits = times(x, self.linear)
+        learned = self.gain * times(self._dropped(x), self.projection) + self.offset
+        return learned + nn.functional.pad(logits, (0, learned.shape[1] - logits.shape[1]))
+
+    def _dropped(self, x: Batch) -> Batch:
+        if isinstance(x, Tensor):
+            return nn.functional.dropout(x, self.dropout, self.training)
+        return replace(x, values=nn.functional.dropout(x.values, self.dropout, self.training))
+
+    def penalised(self, x: Batch) -> tuple[Tensor, Tensor]:
+        """‖z(1) − z(0)‖² is the kinetic energy of a straight path, and costs no evaluation."""
+        first = self.start(x)
+        last = self.flow(first)
+        return self.head(last), self.kinetic * (last - first).square().sum(1).mean()
+
+    @torch.no_grad()
+    def start_from(self, regression: LinearNetwork, sample: Matrix, spread: float) -> None:
+        """Make the network compute `regression`, or its best fit in too few dimensions.
+
+        The first coordinates are the principal components of its logits, at unit variance. The
+        others are random projections, which the head ignores until training finds a use for them.
+        """
+        x, rank = to_batch(sample, self.device), self.linear.shape[1]
+        weight = regression.weight - regression.weight.mean(
+            1, keepdim=True
+        )  # softmax is blind to it
+        logits = times(x, weight)
+        variances, axes = torch.linalg.eigh(logits.T.cov(correction=0))
+        scales, axes = variances[-rank:].flip(0).clamp(min=1e-6).sqrt(), axes[:, -rank:].flip(1)
+        axes = axes * (axes[-1] + 1e-9).sign()  # the last class lies to the right
+        self.linear.copy_(weight @ axes / scales)
+        self.gain.fill_(min(1.0, 5 / mean_norm(sample, 1)))  # one rate then suits words and pixels
+        self.projection[:, rank:].normal_(0, spread / mean_norm(sample, 2) ** 0.5).div_(self.gain)
+        self.offset.copy_(-self.eval().start(x).mean(0))
+        self.head.weight.zero_()[:, :rank] = axes * scales
+        self.head.bias.copy_(regression.bias + logits.mean(0))
+
+
+def train(problem: Problem, settings: Settings) -> Trained:
+    def part(first: float, share: float) -> Problem:
+        return replace(problem, progress=lambda f, text: problem.progress(first + share * f, text))
+
+    linear = train_linear(part(0.0, LINEAR_SHARE), settings)
+    assert isinstance(linear.predictor, LinearNetwork)
+    rows = np.random.default_rng(problem.seed).permutation(len(problem.train.labels))[:SAMPLE]
+    network = LatentNetwork(problem.shape, settings)
+    # On the CPU, so that a seed gives the same start on every device.
+    network.start_from(linear.predictor.cpu(), problem.train.inputs[rows], settings.spread)
+    if not settings.flow:
+        return replace(linear, predictor=network.to(problem.device))
+    trained = train_flow(network, part(LINEAR_SHARE, 1 - LINEAR_SHARE), settings, keep_start=True)
+    flows = bool(network.field.outer.weight.any())
+    start = {"linear_score": max(linear.curves["validation_score"]), "flows": flows}
+    return replace(trained, facts=trained.facts | linear.facts | start)
+
+
+def restore(
+    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
+) -> LatentNetwork:
+    return LatentNetwork(shape, settings).restored(arrays, device)

@@ -1,0 +1,64 @@
+"""An LSTM over learned word vectors, with its states pooled over the note."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contime.node.contract import Kind, Problem, Shape, Trained
+from contime.node.features import Tokens
+from contime.node.network import Network
+from contime.node.settings import FloatOrZero, NetworkSettings
+from contime.node.training import train_network
+
+INPUTS = {"notes"}
+GRID = {"lr": [3e-3, 1e-2]}
+
+
+@dataclass(frozen=True)
+class Settings(NetworkSettings):
+    embedding: int = 64
+    hidden: int = 64
+    dropout: FloatOrZero = 0.2
+    batch: int = 64
+    lr: float = 1e-2
+    updates: int = 300
+    max_epochs: int = 30
+    patience: int = 3
+
+
+class LstmNetwork(Network):
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__(shape.classes)
+        self.embedding = nn.Embedding(shape.width, settings.embedding)
+        # PyTorch's unit variance would drown a rare word's few updates in noise.
+        nn.init.normal_(self.embedding.weight, std=0.1)
+        self.lstm = nn.LSTM(settings.embedding, settings.hidden, batch_first=True)
+        self.dropout = nn.Dropout(settings.dropout)
+        self.head = nn.Linear(2 * settings.hidden, shape.classes)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """[n, length] → [n, classes]. Padding follows the note, so it reaches no pooled state."""
+        lengths = (tokens > 0).sum(1, keepdim=True)
+        tokens = tokens[:, : int(lengths.max())]
+        real = (tokens > 0).float()
+        vectors = self.embedding(tokens) * self.dropout(real)[..., None]  # drops whole words
+        states = self.lstm(vectors)[0] * real[..., None]
+        peak = (states + real[..., None]).max(1).values - 1  # states exceed −1, so padding loses
+        return self.head(self.dropout(torch.cat([peak, states.sum(1) / lengths], 1)))
+
+
+def features(kind: Kind, settings: Settings) -> type[Tokens]:
+    return Tokens
+
+
+def train(problem: Problem, settings: Settings) -> Trained:
+    network = LstmNetwork(problem.shape, settings)
+    return Trained(network, train_network(network, problem, settings))
+
+
+def restore(
+    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
+) -> LstmNetwork:
+    return LstmNetwork(shape, settings).restored(arrays, device)

@@ -1,0 +1,102 @@
+"""A support vector machine with a Gaussian kernel. It runs on the CPU."""
+
+import itertools
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+import torch
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+from sklearn.svm import SVC
+
+from contime.node import settings as shared
+from contime.node.batches import chunks, mean_norm
+from contime.node.contract import Matrix, Problem, Shape, Trained
+from contime.node.quality import log_loss
+
+INPUTS = {"images", "points"}
+GRID = {"c": [1.0, 10.0], "gamma": [1.0, 3.0]}
+ABSENT = -100.0  # the margin of a class with no training row
+
+
+@dataclass(frozen=True)
+class Settings(shared.Settings):
+    c: float = 10.0
+    gamma: float = 1.0  # in units of 1 / mean ‖x‖², scikit-learn's "scale"
+    rows: int = 6000  # it trains on about this many at most: the kernel grows with their square
+
+
+def kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
+    """exp(−γ ‖a − b‖²): [n, m]. One matrix product is far faster than libsvm's own loops."""
+    squared = torch.cdist(torch.tensor(a), torch.tensor(b)).square_()
+    return squared.mul_(-gamma).exp_().double().numpy()
+
+
+@dataclass(frozen=True)
+class Machine:
+    support: np.ndarray  # [vectors, width]
+    weights: np.ndarray  # [vectors, pairs]: one machine for each pair of classes
+    intercepts: np.ndarray  # [pairs]
+    present: np.ndarray  # [classes], whether the class had training rows
+    scales: np.ndarray  # the kernel's γ and the softmax's inverse temperature
+
+    def margins(self, x: Matrix) -> np.ndarray:
+        """Each class's margin against its strongest rival: [n, classes]."""
+        parts = [
+            kernel(rows, self.support, self.scales[0]) @ self.weights for rows in chunks(x, 1024)
+        ]
+        duels = np.concatenate(parts) + self.intercepts
+        margins = np.tile(np.where(self.present, np.inf, ABSENT), (len(duels), 1))
+        pairs = itertools.combinations(np.flatnonzero(self.present), 2)
+        for duel, (i, j) in zip(duels.T, pairs, strict=True):
+            margins[:, i] = np.minimum(margins[:, i], duel)
+            margins[:, j] = np.minimum(margins[:, j], -duel)
+        return margins
+
+    def probability(self, x: Matrix) -> np.ndarray:
+        return softmax(self.scales[1] * self.margins(x), axis=1)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return asdict(self)
+
+
+def train(problem: Problem, settings: Settings) -> Trained:
+    rows = _subsample(problem.train.labels, settings.rows, problem.seed)
+    x, labels = problem.train.inputs[rows], problem.train.labels[rows]
+    gamma = settings.gamma / mean_norm(x, 2)
+    weighting = "balanced" if settings.balanced else None
+    svc = SVC(C=settings.c, kernel="precomputed", class_weight=weighting)
+    svc.fit(kernel(x, x, gamma), labels)
+    present = np.isin(np.arange(problem.shape.classes), labels)
+    machine = Machine(x[svc.support_], *_duels(svc), present, np.array([gamma, 1.0]))
+    # A temperature turns margins into probabilities and leaves each prediction as it is.
+    margins, truth = machine.margins(problem.validation.inputs), problem.validation.labels
+    sharpness = minimize_scalar(
+        lambda s: log_loss(truth, softmax(s * margins, axis=1)), bounds=(0.1, 10), method="bounded"
+    ).x
+    facts = {"rows": len(rows), "support_vectors": len(svc.support_)}
+    return Trained(replace(machine, scales=np.array([gamma, sharpness])), facts=facts)
+
+
+def _subsample(labels: np.ndarray, rows: int, seed: int) -> np.ndarray:
+    """The same share of each class, rounded up so that none is lost."""
+    order, share = np.random.default_rng(seed).permutation(len(labels)), rows / len(labels)
+    members = [order[labels[order] == c] for c in np.unique(labels)]
+    return np.sort(np.concatenate([m[: int(np.ceil(share * len(m)))] for m in members]))
+
+
+def _duels(svc: SVC) -> tuple[np.ndarray, np.ndarray]:
+    """libsvm's packed coefficients as one column for each pair (i, j), positive where i wins."""
+    owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
+    columns = [
+        svc.dual_coef_[j - 1] * (owner == i) + svc.dual_coef_[i] * (owner == j)
+        for i, j in itertools.combinations(range(len(svc.classes_)), 2)
+    ]
+    sign = -1 if len(svc.classes_) == 2 else 1  # scikit-learn flips it for two classes
+    return sign * np.column_stack(columns), sign * svc.intercept_
+
+
+def restore(
+    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
+) -> Machine:
+    return Machine(**arrays)

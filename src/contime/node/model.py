@@ -1,0 +1,74 @@
+"""A trained classifier of any method: its features, its predictor and their stored form."""
+
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from contime import modelfile
+from contime.device import resolve
+from contime.errors import InputError
+from contime.node import methods
+from contime.node.contract import Inputs, Kind, Predictor, Shape
+from contime.node.features import features_for
+from contime.node.network import Network
+from contime.node.settings import Settings, build
+
+
+@dataclass(frozen=True)
+class Model:
+    method: str
+    kind: Kind
+    classes: int
+    settings: Settings
+    features: Any  # a class of `contime.node.features`
+    predictor: Predictor
+    device: torch.device
+
+    def predict_proba(self, inputs: Inputs) -> np.ndarray:
+        """[n, classes]"""
+        if len(inputs) == 0:
+            return np.empty((0, self.classes))
+        return self.predictor.probability(self.features.transform(inputs, self.device))
+
+    @property
+    def network(self) -> Any:
+        if not isinstance(self.predictor, Network):
+            raise InputError(f"{self.method} is not a neural network")
+        return self.predictor
+
+    def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """Arrays and JSON, from which `from_state` rebuilds the model on any device."""
+        values = {f.name: getattr(self.features, f.name) for f in fields(self.features)}
+        arrays = {f"features/{k}": v for k, v in values.items() if isinstance(v, np.ndarray)}
+        arrays |= {f"predictor/{k}": v for k, v in self.predictor.arrays().items()}
+        return arrays, {
+            "method": self.method,
+            "inputs": self.kind,
+            "classes": self.classes,
+            "settings": asdict(self.settings),
+            "features": {k: v for k, v in values.items() if not isinstance(v, np.ndarray)},
+        }
+
+    @classmethod
+    def from_state(cls, arrays: dict[str, np.ndarray], state: dict[str, Any], device: str) -> Self:
+        def under(prefix: str) -> dict[str, np.ndarray]:
+            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+        name, kind, where = state["method"], state["inputs"], resolve(device)
+        method = methods.get(name)
+        settings = build(method.Settings, state["settings"], name)
+        features = features_for(method, kind, settings)(**state["features"], **under("features/"))
+        shape = Shape(features.shape, state["classes"])
+        with torch.random.fork_rng([]):  # building a network draws weights that are then replaced
+            predictor = method.restore(shape, settings, under("predictor/"), where)
+        return cls(name, kind, shape.classes, settings, features, predictor, where)
+
+    def save(self, path: str | Path) -> None:
+        modelfile.save(path, "node", *self.state())
+
+    @classmethod
+    def load(cls, path: str | Path, device: str = "auto") -> Self:
+        return cls.from_state(*modelfile.load(path, "node"), device)

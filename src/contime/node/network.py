@@ -1,0 +1,69 @@
+"""What the PyTorch models share: prediction, and weights as arrays."""
+
+from contextlib import AbstractContextManager
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contime.node.batches import Batch, chunks, times, to_batch
+from contime.node.contract import DivergedError, Matrix
+
+
+def full_precision() -> AbstractContextManager[None]:
+    """cuDNN rounds to TF32 by default, which moves a GPU's probabilities off the CPU's."""
+    return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
+
+
+class Network(nn.Module):
+    """A module from a batch to logits [n, classes]."""
+
+    chunk = 256  # rows predicted at once
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.classes = classes
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def penalised(self, x: Batch) -> tuple[Tensor, Tensor | float]:
+        """The logits, and what the model adds to the training loss."""
+        return self(x), 0.0
+
+    def backward(self, loss: Tensor) -> None:
+        loss.backward()
+
+    @torch.no_grad()
+    def probability(self, x: Matrix) -> np.ndarray:
+        self.eval()
+        with full_precision():
+            parts = [self(to_batch(rows, self.device)).cpu() for rows in chunks(x, self.chunk)]
+        logits = torch.cat([torch.empty(0, self.classes), *parts])
+        if not logits.isfinite().all():
+            raise DivergedError("the network's output is NaN or infinite; lower the learning rate")
+        return logits.double().softmax(1).numpy()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        state = self.state_dict()
+        return {k: v.detach().cpu().contiguous().numpy().copy() for k, v in state.items()}
+
+    def restored(self, arrays: dict[str, np.ndarray], device: torch.device) -> Self:
+        self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
+        return self.to(device).eval()
+
+
+class LinearNetwork(Network):
+    """logits = x W + b"""
+
+    chunk = 8192
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__(classes)
+        self.weight = nn.Parameter(torch.zeros(width, classes))
+        self.bias = nn.Parameter(torch.zeros(classes))
+
+    def forward(self, x: Batch) -> Tensor:
+        return times(x, self.weight) + self.bias

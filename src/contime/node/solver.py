@@ -1,0 +1,115 @@
+"""Solving dx/dt = f(t, x) with torchdiffeq."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torchdiffeq import odeint, odeint_adjoint
+
+from contime.errors import InputError
+from contime.node.contract import DivergedError
+
+FIXED = {"euler": 1, "midpoint": 2, "heun2": 2, "heun3": 3, "rk4": 4}  # evaluations a step
+ADAPTIVE = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
+MAX_STEPS = 10_000  # torchdiffeq's own limit would let a stiff solve run for days
+
+
+@dataclass(frozen=True)
+class Solver:
+    """The defaults are torchdiffeq's, and so the paper's."""
+
+    method: str = "dopri5"
+    steps: int | None = None  # per unit of time, for a fixed-step method; None is 1
+    rtol: float = 1e-7
+    atol: float = 1e-9
+    adjoint: bool = False
+    per_row: bool = False  # hold each row to the tolerance, and not only the batch on average
+
+    def __post_init__(self) -> None:
+        if self.method not in (*FIXED, *ADAPTIVE):
+            known = ", ".join((*FIXED, *ADAPTIVE))
+            raise InputError(f"solver: {self.method!r} is not one of {known}")
+
+    def __str__(self) -> str:
+        if self.method in FIXED:
+            return f"{self.method} with {self.steps or 1} step(s)"
+        return f"{self.method} at rtol {self.rtol:g}"
+
+
+@dataclass(frozen=True)
+class Solution:
+    states: Tensor  # [times, n, d]
+    evaluations: int  # of the field, in the forward solve
+
+
+def solve(
+    field: nn.Module, x0: Tensor, solver: Solver, times: Sequence[float] | np.ndarray = (0.0, 1.0)
+) -> Solution:
+    """x(t) = x0 + ∫ f(s, x(s)) ds at each of `times`, from x0 [n, d] at the first of them."""
+    evaluations = 0
+
+    def counted(t: Tensor, x: Tensor) -> Tensor:
+        nonlocal evaluations
+        evaluations += 1
+        return field(t, x)
+
+    t = torch.tensor(times, dtype=x0.dtype, device=x0.device)
+    options = _options(solver, times)
+    common = {"method": solver.method, "rtol": solver.rtol, "atol": solver.atol, "options": options}
+    with named_divergence(field, solver, x0):
+        if solver.adjoint:
+            states = odeint_adjoint(counted, x0, t, adjoint_params=field.parameters(), **common)
+        else:
+            states = odeint(counted, x0, t, **common)
+    if not _finite(states[-1]):
+        raise _diverged(field, solver, x0, "non-finite")
+    return Solution(states, evaluations)
+
+
+def _options(solver: Solver, times: Sequence[float] | np.ndarray) -> dict[str, Any]:
+    if solver.method in ADAPTIVE:
+        return {"max_num_steps": MAX_STEPS} | ({"norm": _worst_row} if solver.per_row else {})
+
+    def grid(field: Any, x0: Tensor, t: Tensor) -> Tensor:
+        first, last = t[0].item(), t[-1].item()
+        steps = max(1, math.ceil(abs(last - first) * (solver.steps or 1) - 1e-4))
+        return torch.linspace(first, last, steps + 1, dtype=t.dtype, device=t.device)
+
+    # Linear interpolation would draw a path of one step as a straight line.
+    return {"grid_constructor": grid, "interp": "cubic" if len(times) > 2 else "linear"}
+
+
+def _worst_row(error: Tensor) -> Tensor:
+    return error.square().mean(-1).max().sqrt()
+
+
+def _finite(tensor: Tensor) -> bool:
+    return bool(tensor.detach().abs().max().isfinite())
+
+
+@contextmanager
+def named_divergence(field: nn.Module, solver: Solver, x0: Tensor | None = None) -> Iterator[None]:
+    """Turn torchdiffeq's assertions, which report a NaN as "underflow in dt", into causes."""
+    try:
+        yield
+    except AssertionError as error:
+        if not str(error).startswith(("underflow in dt", "non-finite", "max_num_steps")):
+            raise
+        raise _diverged(field, solver, x0, str(error)) from None
+
+
+def _diverged(field: nn.Module, solver: Solver, x0: Tensor | None, symptom: str) -> DivergedError:
+    if x0 is not None and not _finite(x0):
+        cause = "the initial state holds NaN or infinity"
+    elif not all(map(_finite, field.parameters())):
+        cause = "the field's weights hold NaN or infinity; lower the learning rate"
+    elif symptom.startswith("max_num_steps"):
+        cause = f"the field is too stiff for {MAX_STEPS:,} steps; loosen the tolerance"
+    else:
+        cause = "the state blew up before the end time; lower the learning rate or the horizon"
+    return DivergedError(f"the ODE solve ({solver}) diverged: {cause}")

@@ -1,0 +1,111 @@
+"""The training loop of every network: AdamW, keeping the weights that validate best."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from contime.node.batches import Batch, to_batch
+from contime.node.contract import DivergedError, Problem
+from contime.node.network import Network, full_precision
+from contime.node.quality import merit, row_weights
+from contime.node.settings import NetworkSettings
+
+MIN_CHECKS = 6  # a run of few epochs is validated within them too
+WARM_UP = 0.05
+
+
+def optimiser_for(network: Network, settings: NetworkSettings) -> torch.optim.Optimizer:
+    trained = [p for p in network.parameters() if p.requires_grad]
+    groups = [
+        {"params": [p for p in trained if p.ndim > 1], "weight_decay": settings.weight_decay},
+        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+    ]
+    # Fused, a step on a million weights takes a tenth of the time.
+    return torch.optim.AdamW(groups, lr=settings.lr, fused=True)
+
+
+def step(
+    network: Network, optimiser: torch.optim.Optimizer, x: Batch, labels: Tensor, weights: Tensor
+) -> float:
+    """One update. Returns the batch's cross entropy."""
+    optimiser.zero_grad()
+    logits, penalty = network.penalised(x)
+    loss = (torch.nn.functional.cross_entropy(logits, labels, reduction="none") * weights).mean()
+    if not math.isfinite(value := loss.item()):
+        raise DivergedError("the training loss is NaN or infinite; lower the learning rate")
+    network.backward(loss + penalty)
+    optimiser.step()
+    return value
+
+
+def rate(done: float) -> float:
+    """The share of the learning rate in use: a linear rise, then half a cosine."""
+    return min(done / WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
+
+
+def train_network(
+    network: Network,
+    problem: Problem,
+    settings: NetworkSettings,
+    *,
+    after_step: Callable[[float], None] | None = None,
+    keep_start: bool = False,
+) -> dict[str, list[float]]:
+    """Train in place and return the learning curves.
+
+    `after_step` is given the fraction done. With `keep_start`, the untrained weights compete too.
+    """
+    train, device = problem.train, problem.device
+    network.to(device)
+    optimiser = optimiser_for(network, settings)
+    labels = torch.tensor(train.labels, device=device)
+    weights = torch.tensor(row_weights(train.labels, settings.balanced), device=device).float()
+    batches = math.ceil(len(labels) / settings.batch)
+    epochs = settings.epochs or min(math.ceil(settings.updates / batches), settings.max_epochs)
+    total, checks = epochs * batches, epochs * math.ceil(MIN_CHECKS / epochs)
+    check_at = {math.ceil(total * (i + 1) / checks) for i in range(checks)}
+
+    def validate() -> tuple[float, float]:
+        probability = network.probability(problem.validation.inputs)
+        network.train()
+        return merit(problem.validation.labels, probability, settings)
+
+    curves: dict[str, list[float]] = defaultdict(list)
+    best = validate() if keep_start else (-math.inf, -math.inf)
+    kept, waited, losses = network.arrays(), 0, []
+    network.train()
+    with full_precision():
+        for done, rows in enumerate(_shuffled(len(labels), batches, epochs, problem.seed), 1):
+            for group in optimiser.param_groups:
+                group["lr"] = settings.lr * rate((done - 0.5) / total)
+            x = to_batch(train.inputs[rows], device)
+            losses.append(step(network, optimiser, x, labels[rows], weights[rows]))
+            if after_step:
+                after_step(done / total)
+            if done not in check_at:
+                continue
+            now = validate()
+            curves["epoch"].append(done / batches)
+            curves["train_loss"].append(float(np.mean(losses)))
+            curves["validation_loss"].append(-now[1])
+            curves["validation_score"].append(now[0])
+            problem.progress(done / total, f"epoch {math.ceil(done / batches)} of {epochs}")
+            losses, waited = [], waited + 1
+            if now > best:
+                best, kept, waited = now, network.arrays(), 0
+            elif waited == settings.patience:
+                break
+    optimiser.zero_grad()
+    network.restored(kept, device)
+    return dict(curves)
+
+
+def _shuffled(rows: int, batches: int, epochs: int, seed: int) -> Iterator[np.ndarray]:
+    # Near-equal batches: a last batch of one row would unsettle batch normalisation.
+    generator = np.random.default_rng(seed)
+    for _ in range(epochs):
+        yield from np.array_split(generator.permutation(rows), batches)
