@@ -19,7 +19,15 @@ from contime.data.staging import publish, scratch_folder
 from contime.errors import InputError
 
 TIMEOUT = (5, 30)  # seconds to connect, and of silence during a download
-UNREADABLE = (ValueError, KeyError, EOFError, OSError, tarfile.TarError, zlib.error)
+UNREADABLE = (
+    ValueError,
+    LookupError,
+    EOFError,
+    OSError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 class Unavailable(Exception):
@@ -42,8 +50,7 @@ def _is_intact(path: Path, file: File, source: Source) -> bool:
 
 def _unavailable(source: Source, why: str) -> Unavailable:
     files = source.published or source.files
-    urls = [file.url for file in files if file.url]
-    address = urls[0] if len(set(urls)) == 1 else os.path.commonprefix(urls).rpartition("/")[0]
+    address = " and ".join(sorted({f.url.removesuffix(f.name) for f in files if f.url}))
     mirror = os.environ.get("CONTIME_DATA")
     lacks = f"the mirror {mirror} lacks it" if mirror else "CONTIME_DATA names no mirror"
     return Unavailable(

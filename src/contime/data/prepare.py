@@ -21,7 +21,7 @@ def _build(source: Source, root: Path, data_config: DataConfig) -> Iterable["Dat
     if entry := catalog.own_entries(data_config).get(source.name):
         from contime.data import own
 
-        return [own.build(source, entry.get("horizon"))]
+        return [own.build(source, entry)]
     raw = raw_folder(source.name, root)
     if source.private:
         raw = Path((data_config or {})[source.name]).expanduser()

@@ -55,7 +55,8 @@ def code_files(source: Source) -> list[Path]:
     if source.name in catalog.sources():
         particular = [module, *(PACKAGE / f"{name}.py" for name in source.code)]
     else:
-        particular = [PACKAGE / "own.py", *sorted((PACKAGE / "readers").glob("*.py"))]
+        particular = [PACKAGE / "own.py", PACKAGE / "duplicates.py"]
+        particular += sorted((PACKAGE / "readers").glob("*.py"))
     return [*particular, *(PACKAGE / f"{name}.py" for name in SHARED_CODE)]
 
 
@@ -70,8 +71,8 @@ def processed_origin(source: Source, root: Path, data_config: DataConfig = None)
         raw = [file_hash(Path(path)) for path in source.inputs]
     elif source.files:
         raw = _manifest(raw_folder(source.name, root)).get("files")
-    horizon = catalog.own_entries(data_config).get(source.name, {}).get("horizon")
-    return _digest([raw, [file_hash(path) for path in code_files(source)], horizon])
+    settings = catalog.own_entries(data_config).get(source.name)
+    return _digest([raw, [file_hash(path) for path in code_files(source)], settings])
 
 
 def is_fetched(name: str, root: Path, data_config: DataConfig = None) -> bool:

@@ -1,0 +1,237 @@
+"""MIMIC-IV-ED stays as notes: the open demo, or the credentialed set in a folder of the user's."""
+
+import gzip
+import hashlib
+import sys
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from contime.data.dataset import Dataset
+from contime.data.declaration import File, Source
+from contime.data.sentences import join, sentence, task_datasets, triage_note, vital_words
+from contime.errors import InputError
+
+SOURCE = Source(
+    name="mimic",
+    kind="notes",
+    datasets={
+        "mimic-admission": "MIMIC-IV-ED admission",
+        "mimic-discharge": "MIMIC-IV-ED discharge location",
+        "mimic-mortality": "MIMIC-IV-ED mortality",
+        "mimic-icu": "MIMIC-IV-ED ICU need",
+    },
+    stand_in="the MIMIC-IV-ED demo of 64 patients, too small for verdicts",
+    folder="mimic-demo",
+    files=tuple(
+        File(
+            name,
+            sha256,
+            "https://physionet.org/files/"
+            f"{'mimic-iv-ed-demo' if name.startswith('ed/') else 'mimic-iv-demo'}/2.2/{name}",
+            content=content,
+        )
+        for name, sha256, content in [
+            (
+                "ed/diagnosis.csv.gz",
+                "3a2d6bfb402d5783f1950f4729dd378e825475719f0535fb6b0209c2bc0744e9",
+                "de2ac6b7bc93902d383e1bc7f9289098313029868ce54dc0ff9efde790552123",
+            ),
+            (
+                "ed/edstays.csv.gz",
+                "fc185cb111a70e9dfd8457c6e1da4f9366dee729e072282995dcd7045a5a3c52",
+                "fd647869a2da2de783fa99be92ac67004a2abc0c7a860a99b534ec6daf1f3390",
+            ),
+            (
+                "ed/medrecon.csv.gz",
+                "efdab040cede0ef19997d6c5f55f3e8cbaccdfdf7b502fc779420ddcbf47804c",
+                "fa124d08ca4e01293cc5efb5ded2c3556a6cbbef3307c20e6e1a28caaac3e027",
+            ),
+            (
+                "ed/pyxis.csv.gz",
+                "9019853bc68c0467ee26d3dcedf4d3dcbaa7a01ffb2f819adb99b2072fa84ec0",
+                "ca3d9c3d1c729467459b72c37230216c14eefff7d3a754b9eac19eab8f0fbe5a",
+            ),
+            (
+                "ed/triage.csv.gz",
+                "086dadcb49adc5f24bdda0e342ec9cf0fbcb2e9595516c5c101d408434e1e09b",
+                "eadd0340f67f09b88ca4644fbca141ef17540e499f916c249f85ae0faa792511",
+            ),
+            (
+                "ed/vitalsign.csv.gz",
+                "89967d8b9dd139d540e9d08270bb6282dd2df0eb7111d38bfe2a79c0b291ab78",
+                "52ee05f6a4dbf73f3e532389b3cc5c2153235bf75b9fcf968e2b932f06221758",
+            ),
+            (
+                "hosp/admissions.csv.gz",
+                "910b9f160ffdf1e08ea673585393f347c773ccc87d66875c627584a903ae8493",
+                "dd52a74b2e019632434ab0860b966640f4bfd9dc532c46ac62317a70bea8a5e9",
+            ),
+            (
+                "hosp/patients.csv.gz",
+                "59dcc6cd8450ddf03ad32cc7d76e41caa4c9633541715987f590c74835cf6fae",
+                "2c71db340c5491a0e699e8941cd6144137e600ad88d3180bc4f46a7fd14188b3",
+            ),
+            (
+                "icu/icustays.csv.gz",
+                "e05e81aa52a3022e522b6832a898101a69b84e64c17bb344d819e458d5bc21b3",
+                "7f8fc84a1a56bafca1ce8571b5ab75c207f61ad7c5e79c398adfa5a3a71fe68f",
+            ),
+        ]
+    ),
+    download_mb=0.2,
+    code=("sentences",),
+    full_set=(
+        "ed/diagnosis.csv.gz",
+        "ed/edstays.csv.gz",
+        "ed/medrecon.csv.gz",
+        "ed/pyxis.csv.gz",
+        "ed/triage.csv.gz",
+        "ed/vitalsign.csv.gz",
+        "hosp/admissions.csv.gz",
+        "hosp/patients.csv.gz",
+        "icu/icustays.csv.gz",
+    ),
+)
+
+CHUNK_ROWS = 100_000
+MAX_ITEMS = 30  # in one sentence, so that memory grows with the stays and not with their rows
+MIN_AGE_COVERAGE = 0.99
+VITALS = {
+    "temperature": "fahrenheit",
+    "heartrate": "pulse",
+    "resprate": "breaths",
+    "o2sat": "oxygen",
+    "sbp": "systolic",
+    "dbp": "diastolic",
+}
+ARRIVAL = {"AMBULANCE": "by ambulance", "HELICOPTER": "by helicopter", "WALK IN": "unaided"}
+
+
+def content_digest(path: Path) -> str:
+    """A hash of the table's lines, whatever the compression."""
+    return hashlib.sha256(b"\n".join(gzip.decompress(path.read_bytes()).splitlines())).hexdigest()
+
+
+def _chunks(raw: Path, table: str, columns: list[str]) -> Iterator[pd.DataFrame]:
+    path = raw / f"{table}.csv.gz"
+    try:
+        with pd.read_csv(path, usecols=columns, dtype=str, chunksize=CHUNK_ROWS) as reader:
+            yield from reader
+    except (ValueError, EOFError, OSError, zlib.error) as error:
+        raise InputError(f"{path}: not MIMIC-IV's {table} table ({error})") from error
+
+
+def _table(raw: Path, table: str, key: str, columns: list[str]) -> pd.DataFrame:
+    """A table that has about one row a stay or patient, indexed by `key`."""
+    rows = pd.concat(_chunks(raw, table, [key, *columns]))
+    return rows.dropna(subset=key).drop_duplicates(key).set_index(key)
+
+
+def _listed(
+    raw: Path, table: str, columns: list[str], words: Callable[[pd.DataFrame], list[pd.Series]]
+) -> pd.Series:
+    """Stay → the distinct words of its rows in a long table, which is read a chunk at a time."""
+    found: defaultdict[str, list[str]] = defaultdict(list)
+    for chunk in _chunks(raw, table, ["stay_id", *columns]):
+        rows = zip(*(column.fillna("").tolist() for column in words(chunk)), strict=True)
+        for stay, row in zip(chunk["stay_id"].tolist(), rows, strict=True):
+            items = found[stay]
+            for word in filter(None, row):
+                if word not in items and len(items) < MAX_ITEMS:
+                    items.append(sys.intern(word))
+    return pd.Series({stay: ", ".join(items) for stay, items in found.items()}, dtype=str)
+
+
+def _names(raw: Path, table: str, column: str) -> pd.Series:
+    return _listed(raw, table, [column], lambda chunk: [chunk[column].str.lower().str.strip("* ")])
+
+
+def _numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """Measurements under the names that `sentences` uses. Free text, as in pain, is missing."""
+    numbers = table.apply(pd.to_numeric, errors="coerce").astype(float).rename(columns=VITALS)
+    degrees = numbers["fahrenheit"]
+    numbers["fahrenheit"] = degrees.mask(degrees.between(25, 45), degrees * 1.8 + 32)  # Celsius
+    return numbers
+
+
+def _age(raw: Path, stays: pd.DataFrame) -> pd.Series:
+    anchors = _table(raw, "hosp/patients", "subject_id", ["anchor_age", "anchor_year"])
+    anchors = anchors.reindex(stays["subject_id"]).set_axis(stays.index).astype(float)
+    age = anchors["anchor_age"] + stays["intime"].str[:4].astype(float) - anchors["anchor_year"]
+    # If the hospital's table lacked those who were sent home, having an age would give the
+    # outcome away. Then no note has one.
+    return age if age.notna().mean() >= MIN_AGE_COVERAGE else age * float("nan")
+
+
+def _triage_notes(raw: Path, stays: pd.DataFrame, age: pd.Series) -> pd.Series:
+    triage = _table(raw, "ed/triage", "stay_id", [*VITALS, "pain", "acuity", "chiefcomplaint"])
+    triage = triage.reindex(stays.index)
+    race = stays["race"].str.lower().str.split(r" - |/", n=1, regex=True).str[0]
+    return triage_note(
+        _numbers(triage.drop(columns="chiefcomplaint")).assign(
+            age=age,
+            person=join([stays["gender"].map({"F": "female", "M": "male"}), race]),
+            arrival=stays["arrival_transport"].map(ARRIVAL),
+            complaint=triage["chiefcomplaint"].str.lower(),
+        )
+    )
+
+
+def _later_sentences(raw: Path, admissions: pd.DataFrame) -> Iterator[pd.Series]:
+    """What is recorded after triage. `admissions` is indexed by stay."""
+    # These three exist only with a hospital record. The paper's notes have them, so the
+    # whole-visit notes do too, and the report measures what they give away.
+    for column in ("insurance", "language", "marital_status"):
+        words = admissions[column].str.lower().replace("?", "")
+        yield sentence(column.replace("_", " ").capitalize(), words)
+    stays = admissions.index
+    yield sentence("Takes", _names(raw, "ed/medrecon", "name").reindex(stays))
+    vitals = _listed(
+        raw, "ed/vitalsign", [*VITALS], lambda chunk: vital_words(_numbers(chunk[[*VITALS]]))
+    )
+    yield sentence("Later", vitals.reindex(stays))
+    yield sentence("Given", _names(raw, "ed/pyxis", "name").reindex(stays))
+    yield sentence("Diagnosed", _names(raw, "ed/diagnosis", "icd_title").reindex(stays))
+
+
+def _outcomes(raw: Path, stays: pd.DataFrame, admissions: pd.DataFrame) -> pd.DataFrame:
+    admitted = stays["disposition"] == "ADMITTED"
+    recorded = admitted & admissions["hospital_expire_flag"].notna()
+    died, location = admissions["hospital_expire_flag"] == "1", admissions["discharge_location"]
+    in_icu = stays["hadm_id"].isin(_table(raw, "icu/icustays", "hadm_id", []).index)
+    labels = {
+        "admission": admitted.where(stays["disposition"].notna()),
+        "discharge": (died | (location != "HOME")).where(recorded & (died | location.notna())),
+        "mortality": died.where(recorded),
+        "icu": in_icu.where(recorded),
+    }
+    return pd.DataFrame(labels).astype(float)
+
+
+def build(raw: Path) -> Iterator[Dataset]:
+    arrival = ["intime", "gender", "race", "arrival_transport"]
+    stays = _table(raw, "ed/edstays", "stay_id", ["subject_id", "hadm_id", "disposition", *arrival])
+    stays = stays.sort_index()
+    leaks = ["insurance", "language", "marital_status"]
+    admissions = _table(
+        raw, "hosp/admissions", "hadm_id", [*leaks, "discharge_location", "hospital_expire_flag"]
+    )
+    admissions = admissions.reindex(stays["hadm_id"]).set_axis(stays.index)
+    age = _age(raw, stays)
+    text = _triage_notes(raw, stays, age)
+    visits = _outcomes(raw, stays, admissions).assign(
+        id=stays.index,
+        patient=stays["subject_id"],
+        text=text,
+        text_visit=join([text, *_later_sentences(raw, admissions)], " "),
+    )
+    facts = {
+        "visits": len(stays),
+        "patients": stays["subject_id"].nunique(),
+        "age_in_notes": bool(age.notna().any()),
+    }
+    yield from task_datasets("mimic", visits, facts)

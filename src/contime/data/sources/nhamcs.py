@@ -1,0 +1,207 @@
+"""NHAMCS 2016–2021, a survey of US emergency visits, as notes. It stands in for MIMIC-IV-ED."""
+
+import hashlib
+import re
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from contime.data.dataset import Dataset
+from contime.data.declaration import File, Source
+from contime.data.sentences import join, sentence, task_datasets, triage_note
+
+SOURCE = Source(
+    name="nhamcs",
+    kind="notes",
+    datasets={
+        "nhamcs-admission": "NHAMCS admission",
+        "nhamcs-discharge": "NHAMCS discharge location",
+        "nhamcs-mortality": "NHAMCS mortality",
+        "nhamcs-icu": "NHAMCS ICU need",
+    },
+    stand_in="NHAMCS survey visits, in place of MIMIC-IV-ED",
+    folder="nhamcs",
+    files=tuple(
+        File(
+            name,
+            sha256,
+            "https://ftp.cdc.gov/pub/Health_Statistics/NCHS/Dataset_Documentation/NHAMCS/sas/"
+            + name,
+            content=content,
+        )
+        for name, sha256, content in [
+            (
+                "ed18for.txt",
+                "7519f272db381bfa5ab26b02a2859b70bc5681d00d70489781123eb86047b297",
+                "26227fa8c1895cd05c1251cb83c5da88076f66d4a489ccff64f12f2bff7a00fb",
+            ),
+            (
+                "ed19for.txt",
+                "ac8de3c118326eaa9e05b027647e88757bee5b8a9d0163b3b3e2ac2133bf5034",
+                "a29222827ed5e4efe4508719ee98fb54d7d4eb5767505aa1543854760f8bf871",
+            ),
+            (
+                "ed2016_sas.zip",
+                "4f0c2d24ba319083e8583699acf706528080c90b111c9d980f94f790b931b013",
+                "26efc0edb4149c13822f60e8ee5b0626cae2c28f7e697e1f584d1a256bd34bc2",
+            ),
+            (
+                "ed2017_sas.zip",
+                "13458593464f8e1917dcaa2e4deebd4e0e21a7121d54169a220f9d1a0e247943",
+                "9ff26926c4570a1cbeb889d8eadc1028ae95e0c7f75ac5f129dd1c48b7eb6172",
+            ),
+            (
+                "ed2018_sas.zip",
+                "0ae6bd22d874f579cc304be75e7f2066b49c6c2bcd179391d952111bd5ac560c",
+                "dc465eca66031164bbf3b7e6a0d254948c19bbb72f85b78abf7160028334dd1a",
+            ),
+            (
+                "ed2019_sas.zip",
+                "c1aed6d425ab8790bfe586a758078f2c4aa5d0d03f2c145d37be53f4b97e79be",
+                "0d9f261ea4f2de5f596b06a5d41d9765738b0e41533ce4398d91725e41e8f8f7",
+            ),
+            (
+                "ed2020_sas.zip",
+                "48c94e484914cc83c7c5fe464b9315a096668ac71f35a6b7c2a55a93a3235139",
+                "91fa3ddd57d08245f31aa1ed9832b5166b79f86163ee0f1384d3f59ef3c73c3b",
+            ),
+            (
+                "ed2021_sas.zip",
+                "ab84d3c2ceb063de3e3de5b4e8ae4d144396aa406c0b4ac755bfb1443c5c222e",
+                "ba5dcdfae6af9cb4e52b2ac274946bcd8b6b5f9352a34d240ed9d329a39dfbf5",
+            ),
+            (
+                "ed20for.txt",
+                "b72ad8cc0d95bf9b3ac58d4645955548214f26b645de394b30952a74a025bbad",
+                "b103ce9107b8877aaac4c5f79f18184160069c15dd8fe143aab2c7499d5de8ef",
+            ),
+            (
+                "ed21for.txt",
+                "6e3988e93985e3170f3edce98d2e9c34fb67e3a57fce74f3c1c07a0a0e2a01a7",
+                "79e7b00eed1046874b47e97880cc91dddeab8e2a2d5b5746aee0ab1456891b03",
+            ),
+        ]
+    ),
+    download_mb=24,
+    code=("sentences",),
+)
+
+YEARS = range(2016, 2022)
+TABLE_YEARS = range(2018, 2022)  # the years that have a table of codes
+NUMBERS = {
+    "AGE": "age",
+    "IMMEDR": "acuity",
+    "PAINSCALE": "pain",
+    "TEMPF": "fahrenheit",
+    "PULSE": "pulse",
+    "RESPR": "breaths",
+    "POPCT": "oxygen",
+    "BPSYS": "systolic",
+    "BPDIAS": "diastolic",
+}
+DOPPLER = 998
+WORDS = {
+    "SEX": {1: "female", 2: "male"},
+    "RACERETH": {1: "white", 2: "black", 3: "hispanic"},
+    "ARREMS": {1: "by ambulance", 2: "unaided"},
+    "RESIDNCE": {2: "from nursing facility", 3: "homeless"},
+    "PAYTYPER": {1: "insured", 2: "medicare", 3: "medicaid", 4: "compensation", 5: "uninsured"},
+}
+REASONS = [f"RFV{i}" for i in range(1, 6)]
+DIAGNOSES = [f"DIAG{i}" for i in range(1, 6)]
+DRUGS = {f"MED{i}": f"GPMED{i}" for i in range(1, 31)}  # drug → where it was given
+GIVEN_IN_DEPARTMENT = (1, 3)
+OUTCOMES = ["ADMITHOS", "ADISP", "HDSTAT", "ADMIT"]
+COLUMNS = [*NUMBERS, *WORDS, *REASONS, *DIAGNOSES, *DRUGS, *DRUGS.values(), *OUTCOMES]
+# Codes that say how the visit ended, such as "left before being seen".
+OUTCOME_CODES = {"71370", "58350", "ZZZ1", "ZZZ2"}
+
+Codes = dict[str, dict[str, str]]  # table → code → words
+TABLE = re.compile(r"^\s*VALUE\s+\$?(RFVF|DIAGF|MEDCODF)\b(.*?)^\s*;", re.M | re.S)
+ENTRY = re.compile(r"""^\s*['"]?([\w-]+)\s*['"]?\s*=\s*(['"])(.*)\2""", re.M)
+# Words that fill the survey's code titles and say nothing about the patient.
+PADDING = re.compile(
+    r"(?<=pain), ache\b.*|\(.*?(\)|$)|\w*\.\.\.+$|[,;]|\b(other and )?unspecified( of$)?"
+    r"|\b(nos|nec|unsp|not elsewhere classified)\b"
+)
+
+
+def read_codes(path: Path) -> Codes:
+    """The tables of reasons, diagnoses and drugs in a SAS format file."""
+    return {
+        name: {
+            code.rstrip("-"): " ".join(PADDING.sub(" ", title.lower()).split())
+            for code, _, title in ENTRY.findall(body)
+            if not code.startswith("-") and code.rstrip("-") not in OUTCOME_CODES
+        }
+        for name, body in TABLE.findall(path.read_text("latin-1"))
+    }
+
+
+def read_visits(archive: Path) -> pd.DataFrame:
+    return pd.read_sas(archive, format="sas7bdat", encoding="latin-1")[COLUMNS]
+
+
+def content_digest(path: Path) -> str:
+    """A hash of an archive's one member, or of a text file's words, however they are packed."""
+    if path.suffix == ".txt":
+        return hashlib.sha256(b" ".join(path.read_bytes().split())).hexdigest()
+    with zipfile.ZipFile(path) as archive:
+        return hashlib.sha256(archive.read(archive.infolist()[0])).hexdigest()
+
+
+def _decode(column: pd.Series, titles: dict[str, str]) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        column = column.fillna(-9).astype(int).astype(str)
+    return column.str.rstrip("- ").map(titles)
+
+
+def outcomes(table: pd.DataFrame) -> pd.DataFrame:
+    """A column for each task: 1, 0, or NaN where the label is unknown or does not apply."""
+    admitted, died = table["ADMITHOS"] == 1, table["HDSTAT"] == 2
+    not_home = died | table["ADISP"].between(2, 4)
+    labels = {
+        "admission": admitted,
+        "discharge": not_home.where(admitted & (died | (table["ADISP"] > 0))),
+        "mortality": died.where(admitted & (table["HDSTAT"] > 0)),
+        "icu": (table["ADMIT"] == 1).where(admitted & (table["ADMIT"] > 0)),
+    }
+    return pd.DataFrame(labels).astype(float)
+
+
+def notes(table: pd.DataFrame, codes: Codes) -> pd.DataFrame:
+    visits = table[list(NUMBERS)].rename(columns=NUMBERS)
+    visits = visits.where((visits >= 0) & ((visits != DOPPLER) | (visits.columns == "fahrenheit")))
+    visits["fahrenheit"] /= 10
+    words = {name: table[name].map(meaning) for name, meaning in WORDS.items()}
+    visits["person"] = join([words["SEX"], words["RACERETH"], words["PAYTYPER"]])
+    visits["arrival"] = join([words["ARREMS"], words["RESIDNCE"]])
+    visits["complaint"] = join([_decode(table[name], codes["RFVF"]) for name in REASONS])
+    text = triage_note(visits)
+    drugs = [
+        _decode(table[drug], codes["MEDCODF"]).where(table[place].isin(GIVEN_IN_DEPARTMENT))
+        for drug, place in DRUGS.items()
+    ]
+    diagnoses = [_decode(table[name], codes["DIAGF"]) for name in DIAGNOSES]
+    later = [sentence("Given", join(drugs)), sentence("Diagnosed", join(diagnoses))]
+    return pd.DataFrame({"text": text, "text_visit": join([text, *later], " ")})
+
+
+def build(raw: Path) -> Iterator[Dataset]:
+    tables = {year: read_codes(raw / f"ed{year % 100}for.txt") for year in TABLE_YEARS}
+    years = []
+    for year in YEARS:
+        # The nearest year's title for a code wins.
+        nearest_last = [tables[y] for y in sorted(tables, key=lambda y: -abs(y - year))]
+        codes = {
+            name: {code: title for t in nearest_last for code, title in t[name].items()}
+            for name in nearest_last[0]
+        }
+        table = read_visits(raw / f"ed{year}_sas.zip")
+        ids = np.char.add(f"{year}-", np.arange(len(table)).astype(str))
+        years.append(notes(table, codes).join(outcomes(table)).assign(id=ids))
+    visits = pd.concat(years, ignore_index=True)
+    yield from task_datasets("nhamcs", visits, {"visits": len(visits), "years": list(YEARS)})

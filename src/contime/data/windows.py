@@ -1,0 +1,115 @@
+"""Overlapping windows of a person's timeline, cut in time into train, validation and test.
+
+Everything here looks at times and labels alone. Times are in minutes.
+"""
+
+import numpy as np
+import pandas as pd
+
+WINDOW = 100.0
+MIN_ROWS = 75  # recorded minutes that a window needs, whatever its label
+CUT_STEP = 25.0
+SHARES = {"train": 0.6, "validation": 0.1, "test": 0.3}
+LIMITS = {"train": 1500, "validation": 400, "test": 1000}  # windows, over all users
+
+
+def episodes(time: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """[episodes, 2] the first and last time of each bout; no window reaches two of them."""
+    active = time[label == 1]
+    bouts = np.split(active, np.flatnonzero(np.diff(active) >= WINDOW) + 1)
+    return np.array([(bout[0], bout[-1]) for bout in bouts if len(bout)]).reshape(-1, 2)
+
+
+def labelled_windows(time: np.ndarray, label: np.ndarray) -> pd.DataFrame:
+    """One window from each recorded minute on: start, label, group.
+
+    It is positive if any of its rows is, negative if all are known not to be, and else left out.
+    Positives are grouped by episode and negatives by stretches of two windows' length.
+    """
+    first = np.unique(np.floor(time), return_index=True)[1]
+    start = time[first]
+    stop = np.searchsorted(time, start + WINDOW)
+
+    def count(flag: np.ndarray) -> np.ndarray:
+        total = np.concatenate([[0], np.cumsum(flag)])
+        return total[stop] - total[first]
+
+    positive = count(label == 1) > 0
+    usable = (stop - first >= MIN_ROWS) & (positive | (count(np.isnan(label)) == 0))
+    episode = np.searchsorted(episodes(time, label)[:, 1], start)
+    block = (start // (2 * WINDOW)).astype(int)
+    group = [
+        f"episode-{e}" if p else f"block-{b}"
+        for p, e, b in zip(positive, episode, block, strict=True)
+    ]
+    return pd.DataFrame({"start": start, "label": positive.astype(int), "group": group})[usable]
+
+
+def _bounds(a: np.ndarray, b: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each side's range of starts, when a window's length after `a` and after `b` goes unused."""
+    return [(a - np.inf, a - WINDOW), (a + WINDOW, b - WINDOW), (b + WINDOW, b + np.inf)]
+
+
+def cut(windows: pd.DataFrame, bouts: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """[windows] each one's side, or "" in a gap. Sides follow each other in time.
+
+    Among the cuts that divide no episode, this takes the one whose counts of balanced pairs have
+    the largest geometric mean, weighted by SHARES. A user with too few episodes for three sides
+    goes where the pool gains most; `others` [3] counts the pairs that it already has.
+    """
+    start, label = windows["start"].to_numpy(), windows["label"].to_numpy()
+    grid = np.arange(start[0] - 2 * WINDOW, start[-1] + 3 * WINDOW, CUT_STEP)
+    divides = (bouts[:, :1] < grid) & (grid + WINDOW <= bouts[:, 1:])
+    grid = grid[~divides.any(axis=0)]
+    a, b = (grid[index] for index in np.triu_indices(len(grid)))
+
+    def count(cls: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        own = start[label == cls]
+        return (np.searchsorted(own, high) - np.searchsorted(own, low)).clip(0)
+
+    pairs = np.column_stack([np.minimum(count(0, *r), count(1, *r)) for r in _bounds(a, b)])
+    weights, complete = np.array(list(SHARES.values())), pairs.all(axis=1)
+    if complete.any():
+        score = np.where(complete, (np.log(pairs.clip(1)) * weights).sum(axis=1), -np.inf)
+    else:
+        score = (np.log1p(pairs + others) * weights).sum(axis=1)
+    best = score.round(9).argmax()
+    inside = [(low <= start) & (start < high) for low, high in _bounds(a[best], b[best])]
+    return np.select(inside, list(SHARES), "")
+
+
+def pair_counts(windows: pd.DataFrame) -> np.ndarray:
+    """[3] the size of the smaller class on each side."""
+    labels = [windows.loc[windows["part"] == part, "label"] for part in SHARES]
+    return np.array([np.bincount(side, minlength=2).min() for side in labels])
+
+
+def balance(windows: pd.DataFrame, pairs: np.ndarray) -> pd.DataFrame:
+    """Keep `pairs` [3] windows of each class on each side, at an even stride and none twice."""
+    kept = []
+    for part, count in zip(SHARES, pairs, strict=True):
+        for cls in (0, 1):
+            rows = np.flatnonzero((windows["part"] == part) & (windows["label"] == cls))
+            kept.append(rows[np.arange(count) * len(rows) // max(count, 1)])
+    return windows.iloc[np.sort(np.concatenate(kept))]
+
+
+def select(timelines: dict[str, tuple[np.ndarray, np.ndarray]]) -> tuple[pd.DataFrame, int]:
+    """Balanced windows within LIMITS, and how many there were before the limits.
+
+    `timelines` maps each user to (time, label). Classes are balanced within each user and side,
+    so that knowing the user says nothing about the label.
+    """
+    tables, pairs = [], np.zeros((0, 3), int)
+    for user, (time, label) in timelines.items():
+        windows = labelled_windows(time, label)
+        if windows["label"].nunique() == 2:
+            part = cut(windows, episodes(time, label), pairs.sum(axis=0))
+            tables.append(windows.assign(user=user, part=part))
+            pairs = np.vstack([pairs, pair_counts(tables[-1])])
+    total = pairs.sum(axis=0)
+    if not total.all():
+        raise ValueError("no cut in time leaves both classes on each side")
+    allowed = np.minimum(total, np.array(list(LIMITS.values())) // 2)
+    kept = [balance(t, p * allowed // total) for t, p in zip(tables, pairs, strict=True)]
+    return pd.concat(kept, ignore_index=True), 2 * int(total.sum())
