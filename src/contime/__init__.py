@@ -1,1 +1,39 @@
 """Continuous-time classifiers for healthcare."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from contime.data.readers import Dialect, InputNotice
+    from contime.early.estimator import EarlyClassifier
+    from contime.errors import InputError
+    from contime.node.estimators import ImageClassifier, TextClassifier
+
+__all__ = [
+    "Dialect",
+    "EarlyClassifier",
+    "ImageClassifier",
+    "InputError",
+    "InputNotice",
+    "TextClassifier",
+]
+
+# Imported on first use: torch and scikit-learn would add seconds to every command and job.
+_HOMES = {
+    "Dialect": "contime.data.readers",
+    "EarlyClassifier": "contime.early.estimator",
+    "ImageClassifier": "contime.node.estimators",
+    "InputError": "contime.errors",
+    "InputNotice": "contime.data.readers",
+    "TextClassifier": "contime.node.estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'contime' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

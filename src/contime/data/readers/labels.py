@@ -7,7 +7,7 @@ import pandas as pd
 
 from contime.data.readers.dialect import DEFAULT, Dialect
 from contime.data.readers.messages import listed, notify, quoted
-from contime.data.readers.names import MISSING_LABEL
+from contime.data.readers.names import MISSING_LABEL, name_key
 from contime.data.readers.observations import Observations
 from contime.data.readers.table import Source, Table, read_table
 from contime.errors import InputError
@@ -86,4 +86,4 @@ def _require_two_classes(source: str, labels: np.ndarray) -> None:
 def _loosely(text: str) -> str:
     """What is left of a cell after a spreadsheet, or a second typist, has been at it."""
     number = re.fullmatch(r"0*(\d+)(?:[.,]0*)?", text)
-    return number[1] if number else " ".join(text.casefold().split())
+    return number[1] if number else name_key(text).rstrip(".")

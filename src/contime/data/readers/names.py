@@ -1,6 +1,7 @@
 """How names are compared, ids are ordered and gaps are spelled."""
 
 import re
+import unicodedata
 
 # Compared in lower case. None of them applies to an id or to a note's text.
 MISSING_LABEL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
@@ -9,7 +10,7 @@ MISSING_VALUE = MISSING_LABEL | {"none", ".", "\\n"}
 
 def name_key(name: str) -> str:
     """Column and variable names match whatever their case, and with spaces for underscores."""
-    return "_".join(name.casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def natural_key(text: str) -> tuple[str, str]:

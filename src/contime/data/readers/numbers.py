@@ -1,4 +1,4 @@
-"""Numbers with decimal points or commas. One file uses one of the two throughout."""
+"""Numbers with decimal points or commas. One column uses one of the two throughout."""
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,11 @@ def _fits(cells: pa.Array, decimal: str) -> np.ndarray:
     return pc.match_substring_regex(cells, _pattern(decimal)).to_numpy(zero_copy_only=False)
 
 
+def _missing(cells: pa.Array) -> np.ndarray:
+    markers = pa.array(sorted(MISSING_VALUE))
+    return pc.is_in(pc.utf8_lower(cells), markers).to_numpy(zero_copy_only=False)
+
+
 def _first(table: Table, column: str, chosen: np.ndarray) -> tuple[int, str]:
     """The first row whose cell is among the `chosen` distinct ones, and that cell in quotes."""
     cells = table.columns[column]
@@ -38,34 +43,55 @@ def holds_numbers(table: Table, column: str) -> bool:
     return bool(fits[cells.indices.to_numpy()].mean() >= 0.5)
 
 
-def decimal_mark(table: Table, columns: list[str]) -> str:
+def holds_words(table: Table, column: str) -> bool:
+    """Whether a column is remarks or categories: it has text, and none that starts as a number."""
+    if not table.is_text(column):
+        return False
+    cells = table.columns[column].dictionary
+    numeric = pc.match_substring_regex(
+        cells, r"^[-+−<>~]?\s*(?:[.,]?\d|inf(?:inity)?$)", ignore_case=True
+    )
+    return not pc.any(numeric).as_py() and not _missing(cells).all()
+
+
+def decimal_marks(table: Table, columns: list[str]) -> dict[str, str]:
+    """Each column's decimal mark: what its own cells prove, or else what all the others' do."""
+    texts = [column for column in columns if table.is_text(column)]
+    proven = {column: _proven_mark(table, column) for column in texts}
+    in_use = {mark for mark in proven.values() if mark}
+    usual = in_use.pop() if len(in_use) == 1 else None
+    for column in texts:
+        if not (proven[column] or usual):
+            _refuse_open_marks(table, column)
+    return {column: proven.get(column) or usual or "point" for column in columns}
+
+
+def _proven_mark(table: Table, column: str) -> str | None:
     """Cells such as 1.5 or 1,5 settle the mark; 1.234 and 1,234 do not."""
-    proof: dict[str, tuple[int, str]] = {}
-    doubt = None
-    for column in filter(table.is_text, columns):
-        cells = table.columns[column].dictionary
-        point, comma = _fits(cells, "point"), _fits(cells, "comma")
-        for decimal, only in (("point", point & ~comma), ("comma", comma & ~point)):
-            if only.any():
-                proof.setdefault(decimal, _first(table, column, only))
-        # 1.234 is open to doubt only in files that decimal-comma locales write.
-        marks = "," if table.delimiter in (",", None) else "[.,]"
-        marked = pc.match_substring_regex(cells, marks).to_numpy(zero_copy_only=False)
-        if doubt is None and (either := point & comma & marked).any():
-            doubt = _first(table, column, either)
+    cells = table.columns[column].dictionary
+    point, comma = _fits(cells, "point"), _fits(cells, "comma")
+    only = {"point": point & ~comma, "comma": comma & ~point}
+    proof = {mark: _first(table, column, chosen) for mark, chosen in only.items() if chosen.any()}
     if len(proof) == 2:
         (row, cell), (later_row, later_cell) = sorted(proof.values())
         raise table.error(
-            later_row,
-            f"{later_cell} and {cell} ({table.place(row)}) mix decimal commas and points",
+            later_row, f"{later_cell} and {cell} ({table.place(row)}) mix decimal commas and points"
         )
-    if doubt and not proof:
+    return next(iter(proof), None)
+
+
+def _refuse_open_marks(table: Table, column: str) -> None:
+    cells = table.columns[column].dictionary
+    # 1.234 is open to doubt only in files that decimal-comma locales write.
+    marks = "," if table.delimiter in (",", None) else "[.,]"
+    marked = pc.match_substring_regex(cells, marks).to_numpy(zero_copy_only=False)
+    if (either := marked & _fits(cells, "point")).any():
+        row, cell = _first(table, column, either)
         raise table.error(
-            doubt[0],
-            f"{doubt[1]} may hold a decimal mark or a thousands separator; "
+            row,
+            f"{cell} may hold a decimal mark or a thousands separator; "
             "pass --decimal point or --decimal comma",
         )
-    return next(iter(proof), "point")
 
 
 def read_numbers(table: Table, column: str, decimal: str, limit: float) -> np.ndarray:
@@ -87,8 +113,7 @@ def read_numbers(table: Table, column: str, decimal: str, limit: float) -> np.nd
 def _parse(table: Table, column: str, decimal: str) -> np.ndarray:
     cells = table.columns[column].dictionary
     valid = _fits(cells, decimal)
-    missing = pc.is_in(pc.utf8_lower(cells), pa.array(sorted(MISSING_VALUE)))
-    if (wrong := ~valid & ~missing.to_numpy(zero_copy_only=False)).any():
+    if (wrong := ~valid & ~_missing(cells)).any():
         row, cell = _first(table, column, wrong)
         raise table.error(
             row,

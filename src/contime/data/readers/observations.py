@@ -8,7 +8,7 @@ import numpy as np
 from contime.data.readers.dialect import DEFAULT, Dialect
 from contime.data.readers.messages import listed, notify
 from contime.data.readers.names import name_key
-from contime.data.readers.numbers import decimal_mark, holds_numbers, read_numbers
+from contime.data.readers.numbers import decimal_marks, holds_numbers, holds_words, read_numbers
 from contime.data.readers.table import Source, Table, read_table
 from contime.data.readers.times import read_numeric_times, read_timestamps
 from contime.errors import InputError
@@ -55,12 +55,19 @@ def read_observations(
     owner, ids = table.ids()
 
     numeric = holds_numbers(table, "time")
-    decimal = dialect.decimal or decimal_mark(table, ["time"] * numeric + measured)
+    numbers = ["time"] * numeric + measured
+    marks = (
+        dict.fromkeys(numbers, dialect.decimal)
+        if dialect.decimal
+        else decimal_marks(table, numbers)
+    )
     if numeric:
-        time, zoned = read_numeric_times(table, decimal), False
+        time, zoned = read_numeric_times(table, marks["time"]), False
     else:
         time, zoned = read_timestamps(table, dialect.dates)
-    rows, variable, value, variables = (_long if long else _wide)(table, measured, decimal)
+    rows, variable, value, variables = (
+        _long(table, marks["value"]) if long else _wide(table, measured, marks)
+    )
 
     first, last = np.full(len(ids), time.max()), np.full(len(ids), time.min())
     np.minimum.at(first, owner, time)
@@ -98,9 +105,12 @@ def _measured_columns(table: Table, long: bool) -> list[str]:
         return ["value"]
     if "label" in table.columns:
         notify(f"{table.name}: the column 'label' is not used as a variable")
-    measured = sorted(set(table.columns) - {"id", "time", "label"})
+    others = sorted(set(table.columns) - {"id", "time", "label"})
+    measured = [column for column in others if not holds_words(table, column)]
     if not measured:
-        raise InputError(f"{table.name}: no columns besides id and time, so nothing is measured")
+        raise InputError(f"{table.name}: no column of numbers besides id and time")
+    if words := [table.titles[column] for column in others if column not in measured]:
+        notify(f"{table.name}: ignoring columns that hold no numbers: {listed(words)}")
     _check_count(table.name, len(measured))
     return measured
 
@@ -110,8 +120,8 @@ def _check_count(source: str, variables: int) -> None:
         raise InputError(f"{source}: {variables:,} variables, and the limit is {MAX_VARIABLES}")
 
 
-def _long(table: Table, measured: list[str], decimal: str) -> _Measurements:
-    value = read_numbers(table, measured[0], decimal, MAX_VALUE)
+def _long(table: Table, decimal: str) -> _Measurements:
+    value = read_numbers(table, "value", decimal, MAX_VALUE)
     rows = np.flatnonzero(~np.isnan(value))
     codes, names = table.text("variable")
     codes = codes[rows]
@@ -129,10 +139,10 @@ def _long(table: Table, measured: list[str], decimal: str) -> _Measurements:
     return rows, variable, value[rows], tuple(spellings[key][0] for key in position)
 
 
-def _wide(table: Table, measured: list[str], decimal: str) -> _Measurements:
+def _wide(table: Table, measured: list[str], marks: dict[str, str]) -> _Measurements:
     rows, values = [], []
     for column in measured:
-        value = read_numbers(table, column, decimal, MAX_VALUE)
+        value = read_numbers(table, column, marks[column], MAX_VALUE)
         rows.append(np.flatnonzero(~np.isnan(value)))
         values.append(value[rows[-1]])
     variable = np.repeat(np.arange(len(measured), dtype=np.int32), [len(part) for part in rows])

@@ -20,6 +20,7 @@ from contime.errors import InputError
 Source = str | Path | pd.DataFrame
 MAX_FILE_BYTES = 2 * 10**9  # Arrow addresses a column's text with 32 bits
 MAX_COLUMNS = 1_000
+_INVISIBLE = " \0\ufeff\u200b"  # fixed-width padding, and the marks that joined files leave
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _tidy(
     place: Callable[[int], str],
     delimiter: str | None,
 ) -> Table:
-    """Trim the cells; drop empty rows, repeats of the header and columns with no name."""
+    """Trim the cells; drop empty rows, repeats of the header, a total and nameless columns."""
     blank = np.ones(len(columns[0]), bool)
     repeat = blank.copy()  # files joined end to end repeat their header
     named: dict[str, pa.Array] = {}
@@ -139,7 +140,8 @@ def _tidy(
     for position, (title, cells) in enumerate(zip(header, columns, strict=True), start=1):
         key, title = name_key(title), title.strip()
         if pa.types.is_dictionary(cells.type):
-            distinct = pc.utf8_trim(pc.utf8_trim_whitespace(cells.dictionary), "\ufeff\u200b")
+            unpadded = pc.utf8_trim(cells.dictionary, _INVISIBLE)
+            distinct = pc.utf8_trim_whitespace(unpadded)
             cells = _recode(cells.indices.to_numpy(), distinct)
             empty = _rows_equal(cells, "")
             repeat &= _rows_equal(cells, title)
@@ -155,12 +157,23 @@ def _tidy(
         else:
             named[key], titles[key] = cells, title
     kept = np.flatnonzero(~(blank | repeat))
+    if len(kept) and _is_total(named["id"], kept[-1]):
+        notify(f"{name}: the last row is a total and is ignored")
+        kept = kept[:-1]
     if not len(kept):
         raise InputError(f"{name}: no rows below the header")
     if len(kept) == len(blank):
         return Table(name, named, titles, place, delimiter)
     named = {key: _take(cells, kept) for key, cells in named.items()}
     return Table(name, named, titles, lambda row: place(int(kept[row])), delimiter)
+
+
+def _is_total(ids: pa.Array, row: int) -> bool:
+    cell = ids[row].as_py()
+    return (
+        str(cell).lower() in ("total", "totals", "grand total")
+        and _rows_equal(ids, cell).sum() == 1
+    )
 
 
 def _recode(codes: np.ndarray, cells: pa.Array) -> pa.Array:

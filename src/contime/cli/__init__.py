@@ -1,0 +1,59 @@
+"""The `contime` command. Each command imports what it needs, so that --help answers at once."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from contime.cli import early, text
+from contime.cli.terminal import reporting
+
+app = typer.Typer(
+    help="Classify irregular series early, and notes with an explanation.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # Rich's help formatter takes longer to import than all the rest
+    pretty_exceptions_enable=False,  # it would print local variables, which hold patients' data
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+study = typer.Typer(help="The study of the two papers.", no_args_is_help=True)
+app.add_typer(early.app, name="early")
+app.add_typer(text.app, name="text")
+app.add_typer(study, name="study")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"contime {version('contime')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@study.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Write a runnable copy of the study: its workflow, config and notebooks."""
+    from contime.study import scaffold
+
+    with reporting():
+        scaffold.init(folder)
+    print(f"Wrote the study to {folder}. Its README.md says how to run it.")
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
+    app(prog_name="contime")

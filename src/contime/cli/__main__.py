@@ -1,0 +1,3 @@
+from contime.cli import main
+
+main()

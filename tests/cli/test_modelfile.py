@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+from contime import InputError, modelfile
+
+ARRAYS = {"strided": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(7), "none": np.zeros(0)}
+
+
+@pytest.fixture
+def path(tmp_path):
+    modelfile.save(tmp_path / "model", "early", ARRAYS, {"horizon": 48, "names": ("é",)})
+    return tmp_path / "model"
+
+
+def test_round_trip(path):
+    arrays, settings = modelfile.load(path, "early")
+    assert settings == {"horizon": 48, "names": ["é"]}
+    assert arrays.keys() == ARRAYS.keys()
+    for name, array in ARRAYS.items():
+        np.testing.assert_array_equal(arrays[name], array, strict=True)
+
+
+def test_no_cut_or_changed_byte_gives_another_model(path):
+    content = path.read_bytes()
+    for position in range(len(content)):
+        changed = content[:position] + bytes([content[position] ^ 4]) + content[position + 1 :]
+        for damaged in (content[:position], changed):
+            path.write_bytes(damaged)
+            with pytest.raises(InputError):
+                modelfile.load(path, "early")
+
+
+def test_newer_formats_and_other_kinds_are_named(path, monkeypatch):
+    with pytest.raises(InputError, match="of kind 'early', not 'text'"):
+        modelfile.load(path, "text")
+    with monkeypatch.context() as later_release:
+        later_release.setattr(modelfile, "FORMAT", 2)
+        modelfile.save(path, "early", ARRAYS, {})
+    with pytest.raises(InputError, match=r"format 2 is newer .* upgrade"):
+        modelfile.load(path, "early")
