@@ -4,13 +4,13 @@ import hashlib
 import importlib
 import os
 import shutil
+import sys
 import tarfile
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from contime.atomic import atomic_path
 from contime.data import catalog, stamps
 from contime.data.catalog import DataConfig
 from contime.data.declaration import File, Source
@@ -35,8 +35,6 @@ class Unavailable(Exception):
 
 
 def _is_intact(path: Path, file: File, source: Source) -> bool:
-    if not path.is_file():
-        return False
     if stamps.file_hash(path) == file.sha256:
         return True
     if file.content is None:
@@ -79,20 +77,28 @@ def _download(url: str, scratch: Path, source: Source) -> Path:
         raise _unavailable(source, f"{urlsplit(url).hostname} {outcome}") from error
 
 
-def _unzip(archive: Path, target: Path) -> None:
-    """Extract the member named like `target`, if the archive is whole and has one."""
-    try:
-        with zipfile.ZipFile(archive) as members:
-            names = {PurePosixPath(name).name: name for name in members.namelist()}
-            target.write_bytes(members.read(names[target.name]))
-    except (zipfile.BadZipFile, zlib.error, KeyError):
-        target.unlink(missing_ok=True)
+def _accept(found: Path, file: File, source: Source, target: Path) -> bool:
+    """Copy the file to `target`, out of `found` if that is its archive. Is the copy right?"""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if file.in_zip and found.name != target.name:
+        try:
+            with zipfile.ZipFile(found) as members:
+                names = {PurePosixPath(name).name: name for name in members.namelist()}
+                target.write_bytes(members.read(names[target.name]))
+        except (zipfile.BadZipFile, zlib.error, KeyError):
+            return False
+    else:
+        shutil.copyfile(found, target)
+    return _is_intact(target, file, source)
 
 
 def _mirrored(file: File, source: Source) -> Path | None:
-    mirror = os.environ.get("CONTIME_DATA")
-    path = Path(mirror).expanduser() / source.folder / file.name if mirror else None
-    return path if path and path.is_file() else None
+    """The mirror's copy of the file, or of the archive that holds it."""
+    if not (mirror := os.environ.get("CONTIME_DATA")):
+        return None
+    names = [file.name, *([PurePosixPath(file.url).name] if file.in_zip and file.url else [])]
+    paths = (Path(mirror).expanduser() / source.folder / name for name in names)
+    return next(filter(Path.is_file, paths), None)
 
 
 def _at_hand(file: File, source: Source, root: Path) -> bool:
@@ -114,37 +120,32 @@ def _refusal(download: bool) -> str | None:
 
 def _obtain(file: File, source: Source, scratch: Path, root: Path, refusal: str | None) -> None:
     """Put a verified copy of the file in scratch/files."""
-    kept = raw_folder(source.name, root) / file.name
-    with atomic_path(scratch / "files" / file.name) as copy:
-        if _is_intact(kept, file, source):
-            shutil.copyfile(kept, copy)
-        elif mirrored := _mirrored(file, source):
-            if not _is_intact(mirrored, file, source):
-                raise InputError(f"{mirrored}: wrong checksum; replace or delete this file")
-            shutil.copyfile(mirrored, copy)
-        elif refusal and kept.exists():
-            raise InputError(f"{kept}: wrong checksum, and no copy to restore it from; delete it")
-        elif refusal or file.url is None:
-            raise _unavailable(source, refusal or "it has no public address")
-        else:
-            arrived = download = _download(file.url, scratch, source)
-            if file.in_zip:
-                arrived = scratch / PurePosixPath(file.name).name
-                _unzip(download, arrived)
-            if not _is_intact(arrived, file, source):
-                download.unlink()
-                raise InputError(f"{file.url}: wrong checksum for {file.name}; download discarded")
-            shutil.copyfile(arrived, copy)
+    kept, target = raw_folder(source.name, root) / file.name, scratch / "files" / file.name
+    if kept.is_file() and _accept(kept, file, source, target):
+        return
+    if mirrored := _mirrored(file, source):
+        if not _accept(mirrored, file, source, target):
+            raise InputError(f"{mirrored}: wrong checksum; replace or delete this file")
+    elif file.url and not refusal:
+        download = _download(file.url, scratch, source)
+        if not _accept(download, file, source, target):
+            download.unlink()
+            raise InputError(f"{file.url}: wrong checksum for {file.name}; download discarded")
+    elif kept.is_file():
+        raise InputError(f"{kept}: wrong checksum, and no copy to restore it from; delete it")
+    else:
+        raise _unavailable(source, refusal or "it has no public address")
+    if kept.is_file():
+        print(f"warning: {kept} had changed; replacing it with a verified copy", file=sys.stderr)
 
 
 def fetch(name: str, root: Path, data_config: DataConfig = None, download: bool = True) -> None:
     """Make raw/<name>/ whole and verified. Raises `Unavailable`, or `InputError` for a bad file."""
     source = catalog.source(name, data_config)
-    if source.private:
-        for path in source.inputs:
-            if not Path(path).is_file():
-                key = f"data.own.{name}" if name in catalog.own_entries(data_config) else None
-                raise InputError(f"{key or f'data.{name}'}: no file {path}")
+    for path in source.inputs:
+        if not Path(path).is_file():
+            section = "data.own" if name in catalog.own_entries(data_config) else "data"
+            raise InputError(f"{section}.{name}: no file {path}")
     if not source.files:
         return
     folder = raw_folder(name, root)

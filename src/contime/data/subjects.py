@@ -1,33 +1,40 @@
 """Which MRI slices belong to one person, inferred from the images alone.
 
-A slice looks most like its neighbours in the same scan, so each scan is a chain of close pairs.
+A slice shares its folds with its neighbours in the same scan, so a scan is a chain of like pairs.
 """
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
+from scipy.ndimage import convolve
 
-NEIGHBOURS = 8  # candidates for each slice's two links
+NEIGHBOURS = 8  # the candidates for each slice's links
 
 
-def squared_distances(images: np.ndarray) -> np.ndarray:
-    """[n, h, w] uint8 → [n, n], at half the resolution.
+def fine_detail(images: np.ndarray) -> np.ndarray:
+    """[n, h, w] uint8 → [n, h·w/4] whole numbers: each pixel against its surroundings.
 
-    The sums are whole numbers below 2⁵³, so they are exact and the same on every machine.
+    Raw pixels would match two people's slices at one height by the outline of the head.
     """
     n, height, width = images.shape
-    pixels = images.reshape(n, height // 2, 2, width // 2, 2).sum(axis=(2, 4), dtype=np.float64)
-    pixels = pixels.reshape(n, -1)
-    products = pixels @ pixels.T
-    norms = products.diagonal()
-    return norms[:, None] + norms - 2 * products
+    half = images.reshape(n, height // 2, 2, width // 2, 2).sum(axis=(2, 4), dtype=np.int32)
+    detail = (9 * half - convolve(half, np.ones((1, 3, 3), np.int32))).reshape(n, -1)
+    return detail - detail.mean(axis=0).round()
+
+
+def similarity(images: np.ndarray) -> np.ndarray:
+    """[n, n] cosines. The products are whole numbers below 2⁵³, so every machine agrees."""
+    detail = fine_detail(images)
+    products = detail @ detail.T
+    norms = np.sqrt(products.diagonal().clip(1))
+    return products / norms / norms[:, None]
 
 
 def chain_slices(images: np.ndarray, slices: int) -> np.ndarray:
-    """[n] a subject number for each image: the closest pairs first, up to `slices` a subject."""
-    distance = squared_distances(images)
+    """[n] a subject number for each image: the likest pairs first, up to `slices` a subject."""
+    distance = -similarity(images)
     np.fill_diagonal(distance, np.inf)
-    near = np.argsort(distance, axis=1, kind="stable")[:, :NEIGHBOURS]
-    first, second = np.repeat(np.arange(len(images)), near.shape[1]), near.ravel()
+    limit = np.sort(distance, axis=1)[:, :NEIGHBOURS][:, -1:]
+    first, second = np.nonzero(distance <= limit)
     scans = DisjointSet(range(len(images)))
     for pair in np.argsort(distance[first, second], kind="stable"):
         a, b = int(first[pair]), int(second[pair])

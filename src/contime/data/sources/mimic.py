@@ -160,8 +160,9 @@ def _numbers(table: pd.DataFrame) -> pd.DataFrame:
 
 def _age(raw: Path, stays: pd.DataFrame) -> pd.Series:
     anchors = _table(raw, "hosp/patients", "subject_id", ["anchor_age", "anchor_year"])
-    anchors = anchors.reindex(stays["subject_id"]).set_axis(stays.index).astype(float)
-    age = anchors["anchor_age"] + stays["intime"].str[:4].astype(float) - anchors["anchor_year"]
+    anchors = anchors.reindex(stays["subject_id"]).set_axis(stays.index)
+    years = anchors.assign(arrival=stays["intime"].str[:4]).apply(pd.to_numeric, errors="coerce")
+    age = years["anchor_age"] + years["arrival"] - years["anchor_year"]
     # If the hospital's table lacked those who were sent home, having an age would give the
     # outcome away. Then no note has one.
     return age if age.notna().mean() >= MIN_AGE_COVERAGE else age * float("nan")

@@ -116,7 +116,7 @@ DRUGS = {f"MED{i}": f"GPMED{i}" for i in range(1, 31)}  # drug → where it was 
 GIVEN_IN_DEPARTMENT = (1, 3)
 OUTCOMES = ["ADMITHOS", "ADISP", "HDSTAT", "ADMIT"]
 COLUMNS = [*NUMBERS, *WORDS, *REASONS, *DIAGNOSES, *DRUGS, *DRUGS.values(), *OUTCOMES]
-# Codes that say how the visit ended, such as "left before being seen".
+# Codes that say how the visit ended: direct admission, dead on arrival, left unseen, disposition.
 OUTCOME_CODES = {"71370", "58350", "ZZZ1", "ZZZ2"}
 
 Codes = dict[str, dict[str, str]]  # table → code → words
@@ -124,7 +124,7 @@ TABLE = re.compile(r"^\s*VALUE\s+\$?(RFVF|DIAGF|MEDCODF)\b(.*?)^\s*;", re.M | re
 ENTRY = re.compile(r"""^\s*['"]?([\w-]+)\s*['"]?\s*=\s*(['"])(.*)\2""", re.M)
 # Words that fill the survey's code titles and say nothing about the patient.
 PADDING = re.compile(
-    r"(?<=pain), ache\b.*|\(.*?(\)|$)|\w*\.\.\.+$|[,;]|\b(other and )?unspecified( of$)?"
+    r"(?<=pain), ache\b.*|\(.*?(\)|$)|\w*\.\.\.+$|[,;]|\b(other and )?unspecified( of\b)?"
     r"|\b(nos|nec|unsp|not elsewhere classified)\b"
 )
 

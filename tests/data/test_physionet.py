@@ -1,0 +1,45 @@
+import io
+import tarfile
+
+from contime.data.sources import physionet
+
+STAYS = {
+    7: "00:00,RecordID,7 00:00,Age,54 00:00,Height,-1 01:30,HR,80 01:30,HR,82 02:00,pH,735",
+    3: "00:00,RecordID,3 00:00,Gender,0 48:00,Temp,37.5 10:00,Temp,-17.8",
+    9: "00:00,RecordID,9",
+}
+
+
+def pack(path, stays, newline="\n"):
+    with tarfile.open(path, "w:gz") as archive:
+        for stay, lines in stays.items():
+            body = newline.join(["Time,Parameter,Value", *lines.split(), ""]).encode()
+            member = tarfile.TarInfo(f"set-a/{stay}.txt")
+            member.size = len(body)
+            archive.addfile(member, io.BytesIO(body))
+    return path
+
+
+def test_stays_keep_only_possible_measurements(tmp_path):
+    pack(tmp_path / "set-a.tar.gz", STAYS)
+    (tmp_path / "Outcomes-a.txt").write_text("RecordID,In-hospital_death\n9,0\n7,1\n3,0\n")
+    (dataset,) = physionet.build(tmp_path)
+    s = dataset.series
+    names = [s.variables[index] for index in s.variable]
+    assert list(zip(s.ids[s.owner], s.time, names, s.value, strict=True)) == [
+        ("3", 0, "Gender", 0),
+        ("3", 48, "Temp", 37.5),
+        ("7", 0, "Age", 54),
+        ("7", 1.5, "HR", 80),
+        ("7", 1.5, "HR", 82),
+    ]
+    assert list(s.ids) == ["3", "7", "9"] and list(dataset.labels) == [0, 1, 0]
+    assert len(s.variables) == 41 and "RecordID" not in s.variables
+    assert dataset.facts["impossible_values"] == 2
+
+
+def test_a_repacked_archive_has_the_same_content_and_an_edited_one_does_not(tmp_path):
+    original = physionet.content_digest(pack(tmp_path / "a", STAYS))
+    repacked = pack(tmp_path / "b", dict(reversed(STAYS.items())), "\r\n")
+    edited = pack(tmp_path / "c", STAYS | {7: STAYS[7].replace("82", "83")})
+    assert physionet.content_digest(repacked) == original != physionet.content_digest(edited)
