@@ -1,0 +1,1 @@
+"""Loading the jobs' run records into MLflow."""

@@ -1,0 +1,36 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The top level of config.yaml. `early` and `node` have schemas of their own.
+type: object
+additionalProperties: false
+required: [protocol, seed, splits, device, bootstrap, data, early, node]
+properties:
+  protocol: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$(?!\\n)"}
+  seed: {type: integer, minimum: 0, maximum: 2147483647}
+  splits: {type: integer, minimum: 1, maximum: 10}
+  device: {enum: [auto, cpu, cuda]}
+  bootstrap: {type: integer, minimum: 10, maximum: 100000}
+  download_mb: {type: [number, "null"], minimum: 0}
+  data:
+    type: object
+    additionalProperties: false
+    required: [own]
+    properties:
+      mimic: {type: [string, "null"], minLength: 1}
+      extrasensory: {type: [string, "null"], minLength: 1}
+      own:
+        type: object
+        propertyNames: {type: string}
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          properties:
+            notes: {type: string, minLength: 1}
+            observations: {type: string, minLength: 1}
+            labels: {type: string, minLength: 1}
+            horizon: {type: [number, string], exclusiveMinimum: 0}
+            encoding: {type: string}
+            decimal: {type: string}
+            dates: {type: string}
+            origin: {enum: [auto, zero, first]}
+  early: {type: object}
+  node: {type: object}
