@@ -1,0 +1,73 @@
+"""The prefix classifier: one hidden layer and a softmax."""
+
+import math
+
+from contime.early.gru.layers import affine, input_gradient
+from contime.early.gru.network import Network
+from contime.early.gru.simd import (
+    LANES,
+    Pointer,
+    at_least,
+    compiled,
+    exp,
+    load,
+    splat,
+    store,
+    where_positive,
+)
+
+
+@compiled
+def classify(y: Pointer, units: Pointer, h: Pointer, w: Pointer, net: Network) -> None:
+    """ŷ [classes, padded] from h, by way of the hidden layer's `units`."""
+    affine(units, w + net.dense.bias, h, w, net.dense)
+    for j in range(0, net.h, LANES):
+        store(units, j, at_least(load(units, j), splat(0.0)))
+    affine(y, w + net.logits.bias, units, w, net.logits)
+    top, mass = y[0], 0.0
+    for c in range(1, net.classes):
+        top = y[c] if y[c] > top else top
+    for j in range(0, net.logits.outputs, LANES):
+        store(y, j, exp(load(y, j) - top))
+    for c in range(net.classes):
+        mass += y[c]
+    for c in range(net.logits.outputs):
+        y[c] = y[c] / mass if c < net.classes else 0.0
+
+
+@compiled
+def most_likely(y: Pointer, net: Network) -> int:
+    best = 0
+    for c in range(1, net.classes):
+        best = c if y[c] > y[best] else best
+    return best
+
+
+@compiled
+def cross_entropy(y: Pointer, label: int) -> float:
+    return -math.log(y[label])
+
+
+@compiled
+def classify_backward(
+    y: Pointer,
+    units: Pointer,
+    d_units: Pointer,
+    dh: Pointer,
+    label: int,
+    scale: float,
+    w: Pointer,
+    net: Network,
+    scratch: Pointer,
+) -> None:
+    """For `scale` × cross entropy: turn y into the logits' gradient, fill d_units, add to dh."""
+    y[label] -= 1.0
+    for j in range(0, net.logits.outputs, LANES):
+        store(y, j, load(y, j) * scale)
+    input_gradient(d_units, y, w, net.logits)
+    for j in range(0, net.h, LANES):
+        store(d_units, j, where_positive(load(units, j), load(d_units, j)))
+        store(scratch, j, splat(0.0))
+    input_gradient(scratch, d_units, w, net.dense)
+    for j in range(0, net.h, LANES):
+        store(dh, j, load(dh, j) + load(scratch, j))

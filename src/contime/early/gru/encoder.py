@@ -1,0 +1,141 @@
+"""GRU-D (Che et al. 2018) on one series, forward and backward.
+
+A step's input row is four blocks of `d`: last value, mean so far, time since last seen, mask.
+What the backward pass needs is kept on a tape, one `Step` per row.
+"""
+
+from typing import NamedTuple
+
+from numba.extending import register_jitable
+
+from contime.early.gru.layers import affine, input_gradient, weight_gradient
+from contime.early.gru.network import Network
+from contime.early.gru.simd import (
+    LANES,
+    Pointer,
+    Vector,
+    at_least,
+    compiled,
+    exp,
+    flush,
+    fma,
+    load,
+    sigmoid,
+    splat,
+    store,
+    tanh,
+    where_positive,
+)
+
+
+class Step(NamedTuple):
+    """Positions within one row of the tape. The state h comes first."""
+
+    dh: int  # gradient that reaches h from the classifier
+    imputed: int  # x̂
+    input_decay: int  # γ_x
+    hidden_decay: int  # γ_h, then the gradient of its argument
+    decayed: int  # γ_h ⊙ h_prev
+    gates: int  # reset, update, candidate; then the gradients of the input projection
+    recurrent: int  # the hidden projection, then its gradients
+    size: int
+
+
+@register_jitable
+def step_layout(net: Network) -> Step:
+    d, h = net.d, net.h
+    rest = 2 * h + 2 * d
+    return Step(h, 2 * h, 2 * h + d, rest, rest + h, rest + 2 * h, rest + 5 * h, rest + 8 * h)
+
+
+@compiled
+def decay(argument: Vector) -> Vector:
+    """γ = exp(−max(0, W s + b))."""
+    return exp(0.0 - at_least(argument, splat(0.0)))
+
+
+@compiled
+def encode(now: Pointer, row: Pointer, w: Pointer, net: Network) -> None:
+    """h = GRU([x̂, m], γ_h ⊙ h_prev), where h_prev heads the tape's previous row."""
+    at, d, h = step_layout(net), net.d, net.h
+    elapsed, mask, previous = row + 2 * d, row + 3 * d, now + (-at.size)
+    for j in range(0, d, LANES):
+        gamma = decay(fma(load(w, j), load(elapsed, j), load(w, d + j)))
+        last, mean, m = load(row, j), load(row, d + j), load(mask, j)
+        store(now, at.input_decay + j, gamma)
+        store(now, at.imputed + j, m * last + (1.0 - m) * fma(gamma, last - mean, mean))
+    affine(now + at.hidden_decay, w + net.hidden_decay.bias, elapsed, w, net.hidden_decay)
+    for j in range(0, h, LANES):
+        gamma = decay(load(now, at.hidden_decay + j))
+        store(now, at.hidden_decay + j, gamma)
+        store(now, at.decayed + j, gamma * load(previous, j))
+    gates, recurrent = now + at.gates, now + at.recurrent
+    affine(gates, w + net.values.bias, now + at.imputed, w, net.values)
+    affine(gates, gates, mask, w, net.masks)
+    affine(recurrent, w + net.recurrent.bias, now + at.decayed, w, net.recurrent)
+    for j in range(0, 2 * h, LANES):
+        store(gates, j, sigmoid(load(gates, j) + load(recurrent, j)))
+    for j in range(0, h, LANES):
+        candidate = tanh(fma(load(gates, j), load(recurrent, 2 * h + j), load(gates, 2 * h + j)))
+        store(gates, 2 * h + j, candidate)
+        store(now, j, fma(load(gates, h + j), load(now, at.decayed + j) - candidate, candidate))
+        store(now, at.dh + j, splat(0.0))
+
+
+@compiled
+def _step_backward(
+    now: Pointer, row: Pointer, w: Pointer, dw: Pointer, net: Network, scratch: Pointer
+) -> None:
+    at, d, h = step_layout(net), net.d, net.h
+    gates, recurrent, previous = now + at.gates, now + at.recurrent, now + (-at.size)
+    for j in range(0, h, LANES):
+        dh = flush(load(now, at.dh + j))
+        reset, update, candidate = load(gates, j), load(gates, h + j), load(gates, 2 * h + j)
+        d_candidate = dh * (1.0 - update) * (1.0 - candidate * candidate)
+        d_update = dh * (load(now, at.decayed + j) - candidate) * update * (1.0 - update)
+        d_reset = d_candidate * load(recurrent, 2 * h + j) * reset * (1.0 - reset)
+        store(gates, j, d_reset)
+        store(gates, h + j, d_update)
+        store(gates, 2 * h + j, d_candidate)
+        store(recurrent, j, d_reset)
+        store(recurrent, h + j, d_update)
+        store(recurrent, 2 * h + j, d_candidate * reset)
+        store(now, at.dh + j, dh * update)
+        store(scratch, j, splat(0.0))
+    input_gradient(scratch, recurrent, w, net.recurrent)
+    for j in range(0, h, LANES):
+        d_decayed, gamma = load(now, at.dh + j) + load(scratch, j), load(now, at.hidden_decay + j)
+        store(previous, at.dh + j, fma(d_decayed, gamma, load(previous, at.dh + j)))
+        d_argument = 0.0 - d_decayed * load(now, at.decayed + j)
+        store(now, at.hidden_decay + j, where_positive(1.0 - gamma, d_argument))
+    input_gradient(scratch, gates, w, net.values)
+    for j in range(0, d, LANES):
+        gamma, unseen = load(now, at.input_decay + j), 1.0 - load(row, 3 * d + j)
+        d_argument = load(scratch, j) * unseen * (load(row, d + j) - load(row, j)) * gamma
+        d_argument = where_positive(1.0 - gamma, d_argument)
+        store(dw, j, fma(d_argument, load(row, 2 * d + j), load(dw, j)))
+        store(dw, d + j, load(dw, d + j) + d_argument)
+
+
+@compiled
+def encode_backward(
+    tape: Pointer,
+    rows: Pointer,
+    count: int,
+    w: Pointer,
+    dw: Pointer,
+    net: Network,
+    scratch: Pointer,
+) -> None:
+    """Backpropagate through the first `count` rows. The tape's row 0 holds the initial state."""
+    at, width = step_layout(net), 4 * net.d
+    first, size = tape + at.size, at.size
+    for n in range(count - 1, -1, -1):
+        _step_backward(first + n * size, rows + n * width, w, dw, net, scratch)
+    elapsed, mask, gates = rows + 2 * net.d, rows + 3 * net.d, first + at.gates
+    weight_gradient(dw, net.hidden_decay, elapsed, width, first + at.hidden_decay, size, count)
+    weight_gradient(dw, net.values, first + at.imputed, size, gates, size, count)
+    weight_gradient(dw, net.masks, mask, width, gates, size, count)
+    weight_gradient(dw, net.recurrent, first + at.decayed, size, first + at.recurrent, size, count)
+    for j in range(0, net.masks.outputs, LANES):
+        store(dw, net.masks.bias + j, splat(0.0))  # the gates have one input bias, not two

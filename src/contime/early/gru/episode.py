@@ -1,0 +1,232 @@
+"""One series watched until it halts, and the loss of what happened.
+
+Time counts grid steps here: a decision at t sees the steps that end at or before t.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from contime.early.gru.classifier import classify, classify_backward, cross_entropy, most_likely
+from contime.early.gru.encoder import encode, encode_backward, step_layout
+from contime.early.gru.layers import affine, weight_gradient
+from contime.early.gru.network import BASELINE, HOP, STOP, Network
+from contime.early.gru.noise import hop_draw, stop_draw
+from contime.early.gru.rules import (
+    HOPS,
+    MAX_DECISIONS,
+    OBSERVATIONS,
+    PREFIXES,
+    PRESET,
+    THRESHOLD,
+    TINY,
+)
+from contime.early.gru.simd import LANES, Pointer, compiled, load, store
+
+OPEN, STOPPED, ENDED = range(3)
+# What a decision leaves for the loss, in the spare lanes after the policy's three outputs.
+_LOG_ACTION, _LOG_STOP, _D_LOG_ACTION, _D_LOG_STOP, _D_LOG_HOP = range(3, 8)
+
+
+class Look(NamedTuple):
+    """Positions within one decision's row of the tape. The policy's input [h, ŷ, t] comes first."""
+
+    y: int
+    units: int
+    d_units: int
+    policy: int
+    row: int  # how many input rows had been encoded
+    size: int
+
+
+class Memory(NamedTuple):
+    steps: Pointer  # a row for the initial state, then one per input row
+    looks: Pointer  # a row per decision
+    scratch: Pointer
+
+
+class Series(NamedTuple):
+    rows: Pointer  # [count, 4 d]
+    step: np.ndarray  # [count] the grid step at whose end each row becomes visible
+    end: float  # in the data's unit
+    steps: int
+    horizon: float
+    key: np.uint64
+
+
+class Outcome(NamedTuple):
+    status: int
+    t: float  # of the stop, or of the next decision
+    rows: int  # encoded
+    decisions: int  # taken; a stop that is forced is not one
+    last: int  # the look that holds the final ŷ
+
+
+@register_jitable
+def look_layout(net: Network) -> Look:
+    units = net.policy.rows + net.logits.outputs
+    policy = units + 2 * net.h
+    return Look(net.policy.rows, units, units + net.h, policy, policy + LANES, policy + 2 * LANES)
+
+
+@register_jitable
+def clock(t: float, steps: int, horizon: float) -> float:
+    """Grid steps in the data's unit. Binning uses this too, so rounding cannot leak the future."""
+    return horizon if t >= steps else t * horizon / steps
+
+
+@register_jitable
+def first_decision(member: Any, steps: int) -> float:
+    # Rounded, so that 0.3 of 10 steps is 3 and sees the third step.
+    return np.rint(member.knob * steps * 1e9) / 1e9 if member.rule == PRESET else 1.0
+
+
+@compiled
+def _sample(
+    look: Pointer, t: float, n: int, series: Series, member: Any, w: Pointer, net: Network
+) -> float:
+    """Run the stop and hop policies: the wait until the next decision, or −1 to stop."""
+    at = look_layout(net)
+    for c in range(net.classes):
+        look[net.h + c] = look[at.y + c] * member.sees_prediction
+    look[net.h + net.classes] = t / series.steps * member.sees_time
+    out = look + at.policy
+    affine(out, w + net.policy.bias, look, w, net.policy)
+    p = 1.0 / (1.0 + math.exp(-np.float64(out[STOP])))
+    # A random action stops once per timeline on average, so it is biased to Wait.
+    stop = (1.0 - member.epsilon) * p + member.epsilon / series.steps
+    slope = (1.0 - member.epsilon) * p * (1.0 - p)
+    out[_LOG_STOP], out[_D_LOG_STOP] = math.log(np.float32(stop + TINY)), slope / (stop + TINY)
+    if stop_draw(series.key, n) < stop:
+        out[_LOG_ACTION], out[_D_LOG_ACTION] = out[_LOG_STOP], out[_D_LOG_STOP]
+        return -1.0
+    wait = 1.0 - stop + TINY
+    out[_LOG_ACTION], out[_D_LOG_ACTION] = math.log(np.float32(wait)), -slope / wait
+    if member.rule != HOPS:
+        return 1.0
+    z = hop_draw(series.key, n)
+    out[_LOG_ACTION] -= 0.5 * z * z  # the normal's log density, less its constant
+    out[_D_LOG_HOP] = z / member.sigma if out[HOP] > 0 else 0.0
+    return abs((out[HOP] if out[HOP] > 0 else 0.0) + member.sigma * z) * series.steps
+
+
+@compiled
+def watch(
+    series: Series,
+    t: float,
+    n: int,
+    complete: bool,
+    member: Any,
+    w: Pointer,
+    net: Network,
+    memory: Memory,
+) -> Outcome:
+    """Take decisions from number `n`, due at `t`, until one stops or the data runs out.
+
+    If the series is not `complete`, more may still come at `series.end`: the outcome is then OPEN,
+    and a later call resumes from it.
+    """
+    at, size, count = look_layout(net), step_layout(net).size, len(series.step)
+    seen, first = 0, n
+    while True:
+        if member.rule == OBSERVATIONS:
+            t = series.step[seen] if seen < count else series.steps
+        if n >= MAX_DECISIONS or not t < series.steps:
+            t = series.steps
+        now = clock(t, series.steps, series.horizon)
+        due = now < series.end or (complete and now == series.end)
+        while seen < count and (series.step[seen] <= t or not due):
+            seen += 1
+            encode(memory.steps + seen * size, series.rows + (seen - 1) * 4 * net.d, w, net)
+        if not due and not complete:
+            return Outcome(OPEN, t, seen, n, -1)
+        look = memory.looks + (n - first) * at.size
+        for j in range(0, net.h, LANES):
+            store(look, j, load(memory.steps, seen * size + j))
+        look[at.row] = seen
+        y = look + at.y
+        classify(y, look + at.units, look, w, net)
+        if not due or t == series.steps:
+            return Outcome(STOPPED if due else ENDED, t, seen, n, n - first)
+        if member.rule < PREFIXES:
+            wait = _sample(look, t, n, series, member, w, net)
+        elif member.rule == THRESHOLD:
+            wait = -1.0 if seen > 0 and y[most_likely(y, net)] >= member.knob else 1.0
+        else:
+            wait = -1.0 if member.rule == PRESET else 1.0
+        if wait < 0:
+            return Outcome(STOPPED, t, seen, n + 1, n - first)
+        t, n = t + wait, n + 1
+
+
+@compiled
+def _reward(outcome: Outcome, label: int, net: Network, memory: Memory) -> float:
+    at = look_layout(net)
+    y = memory.looks + (outcome.last * at.size + at.y)
+    return 1.0 if most_likely(y, net) == label else -1.0
+
+
+@compiled
+def losses(
+    outcome: Outcome, label: int, member: Any, net: Network, memory: Memory
+) -> tuple[float, float]:
+    """The loss whose gradient is followed, and the objective that it stands for.
+
+    loss      = cross entropy + Σ −(R − b) log π + Σ (b − R)² + λ Σ −log p_stop
+    objective = cross entropy − R + λ Σ −log p_stop
+    Without a policy, both are the mean cross entropy over all prefixes.
+    """
+    at, entropy = look_layout(net), 0.0
+    first = 0 if member.rule == PREFIXES else outcome.last
+    for n in range(first, outcome.last + 1):
+        entropy += cross_entropy(memory.looks + (n * at.size + at.y), label)
+    entropy /= outcome.last + 1 - first
+    if member.rule >= PREFIXES:
+        return entropy, entropy
+    reward, reinforce, penalty = _reward(outcome, label, net, memory), 0.0, 0.0
+    for n in range(outcome.decisions):
+        out = memory.looks + (n * at.size + at.policy)
+        advantage = reward - out[BASELINE]
+        reinforce += advantage * (advantage - out[_LOG_ACTION])
+        penalty -= member.knob * out[_LOG_STOP]
+    return entropy + reinforce + penalty, entropy - reward + penalty
+
+
+@compiled
+def backward(
+    series: Series,
+    outcome: Outcome,
+    label: int,
+    member: Any,
+    w: Pointer,
+    dw: Pointer,
+    net: Network,
+    memory: Memory,
+) -> None:
+    """Add the loss's gradient to dw. The policy's terms reach only the policy's own layer."""
+    at, step, looks = look_layout(net), step_layout(net), memory.looks
+    if member.rule < PREFIXES:
+        reward = _reward(outcome, label, net, memory)
+        for n in range(outcome.decisions):
+            out = looks + (n * at.size + at.policy)
+            advantage = reward - out[BASELINE]
+            out[STOP] = -advantage * out[_D_LOG_ACTION] - member.knob * out[_D_LOG_STOP]
+            out[HOP] = -advantage * out[_D_LOG_HOP]
+            out[BASELINE] = -2.0 * advantage
+            for lane in range(3, LANES):
+                out[lane] = 0.0
+        weight_gradient(
+            dw, net.policy, looks, at.size, looks + at.policy, at.size, outcome.decisions
+        )
+    first = 0 if member.rule == PREFIXES else outcome.last
+    looks, count = looks + first * at.size, outcome.last + 1 - first
+    for n in range(count):
+        look = looks + n * at.size
+        dh = memory.steps + (int(look[at.row]) * step.size + step.dh)
+        y, units, d_units = look + at.y, look + at.units, look + at.d_units
+        classify_backward(y, units, d_units, dh, label, 1.0 / count, w, net, memory.scratch)
+    weight_gradient(dw, net.logits, looks + at.units, at.size, looks + at.y, at.size, count)
+    weight_gradient(dw, net.dense, looks, at.size, looks + at.d_units, at.size, count)
+    encode_backward(memory.steps, series.rows, outcome.rows, w, dw, net, memory.scratch)
