@@ -1,0 +1,1 @@
+"""The parts of the `lookahead` method; docs/methods/lookahead.md has the equations."""
