@@ -47,6 +47,8 @@ class Estimate:
         if high - low < 1e-9:
             # No unit disagreed, which by the rule of three still leaves room for 3 in n that do.
             low, high = low - 3 / self.units, high + 3 / self.units
+        # Resampling biases a maximum upwards, which could leave the value outside its interval.
+        low, high = min(low, self.value), max(high, self.value)
         return max(float(low), self.limits[0]), min(float(high), self.limits[1])
 
     @property
@@ -103,14 +105,15 @@ class Bootstrap:
         self.resamples = resamples
         self.splits: list[int] = [int(split) for split in units["split"].unique()]
         per_class = units.groupby("label")["group"].nunique()
-        self.units = int(per_class.min() if by_class else units["group"].nunique())
+        self.groups = int(units["group"].nunique())
+        self.units = int(per_class.min()) if by_class else self.groups
         self._rows = {
             split: rows.set_index("id")["group"] for split, rows in units.groupby("split")
         }
 
         shared = (units.groupby("group")["split"].nunique() > 1).any()
         strata = [units["group"]] if shared else list(self._rows.values())
-        self._counts = np.ones((units["group"].nunique(), 1 + resamples), np.uint8)
+        self._counts = np.ones((self.groups, 1 + resamples), np.uint8)
         random = np.random.default_rng(seed)
         for stratum in strata:
             groups = np.unique(stratum)

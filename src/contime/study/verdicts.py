@@ -52,6 +52,11 @@ def at_least(measured: Measured, bound: float) -> str:
     return _verdict(measured.low >= bound, measured.high < bound)
 
 
+def above(measured: Measured, bound: float) -> str:
+    """A strict ordering, which unlike `beats` has no notion of a negligible lead."""
+    return _verdict(measured.low > bound, measured.high <= bound)
+
+
 def at_most(measured: Measured, bound: float) -> str:
     return _verdict(measured.high <= bound, measured.low > bound)
 

@@ -36,6 +36,11 @@ def metric_name(metric: str) -> str:
     return _METRICS.get(metric, metric)
 
 
+def knob_text(knob: float) -> str:
+    """Such as `3e-6` or `0.01`."""
+    return f"{knob:g}".replace("e-0", "e-")
+
+
 def listed(words: list[str]) -> str:
     """Such as `a, b and c`."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

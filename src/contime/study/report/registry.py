@@ -27,14 +27,15 @@ class Registered:
 _FIGURES: dict[str, Registered] = {}
 
 
-def figure(name: str, *tables: str) -> Callable[[Draw], Draw]:
+def figure(name: str, *tables: str, standalone: bool = False) -> Callable[[Draw], Draw]:
     """Register `draw(results, *tables)`. By default its one table has the figure's name.
 
-    It is not drawn when a table is absent or when it returns None.
+    A `standalone` figure needs no table. A figure is not drawn when one of its tables is absent
+    or when it returns None.
     """
 
     def register(draw: Draw) -> Draw:
-        _FIGURES[name] = Registered(name, tables or (name,), draw)
+        _FIGURES[name] = Registered(name, () if standalone else tables or (name,), draw)
         return draw
 
     return register

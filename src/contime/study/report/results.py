@@ -10,9 +10,17 @@ import pandas as pd
 
 from contime.data.catalog import DatasetInfo, describe
 from contime.errors import InputError
-from contime.study.tables import read_table
+from contime.study.tables import METRIC_KEY, read_table
 
+INDEX = "index.json"
 _TEXT = ["paper", "data", "measure", "test", "evidence", "figure", "datasets"]
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    try:
+        return json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError(f"{path}: not JSON ({error})") from error
 
 
 @dataclass(frozen=True)
@@ -26,22 +34,25 @@ class Results:
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
-        return read_table(self.folder / "metrics.csv")
+        return self._checked("metrics.csv", [*METRIC_KEY, "value"])
 
     @cached_property
     def claims(self) -> pd.DataFrame:
         """Indexed by id."""
-        claims = read_table(self.folder / "claims.csv").set_index("id", drop=False)
+        claims = self._checked("claims.csv", ["id", "claim", "ours", "verdict", *_TEXT])
+        claims = claims.set_index("id", drop=False)
         claims[_TEXT] = claims[_TEXT].astype(object).fillna("")
         return claims.rename_axis(None)
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
-        path = self.folder / "provenance.json"
-        try:
-            return json.loads(path.read_text(encoding="utf-8"))
-        except ValueError as error:
-            raise InputError(f"{path}: not JSON ({error})") from error
+        return _read_json(self.folder / "provenance.json")
+
+    @cached_property
+    def drawn(self) -> dict[str, str]:
+        """Each figure that has been drawn, and the function that drew it."""
+        path = self.folder / "figures" / INDEX
+        return _read_json(path) if path.is_file() else {}
 
     @property
     def config(self) -> dict[str, Any]:
@@ -58,3 +69,9 @@ class Results:
         if not self.has(name):
             return pd.DataFrame()
         return read_table(self.folder / "figure-data" / f"{name}.csv")
+
+    def _checked(self, name: str, columns: list[str]) -> pd.DataFrame:
+        table = read_table(self.folder / name)
+        if absent := [column for column in columns if column not in table]:
+            raise InputError(f"{self.folder / name}: no column {absent[0]!r}")
+        return table

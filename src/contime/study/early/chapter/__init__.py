@@ -1,0 +1,1 @@
+"""The Stop&Hop chapter of the report, one function a section."""

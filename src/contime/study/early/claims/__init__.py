@@ -1,0 +1,1 @@
+"""The Stop&Hop paper's claims, S1 to S11, and the tests that decide them."""

@@ -1,0 +1,1 @@
+"""What the stored predictions show, as curves, estimates and small tables."""

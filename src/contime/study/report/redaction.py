@@ -1,0 +1,79 @@
+"""A copy of a run's tables without anything that comes from private data."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contime.atomic import write_text
+from contime.data import catalog
+from contime.study.report.results import Results
+from contime.study.tables import read_table, write_analysis
+from contime.study.verdicts import NOT_RUN
+
+WITHHELD = "It was decided on private data, which is not published."
+
+
+def private_datasets(results: Results) -> set[str]:
+    known = catalog.datasets(results.config.get("data"))
+    return {name for name, info in known.items() if info.private}
+
+
+def copy_public(results: Results, hidden: Collection[str], out: Path) -> None:
+    def public(table: pd.DataFrame) -> pd.DataFrame:
+        return table[~table["dataset"].isin(hidden)] if "dataset" in table else table
+
+    paths = sorted((results.folder / "figure-data").glob("[!.]*.csv"))
+    tables = {path.stem: public(read_table(path)) for path in paths}
+    write_analysis(out, public(results.metrics), _claims(results.claims, hidden), tables)
+    provenance = _provenance(results, hidden)
+    write_text(out / "provenance.json", json.dumps(provenance, indent=1) + "\n")
+
+
+def _claims(claims: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
+    claims = claims.copy()
+    quoting = [any(name in hidden for name in names.split()) for names in claims["datasets"]]
+    claims.loc[quoting, ["ours", "low", "high"]] = np.nan
+    claims.loc[quoting, ["data", "measure", "datasets"]] = ""
+    claims.loc[quoting, ["verdict", "evidence"]] = NOT_RUN, WITHHELD
+    return claims
+
+
+def _provenance(results: Results, hidden: Collection[str]) -> dict[str, Any]:
+    def without(value: Any) -> Any:
+        """Data sets appear as keys, as items of lists and as parts of jobs' keys."""
+        if isinstance(value, dict):
+            return {key: without(item) for key, item in value.items() if key not in hidden}
+        if isinstance(value, list):
+            return [without(item) for item in value if not names_one(item)]
+        return value
+
+    def names_one(item: Any) -> bool:
+        key = item.get("key") if isinstance(item, dict) else item
+        return isinstance(key, str) and any(part in hidden for part in key.split("/"))
+
+    made = results.provenance
+    config = made["config"] | {"data": _data_section(results, hidden)}
+    for half in ("early", "node"):
+        config[half] = without(config.get(half, {}))
+    parts = {key: without(made[key]) for key in ("data", "missing", "jobs")}
+    return made | parts | {"config": config}
+
+
+def _data_section(results: Results, hidden: Collection[str]) -> dict[str, Any]:
+    """It says which private data is published, but never where that lies."""
+    section = results.config.get("data") or {}
+    shown = {
+        name
+        for name, source in catalog.sources(section).items()
+        if source.private and any(dataset not in hidden for dataset in source.datasets)
+    }
+    own = {
+        name: dict.fromkeys(entry, "private")
+        for name, entry in catalog.own_entries(section).items()
+        if name in shown
+    }
+    return {name: "private" if name in shown else None for name in section} | {"own": own}

@@ -1,0 +1,146 @@
+"""The report's opening: what was run, what was found, and each verdict."""
+
+import pandas as pd
+
+from contime.study.report.markup import escape, link
+from contime.study.report.names import listed
+from contime.study.report.page import Markdown, Page, claim_value
+from contime.study.report.results import Results
+from contime.study.statistics import FEWEST_UNITS
+from contime.study.verdicts import NEGLIGIBLE, VERDICTS
+
+FINDINGS = 4
+
+
+def claim_groups(results: Results) -> dict[str, pd.DataFrame]:
+    """Each paper's own claims, and apart from them our checks of what it implies."""
+    claims = results.claims
+    checks, early = claims["ours_check"].astype(bool), claims["id"].str.startswith("S")
+    groups = {
+        "Stop&Hop": claims[early & ~checks],
+        "Neural ODE classifiers": claims[~early & ~checks],
+        "† Our checks": claims[checks],
+    }
+    return {title: group for title, group in groups.items() if len(group)}
+
+
+def findings(results: Results) -> pd.DataFrame:
+    """The leading findings, taken from the two halves in turn and then grouped by half."""
+    halves = [results.table(f"{half}-findings").assign(half=half) for half in ("early", "node")]
+    found = pd.concat(halves, ignore_index=True)
+    if found.empty:
+        return found
+    found["turn"] = found.groupby("half")["rank"].rank(method="first")
+    return found.sort_values(["turn", "half"]).head(FINDINGS).sort_values(["half", "turn"])
+
+
+def finding_text(finding: pd.Series) -> str:
+    return f"**{escape(finding['headline'].rstrip('.'))}.** {escape(finding['text'])}"
+
+
+def protocol(page: Page) -> None:
+    config, name = page.results.config, page.results.provenance["protocol"]
+    page.heading("Two papers on continuous-time classifiers, reproduced", level=1)
+    size = f"{config['splits']} split{'s' if config['splits'] > 1 else ''}"
+    if name == "quick":
+        made = (
+            f"Made by the **quick protocol** ({size}, small grids, short training): it shows that "
+            "the study runs, and its verdicts are provisional. Those of the full protocol are in "
+            "`reports/published/`."
+        )
+    else:
+        made = f"Made by the **{'full' if name == 'paper' else escape(name)} protocol** ({size})."
+    page.text(f"{made} Research software, not for clinical decisions.")
+
+
+def not_run(page: Page) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for dataset, why in page.results.provenance["missing"].items():
+        by_reason.setdefault(why, []).append(dataset)
+    for why, datasets in by_reason.items():
+        page.note(f"**Not run: {escape(listed(datasets))}.** {escape(why)}")
+
+
+def main_findings(page: Page) -> None:
+    with page.side_by_side():
+        for _, finding in findings(page.results).iterrows():
+            page.text(f"{finding_text(finding)} {link('See it', finding['figure'])}.")
+
+
+def verdicts(page: Page) -> None:
+    with page.side_by_side():
+        for number, (title, claims) in enumerate(claim_groups(page.results).items()):
+            counts = claims["verdict"].value_counts()
+            tally = ", ".join(f"{v} {counts[v]}" for v in VERDICTS if v in counts)
+            if claims["ours_check"].all():
+                title += " of what a paper implies but does not state"
+            table = pd.DataFrame([_linked(claim) for _, claim in claims.iterrows()])
+            page.table(f"verdicts-{number + 1}", table, f"**{title}:** {tally}")
+
+
+def _linked(claim: pd.Series) -> dict[str, str]:
+    mark = " †" if claim["ours_check"] else ""
+    return {
+        "Id": Markdown(link(claim["id"], f"claim-{claim['id'].lower()}") + mark),
+        "Claim": claim["claim"],
+        "Verdict": Markdown(link(claim["verdict"], claim["figure"])),
+    }
+
+
+def numbers(page: Page) -> None:
+    page.text("A verdict links to its figure, and an id to its test and evidence.")
+    page.heading("Summary")
+    page.figure("overview", "**The study at a glance.** Bands are 95% intervals.")
+    for number, (title, claims) in enumerate(claim_groups(page.results).items()):
+        rows = [
+            {
+                "Id": _linked(claim)["Id"],
+                "Paper": claim["paper"],
+                "Ours [95% interval]": claim_value(claim),
+                "What ours is": claim["measure"],
+                "Data": claim["data"],
+                "Verdict": _linked(claim)["Verdict"],
+            }
+            for _, claim in claims.iterrows()
+        ]
+        page.table(f"numbers-{number + 1}", pd.DataFrame(rows), f"**{title}**, in numbers.")
+
+
+def rules(page: Page) -> None:
+    page.heading("How a verdict is reached", level=3)
+    page.text(
+        "Each test was fixed before the runs, and code applies it to stored predictions on test "
+        "data. An interval is a 95% paired bootstrap of the mean over splits, from "
+        f"{page.results.config['bootstrap']:,} resamples of independent test units: series, "
+        "patients, subjects, or blocks of overlapping windows. It covers the choice of test units, "
+        "not the luck of training; the spread between splits shows that.\n\n"
+        "- **A beats B** holds if the interval of A − B lies above 0, and does not hold if it "
+        f"reaches 0 and ends under {NEGLIGIBLE}.\n"
+        "- **Within d** holds if the interval lies inside ±d, and does not hold if it lies wholly "
+        "outside. A bound is treated alike.\n"
+        "- Anything else is **inconclusive**, as is a test with fewer than "
+        f"{FEWEST_UNITS} independent units, which gets no interval.\n"
+        "- A claim of several parts holds if all do and fails if one does. The number shown is "
+        "that of the deciding part.\n"
+        "- On stand-in data, read orderings and gaps, not absolute values."
+    )
+
+
+def provenance(page: Page) -> None:
+    made = page.results.provenance
+    hardware = made["hardware"]
+    commit = str(made["commit"] or "unknown")[:12]
+    facts = {
+        "Commit": commit + (", with uncommitted changes" if made["dirty"] else ""),
+        "Seed": made["config"]["seed"],
+        "Hardware": f"{hardware['cpu']}, {hardware['cores']} cores, {hardware['memory_gb']:.0f} GB",
+        "Time": f"{made['wall_seconds'] / 60:,.0f} minutes on the clock, "
+        f"{made['cpu_seconds'] / 60:,.0f} of CPU, in {len(made['jobs']):,} jobs",
+        "Versions": ", ".join(f"{name} {version}" for name, version in made["versions"].items()),
+    }
+    page.heading("What made this report", level=3)
+    page.table(
+        "provenance",
+        pd.DataFrame({"Fact": list(facts), "Value": [str(value) for value in facts.values()]}),
+        "**Provenance.** `provenance.json` adds the whole config and each data set's hash.",
+    )

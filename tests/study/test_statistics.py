@@ -1,0 +1,106 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from contime.study import verdicts
+from contime.study.statistics import Bootstrap, interval_text
+from contime.study.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN, Interval
+
+
+def units(values, splits=1, shared=False, per_group=1):
+    """Rows with a value `x`: dealt out among the splits, or the same rows in each."""
+    rows = pd.DataFrame({"x": np.repeat(values, per_group), "label": 0})
+    rows = rows.assign(id=rows.index.astype(str), group=rows.index // per_group)
+    if shared:
+        return pd.concat([rows.assign(split=split) for split in range(splits)])
+    return rows.assign(split=rows["group"] % splits)
+
+
+def mean(rows, resamples=1000, seed=0):
+    return Bootstrap(rows, resamples, seed).mean(rows, "x")
+
+
+VALUES = np.random.default_rng(0).normal(size=400)
+
+
+def test_the_interval_of_a_mean_is_the_textbook_one():
+    estimate = mean(units(VALUES, splits=5))
+    assert estimate.value == pytest.approx(VALUES.mean(), abs=1e-6)
+    assert estimate.high - estimate.low == pytest.approx(2 * 1.96 * VALUES.std() / 20, rel=0.1)
+    by_split = VALUES.reshape(-1, 5).mean(0)
+    assert estimate.spread == pytest.approx(by_split.std(ddof=1), rel=1e-4)
+
+
+@pytest.mark.parametrize("repeats", [{"splits": 5, "shared": True}, {"per_group": 10}])
+def test_repeating_the_same_units_does_not_narrow_the_interval(repeats):
+    once, repeated = mean(units(VALUES)), mean(units(VALUES, **repeats))
+    assert repeated.interval == pytest.approx(once.interval, abs=1e-5)
+
+
+def test_a_difference_is_paired():
+    rows = units(VALUES).assign(y=lambda rows: rows["x"] * 1.001 + 0.01)
+    bootstrap = Bootstrap(rows, 300, 0)
+    first, second = bootstrap.mean(rows, "y"), bootstrap.mean(rows.iloc[::-1], "x")
+    assert first.low < second.high
+    assert (first - second).interval == pytest.approx((0.01, 0.01), abs=5e-4)
+
+
+def test_intervals_from_eight_units_keep_near_their_coverage():
+    rows, random = units(np.zeros(8)), np.random.default_rng(1)
+    bootstrap = Bootstrap(rows, 1000, 0)
+    weights = bootstrap.weights(0, rows["id"])
+    estimates = [bootstrap.estimate({0: random.normal(size=8) @ weights / 8}) for _ in range(500)]
+    assert np.mean([each.low <= 0 <= each.high for each in estimates]) > 0.91
+
+
+def test_a_class_with_few_groups_gives_no_interval_however_many_rows():
+    rows = units(VALUES[:40], per_group=20).assign(label=lambda rows: rows["group"] < 2)
+    assert np.isnan(mean(rows, 100).interval).all()
+    assert np.isfinite(Bootstrap(rows, 100, 0, by_class=False).mean(rows, "x").interval).all()
+
+
+def test_unanimous_units_do_not_give_certainty():
+    assert mean(units(np.zeros(10)), 100).interval == pytest.approx((-0.3, 0.3))
+
+
+def test_pooling_scores_the_splits_as_one_sample():
+    rows = units(np.zeros(4)).assign(split=[0, 1, 1, 1], p_0=[0.0, 1, 1, 1], p_1=[1.0, 0, 0, 0])
+    bootstrap = Bootstrap(rows, 10, 0)
+    assert bootstrap.score("accuracy", rows).value == 0.5
+    assert bootstrap.score("accuracy", rows, pooled=True).value == 0.75
+
+
+@pytest.mark.parametrize(
+    ("rule", "low", "high", "verdict"),
+    [
+        (verdicts.beats, 0.001, 0.002, HOLDS),
+        (verdicts.beats, 0.0, 0.004, FAILS),
+        (verdicts.beats, -0.2, -0.1, FAILS),
+        (verdicts.beats, 0.0, 0.005, INCONCLUSIVE),
+        (lambda d: verdicts.within(d, 0.03), -0.03, 0.03, HOLDS),
+        (lambda d: verdicts.within(d, 0.03), 0.031, 0.05, FAILS),
+        (lambda d: verdicts.within(d, 0.03), -0.05, -0.031, FAILS),
+        (lambda d: verdicts.within(d, 0.03), -0.04, 0.04, INCONCLUSIVE),
+        (lambda d: verdicts.at_least(d, -0.02), -0.02, 0.5, HOLDS),
+        (lambda d: verdicts.at_least(d, -0.02), -0.1, -0.03, FAILS),
+        (lambda d: verdicts.at_least(d, -0.02), -0.1, 0.0, INCONCLUSIVE),
+        (lambda d: verdicts.at_most(d, 0.1), 0.0, 0.1, HOLDS),
+        (lambda d: verdicts.at_most(d, 0.1), 0.11, 0.2, FAILS),
+        (lambda d: verdicts.above(d, 0), -0.1, 0.0, FAILS),
+        (lambda d: verdicts.above(d, 0), 0.0, 0.001, INCONCLUSIVE),
+    ],
+)
+def test_the_rules(rule, low, high, verdict):
+    assert rule(Interval((low + high) / 2, low, high)) == verdict
+    assert rule(Interval((low + high) / 2)) == INCONCLUSIVE
+
+
+def test_one_failed_part_refutes_a_claim():
+    assert verdicts.all_of([HOLDS, INCONCLUSIVE, FAILS, NOT_RUN]) == FAILS
+    assert verdicts.all_of([HOLDS, INCONCLUSIVE]) == INCONCLUSIVE
+    assert verdicts.all_of([HOLDS, NOT_RUN]) == verdicts.all_of([]) == NOT_RUN
+
+
+def test_interval_text():
+    assert interval_text(-0.0001, -0.02, 0.01, signed=True) == "+0.000 [−0.020, +0.010]"
+    assert interval_text(0.5, np.nan, np.nan) == "0.500"
