@@ -4,4 +4,36 @@ download_mb: 100       # sources that would pass this come from the mirror or ar
 
 early: {}
 
-node: {}
+node:
+  # The embedded sets are drawn, and labelled as stand-ins, where the real ones are missing.
+  datasets: [nhamcs-admission, nhamcs-discharge, nhamcs-mortality, nhamcs-icu,
+             goemotions, alzheimer, mnist, planted-notes, digits, moons]
+  methods: [neural-ode, latent-ode, logistic-regression, lightgbm, lstm, svm, cnn, vgg]
+  training:            # replaces the rules of config.yaml, which explains them
+    - {splits: 2, grid: {}, job_per: [], minutes: 10}
+    - {kinds: [notes], subsample: 3000, settings: {words: 250}}
+    - {kinds: [images], rows: 1500, tuning_rows: 300, settings: {size: 14}}
+    - {methods: [neural-ode, latent-ode, lstm, cnn, vgg], settings: {updates: 60}}
+    - {methods: [neural-ode], settings: {agreement: 0.03, lr: 0.01}}
+    - {variants: [no-flow], settings: {flow: false}}
+    - {variants: [plane, longer], skip: true}
+    - {variants: [subsample], subsample: 1000}
+    - {datasets: [nhamcs-admission, planted-notes], variants: [plane], skip: false, splits: 1, settings: {dimensions: 2}}
+    - {datasets: [nhamcs-admission, planted-notes], variants: [longer], skip: false, subsample: 1000, settings: {epochs: 24, lr: 0.003}}
+    - {datasets: [nhamcs-discharge, nhamcs-mortality, nhamcs-icu], variants: [subsample, whole-visit, same-words], skip: true}
+    - {datasets: [goemotions], variants: [subsample], skip: true}
+    - {datasets: [alzheimer], settings: {metric: balanced_accuracy, balanced: true}}
+    - {datasets: [alzheimer], methods: [latent-ode, cnn, vgg], variants: [by-subject], skip: true}
+    - {datasets: [alzheimer], variants: [by-subject], splits: 5}
+    - {datasets: [mnist], rows: 8000, settings: {updates: 200}}
+    - {datasets: [mnist], methods: [latent-ode, svm, cnn, vgg], skip: true}
+    - {datasets: [moons], methods: [neural-ode], settings: {lr: 0.03, updates: 200}}
+    - {datasets: [moons], methods: [latent-ode], settings: {dimensions: 2, updates: 300}}
+  probes:
+    nhamcs-admission: [words, field, gradients, solvers]
+    planted-notes: [words, field, gradients, solvers]
+    alzheimer: [pixels, neighbours]
+    mnist: [along_time]
+    digits: [along_time, pixels]
+    moons: [field, scaling]
+  measure: {notes: 100, solver_rows: 64, states: [256, 512, 1024], repeats: 2}

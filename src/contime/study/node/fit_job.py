@@ -1,0 +1,173 @@
+"""Tuning models on validation data and storing their predictions, row by row."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contime.data.store import Dataset, load
+from contime.node import methods, tuning
+from contime.node.contract import DivergedError, Examples, Fitted
+from contime.node.inputs import kind_of
+from contime.study.context import Context, Run
+from contime.study.node.bert_weights import weights_folder
+from contime.study.node.decisions import decide, restore_prevalence, thresholds
+from contime.study.node.fit import Fit
+from contime.study.node.metrics import observed
+from contime.study.node.rows import Rows, class_weights, inputs, rows, shuffle_words
+
+# Scored again on notes with their words shuffled: the paper's model, and one that reads in order.
+SHUFFLED = {("neural-ode", "main"): "shuffled", ("lstm", "subsample"): "subsample-shuffled"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    runs: list[Run]
+    record: dict[str, Any]  # how the model was trained, for the report
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # by file name
+
+
+def run(context: Context) -> list[Run]:
+    dataset = lru_cache(maxsize=1)(lambda name: load(name, context.data))
+    outcomes = []
+    for params, save in zip(context.params["fits"], context.params["save"], strict=True):
+        fit = Fit(**params)
+        if fit.method == "bert" and weights_folder(context.needs) is None:
+            continue
+        # A method that was added to the study is planned for notes and images alike.
+        kind = kind_of(inputs(dataset(fit.dataset), fit.variant, np.arange(1)))
+        if kind not in methods.get(fit.method).INPUTS:
+            continue
+        path = context.out / fit.file if save else None
+        outcomes.append(_attempt(fit, dataset(fit.dataset), context, path))
+    for name in ("predictions", "validation"):
+        if tables := [outcome.tables[name] for outcome in outcomes if outcome.tables]:
+            pd.concat(tables).to_parquet(context.out / f"{name}.parquet", index=False)
+    records = json.dumps([outcome.record for outcome in outcomes])
+    (context.out / "fits.json").write_text(records, encoding="utf-8")
+    return [run for outcome in outcomes for run in outcome.runs]
+
+
+def _attempt(fit: Fit, dataset: Dataset, context: Context, save: Path | None) -> Outcome:
+    """A model that diverges, or has too little data, is recorded and harms no other."""
+    part = rows(dataset, fit)
+    record = {
+        **asdict(fit),
+        "classes": list(dataset.classes),
+        "class_rows": np.bincount(dataset.labels, minlength=len(dataset.classes)).tolist(),
+        **{f"{name}_rows": len(getattr(part, name)) for name in ("train", "validation", "test")},
+    }
+    distinct = [len(set(dataset.labels[positions])) for positions in (part.train, part.validation)]
+    if min(distinct) < 2 or not len(part.test):
+        failure = "too few rows: training and validation each need two classes"
+    else:
+        try:
+            return _train(fit, dataset, part, context, save, record)
+        except DivergedError as error:
+            failure = str(error)
+    return Outcome([_run(fit, {}, failure=failure)], record | {"failure": failure})
+
+
+def _train(
+    fit: Fit,
+    dataset: Dataset,
+    part: Rows,
+    context: Context,
+    save: Path | None,
+    record: dict[str, Any],
+) -> Outcome:
+    start = time.process_time()
+    labels, classes = dataset.labels, len(dataset.classes)
+    read, settings = _reader(fit, dataset, context)
+    fitted = tuning.fit(
+        fit.method,
+        Examples(read(part.train), labels[part.train]),
+        Examples(read(part.tuning), labels[part.tuning]),
+        n_classes=classes,
+        settings=settings,
+        grid=fit.grid,
+        seed=fit.seed + fit.split,
+        device=context.device,
+    )
+    # A class-balanced loss aims at equal prevalence on purpose, and all rows need no correction.
+    thinned = (fit.rows or fit.subsample) and not settings.get("balanced")
+    prior = class_weights(labels, labels[part.train], classes) if thinned else np.ones(classes)
+
+    def table(positions: np.ndarray, values: np.ndarray, variant: str) -> pd.DataFrame:
+        probability = restore_prevalence(fitted.model.predict_proba(values), prior)
+        units = dataset.units.iloc[positions][["id", "group", "label"]]
+        return units.assign(
+            dataset=fit.dataset,
+            method=fit.method,
+            variant=variant,
+            knob=np.nan,
+            split=fit.split,
+            weight=part.weight[labels[positions]],
+            **{f"p_{c}": probability[:, c] for c in range(classes)},
+        )
+
+    validation = table(part.validation, read(part.validation), fit.variant)
+    cuts: dict[str, float] = {}
+    if classes == 2:
+        cuts = thresholds(*(validation[name].to_numpy() for name in ("label", "p_1", "weight")))
+    tests = [table(part.test, read(part.test), fit.variant)]
+    if "text" in dataset.units and (variant := SHUFFLED.get((fit.method, fit.variant))):
+        tests.append(table(part.test, shuffle_words(read(part.test), fit.seed), variant))
+    for test in tests:
+        probability = test[[f"p_{c}" for c in range(classes)]].to_numpy()
+        test["predicted"] = decide(probability, cuts.get("accuracy"))
+        test["predicted_f1"] = decide(probability, cuts.get("f1"))
+    if save:
+        fitted.model.save(save)
+    record = record | {
+        "chosen": asdict(fitted.model.settings),
+        "trials": [asdict(trial) for trial in fitted.trials],
+        "best": fitted.best,
+        "thresholds": cuts,
+        "seconds": time.process_time() - start,
+    }
+    tables = {"predictions": pd.concat(tests), "validation": validation}
+    return Outcome(_runs(fit, fitted, tests[0]), record, tables)
+
+
+def _reader(
+    fit: Fit, dataset: Dataset, context: Context
+) -> tuple[Callable[[np.ndarray], np.ndarray], dict[str, Any]]:
+    """How to get the model's inputs for some rows, and the model's settings."""
+    settings = dict(fit.settings)
+    if fit.method == "bert":
+        settings["checkpoint"] = weights_folder(context.needs)
+    if fit.method != "bert" or settings.get("fine_tune"):
+        return lambda positions: inputs(dataset, fit.variant, positions), settings
+    with np.load(context.needs[f"embed/{fit.source}"] / "embeddings.npz") as stored:
+        vectors = pd.DataFrame(stored["vectors"], index=stored["ids"])
+    return lambda positions: vectors.loc[dataset.units["id"].iloc[positions]].to_numpy(), settings
+
+
+def _runs(fit: Fit, fitted: Fitted, test: pd.DataFrame) -> list[Run]:
+    """One run per grid point. Only the chosen one ever sees the test rows."""
+    tested = {f"test_{name}": value for name, value in observed(test).items()}
+    runs = []
+    for index, trial in enumerate(fitted.trials):
+        metrics = {"validation_score": trial.score, "cpu_seconds": trial.seconds}
+        metrics |= tested if index == fitted.best else {}
+        finite = {name: value for name, value in metrics.items() if np.isfinite(value)}
+        stage = "fit" if index == fitted.best else "tune"
+        runs.append(
+            _run(
+                fit, trial.params, stage, metrics=finite, curves=trial.curves, failure=trial.failure
+            )
+        )
+    return runs
+
+
+def _run(fit: Fit, point: dict[str, Any], stage: str = "fit", **outcome: Any) -> Run:
+    params = {**fit.settings, **point, "rows": fit.rows, "subsample": fit.subsample}
+    seed = fit.seed + fit.split
+    return Run(fit.dataset, fit.method, fit.variant, fit.split, stage, seed, params, **outcome)

@@ -1,0 +1,1 @@
+"""Measurements on trained models. Each module offers `measure(bench)`, giving named tables."""

@@ -1,0 +1,32 @@
+"""The CPU time and the peak tensor memory of a piece of work."""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import accumulate
+from pathlib import Path
+
+from torch.profiler import ProfilerActivity, profile
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int) -> list[float]:
+    """CPU time, which other jobs on the machine disturb far less than they do wall time."""
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return times
+
+
+def peak_megabytes(work: Callable[[], object]) -> float:
+    """The most that the tensors made by `work` hold at once. Resident size never falls back."""
+    with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as profiler:
+        work()
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder) / "trace.json"
+        profiler.export_chrome_trace(str(trace))
+        events = json.loads(trace.read_bytes())["traceEvents"]
+    changes = sorted((e for e in events if e["name"] == "[memory]"), key=lambda e: e["ts"])
+    return max(accumulate((e["args"]["Bytes"] for e in changes), initial=0)) / 1e6

@@ -1,0 +1,72 @@
+"""How the models were trained: rows, settings, cost, failures and learning curves."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contime.study.node.stacking import stack
+
+KEY = ["dataset", "method", "variant"]
+SIZES = ("words", "ngrams", "size", "width", "dimensions", "fine_tune")
+
+
+def _chosen(record: dict[str, Any]) -> dict[str, Any]:
+    return record["trials"][record["best"]]
+
+
+def _late_gain(curve: list[float]) -> float:
+    """What the last third of training added to the best validation score."""
+    cut = 2 * len(curve) // 3
+    return max(curve) - max(curve[:cut]) if cut else np.nan
+
+
+def _row(record: dict[str, Any]) -> dict[str, Any]:
+    counts = np.array(record["class_rows"])
+    row = {name: record[name] for name in (*KEY, "train_rows", "validation_rows", "test_rows")}
+    row |= {
+        "rows": counts.sum(),
+        "majority": counts.max() / counts.sum(),
+        "prevalence": counts[-1] / counts.sum(),
+        "subsampled": (record["subsample"] or np.inf) < counts.sum(),
+        "failure": record.get("failure"),
+    }
+    if row["failure"]:
+        return row
+    trial = _chosen(record)
+    curves = trial["curves"]
+    return row | {
+        **{name: record["chosen"].get(name) for name in SIZES},
+        "seconds": record["seconds"],
+        "grid_points": len(record["trials"]),
+        "tuned": ", ".join(trial["params"]),
+        "epochs": curves.get("epoch", [np.nan])[-1],
+        "late_gain": _late_gain(curves["validation_score"]) if "epoch" in curves else np.nan,
+        "dopri5_gap": trial["facts"].get("dopri5_gap"),
+        "evaluations": trial["facts"].get("evaluations"),
+    }
+
+
+def training(fits: list[dict[str, Any]]) -> pd.DataFrame:
+    """One row per data set, method and variant."""
+    if not fits:
+        return pd.DataFrame()
+    means = ("train_rows", "validation_rows", "test_rows", "seconds", "epochs", "evaluations")
+    firsts = ("rows", "majority", "prevalence", "subsampled", "grid_points", "tuned", "failure")
+    how = dict.fromkeys((*means, "late_gain"), "mean") | dict.fromkeys((*firsts, *SIZES), "first")
+    how["dopri5_gap"] = "max"
+    table = pd.DataFrame(map(_row, fits)).reindex(columns=[*KEY, *how])
+    groups = table.astype({"dopri5_gap": float, "evaluations": float}).groupby(KEY)
+    counts = {"splits": groups.size(), "failures": groups["failure"].count()}
+    return groups.agg(how).assign(**counts).reset_index()
+
+
+def curves(fits: list[dict[str, Any]]) -> pd.DataFrame:
+    """The learning curves of the long runs on which convergence is judged."""
+    return stack(
+        pd.DataFrame(_chosen(record)["curves"]).assign(
+            dataset=record["dataset"], split=record["split"]
+        )
+        for record in fits
+        if record["variant"] == "longer" and not record.get("failure")
+    )
