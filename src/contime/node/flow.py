@@ -1,8 +1,9 @@
 """Classifiers that let a state flow from t = 0 to 1, and the choice of their solver."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -102,9 +103,15 @@ def for_prediction(solver: Solver) -> Solver:
 
 
 def train_flow(
-    network: FlowNetwork, problem: Problem, settings: FlowSettings, keep_start: bool = False
+    network: FlowNetwork,
+    problem: Problem,
+    settings: FlowSettings,
+    finish: Callable[[], dict[str, Any]] | None = None,
 ) -> Trained:
-    """Train, refining an `auto` solver as the field grows and verifying it at the end."""
+    """Train, refining an `auto` solver as the field grows and verifying it at the end.
+
+    `finish` settles the final weights, in place of keeping the best check's, and returns facts.
+    """
     auto = settings.solver == "auto"
     if auto:
         network.solver = replace(LADDER[0], adjoint=settings.adjoint)
@@ -124,8 +131,9 @@ def train_flow(
             pending[:] = [at for at in pending if at > done]
             refine(network, sample(PROBE_ROWS), settings.agreement, settings.adjoint)
 
-    curves = train_network(network, problem, settings, after_step=after_step, keep_start=keep_start)
+    curves = train_network(network, problem, settings, after_step=after_step, keep_best=not finish)
     facts = {"training_solver": str(network.solver), "evaluations": float(np.mean(evaluations))}
+    facts |= finish() if finish else {}
     if auto:
         # A quarter of the allowance, since unseen rows outnumber these and have a worse worst case.
         facts["dopri5_gap"] = refine(network, sample(VERIFY_ROWS), settings.agreement / 4)

@@ -14,22 +14,23 @@ from contime.node.network import LinearNetwork
 from contime.node.quality import merit
 from contime.node.settings import FloatOrZero, Settings
 
-PATH = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
-PATIENCE = 2
+PATH = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
 ABSENT = -20.0  # the logit of a class with no training row
 
 
 @dataclass(frozen=True)
 class LinearSettings(Settings):
     c: FloatOrZero = 0.0  # inverse L2 strength for rows of unit length; 0 tunes it along `PATH`
-    iterations: int = 300  # of L-BFGS, for each strength
+    iterations: int = 50  # of Newton's method, for each strength
 
 
 def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
     """Weaken the penalty, each fit starting from the last, until validation stops improving."""
     train, validation = problem.train, problem.validation
     regression = LogisticRegression(
+        solver="newton-cg",
         max_iter=settings.iterations,
+        tol=1e-5,  # at the default, a warm start often passes for the next solution
         warm_start=True,
         class_weight="balanced" if settings.balanced else None,
     )
@@ -43,16 +44,17 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
             regression.set_params(C=c / scale).fit(train.inputs, train.labels)
         network = _as_network(regression, problem)
         now = merit(validation.labels, network.probability(validation.inputs), settings)
-        fits.append((now, network))
+        # AUROC is nearly flat along the path, and would pick timid probabilities by chance.
+        fits.append((now[::-1] if settings.metric == "auroc" else now, network))
         curves["c"].append(c)
         curves["validation_loss"].append(-now[1])
         curves["validation_score"].append(now[0])
         problem.progress((i + 1) / len(path), "linear model")
         best = max(range(len(fits)), key=lambda j: fits[j][0])
-        # A falling loss shows that the model is still too stiff, whatever a noisy score says.
-        if i - best >= PATIENCE and now[1] < fits[i - 1][0][1]:
+        if best < i and -now[1] > min(curves["validation_loss"]):
             break
-    return Trained(fits[best][1], dict(curves), {"c": path[best]})
+    facts = {"c": path[best], "linear_score": curves["validation_score"][best]}
+    return Trained(fits[best][1], dict(curves), facts)
 
 
 def _as_network(regression: LogisticRegression, problem: Problem) -> LinearNetwork:

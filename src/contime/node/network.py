@@ -33,6 +33,10 @@ class Network(nn.Module):
         """The logits, and what the model adds to the training loss."""
         return self(x), 0.0
 
+    def rate_of(self, parameter: str) -> float:
+        """The multiple of the learning rate at which a parameter is trained."""
+        return 1.0
+
     def backward(self, loss: Tensor) -> None:
         loss.backward()
 

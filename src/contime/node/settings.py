@@ -16,8 +16,8 @@ Metric = Literal["auroc", "balanced_accuracy", "accuracy", "log_loss"]
 
 @dataclass(frozen=True)
 class Settings:
-    words: int = 20_000  # the most frequent terms are kept
-    ngrams: int = 1  # a term is a run of up to this many words
+    words: int = 10_000  # the most frequent terms are kept
+    ngrams: int = 2  # a term is a run of up to this many words
     size: int = 32  # larger images are shrunk to this height and width
     max_tokens: int = 128  # models that read a note in order see this much of it
     metric: Metric = "auroc"  # what tuning optimises on validation data

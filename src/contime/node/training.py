@@ -19,13 +19,16 @@ WARM_UP = 0.05
 
 
 def optimiser_for(network: Network, settings: NetworkSettings) -> torch.optim.Optimizer:
-    trained = [p for p in network.parameters() if p.requires_grad]
+    alike = defaultdict(list)
+    for name, parameter in network.named_parameters():
+        decay = settings.weight_decay if parameter.ndim > 1 else 0.0
+        alike[settings.lr * network.rate_of(name), decay].append(parameter)
     groups = [
-        {"params": [p for p in trained if p.ndim > 1], "weight_decay": settings.weight_decay},
-        {"params": [p for p in trained if p.ndim <= 1], "weight_decay": 0.0},
+        {"params": members, "lr": lr, "peak_lr": lr, "weight_decay": decay}
+        for (lr, decay), members in alike.items()
     ]
     # Fused, a step on a million weights takes a tenth of the time.
-    return torch.optim.AdamW(groups, lr=settings.lr, fused=True)
+    return torch.optim.AdamW(groups, fused=True)
 
 
 def step(
@@ -53,11 +56,11 @@ def train_network(
     settings: NetworkSettings,
     *,
     after_step: Callable[[float], None] | None = None,
-    keep_start: bool = False,
+    keep_best: bool = True,
 ) -> dict[str, list[float]]:
     """Train in place and return the learning curves.
 
-    `after_step` is given the fraction done. With `keep_start`, the untrained weights compete too.
+    `after_step` is given the fraction done. Without `keep_best`, the last weights are kept.
     """
     train, device = problem.train, problem.device
     network.to(device)
@@ -75,13 +78,13 @@ def train_network(
         return merit(problem.validation.labels, probability, settings)
 
     curves: dict[str, list[float]] = defaultdict(list)
-    best = validate() if keep_start else (-math.inf, -math.inf)
+    best = (-math.inf, -math.inf)
     kept, waited, losses = network.arrays(), 0, []
     network.train()
     with full_precision():
         for done, rows in enumerate(_shuffled(len(labels), batches, epochs, problem.seed), 1):
             for group in optimiser.param_groups:
-                group["lr"] = settings.lr * rate((done - 0.5) / total)
+                group["lr"] = group["peak_lr"] * rate((done - 0.5) / total)
             x = to_batch(train.inputs[rows], device)
             losses.append(step(network, optimiser, x, labels[rows], weights[rows]))
             if after_step:
@@ -100,7 +103,8 @@ def train_network(
             elif waited == settings.patience:
                 break
     optimiser.zero_grad()
-    network.restored(kept, device)
+    if keep_best:
+        network.restored(kept, device)
     return dict(curves)
 
 

@@ -42,6 +42,7 @@ def fit(
     module, kind, where = methods.get(method), kind_of(train.inputs), resolve(device)
     if kind not in module.INPUTS:
         raise InputError(f"{method} takes {' or '.join(sorted(module.INPUTS))}, not {kind}")
+    n_classes = int(n_classes)  # a NumPy integer would not go into a model file
     train, validation = _checked(train, n_classes), _checked(validation, n_classes)
     if len(np.unique(train.labels)) < 2:
         raise InputError("the training rows have only one class")

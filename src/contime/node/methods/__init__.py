@@ -1,4 +1,4 @@
-"""One module for each method, found by its file name. `contime.node.contract` says what it offers."""
+"""One module per method, found by its file name. `contime.node.contract` says what it offers."""
 
 import importlib
 import pkgutil

@@ -17,7 +17,7 @@ from contime.node.contract import Inputs, Kind, Matrix, Problem, Shape, Trained
 from contime.node.features import Points, padded
 from contime.node.linear import LinearSettings, train_linear
 from contime.node.network import LinearNetwork, Network
-from contime.node.settings import NetworkSettings
+from contime.node.settings import IntOrZero, NetworkSettings
 from contime.node.training import train_network
 
 INPUTS = {"notes", "points"}
@@ -28,7 +28,7 @@ GRID: dict[str, list[float]] = {}  # the head's strength is tuned along a path, 
 class Settings(NetworkSettings, LinearSettings):
     checkpoint: str = embedding.CHECKPOINT  # a name on the Hugging Face hub, or a folder
     fine_tune: bool = False
-    epochs: int = 3  # these three apply to fine-tuning
+    epochs: IntOrZero = 3  # these three apply to fine-tuning
     batch: int = 32
     lr: float = 3e-5
 

@@ -1,6 +1,7 @@
 """Ours: the input is projected to a small state, which flows. It starts as logistic regression."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -12,29 +13,32 @@ from contime.node.fields import TanhField
 from contime.node.flow import LADDER, FlowNetwork, FlowSettings, train_flow
 from contime.node.linear import LinearSettings, train_linear
 from contime.node.network import LinearNetwork
+from contime.node.quality import log_loss
 from contime.node.settings import FloatOrZero
 
 INPUTS = {"notes", "images", "points"}
 GRID: dict[str, list[float]] = {}
 DEFAULTS = {
-    "images": {"c": 30.0, "iterations": 30, "spread": 0.5, "dimensions": 64, "hidden": 128},
-    "points": {"spread": 1.0, "dropout": 0.0, "kinetic": 1e-3, "lr": 0.03, "batch": 64},
+    "notes": {"dimensions": 16, "projection_rate": 0.1},  # rare words overfit quickly
+    "images": {"c": 30.0, "iterations": 5, "hidden": 128, "dropout": 0.1, "updates": 1500},
+    "points": {"lr": 0.03, "batch": 64},
 }
+SHARES = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 SAMPLE = 4096  # rows from which the scales of the starting state are taken
 LINEAR_SHARE = 0.4  # of the progress display
 
 
 @dataclass(frozen=True)
 class Settings(FlowSettings, LinearSettings):
-    dimensions: int = 32
+    dimensions: int = 64
     hidden: int = 64
     flow: bool = True  # False is the ablation: the linear start alone
-    kinetic: FloatOrZero = 1e-2  # the price of moving
-    dropout: FloatOrZero = 0.2  # the share of inputs hidden in training
-    spread: float = 0.1  # at the start, of the coordinates that hold no logit
+    kinetic: FloatOrZero = 1e-3  # the price of moving
+    dropout: FloatOrZero = 0.0  # the share of inputs hidden in training
+    projection_rate: float = 1.0  # the multiple of `lr` at which P is trained
     batch: int = 256
-    lr: float = 3e-3
-    updates: int = 1000
+    lr: float = 1e-2
+    updates: int = 500
 
 
 class LatentNetwork(FlowNetwork):
@@ -51,11 +55,16 @@ class LatentNetwork(FlowNetwork):
         self.register_buffer("gain", torch.ones(()))
         self.solver = LADDER[0]
         self.kinetic, self.dropout = settings.kinetic, settings.dropout
+        self.projection_rate = settings.projection_rate
+
+    def rate_of(self, parameter: str) -> float:
+        return self.projection_rate if parameter == "projection" else 1.0
 
     def start(self, x: Batch) -> Tensor:
-        """z(0) = x [L 0] + g · dropout(x) P + p: [n, width] → [n, dimensions]. L is fixed."""
+        """z(0) = x [L 0] + g x P + p: [n, width] → [n, dimensions]. L is fixed."""
+        x = self._dropped(x)
         logits = times(x, self.linear)
-        learned = self.gain * times(self._dropped(x), self.projection) + self.offset
+        learned = self.gain * times(x, self.projection) + self.offset
         return learned + nn.functional.pad(logits, (0, learned.shape[1] - logits.shape[1]))
 
     def _dropped(self, x: Batch) -> Batch:
@@ -70,11 +79,12 @@ class LatentNetwork(FlowNetwork):
         return self.head(last), self.kinetic * (last - first).square().sum(1).mean()
 
     @torch.no_grad()
-    def start_from(self, regression: LinearNetwork, sample: Matrix, spread: float) -> None:
+    def start_from(self, regression: LinearNetwork, sample: Matrix) -> None:
         """Make the network compute `regression`, or its best fit in too few dimensions.
 
         The first coordinates are the principal components of its logits, at unit variance. The
-        others are random projections, which the head ignores until training finds a use for them.
+        others are random projections, uncorrelated with those and at unit variance too, which the
+        head ignores until training finds a use for them.
         """
         x, rank = to_batch(sample, self.device), self.linear.shape[1]
         weight = regression.weight - regression.weight.mean(
@@ -86,7 +96,11 @@ class LatentNetwork(FlowNetwork):
         axes = axes * (axes[-1] + 1e-9).sign()  # the last class lies to the right
         self.linear.copy_(weight @ axes / scales)
         self.gain.fill_(min(1.0, 5 / mean_norm(sample, 1)))  # one rate then suits words and pixels
-        self.projection[:, rank:].normal_(0, spread / mean_norm(sample, 2) ** 0.5).div_(self.gain)
+        mixtures = torch.randn_like(self.projection[:, rank:])
+        known, mixed = (z - z.mean(0) for z in (times(x, self.linear), times(x, mixtures)))
+        overlap = known.T @ mixed / len(mixed)
+        spread = (mixed - known @ overlap).square().mean(0).sqrt().clamp(min=1e-2)
+        self.projection[:, rank:] = (mixtures - self.linear @ overlap) / spread / self.gain
         self.offset.copy_(-self.eval().start(x).mean(0))
         self.head.weight.zero_()[:, :rank] = axes * scales
         self.head.bias.copy_(regression.bias + logits.mean(0))
@@ -101,13 +115,37 @@ def train(problem: Problem, settings: Settings) -> Trained:
     rows = np.random.default_rng(problem.seed).permutation(len(problem.train.labels))[:SAMPLE]
     network = LatentNetwork(problem.shape, settings)
     # On the CPU, so that a seed gives the same start on every device.
-    network.start_from(linear.predictor.cpu(), problem.train.inputs[rows], settings.spread)
+    network.start_from(linear.predictor.cpu(), problem.train.inputs[rows])
     if not settings.flow:
         return replace(linear, predictor=network.to(problem.device))
-    trained = train_flow(network, part(LINEAR_SHARE, 1 - LINEAR_SHARE), settings, keep_start=True)
-    flows = bool(network.field.outer.weight.any())
-    start = {"linear_score": max(linear.curves["validation_score"]), "flows": flows}
-    return replace(trained, facts=trained.facts | linear.facts | start)
+    finish = partial(shrink, network, network.arrays(), problem, settings)
+    trained = train_flow(network, part(LINEAR_SHARE, 1 - LINEAR_SHARE), settings, finish)
+    return replace(trained, facts=trained.facts | linear.facts)
+
+
+def shrink(
+    network: LatentNetwork, start: dict[str, np.ndarray], problem: Problem, settings: Settings
+) -> dict[str, float]:
+    """Keep the share of what training changed that has the lowest validation loss.
+
+    Only the weights that reach the logits directly are pulled back, so the logits move nearly
+    in a line from the linear model's, at share 0, to the trained one's. One smooth choice
+    overfits a small validation set far less than the best of many epochs would.
+    """
+    end, rank, held_out = network.arrays(), network.linear.shape[1], problem.validation
+
+    def loss_at(share: float) -> float:
+        mixed = {name: array.copy() for name, array in end.items()}
+        for name in "head.weight", "head.bias", "field.outer.weight", "field.outer.bias":
+            mixed[name] = start[name] + share * (end[name] - start[name])
+        for name in "projection", "offset":
+            mixed[name][..., :rank] -= (1 - share) * (end[name] - start[name])[..., :rank]
+        probability = network.restored(mixed, problem.device).probability(held_out.inputs)
+        return log_loss(held_out.labels, probability, settings.balanced)
+
+    share = min(SHARES, key=loss_at)
+    loss_at(share)
+    return {"share": share}
 
 
 def restore(

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from contime.node.contract import Kind, Problem, Shape, Trained
 from contime.node.features import Tokens
 from contime.node.network import Network
-from contime.node.settings import FloatOrZero, NetworkSettings
+from contime.node.settings import FloatOrZero, IntOrZero, NetworkSettings
 from contime.node.training import train_network
 
 INPUTS = {"notes"}
@@ -25,7 +25,7 @@ class Settings(NetworkSettings):
     lr: float = 1e-2
     updates: int = 300
     max_epochs: int = 30
-    patience: int = 3
+    patience: IntOrZero = 3
 
 
 class LstmNetwork(Network):

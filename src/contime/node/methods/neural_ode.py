@@ -17,18 +17,26 @@ DEFAULTS = {"points": {"lr": 0.03}}
 @dataclass(frozen=True)
 class Settings(FlowSettings):
     words: int = 1000  # W grows with the square of this
+    ngrams: int = 1
     max_epochs: int = 50
+    field_rate: float = 10.0  # the field learns at lr · field_rate / the state's size, at most lr
 
 
-def build(shape: Shape) -> FlowNetwork:
-    return FlowNetwork(ReluField(shape.width), shape.width, shape.classes)
+class PaperNetwork(FlowNetwork):
+    def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__(ReluField(shape.width), shape.width, shape.classes)
+        self.field_rate = min(1.0, settings.field_rate / shape.width)
+
+    def rate_of(self, parameter: str) -> float:
+        """Adam moves every entry of W alike, so at one rate ‖W‖ would grow with the state."""
+        return self.field_rate if parameter.startswith("field.") else 1.0
 
 
 def train(problem: Problem, settings: Settings) -> Trained:
-    return train_flow(build(problem.shape), problem, settings)
+    return train_flow(PaperNetwork(problem.shape, settings), problem, settings)
 
 
 def restore(
     shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
 ) -> FlowNetwork:
-    return build(shape).restored(arrays, device)
+    return PaperNetwork(shape, settings).restored(arrays, device)
