@@ -72,7 +72,7 @@ class Study:
         return Study(root)
 
     def command(self, *arguments):
-        return [Path(sys.executable).with_name("snakemake"), "all", "--cores", "2", *arguments]
+        return [Path(sys.executable).with_name("snakemake"), "--cores", "2", *arguments]
 
     def run(self, *arguments, ok=True, command=None, **env):
         done = subprocess.run(
@@ -128,7 +128,7 @@ class Study:
         (config[section] if section else config).update(values)
         (self.root / "config.yaml").write_text(yaml.safe_dump(config))
 
-    def add_source(self, name, raw=RAW, url="http://127.0.0.1/never-asked", mirrored=True):
+    def add_source(self, name, raw=RAW, url="no-address/raw.bin", mirrored=True):
         source = TOY_SOURCE.format(name=name, sha256=hashlib.sha256(raw).hexdigest(), url=url)
         (self.package / f"data/sources/{name}.py").write_text(source)
         if mirrored:

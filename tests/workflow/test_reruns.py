@@ -73,16 +73,16 @@ def test_forcerun_trains_again(toy):
 def test_missing_data_stops_nothing_else_and_is_picked_up_later(toy):
     toy.add_source("far", mirrored=False)
     toy.configure("early", models=[["left", "a"], ["far", "b"]])
-    assert re.search("far is not available: .*CONTIME_DATA/far", toy.run())
+    assert re.search("far is not available: .*CONTIME_DATA/far", toy.run("report"))
     assert toy.events() == ["figures", "report"]
     assert "far" in toy.read("results/toy/claims.csv")
     assert "CONTIME_DATA/far" in toy.provenance()["missing"]["far"]
 
-    again = toy.run()
+    again = toy.run("report")
     assert "Nothing to be done" in again and "far is not available" in again
 
     toy.add_source("far")
-    assert "not available" not in toy.run()
+    assert "not available" not in toy.run("report")
     assert toy.events() == ["figures", "report", "sweep/b", "tune/b"]
     assert toy.provenance()["missing"] == {}
 

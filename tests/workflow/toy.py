@@ -20,9 +20,9 @@ def event(name):
         Path("holding").touch()
         while not Path("released").exists():
             time.sleep(0.05)
-    if place == name and fault == "full":  # writes past 1 kB now fail, as on a full disk
+    if place == name and fault == "full":  # writes past 5 kB now fail, as on a full disk
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
     with open("events.txt", "a") as events:
         events.write(f"{name}\n")
 

@@ -58,5 +58,7 @@ def run(arguments: list[str]) -> int:
 
 def _last_line(log: str) -> str:
     path = Path(log)
-    text = path.read_text(encoding="utf-8", errors="replace").strip() if path.exists() else ""
-    return text.rpartition("\n")[2] or "the job left no message; it may have been killed"
+    text = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+    if not text.strip() or not text.endswith("\n"):
+        return "the job left no message: it was killed, or the disk is full"
+    return text.strip().rpartition("\n")[2]

@@ -88,4 +88,8 @@ class Study:
     def _forget(self, step: Step) -> None:
         Path(step.manifest).unlink(missing_ok=True)
         if step.half:
-            shutil.rmtree(cache_folder(step, self.plan), ignore_errors=True)
+            cache = cache_folder(step, self.plan)
+            shutil.rmtree(cache, ignore_errors=True)
+            # Jobs that share out one grid keep its trained points one level up.
+            for shared in filter(Path.is_file, cache.parent.glob("*")):
+                shared.unlink()

@@ -1,0 +1,49 @@
+"""Imports run one way: cli and study → early and node → data."""
+
+import subprocess
+import sys
+
+import pytest
+
+from contime.study.pipeline.code import CodeIndex
+
+WORKFLOW = {"snakemake", "mlflow", "dvc", "papermill"}
+FORBIDDEN = {
+    "data": {
+        "contime.early",
+        "contime.node",
+        "contime.study",
+        "contime.cli",
+        "snakemake",
+        "mlflow",
+    },
+    "early": {"contime.node", "contime.study", "contime.cli", *WORKFLOW},
+    "node": {"contime.early", "contime.study", "contime.cli", *WORKFLOW},
+    "study": {"contime.cli"},
+}
+
+
+@pytest.fixture(scope="module")
+def code():
+    return CodeIndex()
+
+
+@pytest.mark.parametrize("part", FORBIDDEN)
+def test_direction(part, code):
+    modules = code.closure(code.under(f"contime.{part}"))
+    wrong = [
+        f"{module} imports {imported}"
+        for module in modules
+        for imported in code.imports(module)
+        if any(f"{imported}.".startswith(f"{banned}.") for banned in FORBIDDEN[part])
+    ]
+    assert modules and wrong == []
+
+
+def test_planning_and_starting_a_job_load_nothing_heavy():
+    modules = ["__main__", "pipeline.study", "pipeline.data", "pipeline.track"]
+    modules += ["early.plan", "node.plan"]
+    program = "".join(f"import contime.study.{module};" for module in modules)
+    command = [sys.executable, "-c", f"{program} import sys; print(*sys.modules)"]
+    loaded = set(subprocess.check_output(command, text=True).split())
+    assert not loaded & {"numpy", "pandas", "torch", "numba", "mlflow", "matplotlib", "sklearn"}

@@ -1,0 +1,25 @@
+"""Known answers for the replay of job times, and for a run's wall time."""
+
+from contime.study.pipeline.provenance import covered
+from contime.study.pipeline.schedule import replay
+
+
+def job(key, seconds, *needs, threads=1):
+    return {"key": key, "seconds": seconds, "needs": needs, "threads": threads}
+
+
+def test_the_longest_chain_starts_first():
+    jobs = [job("x", 3), job("y", 3), job("tune", 1), job("sweep", 5, "tune")]
+    two = replay(jobs, cores=2)
+    assert (two.work, two.wall, two.busy) == (12, 6, 1)
+    assert two.critical_path == [("tune", 1), ("sweep", 5)]
+    assert replay(jobs, cores=1).wall == 12
+    assert replay(jobs, cores=32).busy == 12 / (32 * 6)
+
+
+def test_a_job_takes_its_threads_up_to_all_cores():
+    assert replay([job("wide", 2, threads=8), job("x", 1)], cores=2).wall == 3
+
+
+def test_wall_time_leaves_out_pauses_and_counts_overlaps_once():
+    assert covered([(100, 101), (0, 10), (2, 3), (5, 12)]) == 13
