@@ -8,7 +8,8 @@ A method is a module in `contime.node.methods` that offers
     train(problem, settings) -> Trained
     restore(shape, settings, arrays, device) -> Predictor
 
-and, where it needs them, `DEFAULTS` (kind → settings) and `features(kind, settings)`.
+and, where it needs them, `DEFAULTS` (kind → settings), `GRIDS` (kind → a grid in place of `GRID`)
+and `features(kind, settings)`.
 """
 
 from __future__ import annotations

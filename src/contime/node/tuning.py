@@ -48,7 +48,8 @@ def fit(
         raise InputError("the training rows have only one class")
     given = dict(settings or {})
     if grid is None:
-        grid = {name: values for name, values in module.GRID.items() if name not in given}
+        own = getattr(module, "GRIDS", {}).get(kind, module.GRID)
+        grid = {name: values for name, values in own.items() if name not in given}
     base = getattr(module, "DEFAULTS", {}).get(kind, {}) | given
     points = _points(grid)
     candidates = [build(module.Settings, base | point, method) for point in points]

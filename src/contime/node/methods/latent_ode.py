@@ -19,7 +19,7 @@ from contime.node.settings import FloatOrZero
 INPUTS = {"notes", "images", "points"}
 GRID: dict[str, list[float]] = {}
 DEFAULTS = {
-    "notes": {"dimensions": 16, "projection_rate": 0.1},  # rare words overfit quickly
+    "notes": {"dimensions": 16},
     "images": {"c": 30.0, "iterations": 5, "hidden": 128, "dropout": 0.1, "updates": 1500},
     "points": {"lr": 0.03, "batch": 64},
 }
@@ -35,7 +35,6 @@ class Settings(FlowSettings, LinearSettings):
     flow: bool = True  # False is the ablation: the linear start alone
     kinetic: FloatOrZero = 1e-3  # the price of moving
     dropout: FloatOrZero = 0.0  # the share of inputs hidden in training
-    projection_rate: float = 1.0  # the multiple of `lr` at which P is trained
     batch: int = 256
     lr: float = 1e-2
     updates: int = 500
@@ -55,10 +54,6 @@ class LatentNetwork(FlowNetwork):
         self.register_buffer("gain", torch.ones(()))
         self.solver = LADDER[0]
         self.kinetic, self.dropout = settings.kinetic, settings.dropout
-        self.projection_rate = settings.projection_rate
-
-    def rate_of(self, parameter: str) -> float:
-        return self.projection_rate if parameter == "projection" else 1.0
 
     def start(self, x: Batch) -> Tensor:
         """z(0) = x [L 0] + g x P + p: [n, width] → [n, dimensions]. L is fixed."""

@@ -10,14 +10,16 @@ from contime.node.fields import ReluField
 from contime.node.flow import FlowNetwork, FlowSettings, train_flow
 
 INPUTS = {"notes", "images", "points"}
-GRID = {"lr": [1e-3, 3e-3]}
-DEFAULTS = {"points": {"lr": 0.03}}
+GRID = {"lr": [0.03, 0.1]}
+GRIDS = {"images": {"lr": [3e-3, 1e-2]}}
+DEFAULTS = {"notes": {"field_rate": 2.0}, "images": {"lr": 3e-3, "field_rate": 100.0}}
 
 
 @dataclass(frozen=True)
 class Settings(FlowSettings):
     words: int = 1000  # W grows with the square of this
     ngrams: int = 1
+    lr: float = 0.03
     max_epochs: int = 50
     field_rate: float = 10.0  # the field learns at lr · field_rate / the state's size, at most lr
 
