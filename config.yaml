@@ -9,9 +9,56 @@ data:
   mimic: null          # a folder with the credentialed MIMIC-IV-ED; null takes the open demo
   own: {}              # your own series or notes: see docs/own-data.md
 
-early:                 # Stop&Hop
+early:                 # Stop&Hop; your own series are added to these data sets
   datasets: [uniform, early, late, bimodal, physionet, walking, running, walking-pooled, running-pooled]
   methods: [stop-and-hop, earliest, e-gru, preset, lookahead]
+  population: 18       # grid points that share a job; 1 gives each its own, for a wide cluster
+  minutes: 10          # a job's limits on a cluster
+  mem_mb: 1200
+
+  steps: 48            # embeddings per timeline, at most 128
+  hidden: 20
+  batch_size: 32
+  epochs: 15
+  patience: 5          # epochs without a better validation objective
+  sigma: 0.05          # of a hop, as a fraction of the timeline
+
+  # Tuning trains this grid at one λ, and keeps the lowest validation
+  # cross entropy + delay_price × mean halt time.
+  learning_rates: [0.01, 0.001, 0.0001]
+  weight_decays: [0.001, 0.0001, 0.00001]
+  first_hops: [0.0, 0.5]   # Stop&Hop's hop mean before training, in steps: docs/methods/stop-and-hop.md
+  tuning_lambda: 0.0001
+  delay_price: 0.01
+
+  # The points of each method's curve.
+  lambdas: [0.0, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.3]
+  thresholds: [0.0, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99, 1.0]
+  preset_times: [0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
+  earliness: [0.0, 0.05, 0.1, 0.15, 0.2, 0.24, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.0]   # lookahead
+
+  sigmas: []           # further sweeps of Stop&Hop at these σ
+  ablations: false
+  longer: false        # also sweep with three times the epochs, to expose undertraining
+
+  # Any setting above, or `splits`, for the data sets that match a pattern. Later entries win.
+  overrides:
+    - datasets: [uniform, early, late, bimodal]
+      steps: 10
+      hidden: 10
+      epochs: 40
+      patience: 10
+      tuning_lambda: 0.002
+      delay_price: 0.2
+      lambdas: [0.000003, 0.0003, 0.001, 0.002, 0.004, 0.01, 0.02, 0.04, 0.07, 0.1, 0.3]
+      preset_times: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
+    - datasets: [physionet]
+      lambdas: [0.0, 0.00003, 0.0001, 0.0003, 0.0006, 0.001, 0.003, 0.03]
+    - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 20, patience: 6, tuning_lambda: 0.001}
+    - {datasets: [running], epochs: 40, patience: 10}      # it has few windows
+    - {datasets: ["*-pooled"], weight_decays: [0.0001]}    # our variant, on a smaller grid
+    - {datasets: [running, bimodal], sigmas: [0.01, 0.025, 0.1]}
+    - {datasets: [physionet, bimodal], ablations: true, longer: true}
 
 node:                  # Neural ODE classifiers; your own notes are added to these data sets
   datasets: [nhamcs-admission, nhamcs-discharge, nhamcs-mortality, nhamcs-icu,

@@ -44,7 +44,7 @@ def random_weights(shape, count):
     for _ in range(count):
         named = {name: rng.normal(0, 0.25, place.shape) for name, place in places.items()}
         named["policy.weight"] *= 0.3
-        named["policy.bias"][:2] = -2, 0.05
+        named["policy.bias"][:2] = -2, 0.5
         vectors.append(network.pack(named, shape))
     return np.stack(vectors)
 

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from contime.device import resolve
 from contime.early.gru import kernels
-from contime.early.gru.network import pack, unpack
+from contime.early.gru.network import BASELINE, pack, unpack
 from contime.early.gru.population import Problem
 from contime.early.gru.rules import (
     GRADIENT_LIMIT,
@@ -21,6 +21,7 @@ from contime.early.gru.rules import (
     MAX_DECISIONS,
     OBSERVATIONS,
     PREFIXES,
+    RANDOM_STOPS,
     TINY,
     Member,
     records,
@@ -104,19 +105,20 @@ def policy_loss(batch: Batch, p: Parameters, rule: int, s: Parameters) -> tuple[
         deciding = ~halted & (t < steps) & (t <= batch.end)
         if not deciding.any():
             break
-        with torch.no_grad():  # the policy's loss trains the policy alone
-            h = state_at(states, t)
+        h = state_at(states, t)
+        with torch.no_grad():
             y = classify(h, p).exp() * s["sees_prediction"][..., None]
-            state = torch.cat([h, y, (t.float() / steps * s["sees_time"])[..., None]], -1)
-        logit, hop, baseline = linear(state, p, "policy").double().unbind(-1)
-        p_stop = (1 - s["epsilon"]) * logit.sigmoid() + s["epsilon"] / steps
+        state = torch.cat([h, y, (t.float() / steps * s["sees_time"])[..., None]], -1)
+        logit, hop, _ = linear(state, p, "policy").double().unbind(-1)
+        baseline = linear(state.detach(), p, "policy")[..., BASELINE].double()
+        p_stop = (1 - s["epsilon"]) * logit.sigmoid() + s["epsilon"] * RANDOM_STOPS / steps
         stop = batch.draws[..., n, 0] < p_stop
         log_action = (torch.where(stop, p_stop, 1 - p_stop) + TINY).log()
         if rule == HOPS:
-            mean = hop.relu()
-            sample = mean.detach() + s["sigma"] * batch.draws[..., n, 1]
-            log_action = log_action - ~stop * 0.5 * ((sample - mean) / s["sigma"]) ** 2
-            later = t + sample.abs() * steps
+            mean, sigma = hop.relu(), s["sigma"] * steps
+            sample = mean.detach() + sigma * batch.draws[..., n, 1]
+            log_action = log_action - ~stop * 0.5 * ((sample - mean) / sigma) ** 2
+            later = t + sample.abs()
         else:
             later = _next_observation(batch.rows, t) if rule == OBSERVATIONS else t + 1
         taken.append(torch.stack([log_action, p_stop, baseline, deciding]))

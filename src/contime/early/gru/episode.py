@@ -11,7 +11,7 @@ from numba.extending import register_jitable
 
 from contime.early.gru.classifier import classify, classify_backward, cross_entropy, most_likely
 from contime.early.gru.encoder import encode, encode_backward, step_layout
-from contime.early.gru.layers import affine, weight_gradient
+from contime.early.gru.layers import affine, input_gradient, weight_gradient
 from contime.early.gru.network import BASELINE, HOP, STOP, Network
 from contime.early.gru.noise import hop_draw, stop_draw
 from contime.early.gru.rules import (
@@ -20,6 +20,7 @@ from contime.early.gru.rules import (
     OBSERVATIONS,
     PREFIXES,
     PRESET,
+    RANDOM_STOPS,
     THRESHOLD,
     TINY,
 )
@@ -95,8 +96,7 @@ def _sample(
     out = look + at.policy
     affine(out, w + net.policy.bias, look, w, net.policy)
     p = 1.0 / (1.0 + math.exp(-np.float64(out[STOP])))
-    # A random action stops once per timeline on average, so it is biased to Wait.
-    stop = (1.0 - member.epsilon) * p + member.epsilon / series.steps
+    stop = (1.0 - member.epsilon) * p + member.epsilon * RANDOM_STOPS / series.steps
     slope = (1.0 - member.epsilon) * p * (1.0 - p)
     out[_LOG_STOP], out[_D_LOG_STOP] = math.log(np.float32(stop + TINY)), slope / (stop + TINY)
     if stop_draw(series.key, n) < stop:
@@ -106,10 +106,10 @@ def _sample(
     out[_LOG_ACTION], out[_D_LOG_ACTION] = math.log(np.float32(wait)), -slope / wait
     if member.rule != HOPS:
         return 1.0
-    z = hop_draw(series.key, n)
+    z, sigma = hop_draw(series.key, n), member.sigma * series.steps
     out[_LOG_ACTION] -= 0.5 * z * z  # the normal's log density, less its constant
-    out[_D_LOG_HOP] = z / member.sigma if out[HOP] > 0 else 0.0
-    return abs((out[HOP] if out[HOP] > 0 else 0.0) + member.sigma * z) * series.steps
+    out[_D_LOG_HOP] = z / sigma if out[HOP] > 0 else 0.0
+    return abs((out[HOP] if out[HOP] > 0 else 0.0) + sigma * z)
 
 
 @compiled
@@ -205,7 +205,7 @@ def backward(
     net: Network,
     memory: Memory,
 ) -> None:
-    """Add the loss's gradient to dw. The policy's terms reach only the policy's own layer."""
+    """Add the loss's gradient to dw. The policies train the encoder; the baseline does not."""
     at, step, looks = look_layout(net), step_layout(net), memory.looks
     if member.rule < PREFIXES:
         reward = _reward(outcome, label, net, memory)
@@ -214,9 +214,13 @@ def backward(
             advantage = reward - out[BASELINE]
             out[STOP] = -advantage * out[_D_LOG_ACTION] - member.knob * out[_D_LOG_STOP]
             out[HOP] = -advantage * out[_D_LOG_HOP]
-            out[BASELINE] = -2.0 * advantage
-            for lane in range(3, LANES):
+            for lane in range(BASELINE, LANES):
                 out[lane] = 0.0
+            input_gradient(memory.scratch, out, w, net.policy)
+            dh = memory.steps + (int(looks[n * at.size + at.row]) * step.size + step.dh)
+            for j in range(0, net.h, LANES):
+                store(dh, j, load(dh, j) + load(memory.scratch, j))
+            out[BASELINE] = -2.0 * advantage
         weight_gradient(
             dw, net.policy, looks, at.size, looks + at.policy, at.size, outcome.decisions
         )

@@ -9,13 +9,14 @@ from contime.data.series import SeriesSet
 from contime.early.contract import Progress, Task
 from contime.early.gru.model import GruModel
 from contime.early.gru.population import Problem, Trained, Training, best_of, train
-from contime.early.gru.rules import PREFIXES, Member
+from contime.early.gru.rules import HOPS, PREFIXES, Member
 
 HIDDEN = 24
 UPDATES = 4000  # the epochs are set to give about this many
 LAMBDAS = (1e-5, 1e-4, 1e-3, 1e-2, 3e-2, 1e-1, 1.0)
 TOLERANCE = 0.02  # of the timeline; the search for λ ends this near the wanted earliness
 REFINEMENTS = 6
+DELAY_PRICE = 0.1  # in tuning: the cross entropy that waiting the whole timeline is worth
 
 
 def _steps(series: SeriesSet) -> int:
@@ -43,11 +44,12 @@ class _Search:
 
     def tune(self, rule: int, knob: float) -> GruModel:
         members = [
-            Member(rule, knob, rate, decay, self.task.seed)
+            Member(rule, knob, rate, decay, self.task.seed, first_hop=first_hop)
             for rate in (1e-2, 3e-3)
             for decay in (1e-3, 1e-5)
+            for first_hop in ((0.0, 0.5) if rule == HOPS else (0.0,))
         ]
-        return best_of(self.train("Tuning", members)).model
+        return best_of(self.train("Tuning", members), DELAY_PRICE).model
 
 
 def fit_policy(task: Task, rule: int, earliness: float, progress: Progress | None) -> GruModel:

@@ -9,8 +9,7 @@ from contime.early.gru.layers import Layer
 from contime.early.gru.simd import LANES
 
 STOP, HOP, BASELINE = range(3)  # the policy layer's outputs
-FIRST_STOP_LOGIT = -2.0
-FIRST_HOP = 0.05  # of the timeline; above zero, where the ReLU would never learn
+FIRST_STOP_LOGIT = -4.0
 
 
 class Shape(NamedTuple):
@@ -103,7 +102,7 @@ def unpack(vector: np.ndarray, shape: Shape) -> dict[str, np.ndarray]:
     return {name: vector[place] for name, place in positions(shape).items()}
 
 
-def initial(shape: Shape, rng: np.random.Generator) -> np.ndarray:
+def initial(shape: Shape, first_hop: float, rng: np.random.Generator) -> np.ndarray:
     """PyTorch's uniform weights, zero biases, and a policy that starts out ignoring its input."""
     bound = shape.hidden**-0.5
     named = {
@@ -112,5 +111,5 @@ def initial(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     }
     named["input_decay.weight"] = rng.uniform(0, 1, shape.variables)
     named["policy.weight"][:] = 0
-    named["policy.bias"][[STOP, HOP]] = FIRST_STOP_LOGIT, FIRST_HOP
+    named["policy.bias"][[STOP, HOP]] = FIRST_STOP_LOGIT, first_hop
     return pack(named, shape)

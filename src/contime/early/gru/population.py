@@ -60,6 +60,7 @@ class Trained:
     model: GruModel  # as it was in its best epoch
     objective: float = math.inf  # on validation data, in that epoch
     halt_time: float = math.nan  # likewise; the mean, as a fraction of the timeline
+    entropy: float = math.inf  # likewise; the mean cross entropy at the halt
     best_epoch: int = 0
     curves: dict[str, list[float]] = field(default_factory=dict)
     failure: str | None = None
@@ -133,7 +134,9 @@ def train(
     progress: Callable[[float], None] = lambda fraction: None,
 ) -> list[Trained]:
     rngs = [np.random.default_rng(member.seed) for member in members]
-    weights = np.stack([initial(problem.shape, rng) for rng in rngs])
+    weights = np.stack(
+        [initial(problem.shape, m.first_hop, rng) for m, rng in zip(members, rngs, strict=True)]
+    )
     engine = _engine(problem, members, weights, training.batch_size, device)
     models = [
         GruModel(problem.grid, problem.shape, *each)
@@ -156,12 +159,15 @@ def train(
     return results
 
 
-def best_of(results: list[Trained]) -> Trained:
-    """The member with the lowest validation objective."""
+def best_of(results: list[Trained], delay_price: float) -> Trained:
+    """The member with the lowest cross entropy + price × halt time on validation data.
+
+    The objective would not do: it counts decisions, not time, so it favours one hop to the end.
+    """
     usable = [result for result in results if not result.failure]
     if not usable:
         raise InputError("every model diverged: lower the learning rate")
-    return min(usable, key=lambda result: result.objective)
+    return min(usable, key=lambda result: result.entropy + delay_price * result.halt_time)
 
 
 def _validate(
@@ -180,6 +186,10 @@ def _validate(
         weights = aligned_zeros(len(model.weights))
         weights[:] = model.weights
         result.model = GruModel(model.grid, model.shape, model.member, weights)
+        truth = watched.probability[np.arange(len(watched.status)), problem.validation_labels]
+        result.entropy = (
+            objective if model.member.rule == PREFIXES else float(-np.log(truth).mean())
+        )
         result.objective, result.halt_time, result.best_epoch = objective, halt_time, epoch
 
 

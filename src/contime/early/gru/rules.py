@@ -8,6 +8,7 @@ import numpy as np
 HOPS, STEPS, OBSERVATIONS, PREFIXES, THRESHOLD, PRESET = range(6)
 MAX_DECISIONS = 128  # after these a series waits for the end; also the finest grid
 GRADIENT_LIMIT = 10.0  # on the norm, for the policy and for the rest separately
+RANDOM_STOPS = 0.1  # per timeline, if every step's action were random: a bias to Wait
 TINY = 1e-12  # keeps the logarithm of a saturated policy finite
 
 
@@ -19,6 +20,7 @@ class Member:
     weight_decay: float = 1e-5
     seed: int = 0
     sigma: float = 0.05  # of a hop, as a fraction of the timeline
+    first_hop: float = 0.5  # μ before training, in grid steps; at 0 the ReLU keeps it there
     sees_prediction: bool = True
     sees_time: bool = True
     explores: bool = True

@@ -33,7 +33,11 @@ class _Job:
             "knob": member.knob,
             "learning_rate": member.learning_rate,
             "weight_decay": member.weight_decay,
-            **({"sigma": member.sigma} if member.rule == rules.HOPS else {}),
+            **(
+                {"sigma": member.sigma, "first_hop": member.first_hop}
+                if member.rule == rules.HOPS
+                else {}
+            ),
             **self.params["training"],
         }
         dataset, split = self.params["dataset"], self.params["split"]
@@ -54,22 +58,22 @@ class _Job:
 
 
 def tune(context: Context) -> list[Run]:
-    """Train the `grid` of (lr, weight decay) and keep the best on validation data."""
+    """Train the `grid` of settings and keep the best on validation data."""
     job, params = _Job(context), context.params
     method = params["method"]
     rule = rules.PREFIXES if method == "prefix-classifier" else methods.get(method).RULE
     base = Member(rule, params["knob"], seed=job.task.seed, sigma=params["sigma"])
-    results = job.train(
-        [replace(base, learning_rate=lr, weight_decay=wd) for lr, wd in params["grid"]]
-    )
+    results = job.train([replace(base, **point) for point in params["grid"]])
     if any(not result.failure for result in results):
-        members.save(context.out / "best.safetensors", best_of(results))
+        members.save(context.out / "best.safetensors", best_of(results, params["delay_price"]))
     return [job.record("tune", method, "main", result) for result in results]
 
 
 def _tuned(context: Context) -> Trained:
     paths = [folder / "best.safetensors" for _, folder in sorted(context.needs.items())]
-    return best_of([members.load(path) for path in paths if path.exists()])
+    return best_of(
+        [members.load(path) for path in paths if path.exists()], context.params["delay_price"]
+    )
 
 
 def tuned_prefix_model(context: Context) -> GruModel:
