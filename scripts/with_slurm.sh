@@ -5,7 +5,7 @@
 #   sudo scripts/with_slurm.sh sbatch --wait --wrap hostname
 #
 # Everything runs in a network namespace that holds only loopback: no daemon can be reached from
-# outside, and no job can reach a network. It uses its own key and config, and nothing in /etc.
+# outside, and no job can reach a network. It has its own key and config, and changes no file.
 set -euo pipefail
 
 [ $# -gt 0 ] || { echo "usage: $0 COMMAND..." >&2; exit 2; }
@@ -15,7 +15,7 @@ for tool in slurmctld slurmd munged mungekey ip unshare; do
         { echo "$0: no $tool; apt-get install slurm-wlm munge iproute2" >&2; exit 1; }
 done
 if [ -z "${INSIDE_SLURM_NAMESPACE:-}" ]; then
-    exec unshare --net env INSIDE_SLURM_NAMESPACE=1 "$0" "$@"
+    exec unshare --net --mount env INSIDE_SLURM_NAMESPACE=1 "$0" "$@"
 fi
 ip link set lo up
 ip address add 127.0.0.2/8 dev lo  # with 127.0.0.1 alone, glibc resolves no IPv4 address for SLURM
@@ -23,7 +23,9 @@ ip address add 127.0.0.2/8 dev lo  # with 127.0.0.1 alone, glibc resolves no IPv
 state=$(mktemp -d /tmp/slurm.XXXXXX)
 chmod 755 "$state"  # munged insists that all can reach its socket
 daemons=()
-export SLURM_CONF=$state/slurm.conf
+# Seen in this namespace alone. SLURM_CONF would not do: Snakemake drops it before calling srun.
+mount --bind "$state" /etc/slurm
+export SLURM_CONF=/etc/slurm/slurm.conf
 
 stop() {
     timeout 10 scancel --me 2>/dev/null || true
@@ -33,6 +35,7 @@ stop() {
     done
     kill "${daemons[@]}" 2>/dev/null || true
     wait
+    umount /etc/slurm
     rm -rf "$state"
 }
 trap stop EXIT

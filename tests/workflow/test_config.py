@@ -50,6 +50,8 @@ def quick():
         ("early: {dataset: []}", "early.dataset: unknown key"),
         ("early: {datasets: [physionet, physionett]}", "early.datasets.*physionett"),
         ("early: {methods: [stop-and-skip]}", "early.methods.*stop-and-skip"),
+        ("early: {3: 3}", "early.3: put this key in quotes"),
+        ("early: {lambdas: [0.1, -1]}", r"early.lambdas\[1\]: -1 is less"),
         ("node: {epoch_count: 3}", "node.epoch_count: unknown key"),
     ],
 )

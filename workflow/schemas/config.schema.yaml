@@ -19,7 +19,6 @@ properties:
       extrasensory: {type: [string, "null"], minLength: 1}
       own:
         type: object
-        propertyNames: {type: string}
         additionalProperties:
           type: object
           additionalProperties: false

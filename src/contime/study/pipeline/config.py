@@ -28,9 +28,19 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
 
 def check(config: dict[str, Any], schemas: Path = SCHEMAS) -> None:
     """Raise an InputError that names the first bad or unknown key."""
+    _check_keys(config, [])
     _check(config, schemas / "config.schema.yaml", [])
     for half in HALVES:
         _check(config[half], schemas / f"{half}.schema.yaml", [half])
+
+
+def _check_keys(value: Any, place: list[Any]) -> None:
+    """YAML reads keys such as `1` and `no` as a number and a truth value; schemas expect text."""
+    if isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            if isinstance(value, dict) and not isinstance(key, str):
+                raise InputError(f"config: {_key([*place, str(key)])}: put this key in quotes")
+            _check_keys(inner, [*place, key])
 
 
 def _check(section: Any, path: Path, prefix: list[str]) -> None:
@@ -42,8 +52,9 @@ def _check(section: Any, path: Path, prefix: list[str]) -> None:
 
 
 def _explain(error: ValidationError, place: list[Any]) -> str:
-    if error.validator == "additionalProperties" and not error.schema.get("patternProperties"):
-        known = list(error.schema.get("properties", {}))
+    if error.validator == "additionalProperties":
+        patterns = " ".join(error.schema.get("patternProperties", {}))  # such as ^(a|b)$
+        known = [*error.schema.get("properties", {}), *re.findall(r"\w+", patterns)]
         unknown = next(str(key) for key in error.instance if key not in known)
         close = difflib.get_close_matches(unknown, known, n=1)
         hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"
