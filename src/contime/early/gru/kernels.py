@@ -43,7 +43,8 @@ class _PackageCache(FunctionCache):
 
 
 def _entry(function: Callable[..., Any]) -> Any:
-    dispatcher = njit(nogil=True, error_model="numpy")(function)
+    # It keeps the GIL: threads that share a model share its workspace.
+    dispatcher: Any = njit(error_model="numpy")(function)
     dispatcher._cache = _PackageCache(function)
     return dispatcher
 

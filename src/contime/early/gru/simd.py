@@ -18,7 +18,7 @@ Pointer: TypeAlias = Any  # to float32; `pointer + n` and `pointer[n]` work as i
 Vector: TypeAlias = Any  # + - * / work between vectors, and with numbers
 
 # No reference counting: compiled code here borrows its arrays and allocates nothing.
-compiled: Any = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True)
+compiled: Any = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True)  # type: ignore[call-overload]
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
@@ -103,8 +103,7 @@ _exp2 = _lanewise(_power_of_two, 1)
 _shift = _primitive(_POINTER(_POINTER, types.int64), lambda b, base, i: b.gep(base, [i]))
 
 
-@intrinsic
-def pointer(context: Any, array: Any) -> Any:
+def _pointer(context: Any, array: Any) -> Any:
     """The first element of a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
@@ -113,6 +112,9 @@ def pointer(context: Any, array: Any) -> Any:
     return (
         (_POINTER(array), generate) if (array.dtype, array.layout) == (types.float32, "C") else None
     )
+
+
+pointer: Any = intrinsic(_pointer)
 
 
 def _define(operation: Any, instruction: str) -> None:
