@@ -1,0 +1,19 @@
+"""Run the benchmarks, or those named, and write results/bench.csv."""
+
+import csv
+import importlib
+import pkgutil
+import sys
+from pathlib import Path
+
+from contime.atomic import atomic_path
+
+found = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
+rows = []
+for name in sys.argv[1:] or sorted(set(found) - {"__main__"}, reverse=True):
+    print(name, flush=True)
+    for work, baseline, ours in importlib.import_module(f"benchmarks.{name}").measure():
+        rows.append((work, f"{baseline:.4g}", f"{ours:.4g}", f"{baseline / ours:.2f}"))
+        print("{:<44} baseline {:>9} s   ours {:>9} s {:>10}×".format(*rows[-1]), flush=True)
+with atomic_path("results/bench.csv") as scratch, scratch.open("w", newline="") as file:
+    csv.writer(file).writerows([("work", "baseline_s", "ours_s", "ratio"), *rows])

@@ -1,0 +1,127 @@
+"""Stop&Hop training per model: the study's λ populations against the one-model loop.
+
+The real data sets are matched in shape by generated series, so no download is needed.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+import torch
+import yaml
+
+from contime.data.series import SeriesSet
+from contime.early.contract import Task
+from contime.early.gru.autograd import AutogradEngine
+from contime.early.gru.population import Problem, Trained, Training, train
+from contime.early.gru.rules import HOPS, Member
+from contime.study.early import plan
+
+LOOP_BATCHES = 12  # timed per member; the loop's cost for a whole training is scaled from these
+AUTHORS_STEP_S = 1.2e-3  # the released code's cost per time step for a batch of 32
+
+
+@dataclass(frozen=True)
+class Like:
+    dataset: str  # whose settings in config.yaml apply
+    series: int
+    variables: int
+    observations: int  # per series
+    drift: float  # class difference in every value; 0 plants one ±1 among zeros instead
+
+
+WORKS = {
+    "stop-and-hop-synthetic": Like("uniform", 4050, 1, 10, 0.0),
+    "stop-and-hop-physionet": Like("physionet", 3240, 41, 430, 0.04),
+    "stop-and-hop-extrasensory": Like("walking", 1494, 3, 150, 0.08),
+}
+
+
+def generated(like: Like) -> Task:
+    rng, count = np.random.default_rng(0), like.series + like.series // 9
+    labels, size = rng.integers(2, size=count), (count, like.observations)
+    sign = 2.0 * labels[:, None] - 1
+    if like.drift:
+        value = rng.normal(sign * like.drift, 1, size)
+    else:
+        value = sign * (np.arange(like.observations) == 0)
+    times = rng.random(size)
+    variable = rng.integers(like.variables, size=size).ravel()
+    owner, names = np.arange(count).repeat(size[1]), tuple(map(str, range(like.variables)))
+    ids = np.arange(count).astype(str)
+    series = SeriesSet.build(ids, owner, times.ravel(), variable, value.ravel(), names, end=1.0)
+    first, rest = np.split(np.arange(count), [like.series])
+    return Task(series.take(first), labels[first], series.take(rest), labels[rest], 2, 1.0)
+
+
+def compile_once() -> None:
+    training = Training(2, 2, 1)
+    train(Problem.of(generated(Like("", 18, 1, 2, 0.0)), training), [Member(HOPS)], training)
+
+
+def _compile_seconds() -> float:
+    code = (
+        "import time; from benchmarks.stop_and_hop import compile_once; "
+        "start = time.process_time(); compile_once(); print(time.process_time() - start)"
+    )
+    with tempfile.TemporaryDirectory() as empty:
+        env = os.environ | {"NUMBA_CACHE_DIR": empty}
+        return float(subprocess.check_output([sys.executable, "-c", code], env=env))
+
+
+def _loop_seconds_per_batch(problem: Problem, trained: Trained, training: Training) -> float:
+    model, size = trained.model, training.batch_size
+    loop = AutogradEngine(problem, [model.member], model.weights[None], size)
+    only, order = np.array([0]), np.arange(LOOP_BATCHES * size)[None]
+    loop.epoch(only, order[:, :size], only, 0.0)
+    start = time.process_time()
+    loop.epoch(only, order, only, 0.0)
+    return (time.process_time() - start) / LOOP_BATCHES
+
+
+def _per_model(like: Like, config: dict[str, Any]) -> tuple[float, float]:
+    settings, task = plan.settings(config, like.dataset), generated(like)
+    training = Training(**{field.name: settings[field.name] for field in fields(Training)})
+    members = [
+        Member(HOPS, knob, 1e-2, 1e-4, sigma=settings["sigma"]) for knob in settings["lambdas"]
+    ]
+    start = time.process_time()
+    problem = Problem.of(task, training)
+    results = train(problem, members, training)
+    ours = time.process_time() - start
+    per_batch = np.array([_loop_seconds_per_batch(problem, r, training) for r in results])
+    batches = (
+        np.array([len(r.curves["train_loss"]) for r in results]) * like.series / training.batch_size
+    )
+    print(
+        f"  {like.dataset}: {len(members)} members; the loop costs "
+        f"{per_batch.mean() / training.steps * 1e3:.2f} ms a step; "
+        f"ours {ours / batches.sum() * 1e3:.3f} ms "
+        f"a batch; mean halt {np.mean([r.halt_time for r in results]):.2f}"
+    )
+    # A baseline dearer than the authors' code would flatter the ratio.
+    per_batch = np.minimum(per_batch, AUTHORS_STEP_S * training.steps)
+    return float(np.mean(per_batch * batches)), ours / len(members)
+
+
+def measure() -> list[tuple[str, float, float]]:
+    torch.set_num_threads(1)
+    with open("config.yaml") as file:
+        config = yaml.safe_load(file)
+    jobs = [job for job in plan.jobs(config) if job.params.get("method") == "stop-and-hop"]
+    models = sum(len(job.params.get("grid") or job.params["knobs"]) for job in jobs)
+    compiling = _compile_seconds()
+    print(
+        f"  compiling takes {compiling:.1f} s once, shared by the study's {models} Stop&Hop models"
+    )
+    compile_once()
+    rows = []
+    for work, like in WORKS.items():
+        baseline, ours = _per_model(like, config)
+        rows.append((work, baseline, ours + compiling / models))
+    return rows
