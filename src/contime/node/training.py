@@ -1,4 +1,4 @@
-"""The training loop of every network: AdamW, keeping the weights that validate best."""
+"""The training loop of every network: AdamW, with checks on validation data."""
 
 import math
 from collections import defaultdict

@@ -33,6 +33,7 @@ class Settings(FlowSettings, LinearSettings):
     dimensions: int = 64
     hidden: int = 64
     flow: bool = True  # False is the ablation: the linear start alone
+    shrink: bool = True  # False keeps the best check's weights, even if the start was better
     kinetic: FloatOrZero = 1e-3  # the price of moving
     dropout: FloatOrZero = 0.0  # the share of inputs hidden in training
     batch: int = 256
@@ -114,7 +115,8 @@ def train(problem: Problem, settings: Settings) -> Trained:
     if not settings.flow:
         return replace(linear, predictor=network.to(problem.device))
     finish = partial(shrink, network, network.arrays(), problem, settings)
-    trained = train_flow(network, part(LINEAR_SHARE, 1 - LINEAR_SHARE), settings, finish)
+    rest = part(LINEAR_SHARE, 1 - LINEAR_SHARE)
+    trained = train_flow(network, rest, settings, finish if settings.shrink else None)
     return replace(trained, facts=trained.facts | linear.facts)
 
 

@@ -1,0 +1,92 @@
+"""Saliency recovers planted words, and integrated gradients add up."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_digits
+
+from contime.errors import InputError
+from contime.node.contract import Examples
+from contime.node.page import highlight
+from contime.node.saliency import saliency, top_words
+from contime.node.tuning import fit
+
+PLANTED = [{"sprain", "rash"}, {"sepsis", "stroke"}, {"asthma", "wheeze"}]
+
+
+def planted_notes(rows, seed):
+    random, labels = np.random.default_rng(seed), np.arange(rows) % 3
+    filler = [f"w{i}" for i in range(60)]
+    bags = [[*random.choice(filler, 10), random.choice(sorted(PLANTED[c]))] for c in labels]
+    return Examples([" ".join(random.permutation(bag)) for bag in bags], labels)
+
+
+NOTES = planted_notes(60, seed=2).inputs
+
+
+@pytest.fixture(scope="module", params=["neural-ode", "latent-ode", "logistic-regression"])
+def model(request):
+    settings = {"epochs": 20, "batch": 64, "lr": 0.03} if "ode" in request.param else {}
+    data = planted_notes(300, seed=0), planted_notes(60, seed=1)
+    settings |= {"metric": "log_loss", "ngrams": 1}
+    return fit(request.param, *data, n_classes=3, settings=settings, device="cpu").model
+
+
+def evidence(model, inputs, target):
+    logits = np.log(model.predict_proba(inputs))
+    return logits[:, target] - np.delete(logits, target, axis=1).mean(1)
+
+
+@pytest.mark.parametrize("kind", ["integrated", "gradient"])
+def test_planted_words_are_recovered(model, kind):
+    ranked = top_words(model, NOTES, count=2, kind=kind)
+    assert [{word for word, _ in words} for words in ranked] == PLANTED
+    strongest = np.asarray(saliency(model, NOTES, np.arange(60) % 3, kind).argmax(1)).ravel()
+    assert all(model.features.words[w] in PLANTED[i % 3] for i, w in enumerate(strongest))
+
+
+def test_integrated_gradients_sum_to_the_change_from_an_empty_note(model):
+    notes = [*NOTES, "", "nothing known"]
+    scores = saliency(model, notes, target=1)
+    change = evidence(model, notes, 1) - evidence(model, [""], 1)
+    assert sparse.issparse(scores)
+    assert np.asarray(scores.sum(1)).ravel() == pytest.approx(change, rel=0.011, abs=0.011)
+
+
+def test_gradient_times_input_matches_finite_differences(model):
+    x, h = model.features.transform(NOTES[:1]).toarray(), 1e-2
+    columns = np.flatnonzero(x[0])
+    nudges = h * x * np.eye(x.shape[1], dtype=np.float32)[columns]
+    up, down = (np.log(model.network.probability(x + sign * nudges)) for sign in (1, -1))
+    slope = (up - down) @ [1, -0.5, -0.5] / (2 * h)
+    found = saliency(model, NOTES[:1], target=0, kind="gradient").toarray()[0, columns]
+    assert found == pytest.approx(slope, abs=0.02)
+
+
+@pytest.mark.parametrize("method", ["neural-ode", "cnn"])
+def test_pixels_sum_to_the_change_from_the_mean_image(method):
+    digits = load_digits(n_class=3)
+    train, validation = (Examples(digits.images[i::2], digits.target[i::2]) for i in (0, 1))
+    model = fit(method, train, validation, n_classes=3, settings={"epochs": 3}, grid={}).model
+    images = validation.inputs[:6]
+    scores = saliency(model, images, target=2)
+    change = evidence(model, images, 2) - evidence(model, train.inputs.mean(0)[None], 2)
+    assert scores.shape == images.shape
+    assert scores.sum((1, 2)) == pytest.approx(change, rel=0.011, abs=0.011)
+
+
+def test_highlights_give_back_the_note_and_its_whole_saliency():
+    data = planted_notes(90, seed=0), planted_notes(30, seed=1)
+    model = fit("logistic-regression", *data, n_classes=3, settings={"ngrams": 2}).model
+    notes = [f"  {data[0].inputs[0].upper()}, İß\n{data[0].inputs[0]}!", ""]
+    for note, pieces, row in zip(
+        notes, highlight(model, notes), saliency(model, notes), strict=True
+    ):
+        assert "".join(text for text, _ in pieces) == note
+        assert sum(weight for _, weight in pieces) == pytest.approx(row.sum(), abs=1e-5)
+
+
+def test_a_model_without_gradients_says_so():
+    model = fit("lightgbm", planted_notes(60, 0), planted_notes(30, 1), n_classes=3, grid={}).model
+    with pytest.raises(InputError, match="lightgbm gives no saliency"):
+        saliency(model, NOTES)
