@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from contime.data.catalog import DatasetInfo, describe
+from contime.study.node.published import TASKS
+from contime.study.report.results import Results
 
 
 @dataclass(frozen=True)
@@ -35,3 +37,13 @@ class Roles:
         """The data set's title, which always marks a stand-in."""
         info = self.info(dataset)
         return f"{info.title} (stand-in)" if info.stand_in else info.title
+
+    @classmethod
+    def of(cls, results: Results) -> "Roles":
+        scores = results.table("node-scores")
+        return cls(set(scores["dataset"]) if len(scores) else set(), results.config["data"])
+
+    def tasks(self) -> list[str]:
+        """The clinical data sets that have results, or their stand-in where none has."""
+        found = [self.clinical(task) for task in TASKS]
+        return [d for d in found if d in self.available] or [self.notes]

@@ -26,6 +26,7 @@ def _row(record: dict[str, Any]) -> dict[str, Any]:
     row = {name: record[name] for name in (*KEY, "train_rows", "validation_rows", "test_rows")}
     row |= {
         "rows": counts.sum(),
+        "classes": len(counts),
         "majority": counts.max() / counts.sum(),
         "prevalence": counts[-1] / counts.sum(),
         "subsampled": (record["subsample"] or np.inf) < counts.sum(),
@@ -52,7 +53,16 @@ def training(fits: list[dict[str, Any]]) -> pd.DataFrame:
     if not fits:
         return pd.DataFrame()
     means = ("train_rows", "validation_rows", "test_rows", "seconds", "epochs", "evaluations")
-    firsts = ("rows", "majority", "prevalence", "subsampled", "grid_points", "tuned", "failure")
+    firsts = (
+        "rows",
+        "classes",
+        "majority",
+        "prevalence",
+        "subsampled",
+        "grid_points",
+        "tuned",
+        "failure",
+    )
     how = dict.fromkeys((*means, "late_gain"), "mean") | dict.fromkeys((*firsts, *SIZES), "first")
     how["dopri5_gap"] = "max"
     table = pd.DataFrame(map(_row, fits)).reindex(columns=[*KEY, *how])

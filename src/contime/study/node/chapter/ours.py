@@ -1,0 +1,86 @@
+"""Our latent ODE: against the baselines, and against itself without the flow."""
+
+import pandas as pd
+
+from contime.study.node.chapter.sheet import Sheet, direction, measured
+from contime.study.node.figures.scores import LEVEL
+from contime.study.report.names import listed, method_name
+
+OURS = "latent-ode"
+VARIANTS = {"main": "", "whole-visit": ", whole visit"}
+
+
+def _gaps(sheet: Sheet, other: str) -> pd.DataFrame:
+    tasks = [*sheet.roles.tasks(), "goemotions"]
+    parts = [
+        sheet.rows("gaps", dataset=dataset, method=OURS, variant=variant, other=other)
+        for dataset in tasks
+        for variant in VARIANTS
+    ]
+    return pd.concat(parts)
+
+
+def _names(sheet: Sheet, gaps: pd.DataFrame) -> list[str]:
+    return [sheet.label(row.dataset) + VARIANTS[row.variant] for row in gaps.itertuples()]
+
+
+def against_baselines(sheet: Sheet) -> None:
+    page = sheet.page
+    page.heading("Our model: latent-ode", level=3)
+    text = []
+    if len(linear := _gaps(sheet, "logistic-regression")):
+        missed = linear[linear["value"] < -LEVEL]
+        text.append(
+            f"Our target was an AUROC within {LEVEL} of logistic regression's, or above, on every "
+            f"text task. The mean meets it on {len(linear) - len(missed)} of {len(linear)}"
+            + (f", and misses on {listed(_names(sheet, missed))}." if len(missed) else ".")
+        )
+    for other in "logistic-regression", "lightgbm":
+        if len(triage := _gaps(sheet, other)):
+            above, below = (triage["low"] > 0).sum(), (triage["high"] < 0).sum()
+            text.append(
+                f"Against {method_name(other)}, the interval of its lead lies above zero on {above} "
+                f"and below zero on {below} of {len(triage)}."
+            )
+    if text:
+        page.text(" ".join(text))
+    page.figure(
+        "node-ours",
+        "**latent-ode less each other model**, paired on the same test rows. Right of the line, ours "
+        "is ahead. It shares the baselines' vocabulary, which is wider than the Neural ODE's.",
+    )
+
+
+def ablation(sheet: Sheet) -> None:
+    gaps = pd.concat(
+        [_gaps(sheet, "no-flow"), sheet.rows("gaps", dataset="moons", other="no-flow")]
+    )
+    rows = []
+    for _, gap in gaps.iterrows():
+        dataset = gap["dataset"]
+        seconds = {
+            f"CPU s, {name}": f"{row['seconds']:.1f}"
+            for name, method in (("ours", OURS), ("Neural ODE", "neural-ode"))
+            if (row := sheet.row("training", dataset=dataset, method=method, variant="main"))
+            is not None
+        }
+        rows.append(
+            {
+                "Data": sheet.roles.label(dataset),
+                "With the flow": sheet.score(dataset, OURS, "main", "auroc"),
+                "Without": sheet.score(dataset, OURS, "no-flow", "auroc"),
+                "Gain": measured(gap, signed=True, digits=4),
+            }
+            | seconds
+        )
+    if len(gaps):
+        sheet.page.text(
+            "**Does the flow help?** Without it the model is logistic regression. With it, AUROC is "
+            f"{direction(gaps, _names(sheet, gaps))}."
+        )
+    sheet.page.table(
+        "node-no-flow",
+        pd.DataFrame(rows),
+        "**The no-flow ablation**, in AUROC. No straight line separates two moons, so that row shows "
+        "what a flow can add. Times are for one tuned fit, with its features and predictions.",
+    )

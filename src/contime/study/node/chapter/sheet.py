@@ -1,0 +1,92 @@
+"""A run's tables as the words and cells of the chapter."""
+
+from functools import cache
+
+import pandas as pd
+
+from contime.study.node.roles import Roles
+from contime.study.node.stacking import where
+from contime.study.report.names import listed, method_name
+from contime.study.report.page import Page, escape
+from contime.study.statistics import interval_text
+
+
+class Sheet:
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.roles = Roles.of(page.results)
+        self._table = cache(page.results.table)
+
+    def rows(self, table: str, **values: object) -> pd.DataFrame:
+        return where(self._table(f"node-{table}"), **values)
+
+    def row(self, table: str, **values: object) -> pd.Series | None:
+        found = self.rows(table, **values)
+        return found.iloc[0] if len(found) else None
+
+    def built_in(self, table: str, **values: object) -> pd.DataFrame:
+        """Without the user's own data, which has a section of its own."""
+        rows = self.rows(table, **values)
+        return rows[[not self.roles.info(d).own for d in rows["dataset"]]] if len(rows) else rows
+
+    def score(self, dataset: str, method: str, variant: str, metric: str) -> str | None:
+        key = {"dataset": dataset, "method": method, "variant": variant, "metric": metric}
+        return measured(self.row("scores", **key))
+
+    def label(self, dataset: str) -> str:
+        """For Markdown."""
+        return escape(self.roles.label(dataset))
+
+    def model(self, row: pd.Series) -> str:
+        """A model's name with what sets it apart, from its row of the training table."""
+        name, method = method_name(row["method"]), row["method"]
+        if method == "bert":
+            return f"{name}, {'fine-tuned' if row['fine_tune'] is True else 'frozen'}"
+        if method == "vgg" and row["width"] < VGG_WIDTH:
+            return f"{name}, narrow (width {row['width']:.0f} of {VGG_WIDTH})"
+        if row["variant"] == "same-words" or (method == "neural-ode" and self._reads_words(row)):
+            return f"{name}, {row['words']:,.0f} words"
+        return name
+
+    def _reads_words(self, row: pd.Series) -> bool:
+        return self.roles.info(row["dataset"]).kind == "notes" and pd.notna(row["words"])
+
+    def sizes(self, dataset: str, variant: str) -> str:
+        """The rows behind one table, and any reduction."""
+        rows = self.rows("training", dataset=dataset, variant=variant)
+        if rows.empty:
+            return ""
+        first, trained = rows.iloc[0], sorted({f"{n:,.0f}" for n in rows["train_rows"]})
+        text = (
+            f"{first['splits']} splits, each with {' or '.join(trained)} training and "
+            f"{first['test_rows']:,.0f} test rows of {first['rows']:,}."
+        )
+        if rows["subsampled"].any():
+            text += (
+                " **A subsample** that keeps the rare class, weighted to the natural prevalence."
+            )
+        return text
+
+
+VGG_WIDTH = 64
+
+
+def measured(row: pd.Series | None, signed: bool = False, digits: int = 3) -> str | None:
+    if row is None:
+        return None
+    return interval_text(row["value"], row["low"], row["high"], digits, signed)
+
+
+def direction(gaps: pd.DataFrame, names: list[str]) -> str:
+    """Where paired differences lie, by their intervals: `higher on A; lower on B`."""
+    sides = {
+        "higher": gaps["low"] > 0,
+        "lower": gaps["high"] < 0,
+        "not clearly different": (gaps["low"] <= 0) & (gaps["high"] >= 0),
+        "without an interval": gaps["low"].isna(),
+    }
+    return "; ".join(
+        f"{side} on {listed([name for name, there in zip(names, found, strict=True) if there])}"
+        for side, found in sides.items()
+        if found.any()
+    )

@@ -1,0 +1,1 @@
+"""The figures of the Neural ODE study, drawn from figure-data alone."""
