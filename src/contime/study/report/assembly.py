@@ -40,7 +40,11 @@ def as_html(blocks: list[Block], figures: Path) -> str:
 
     def verdict(cell: str) -> str:
         """The style of a cell that is a verdict or a link named so."""
-        found = [v for v in VERDICTS if cell == v or cell.startswith(f"[{v}](")]
+        found = [
+            v
+            for v in (*VERDICTS, "met", "missed", "undecided")
+            if cell == v or cell.startswith(f"[{v}](")
+        ]
         return found[0].replace(" ", "-") if found else ""
 
     environment = Environment(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -15,8 +16,11 @@ from contime.study.statistics import interval_text
 __all__ = ["Markdown", "Page", "claim_value", "escape"]
 
 
-class Markdown(str):
-    """A table cell that is Markdown already."""
+@dataclass(frozen=True)
+class Markdown:
+    """A table cell that is Markdown already. pandas would turn a subclass of str into a str."""
+
+    text: str
 
 
 def display(block: Block) -> None:
@@ -33,7 +37,7 @@ def claim_value(claim: pd.Series) -> str:
 
 def _cell(value: object) -> str:
     if isinstance(value, Markdown):
-        return value
+        return value.text
     if pd.isna(value):
         return "–"
     return f"{value:z.3f}".replace("-", "−") if isinstance(value, float) else escape(value)

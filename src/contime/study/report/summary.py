@@ -78,7 +78,7 @@ def verdicts(page: Page) -> None:
             page.table(f"verdicts-{number + 1}", table, f"**{title}:** {tally}")
 
 
-def _linked(claim: pd.Series) -> dict[str, str]:
+def _linked(claim: pd.Series) -> dict[str, object]:
     mark = " †" if claim["ours_check"] else ""
     return {
         "Id": Markdown(link(claim["id"], f"claim-{claim['id'].lower()}") + mark),

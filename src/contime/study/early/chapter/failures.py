@@ -17,7 +17,8 @@ _MECHANISMS = {
     "class at once already earns most of it, so the reward says little about AUROC.",
     "S5": "Nothing forces a learned policy to wait for the end, so the latest points need not "
     "have seen the same data, and a classifier trained only where it stops sees fewer prefixes.",
-    "S11": "The penalty counts decisions, not time, so one long hop costs no more than a short one, "
+    "S11": "The penalty counts decisions, not time, so one long hop costs no more than a short "
+    "one, "
     "and so small a λ puts almost no price on waiting.",
 }
 
@@ -61,7 +62,8 @@ def undertraining(page: Page) -> None:
     page.text(f"**Is it undertraining?** {escape(' '.join(told) or 'This run did not test it.')}")
     page.figure(
         "early-learning",
-        "**Learning curves.** The median and quartiles over all values of λ and splits. The loss is "
+        "**Learning curves.** The median and quartiles over all values of λ and splits. The loss "
+        "is "
         "cross entropy less reward plus λ times the penalty. A line that has gone flat has little "
         "left to gain. Longer training also explores for longer, so it starts more slowly.",
     )

@@ -6,7 +6,7 @@ from contime.study.early.chapter import cells
 from contime.study.early.evidence.calibration import BINS, EARLY
 from contime.study.early.evidence.targets import MET, MISSED, SIGNAL_DELAY, UNDECIDED
 from contime.study.report.names import listed, method_name, metric_name
-from contime.study.report.page import Markdown, Page, escape
+from contime.study.report.page import Page, escape
 
 
 def targets_table(page: Page, method: str) -> pd.DataFrame:
@@ -17,7 +17,7 @@ def targets_table(page: Page, method: str) -> pd.DataFrame:
             "Data": cells.dataset_name(results, row["dataset"]),
             "Target": row["target"],
             "Reached": row["reached"],
-            "Outcome": Markdown(f"**{MISSED}**") if row["outcome"] == MISSED else row["outcome"],
+            "Outcome": row["outcome"],
         }
         for _, row in rows.iterrows()
     )
@@ -27,14 +27,15 @@ def targets(page: Page) -> None:
     results, table = page.results, targets_table(page, "lookahead")
     page.heading("lookahead (ours)", level=3)
     if len(table):
-        counts = table["Outcome"].str.strip("*").value_counts()
+        counts = table["Outcome"].value_counts()
         tally = [f"{counts.get(outcome, 0)} {outcome}" for outcome in (MET, MISSED, UNDECIDED)]
         page.text(f"Its {len(table)} targets were set before it was built: {listed(tally)}.")
     page.table(
         "early-targets",
         table,
         "**lookahead's targets**, on test means over the splits. A point is picked by its halting "
-        "time, never by its score. On a synthetic set the time allowed is the mean signal time plus "
+        "time, never by its score. On a synthetic set the time allowed is the mean signal time "
+        "plus "
         f"{SIGNAL_DELAY}. An area target is undecided where a comparison has no interval.",
     )
     page.figure(
@@ -59,7 +60,8 @@ def targets(page: Page) -> None:
             )
         if len(rows) and variant == "main":
             told.append(
-                f"Against preset halting with the same classifier, its area {cells.direction(results, rows)}."
+                f"Against preset halting with the same classifier, its area "
+                f"{cells.direction(results, rows)}."
             )
     page.table(
         "early-rule",

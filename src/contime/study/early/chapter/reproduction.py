@@ -28,7 +28,8 @@ def real_data(page: Page) -> None:
     page.table(
         "early-areas",
         cells.area_table(results, areas),
-        "**Stop&Hop's area less each other method's.** Positive favours Stop&Hop. Each cell has the "
+        "**Stop&Hop's area less each other method's.** Positive favours Stop&Hop. Each cell has "
+        "the "
         "95% interval, the standard deviation between splits and the range of halting times.",
     )
     if len(areas) and len(preset := areas[areas["against"] == "preset"]):
@@ -46,7 +47,8 @@ def hyperparameters(page: Page) -> None:
     page.claims("S7")
     page.figure(
         "early-sigma",
-        "**Stop&Hop at several σ, the noise of a hop (the paper's Figure 6).** If σ matters little, "
+        "**Stop&Hop at several σ, the noise of a hop (the paper's Figure 6).** If σ matters "
+        "little, "
         "the curves lie together. σ is a share of the timeline.",
     )
     page.claims("S8")
@@ -63,7 +65,8 @@ def synthetic_data(page: Page) -> None:
     page.claims("S9", "S10")
     page.figure(
         "early-bimodal",
-        "**BiModal (the paper's Figure 8).** In (b), a method that halts at the signals follows the "
+        "**BiModal (the paper's Figure 8).** In (b), a method that halts at the signals follows "
+        "the "
         "thick line, or the dotted one if it sees them only on the embedding grid. The paper has "
         "the solid black line on top of the signals. Preset and lookahead are shown at the point "
         "nearest to the mean signal time.",

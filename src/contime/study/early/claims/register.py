@@ -66,7 +66,8 @@ CLAIMS: list[tuple[Claim, Test]] = [
             "the curves meet",
             "early-real",
             "physionet",
-            test=f"The latest points of the paper's three methods are within {real.CLOSE} of each other.",
+            test=f"The latest points of the paper's three methods are within {real.CLOSE} of each "
+            "other.",
         ),
         real.convergence,
     ),
@@ -78,7 +79,8 @@ CLAIMS: list[tuple[Claim, Test]] = [
             "early-real",
             "walking",
             "running",
-            test=f"On both sets Stop&Hop comes within {real.NEAR_TOP} of its top before {real.SATURATED_BY} minutes, on Walking first.",
+            test=f"On both sets Stop&Hop comes within {real.NEAR_TOP} of its top before "
+            f"{real.SATURATED_BY} minutes, on Walking first.",
         ),
         real.saturates,
     ),
@@ -101,7 +103,9 @@ CLAIMS: list[tuple[Claim, Test]] = [
             "early-sigma",
             "running",
             "bimodal",
-            test=f"On each set, the areas for σ from {sensitivity.SIGMAS[0]} to {sensitivity.SIGMAS[1]} of the timeline are within {sensitivity.ROBUST} of each other.",
+            test=f"On each set, the areas for σ from {sensitivity.SIGMAS[0]} to "
+            f"{sensitivity.SIGMAS[1]} of the timeline are within {sensitivity.ROBUST} of each "
+            "other.",
         ),
         sensitivity.robust_to_sigma,
     ),
@@ -125,7 +129,8 @@ CLAIMS: list[tuple[Claim, Test]] = [
             "early",
             "uniform",
             "late",
-            test=f"At the earliest point with accuracy of {synthetic.ACCURATE} or more, halting times order as Early, Uniform, Late.",
+            test=f"At the earliest point with accuracy of {synthetic.ACCURATE} or more, halting "
+            "times order as Early, Uniform, Late.",
         ),
         synthetic.follows_signals,
     ),
@@ -136,7 +141,8 @@ CLAIMS: list[tuple[Claim, Test]] = [
             "an almost perfect match",
             "early-bimodal",
             "bimodal",
-            test=f"The Kolmogorov–Smirnov distance from the halting times to the signal times, rounded up to the embedding grid, is at most {synthetic.MATCHING}.",
+            test=f"The Kolmogorov–Smirnov distance from the halting times to the signal times, "
+            f"rounded up to the embedding grid, is at most {synthetic.MATCHING}.",
         ),
         synthetic.matches_signals,
     ),

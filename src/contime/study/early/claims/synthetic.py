@@ -62,7 +62,8 @@ def matches_signals(study: Study) -> Finding:
             f"{EMBEDDING_STEP} grid."
         )
 
-    evidence = f"Signals come at {experiment.signal_time().value:.2f} on average. The paper's {told(published)}"
+    signal = experiment.signal_time().value
+    evidence = f"Signals come at {signal:.2f} on average. The paper's {told(published)}"
     closest = closest_knob(experiment, key)
     evidence += (
         " No other λ is closer."
