@@ -22,7 +22,7 @@ def fit(
         str,
         typer.Option(
             metavar="M",
-            help="latent-ode, neural-ode, logistic-regression, lightgbm, svm, lstm or bert.",
+            help="latent-ode, neural-ode, logistic-regression, lightgbm, lstm or bert.",
         ),
     ] = "latent-ode",
     balanced: options.Balanced = False,

@@ -1,0 +1,63 @@
+"""The tutorial's commands and the library page's code run as they are written."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+from typer.testing import CliRunner
+
+from contime.cli import app
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+def run(line):
+    """One `contime … [< in > out]` line, without the seconds that a new process would cost."""
+    command, _, redirects = line.partition(" < ")
+    source, _, sink = redirects.partition(" > ")
+    lines = Path(source).read_bytes() if source else None
+    result = CliRunner().invoke(app, shlex.split(command)[1:], lines, catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    if sink:
+        Path(sink).write_text(result.stdout)
+    return result.stdout
+
+
+def test_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
+    printed = [run(line) for line in blocks("tutorial.md", "sh").splitlines()]
+    exec(blocks("tutorial.md", "python"), {})
+
+    assert len(printed) == 6
+    halt, auroc = re.search(r"lookahead +(\S+) \(.*?\) +(\S+)", printed[0]).groups()
+    assert abs(float(halt) - 0.25) <= 0.05
+    assert float(auroc) > 0.8
+    assert "preset halting" in printed[0]
+    assert Path("tradeoff.png").read_bytes().startswith(b"\x89PNG")
+
+    decisions = pd.read_csv("decisions.csv", dtype={"id": str})
+    assert ",".join(decisions) == "id,label,halt_time,stopped,p_deteriorates,p_stable"
+    streamed = pd.DataFrame(map(json.loads, Path("decisions.jsonl").read_text().splitlines()))
+    pd.testing.assert_frame_equal(streamed.sort_values("id", ignore_index=True), decisions)
+
+    triage = pd.read_csv("triage.csv", index_col="id")
+    assert list(triage) == ["label", "p_admit", "p_home"]
+    assert triage.loc["n601", "label"] == "home"  # an itchy rash, comfortable, walking
+    assert "n608" in Path("triage.html").read_text(encoding="utf-8")
+
+
+def test_library_page(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
+    names = {}
+    exec(blocks("library.md", "python"), names)
+    assert names["early"].assessment_.quality.auroc > 0.8
+    assert names["pipeline"].score(names["notes"]["text"], names["notes"]["label"]) > 0.8
+    assert names["images"].score(names["digits"].images, names["digits"].target) > 0.7
