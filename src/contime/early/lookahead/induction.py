@@ -12,7 +12,6 @@ KNOTS = 32
 # The price of the whole timeline, in units of the loss of knowing nothing.
 LOG_PRICES = np.linspace(np.log(1e-3), np.log(100), 36)
 MEMORY = 0.5  # each step's regression also counts the next step's series, at this weight
-MODE = ["brier", "soft"]
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,8 @@ def balanced_brier(probability: np.ndarray, outcome: np.ndarray, prior: np.ndarr
     `probability` and `outcome` are [series, classes]. Unbalanced, a rare class would be cheapest
     to give up on.
     """
-    if MODE[0] == "log":
-        return -(outcome*np.log(probability+1e-4)).sum(1) / -(prior*np.log(prior)).sum()
     balanced = probability / prior
     balanced /= balanced.sum(axis=1, keepdims=True)
-    if MODE[0] == "blog":
-        return -(outcome/prior*np.log(balanced+1e-4)).sum(1) / len(prior)/np.log(len(prior))
     by_class = 1 - 2 * balanced + (balanced**2).sum(axis=1, keepdims=True)
     return (outcome / prior * by_class).sum(axis=1) / (len(prior) - 1)
 
@@ -52,7 +47,7 @@ def break_even(advantage: np.ndarray) -> np.ndarray:
     return np.array([np.interp(0, -row, LOG_PRICES) for row in advantage])
 
 
-def induce(paths: Paths, prior: np.ndarray, labels=None) -> WorthTable:
+def induce(paths: Paths, prior: np.ndarray) -> WorthTable:
     """Regress the advantage of waiting on the log-odds, from the last step back to the first."""
     lowest, highest = np.quantile(log_odds(paths.probability), [0.001, 0.999])
     spacing = max(highest - lowest, 1.0) / (KNOTS - 1)
@@ -60,11 +55,12 @@ def induce(paths: Paths, prior: np.ndarray, labels=None) -> WorthTable:
     prices = np.exp(LOG_PRICES)
     # A calibrated final prediction is the label's expectation, without the label's noise.
     outcome = paths.probability[paths.last]
-    if MODE[1] == "hard":
-        outcome = np.eye(len(prior))[labels]
 
     # [series, prices] the cost that each series comes to under the best rule from here on
-    cost = balanced_brier(paths.probability[paths.last], outcome, prior)[:, None] + paths.span[:, None] * prices
+    cost = (
+        balanced_brier(paths.probability[paths.last], outcome, prior)[:, None]
+        + paths.span[:, None] * prices
+    )
     worth = np.empty((STEPS, KNOTS))
     total, mass = np.zeros((KNOTS, len(prices))), np.full((KNOTS, 1), 1e-300)
     for step in reversed(range(STEPS)):

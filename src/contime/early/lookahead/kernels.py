@@ -16,12 +16,12 @@ FAST, SLOW = 0.35, 0.1  # the weight of the newest value in the two moving avera
 
 # A series' state is [ROWS, variables]. The first SUMMARIES rows are the classifier's inputs,
 # plainest first; the rest is what their updates need.
-LAST, MEAN, COUNT, LOW, HIGH, RECENT, FIRST, SINCE, SPREAD, SLOPE, DRIFT, LEVEL = range(12)
-ROUGH, ROUGH_NOW, RISE, FALL, ONSET, RATE, PACE, WIGGLE, LOW_AT, HIGH_AT = range(12, 22)
-TROUGH, PEAK, TOGETHER = range(22, 25)
-SUMMARIES = 25
-SEEN, SEEN_AT, MEAN_AT, SQUARES, SQUARES_AT, PRODUCTS, HELD_SUM, HELD_COUNT = range(25, 33)
-ROWS = 33
+LAST, MEAN, COUNT, LOW, HIGH, RECENT, FIRST, SINCE, SPREAD, SLOPE, LEVEL, FLOW = range(12)
+DRIFT, TROUGH, PEAK, ROUGH, ROUGH_NOW, WIGGLE, RISE, FALL = range(12, 20)
+ONSET, RATE, PACE, LOW_AT, HIGH_AT, ORDER, TOGETHER = range(20, 27)
+PLAIN, SUMMARIES = 12, 27
+SEEN, SEEN_AT, MEAN_AT, SQUARES, SQUARES_AT, PRODUCTS, HELD_SUM, HELD_COUNT, TOTAL = range(27, 36)
+ROWS = 36
 
 # A series' clock, in the data's unit: its next check, its next even step, the check that its
 # observations last asked for, and the time of the observations still held.
@@ -41,9 +41,9 @@ class Classifier(NamedTuple):
     threshold: np.ndarray  # [trees, 2^DEPTH − 1] float32; larger values go right
     leaf: np.ndarray  # [trees, 2^DEPTH] float32
     bounds: np.ndarray  # [2, linear inputs] float32, to which they are clipped
-    weight: np.ndarray  # [outputs, linear inputs] float32
+    weight: np.ndarray  # [outputs, 2, linear inputs] float32, of each and of its absolute value
     bias: np.ndarray  # [outputs]
-    blend: np.ndarray  # [2, 2 + outputs] at the start and the horizon: trees, linear, offsets
+    calibration: np.ndarray  # [2, 1 + outputs] gain and offsets, at the start and at the horizon
 
 
 class Rule(NamedTuple):
@@ -67,6 +67,7 @@ def absorb(scale: Scale, state: np.ndarray, clock: np.ndarray) -> None:
         s = state[:, v]
         # Linear for ordinary values and logarithmic for wild ones, which then spoil no mean.
         z = 3 * math.asinh((s[HELD_SUM] / s[HELD_COUNT] - scale.centre[v]) / scale.width[v] / 3)
+        s[TOTAL] += math.asinh(s[HELD_SUM] / scale.width[v] / 3)
         s[HELD_SUM] = s[HELD_COUNT] = 0.0
         n = s[SEEN] = s[SEEN] + 1
         if n == 1:
@@ -82,6 +83,7 @@ def absorb(scale: Scale, state: np.ndarray, clock: np.ndarray) -> None:
             s[LOW], s[LOW_AT] = z, t
         if z > s[HIGH]:
             s[HIGH], s[HIGH_AT] = z, t
+        s[ORDER] = s[HIGH_AT] - s[LOW_AT]
         s[LAST], s[SEEN_AT], s[COUNT] = z, t, math.log(1 + n)
         s[RECENT] += (z - s[RECENT]) * max(FAST, 1 / n)
         s[LEVEL] += (z - s[LEVEL]) * max(SLOW, 1 / n)
@@ -127,6 +129,7 @@ def summarise(
     for v in range(variables):
         state[SINCE, v] = t - state[SEEN_AT, v]
         state[RATE, v] = state[SEEN, v] / (t + 0.02)
+        state[FLOW, v] = state[TOTAL, v] / (t + 0.02)
     inputs[0] = t
     summaries, flat = inputs[1:], state.ravel()
     for i in range(len(summaries)):
@@ -135,8 +138,8 @@ def summarise(
 
 @njit(cache=True, fastmath={"reassoc", "nnan", "nsz"})
 def classify(classifier: Classifier, inputs: np.ndarray, probability: np.ndarray) -> None:
-    """Fill `probability` [classes] with softmax(a(t)·trees + b(t)·linear + c(t))."""
-    split, threshold, leaf, bounds, weight, bias, blend = classifier
+    """Fill `probability` [classes] with softmax(gain(t) · (trees + linear) + offset(t))."""
+    split, threshold, leaf, bounds, weight, bias, calibration = classifier
     outputs, t = len(bias), inputs[0]
     probability[0] = 0.0
     for k in range(outputs):
@@ -147,12 +150,14 @@ def classify(classifier: Classifier, inputs: np.ndarray, probability: np.ndarray
                 node = np.uint32(2 * node + 1 + (inputs[split[tree, node]] > threshold[tree, node]))
             trees += leaf[tree, node - (2**DEPTH - 1)]
         linear = np.float32(0)
-        for i in range(weight.shape[1]):
-            linear += weight[k, i] * min(max(inputs[i], bounds[0, i]), bounds[1, i])
-        logit = 0.0
+        for i in range(bounds.shape[1]):
+            x = min(max(inputs[i], bounds[0, i]), bounds[1, i])
+            linear += weight[k, 0, i] * x + weight[k, 1, i] * abs(x)
+        score, logit = trees + linear + bias[k], 0.0
         for side in range(2):
-            mix = blend[side, 0] * trees + blend[side, 1] * (linear + bias[k]) + blend[side, 2 + k]
-            logit += mix * (t if side else 1 - t)
+            logit += (calibration[side, 0] * score + calibration[side, 1 + k]) * (
+                t if side else 1 - t
+            )
         probability[len(probability) - outputs + k] = logit
     top, total = probability[0], 0.0
     for logit in probability:

@@ -7,8 +7,9 @@ from scipy import linalg
 
 from contime.early.lookahead.prefixes import Prefixes
 
-MOST_INPUTS = 1100  # the work grows with their square; the plainest summaries come first
-PENALTIES = (10, 100, 1000, 10_000)  # in series
+MOST_INPUTS = 500  # the work grows with their square; the plainest summaries come first
+SHARE = 0.3  # of its score is added to the trees'; it carries over to new data less well
+PENALTIES = (100, 1000, 10_000)  # in series
 
 
 class Linear(NamedTuple):
@@ -25,6 +26,7 @@ def fit_linear(rows: Prefixes) -> tuple[list[Linear], np.ndarray]:
     sample = inputs[:: max(1, len(inputs) // 4000) | 1]
     bounds = np.quantile(sample, [0.005, 0.995], axis=0).astype(np.float32)
     x = np.clip(inputs, *bounds)
+    x = np.hstack([x, np.abs(x)])  # too low and too high often mean the same
     centre = x.mean(axis=0, dtype=np.float64).astype(np.float32)
     x -= centre
     width = np.sqrt(np.einsum("ij,ij->j", x, x) / len(x)) + 1e-4
@@ -58,5 +60,9 @@ def fit_linear(rows: Prefixes) -> tuple[list[Linear], np.ndarray]:
         scores[:, out] = x[out] @ weights
     best = int(np.argmin(((scores - y) ** 2 * share).sum(axis=2) @ rows.weight))
     weights = [*tried[:, best], solve(gram, moment, PENALTIES[best])]
-    unscaled = [np.ascontiguousarray(w.T / width, np.float32) for w in weights]
-    return [Linear(bounds, w, -(w.astype(np.float64) @ centre)) for w in unscaled], scores[best]
+    unscaled = [np.ascontiguousarray(SHARE * w.T / width, np.float32) for w in weights]
+    models = [
+        Linear(bounds, w.reshape(rows.outputs, 2, -1), -(w.astype(np.float64) @ centre))
+        for w in unscaled
+    ]
+    return models, SHARE * scores[best]

@@ -11,7 +11,7 @@ from contime.early.lookahead.kernels import Rule
 
 @dataclass(frozen=True)
 class Paths:
-    """Series `i` has the checks `offsets[i]:offsets[i + 1]`: the first at 0, the last at its end."""
+    """Series `i` has the checks `offsets[i]:offsets[i + 1]`, from time 0 to its end."""
 
     offsets: np.ndarray  # [series + 1]
     fraction: np.ndarray  # [checks] of the timeline

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from contime.early.contract import Decisions
 from contime.early.lookahead.induction import LOG_PRICES, induce
 from contime.early.lookahead.kernels import STEPS, Rule
 from contime.early.lookahead.paths import Paths
@@ -14,7 +15,7 @@ LEAST_PRICE = float(np.log(0.01))  # below it, more time buys too little to be w
 # Mean halt jumps where, within NEAR of a log price, it moves by over JUMP + STEEP · earliness.
 NEAR, JUMP, STEEP = 0.04, 0.02, 0.3
 CLEAR = 0.25  # the distance in log price that both sides of a lottery keep from the jump
-MARGIN = 0.002  # of AUROC: the held-out gain that counts as one
+SAVING, TOLERANCE = 0.05, 0.005  # this much of the timeline is worth that much AUROC
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,17 @@ class Policy:
         key = f"{self.seed}/{series_id}".encode(errors="surrogatepass")
         return int.from_bytes(hashlib.sha256(key).digest()[:8]) < self.hasty_share * 2**64
 
-    def halts(self, paths: Paths, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """[series] the check whose prediction stands, and the fraction at which it is given."""
+    def decide(self, paths: Paths, ids: np.ndarray) -> Decisions:
+        """Decisions on recorded paths, with halt times as fractions of the timeline."""
+        deadline = self.rule.deadline
         if not self.adapts:
-            return paths.latest(self.rule.deadline), np.minimum(paths.span, self.rule.deadline)
+            probability = paths.probability[paths.latest(deadline)]
+            return Decisions(np.minimum(paths.span, deadline), probability, paths.span >= deadline)
         price = np.where([self.is_hasty(i) for i in ids], self.hasty_price, self.rule.price)
-        check = paths.first(paths.worth(self.rule) <= np.repeat(price, np.diff(paths.offsets)))
-        return check, paths.fraction[check]
+        stop = paths.worth(self.rule) <= np.repeat(price, np.diff(paths.offsets))
+        stop |= paths.fraction >= deadline
+        check = paths.first(stop)
+        return Decisions(paths.fraction[check], paths.probability[check], stop[check])
 
 
 def preset(deadline: float) -> Policy:
@@ -67,13 +72,15 @@ def macro_auroc(labels: np.ndarray, probability: np.ndarray) -> float:
 class Frontier:
     """Every operating point of one classifier, given its predictions on series it has not seen."""
 
-    def __init__(self, paths: Paths, labels: np.ndarray, seed: int = 0) -> None:
-        self.paths, self.labels, self.seed = paths, labels, seed
-        table = induce(paths, class_prior(labels, paths.probability.shape[1]), labels)
+    def __init__(self, paths: Paths, labels: np.ndarray, fold: np.ndarray, seed: int = 0) -> None:
+        self.paths, self.labels, self.fold, self.seed = paths, labels, fold, seed
+        prior = class_prior(labels, paths.probability.shape[1])
+        table = induce(paths, prior)
         self.rule = Rule(
             table.worth, table.lowest, table.spacing, LEAST_PRICE, 1.0, np.zeros(STEPS, bool)
         )
         self.worth = paths.worth(self.rule)
+        self.rule = self.rule._replace(price=self._least_price(prior))
 
     def policy(self, earliness: float) -> Policy:
         """The better of adaptive and preset halting, with a mean halt of at most `earliness`."""
@@ -81,10 +88,18 @@ class Frontier:
         if earliness >= 1 or earliness <= 0:
             return fixed
         adaptive = self.adaptive(earliness)
-        (score, halt), (fixed_score, fixed_halt) = self.assess(adaptive), self.assess(fixed)
-        # A tie goes to the preset time, which is simpler, unless adapting saves time.
-        needed = -MARGIN if halt < fixed_halt - JUMP else MARGIN
-        return adaptive if score - fixed_score > needed else fixed
+        ours, theirs = self.held_out(adaptive), self.held_out(fixed)
+        gains = [
+            macro_auroc(self.labels[rows], ours.probability[rows])
+            - macro_auroc(self.labels[rows], theirs.probability[rows])
+            for rows in (self.fold == fold for fold in np.unique(self.fold))
+        ]
+        if ours.halt_time.mean() < theirs.halt_time.mean() - SAVING:
+            return adaptive if np.mean(gains) > -TOLERANCE else fixed
+        # A gain within one standard error goes to the preset time, which is simpler and exact.
+        return (
+            adaptive if np.mean(gains) > np.std(gains) / np.sqrt(max(len(gains) - 1, 1)) else fixed
+        )
 
     def preset(self, earliness: float) -> Policy:
         """One time for all. It is later than `earliness` where some series end before it."""
@@ -98,7 +113,7 @@ class Frontier:
 
     def adaptive(self, earliness: float) -> Policy:
         """The lowest price that is early enough, by bisection."""
-        low, high = LEAST_PRICE, float(LOG_PRICES[-1]) + 1
+        low, high = self.rule.price, float(LOG_PRICES[-1]) + 1
         if self._mean_halt(low) <= earliness:
             return Policy(self.rule)
         for _ in range(20):
@@ -112,10 +127,19 @@ class Frontier:
         share = (late - earliness) / (late - early)
         return Policy(self.rule._replace(price=high - CLEAR), high + CLEAR, share, self.seed)
 
-    def assess(self, policy: Policy) -> tuple[float, float]:
-        """Held-out AUROC and mean halt."""
-        check, fraction = policy.halts(self.paths, np.arange(len(self.paths)))
-        return macro_auroc(self.labels, self.paths.probability[check]), float(fraction.mean())
+    def held_out(self, policy: Policy) -> Decisions:
+        return policy.decide(self.paths, np.arange(len(self.paths)))
+
+    def _least_price(self, prior: np.ndarray) -> float:
+        """Raise LEAST_PRICE where the waiting that it buys changes no answer, only its odds."""
+        answers = (self.paths.probability / prior).argmax(axis=1)
+        final, least = answers[self.paths.last], LEAST_PRICE
+        caution = 1 + 100 / len(final)  # few series are weak evidence that none would change
+        for price in LOG_PRICES[LEAST_PRICE + caution < LOG_PRICES]:
+            if (answers[self.paths.first(self.worth <= price)] != final).mean() > 0.001:
+                break
+            least = float(price) - caution
+        return least
 
     def _mean_halt(self, price: float) -> float:
         return float(self.paths.fraction[self.paths.first(self.worth <= price)].mean())

@@ -48,15 +48,20 @@ def class_prior(labels: np.ndarray, classes: int) -> np.ndarray:
     return counts / counts.sum()
 
 
-def deal_folds(labels: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """[series] folds: whole groups dealt in order of their mean label, to spread every class.
+def cut_folds(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """[series] folds: each class's groups, in the order given, cut into FOLDS runs.
 
-    scikit-learn's splitters refuse classes with fewer members than folds.
+    Runs rather than a shuffle, because neighbours in a file are often neighbours in time.
+    scikit-learn's splitters would refuse a class with fewer members than folds.
     """
-    group = np.unique(groups, return_inverse=True)[1]
-    mean_label = np.bincount(group, labels) / np.bincount(group)
-    order = np.lexsort((rng.random(len(mean_label)), mean_label))
-    return (np.argsort(order) % FOLDS)[group]
+    _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+    stratum = np.rint(np.bincount(group, labels) / np.bincount(group))
+    fold = np.empty(len(first), int)
+    for turn, label in enumerate(np.unique(stratum)):
+        members = np.flatnonzero(stratum == label)
+        runs = np.argsort(np.argsort(first[members])) * FOLDS // len(members)
+        fold[members] = runs if len(members) >= FOLDS else (runs + turn) % FOLDS
+    return np.unique(fold, return_inverse=True)[1][group]
 
 
 def prefix_times(

@@ -17,10 +17,10 @@ def _fits_together(scale: Scale, classifier: Classifier, rule: Rule) -> bool:
     """The kernels check no index, so whatever they index with is checked here."""
     trees, outputs, inputs = len(classifier.leaf), len(classifier.bias), classifier.weight.shape[-1]
     inner = (trees, 2**DEPTH - 1)
-    shapes = [inner, inner, (trees, 2**DEPTH), (2, inputs), (outputs, inputs), (outputs,)]
+    shapes = [inner, inner, (trees, 2**DEPTH), (2, inputs), (outputs, 2, inputs), (outputs,)]
     numbers = [*classifier, *scale, rule.worth, rule.lowest, rule.spacing]
     return bool(
-        [array.shape for array in classifier] == [*shapes, (2, 2 + outputs)]
+        [array.shape for array in classifier] == [*shapes, (2, 1 + outputs)]
         and scale.centre.shape == scale.width.shape == (len(scale.centre),)
         and rule.worth.shape == (STEPS, max(2, rule.worth.shape[-1]))
         and all(np.isfinite(number).all() for number in numbers)

@@ -4,13 +4,13 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Progress, Task
-from contime.early.lookahead.blend import fit_blend
+from contime.early.lookahead.calibration import calibrate
 from contime.early.lookahead.kernels import Classifier
 from contime.early.lookahead.linear import fit_linear
 from contime.early.lookahead.model import LookaheadModel
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.policy import Frontier, preset
-from contime.early.lookahead.prefixes import FOLDS, deal_folds, sample_prefixes
+from contime.early.lookahead.prefixes import FOLDS, cut_folds, sample_prefixes
 from contime.early.lookahead.summaries import fit_scale
 from contime.early.lookahead.trees import fit_trees
 
@@ -35,12 +35,12 @@ def pool(task: Task) -> tuple[SeriesSet, np.ndarray, np.ndarray]:
     return series, np.concatenate([task.train_labels, task.validation_labels]), groups
 
 
-def train(task: Task, progress: Progress) -> LookaheadModel:
-    """A model that waits for the whole series; `at` moves it along the curve."""
+def train(task: Task, progress: Progress) -> tuple[LookaheadModel, Frontier]:
+    """A model that waits for the whole series, and the operating points that it can take."""
     rng = np.random.default_rng(task.seed)
     progress("summarising prefixes", 0.0)
     series, labels, groups = pool(task)
-    fold = deal_folds(labels, groups, rng)
+    fold = cut_folds(labels, groups)
     scale = fit_scale(series, task.horizon)
     rows = sample_prefixes(scale, series, labels, fold, task.classes, rng)
 
@@ -49,9 +49,10 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
     forests, tree_scores = fit_trees(
         rows, task.seed, lambda done: progress("training the classifier", 0.15 + 0.6 * done)
     )
-    blend = fit_blend(rows, tree_scores, linear_scores)
+    calibration = calibrate(rows, tree_scores + linear_scores)
     *inner, final = (
-        Classifier(*trees, *linear, blend) for trees, linear in zip(forests, linears, strict=True)
+        Classifier(*trees, *linear, calibration)
+        for trees, linear in zip(forests, linears, strict=True)
     )
 
     progress("learning when to stop", 0.85)
@@ -62,6 +63,7 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
         for classifier, index in zip(inner, held, strict=True)
         for trace in LookaheadModel(scale, classifier, preset(1.0)).trace(series.take(index))
     ]
-    frontier = Frontier(Paths.join(traces), labels[np.concatenate(held)], task.seed)
+    order = np.concatenate(held)
+    frontier = Frontier(Paths.join(traces), labels[order], fold[order], task.seed)
     progress("learning when to stop", 1.0)
-    return LookaheadModel(scale, final, preset(1.0), frontier)
+    return LookaheadModel(scale, final, preset(1.0), frontier), frontier

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import lightgbm
 import numpy as np
 
-from contime.early.lookahead.kernels import DEPTH
+from contime.early.lookahead.kernels import DEPTH, PLAIN, SUMMARIES
 from contime.early.lookahead.prefixes import Prefixes
 
 MOST_ROUNDS = 400
 MOST_TREES = 1600  # with many classes, fewer and larger steps
 PATIENCE = 20
-EXTRA: dict = {}
+BAG = 0.35  # the share of the prefixes that each tree sees
+LEAST_ROUNDS = 60  # fewer trees are a poor average, and calibration undoes any excess
+ELABORATE = 0.6  # a split on a summary that is not plain counts this much of its gain
 
 
 class Trees(NamedTuple):
@@ -25,17 +27,24 @@ class Trees(NamedTuple):
 
 def _parameters(rows: Prefixes, rounds: int, seed: int) -> dict[str, Any]:
     series = len(rows.labels) / rows.per_series
+    variables = (rows.inputs.shape[1] - 1) // SUMMARIES
+    plain = np.arange(rows.inputs.shape[1]) <= PLAIN * variables
     return {
         "objective": "binary" if rows.outputs == 1 else "multiclass",
         "num_class": rows.outputs,
-        "learning_rate": min(0.07 * MOST_ROUNDS / rounds, 0.3),
+        "learning_rate": min(0.06 * MOST_ROUNDS / rounds, 0.3),
         "max_depth": DEPTH,
         "num_leaves": 2**DEPTH,
         # Both count in series, since the prefixes of one series are no independent evidence.
-        "min_data_in_leaf": int(rows.per_series * np.clip(series / 200, 1.5, 15)),
-        "lambda_l2": rows.per_series * float(np.clip(series / 400, 0.5, 10)),
-        "feature_fraction": min(0.5, 3 / np.sqrt(rows.inputs.shape[1])),
+        "min_data_in_leaf": int(rows.per_series * BAG * np.clip(series / 200, 1.5, 15)),
+        "lambda_l2": rows.per_series * BAG * float(np.clip(series / 400, 0.5, 10)),
+        "bagging_fraction": BAG,
+        "bagging_freq": 1,
+        "feature_fraction": min(0.5, 2 / np.sqrt(len(plain))),
+        "feature_contri": np.where(plain, 1, ELABORATE).tolist(),
         "max_bin": 63,
+        "is_enable_sparse": False,  # dense columns are faster here
+        "enable_bundle": False,
         "bin_construct_sample_cnt": 10_000,
         "feature_pre_filter": False,
         "seed": seed % 2**31,
@@ -43,7 +52,7 @@ def _parameters(rows: Prefixes, rounds: int, seed: int) -> dict[str, Any]:
         "force_col_wise": True,
         "num_threads": 1,
         "verbose": -1,
-    } | EXTRA
+    }
 
 
 def flatten(booster: lightgbm.Booster, rounds: int) -> Trees:
@@ -76,10 +85,12 @@ def fit_trees(
     """Trees without each fold, then trees on all rows; and held-out scores [rows, outputs]."""
     most = min(MOST_ROUNDS, max(MOST_TREES // rows.outputs, 40))
     parameters = _parameters(rows, most, seed)
-    # Starting from the shared prior keeps a class finite in a fold that lacks it.
-    start = np.tile(rows.prior_logit, (len(rows.labels), 1)).squeeze()
+    # Going halfway to balanced classes ranks a rare one better. Starting from the prior that this
+    # implies keeps a class finite in a fold that lacks it.
+    weight = rows.weight / np.sqrt(rows.prior)[rows.labels]
+    start = np.tile(rows.prior_logit / 2, (len(rows.labels), 1)).squeeze()
     data = lightgbm.Dataset(
-        rows.inputs, rows.labels, weight=rows.weight, init_score=start, params=parameters
+        rows.inputs, rows.labels, weight=weight / weight.mean(), init_score=start, params=parameters
     )
     held = [rows.fold == fold for fold in range(rows.folds)]
     result: dict[str, Any] = lightgbm.cv(
@@ -94,7 +105,10 @@ def fit_trees(
         return_cvbooster=True,
     )
     boosters = result["cvbooster"].boosters
-    rounds = max(result["cvbooster"].best_iteration, PATIENCE)
+    rounds = max(result["cvbooster"].best_iteration, min(LEAST_ROUNDS, most))
+    for booster in boosters:
+        for _ in range(rounds - booster.current_iteration()):
+            booster.update()
     scores = np.empty((len(rows.labels), rows.outputs))
     for booster, out in zip(boosters, held, strict=True):
         raw = booster.predict(rows.inputs[out], num_iteration=rounds, raw_score=True, num_threads=1)

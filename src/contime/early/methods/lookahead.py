@@ -11,4 +11,5 @@ def fit(task: Task, earliness: float, progress: Progress | None = None) -> Looka
     """A model whose mean halt is `earliness` of the timeline, or less if waiting gains nothing."""
     from contime.early.lookahead.training import train  # LightGBM takes a second to import
 
-    return train(task, progress or (lambda what, done: None)).at(earliness)
+    model, _ = train(task, progress or (lambda what, done: None))
+    return model.at(earliness)
