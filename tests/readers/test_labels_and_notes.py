@@ -19,6 +19,11 @@ def test_labels_stay_text_and_may_repeat(saved):
     assert labels.to_dict() == {"007": "-1", "NA": "None"}
 
 
+def test_both_encodings_of_an_accent_are_one_class(saved):
+    labels = read_labels(saved("id,label\na,gu\u00e9ri\nb,malade\na,gue\u0301ri\nc,gue\u0301ri\n"))
+    assert labels.to_dict() == {"a": "guéri", "b": "malade", "c": "guéri"}
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

@@ -94,6 +94,9 @@ def test_saved_forms_give_the_clean_result(read, form):
         ("id,time,x,X\na,0,1,2\n", "two columns are named 'X'"),
         ("id,hour,x\na,0,1\n", "no header with the columns id, time .* 'hour'"),
         ("id,time,variable,result\na,0,x,1\n", "no column 'value'"),
+        ("id,time,parameter,value\na,0,x,1\n", "no column 'variable'.*'parameter'"),
+        ("id,time,itemid,value\na,0,220045,1\n", "no column 'variable'.*'itemid'"),
+        (CLEAN + "a,1,hr,approx. 80\n", "line 6: 'approx. 80' .* not a finite number$"),
         (HEADER, "no rows"),
         ("", "empty"),
         (CLEAN.encode() + "Zoë,1,hr,1\n".encode("cp1252"), "line 6: not utf-8 text"),
@@ -113,6 +116,8 @@ def test_options_settle_what_the_file_leaves_open(read):
     assert read("id;time;x\na;0;1.234\n", decimal="point").value == [1.234]
     assert read("id;time;x\na;0,5;1.234\n").value == [1234]
     assert read("id,time,x\na,0,1.234\n").value == [1.234]
+    with pytest.raises(InputError, match=r"'1,5' .* with a decimal point"):
+        read("id;time;x\na;0;1,5\n", decimal="point")
     assert rows(read(CLEAN.encode("utf-16"), encoding="utf-16")) == EXPECTED
 
 

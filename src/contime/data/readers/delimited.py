@@ -107,9 +107,10 @@ class DelimitedText:
     def _first_fault(self) -> InputError:
         for line, cells in self._records(strict=not self._quotes_pair_up()):
             if len(cells) != len(self.header) and "".join(cells).strip():
+                count = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
                 hint = f"; a cell that holds {self.delimiter!r} needs quotes"
                 return InputError(
-                    f"{self.name}, line {line}: {len(cells)} cells where the header has "
+                    f"{self.name}, line {line}: {count} where the header has "
                     f"{len(self.header)}{hint if len(cells) > len(self.header) else ''}"
                 )
         return InputError(f"{self.name}: a row is longer than the limit of 4 MiB")

@@ -1,6 +1,7 @@
 """Labels: one class for each id."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,11 @@ def labels_for(observations: Observations, labels: pd.Series) -> np.ndarray:
 
 def label_column(table: Table, owner: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """[ids] labels, checked to be present, consistent and of two classes or more."""
-    codes, cells = table.text("label")
+    codes, written = table.text("label")
+    # An accent can be stored in two ways that look the same.
+    composed = np.array([unicodedata.normalize("NFC", cell) for cell in written], object)
+    merged, cells = pd.factorize(composed)
+    codes = merged[codes]
     spelling: dict[str, str] = {}
     for code, cell in enumerate(cells):
         if cell.lower() in MISSING_LABEL:
@@ -55,7 +60,7 @@ def label_column(table: Table, owner: np.ndarray, ids: np.ndarray) -> np.ndarray
                 np.argmax(codes == code),
                 f"labels {quoted(cell)} and {quoted(other)} look like one class; spell it one way",
             )
-    labels = np.array(cells, object)[one_per_id(table, "label", codes, owner, ids)]
+    labels = cells[one_per_id(table, "label", codes, owner, ids)]
     _require_two_classes(table.name, labels)
     return labels
 

@@ -115,10 +115,12 @@ def _parse(table: Table, column: str, decimal: str) -> np.ndarray:
     valid = _fits(cells, decimal)
     if (wrong := ~valid & ~_missing(cells)).any():
         row, cell = _first(table, column, wrong)
+        code = table.columns[column].indices[row].as_py()
+        other_mark = any(_fits(cells, mark)[code] for mark in _MARKS)
         raise table.error(
             row,
             f"{cell} in column {quoted(table.titles[column])} is not a finite number"
-            + (f" with a decimal {decimal}" if "." in cell or "," in cell else ""),
+            + (f" with a decimal {decimal}" if other_mark else ""),
         )
     mark, thousands = _MARKS[decimal]
     plain = pc.replace_substring_regex(cells.filter(valid), rf"^\+|[{thousands}{_SPACING}]", "")

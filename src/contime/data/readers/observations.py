@@ -106,6 +106,13 @@ def _measured_columns(table: Table, long: bool) -> list[str]:
     if "label" in table.columns:
         notify(f"{table.name}: the column 'label' is not used as a variable")
     others = sorted(set(table.columns) - {"id", "time", "label"})
+    if "value" in others and len(others) > 1:
+        # Read as wide, a long table would have all its variables merged into one.
+        rest = [table.titles[column] for column in others if column != "value"]
+        raise InputError(
+            f"{table.name}: there is a column 'value' but no column 'variable'; give that name "
+            f"to the one that says what was measured ({listed(rest)}), or rename 'value'"
+        )
     measured = [column for column in others if not holds_words(table, column)]
     if not measured:
         raise InputError(f"{table.name}: no column of numbers besides id and time")
