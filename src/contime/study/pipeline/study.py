@@ -22,6 +22,16 @@ STATE = Path(".snakemake")
 MEMORY_SHARE = 0.85  # of the machine's; the rest is for Snakemake and the system
 
 
+def _drop_default_rate_limit(scheduler: Any) -> None:
+    """Under a rate limit, each finished job adds a scheduling pass per second, for good.
+
+    After a hundred jobs Snakemake needs a core of its own, and no option turns its limit off.
+    """
+    limit = scheduler.job_rate_limiter
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        scheduler.job_rate_limiter = None
+
+
 class Study:
     """`workflow` is Snakemake's object of that name."""
 
@@ -74,6 +84,7 @@ class Study:
         """Take the protocol's lock, and publish the plan for the jobs to read."""
         self._held.enter_context(locked(self.plan.results / ".lock", self.results))
         self.plan.save()
+        _drop_default_rate_limit(self._workflow.scheduler)
         settings, dag = self._workflow.dag_settings, self._workflow.dag
         if settings.forceall or settings.forcerun or settings.forcetargets:
             forced = {file for job in dag.jobs if dag.reason(job).forced for file in job.output}
