@@ -1,5 +1,6 @@
 """What the commands refuse, what they leave behind and what they import."""
 
+import csv
 import json
 import select
 import shutil
@@ -50,6 +51,7 @@ FIT = "early fit vitals.csv outcomes.csv"
         ("early predict early.model absent.csv --out old", "absent.csv: No such file"),
         ("early predict early.model bad.csv --out old", "bad.csv, line 3: 'high'"),
         ("early predict early.model vitals.csv --out early.model", "would overwrite"),
+        ("early predict early.model vitals.csv --out a.xlsx", ".xlsx files are not written"),
         ("early predict vitals.csv early.model --out old", "not a contime model"),
         ("early stream text.model", "of kind 'text', not 'early'"),
         ("text fit new-notes.csv --out old", "no header with the columns id, text, label"),
@@ -91,7 +93,7 @@ def test_timestamps_in_and_out():
     assert "Horizon: 24 h" in contime("early fit stamps.csv outcomes.csv --out m --no-refit").stdout
     contime("early predict m stamps.csv --out out.csv")
     halted = pd.read_csv("out.csv", dtype={"id": str}).set_index("id")["halt_time"]
-    waited = pd.to_datetime(halted, format="ISO8601") - table.groupby("id")["time"].min()
+    waited = pd.to_datetime(halted) - table.groupby("id")["time"].min()
     assert waited.between(pd.Timedelta(0), pd.Timedelta("24h")).all()
     assert pd.Timedelta("4h") < waited.mean() < pd.Timedelta("8h")
 
@@ -106,6 +108,18 @@ def test_formulas_are_inert_in_csv_and_other_text_is_untouched():
     assert list(written["id"]) == list(written["label"]) == safe + [f"'{f}" for f in formulas]
     write_table(table, Path("out.parquet"))
     assert pd.read_parquet("out.parquet").equals(table)
+
+
+def test_no_delimiter_or_line_break_in_a_text_starts_a_formula():
+    texts = ["a\r=1+1", "b;=1+1;", "c\t@x", 'd;"=1+1";', "e\rf", "g;-1"]
+    table = pd.DataFrame({"id": texts, "label": texts, "p_b;=1+1;": 0.5})
+    with pytest.warns(UserWarning, match="apostrophe"):
+        write_table(table, Path("out.csv"))
+    assert list(pd.read_csv("out.csv")["id"].str.replace("'", "")) == texts
+    for delimiter in ",;\t":
+        with open("out.csv", newline="") as file:
+            cells = [cell for row in csv.reader(file, delimiter=delimiter) for cell in row]
+        assert not [cell for cell in cells if cell.startswith(("=", "@"))]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from contime import EarlyClassifier, InputNotice
 from contime.cli.jsonlines import serve
 from contime.data.readers import Timeline, read_observations
 from contime.early import methods
@@ -37,8 +38,6 @@ def fitted(method):
     """The saved example model, or a fresh one for a method that is newer than format 1."""
     if (MODELS / f"early-{method}.model").exists():
         return Predictor.load(MODELS / f"early-{method}.model")[0]
-    from contime import EarlyClassifier
-
     examples = Path(__file__).parents[2] / "examples"
     model = EarlyClassifier(method, holdout=0)
     return model.fit(examples / "vitals.csv", examples / "outcomes.csv").predictor_
@@ -110,6 +109,14 @@ def test_bad_and_late_lines_are_reported_and_change_nothing(capsys):
     for number, (report, cause) in enumerate(zip(reports, bad.values(), strict=True), start=3):
         assert report.startswith(f"skipped: line {number}: ")
         assert cause in report
+
+
+def test_a_stream_on_another_clock_gets_one_note():
+    stream = Stream(fitted("lookahead"))
+    with pytest.warns(InputNotice, match="after the horizon") as notices:
+        for name in "abc":
+            stream.push(name, 1.7e9 + ord(name) * 1e6, "heart_rate", 80)
+    assert len(notices) == 1
 
 
 @pytest.mark.parametrize("method", methods.names())

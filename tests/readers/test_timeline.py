@@ -76,7 +76,7 @@ def test_elapsed_time_is_true_across_a_clock_change():
         found = observed(times)
         timeline = Timeline.infer(found)
         assert timeline.series(found).time.tolist() == [0, 3600]
-        assert timeline.user_time(1800, found.first[0], True) == "2024-03-31T01:00:00+00:00"
+        assert timeline.user_time(1800, found.first[0], True) == "2024-03-31T01:00:00.000000+00:00"
 
 
 @pytest.mark.parametrize("times", [[1.7e9, 1.7e9 + 60], [-20, 40]])

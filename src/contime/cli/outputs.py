@@ -1,5 +1,6 @@
 """Output files: checked before the work starts, and whole or absent after it."""
 
+import csv
 import os
 import re
 import sys
@@ -9,11 +10,15 @@ import pandas as pd
 
 from contime.atomic import atomic_path, write_text
 from contime.data.readers.messages import listed, notify
+from contime.data.readers.table import OTHER_FORMATS
 from contime.errors import InputError
 
 STANDARD_OUTPUT = Path("-")
+# The place before a formula. A spreadsheet set to other delimiters starts a cell after them too.
 # Signed numbers and grades such as "+" or "+/-" are safe: a formula needs a name to call.
-_FORMULA = re.compile(r"[=@]|[-+](?![-+/]*$|[\d.,]+(?:[eE][-+]?\d+)?$)")
+_FORMULA = re.compile(
+    r"(?:^|(?<=[;\t\r\n]))(?=[ \"]*(?:[=@]|[-+](?![-+/]*$|[\d.,]+(?:[eE][-+]?\d+)?$)))"
+)
 
 
 def writable(path: Path, *others: Path) -> Path:
@@ -31,6 +36,8 @@ def writable(path: Path, *others: Path) -> Path:
 
 
 def table_target(path: Path, *inputs: Path) -> Path:
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"{path}: {path.suffix} files are not written; use .csv or .parquet")
     return path if path == STANDARD_OUTPUT else writable(path, *inputs)
 
 
@@ -46,18 +53,18 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 
 def _as_csv(table: pd.DataFrame) -> str:
-    table = table.assign(id=_inert(table["id"]), label=_inert(table["label"]))
-    if "stopped" in table:
-        table["stopped"] = table["stopped"].map({True: "true", False: "false"})
-    return table.to_csv(index=False, lineterminator="\n")
-
-
-def _inert(cells: pd.Series) -> pd.Series:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    guarded = {cell: f"'{cell}" for cell in cells.unique() if _FORMULA.match(str(cell))}
+    texts = [*map(str, table["id"]), *map(str, table["label"].unique()), *table.columns]
+    guarded = {text: _FORMULA.sub("'", text) for text in texts if _FORMULA.search(text)}
     if guarded:
         notify(
             f"a spreadsheet would run {listed(list(guarded))}, so the CSV has an apostrophe "
-            "in front; a .parquet output keeps the text as it is"
+            "before the formula; a .parquet output keeps the text as it is"
         )
-    return cells.map(lambda cell: guarded.get(cell, cell))
+    table = table.rename(columns=guarded)
+    for column in ("id", "label"):
+        table[column] = table[column].map(lambda cell: guarded.get(cell, cell))
+    if "stopped" in table:
+        table["stopped"] = table["stopped"].map({True: "true", False: "false"})
+    # Python 3.11 leaves a lone carriage return unquoted, and readers start a row at it.
+    quoting = csv.QUOTE_NONNUMERIC if any("\r" in text for text in texts) else csv.QUOTE_MINIMAL
+    return table.to_csv(index=False, lineterminator="\n", quoting=quoting)

@@ -103,7 +103,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         observations = self._read(X)
         decisions = self.predictor_.decide(observations)
         if observations.timestamps:
-            decisions["halt_time"] = pd.to_datetime(decisions["halt_time"], format="ISO8601")
+            decisions["halt_time"] = pd.to_datetime(decisions["halt_time"])
         return decisions.iloc[observations.appearance].reset_index(drop=True)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -79,6 +79,12 @@ class Stream:
 
     def _begin(self, series_id: str, time: float, zoned: bool) -> _OpenSeries:
         start = time if self._timeline.origin == "first" else 0.0
+        if not self._open and not self._decided and time - start > self._timeline.horizon:
+            notify(
+                f"the first series begins at {time:g}, after the horizon "
+                f"({self._timeline.duration(self._timeline.horizon)}), so it is decided on no "
+                "observation; times must count as they did in training"
+            )
         self._open[series_id] = _OpenSeries(self._predictor.model.monitor(series_id), start, zoned)
         return self._open[series_id]
 

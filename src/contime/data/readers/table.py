@@ -20,6 +20,7 @@ from contime.errors import InputError
 Source = str | Path | pd.DataFrame
 MAX_FILE_BYTES = 2 * 10**9  # Arrow addresses a column's text with 32 bits
 MAX_COLUMNS = 1_000
+OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".zip", ".gz")
 _INVISIBLE = " \0\ufeff\u200b"  # fixed-width padding, and the marks that joined files leave
 
 
@@ -77,7 +78,7 @@ def read_table(source: Source, required: tuple[str, ...], dialect: Dialect) -> T
 
 
 def _read_bytes(path: Path) -> bytes:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".zip", ".gz"):
+    if path.suffix.lower() in OTHER_FORMATS:
         raise InputError(f"{path}: {path.suffix} files are not read; save it as CSV or Parquet")
     try:
         if path.stat().st_size > MAX_FILE_BYTES:

@@ -71,7 +71,9 @@ def proven_order(text: str) -> str | None:
 
 
 def format_timestamp(microseconds: int, zoned: bool) -> str:
-    return ((_UTC_EPOCH if zoned else _EPOCH) + int(microseconds) * _MICROSECOND).isoformat()
+    """Always to the microsecond: pandas refuses a column in which only some have a fraction."""
+    moment = (_UTC_EPOCH if zoned else _EPOCH) + int(microseconds) * _MICROSECOND
+    return moment.isoformat(timespec="microseconds")
 
 
 def _split(text: str) -> tuple[str, str | None]:
