@@ -98,8 +98,11 @@ def _job_step(
 
 
 def _data_steps(names: list[str], config: dict[str, Any], results: Path) -> Iterator[Step]:
+    # Whole files, as DVC sees them, so that the two agree on what is current.
+    code = {}
     for name in names:
         source = catalog.source(name, config["data"])
+        code[name] = digest([checksum(path) for path in stamps.code_files(source)])
         yield Step(
             "fetch",
             name,
@@ -115,8 +118,7 @@ def _data_steps(names: list[str], config: dict[str, Any], results: Path) -> Iter
             "prepare",
             name,
             action=f"{HERE}.data:prepare",
-            # Whole files, as DVC sees them, so that the two agree on what is current.
-            code=digest([checksum(path) for path in stamps.code_files(source)]),
+            code=code[name],
             manifest=f"{SHARED}/prepare/{name}.json",
             outputs=(str(layout.processed_folder(name, DATA, source.private)),),
             params={"own": catalog.own_entries(config["data"]).get(name)},
@@ -129,7 +131,7 @@ def _data_steps(names: list[str], config: dict[str, Any], results: Path) -> Iter
         "version",
         "data",
         action=f"{HERE}.data:version",
-        code="",
+        code=digest(code),  # DVC must hear of an edit even if the data came out the same
         manifest=f"{results}/manifests/version.json",
         needs=tuple(f"prepare/{name}" for name in names),
         partial=True,
