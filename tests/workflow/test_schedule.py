@@ -4,12 +4,14 @@ from contime.study.pipeline.provenance import covered
 from contime.study.pipeline.schedule import replay
 
 
-def job(key, seconds, *needs, threads=1):
-    return {"key": key, "seconds": seconds, "needs": needs, "threads": threads}
+def job(key, seconds, *needs, **fields):
+    return {"key": key, "seconds": seconds, "needs": needs, "threads": 1, "priority": 0} | fields
 
 
-def test_the_longest_chain_starts_first():
+def test_jobs_start_by_priority():
     jobs = [job("x", 3), job("y", 3), job("tune", 1), job("sweep", 5, "tune")]
+    assert replay(jobs, cores=2).wall == 9
+    jobs[2:] = [later | {"priority": 1} for later in jobs[2:]]
     two = replay(jobs, cores=2)
     assert (two.work, two.wall, two.busy) == (12, 6, 1)
     assert two.critical_path == [("tune", 1), ("sweep", 5)]
@@ -19,6 +21,10 @@ def test_the_longest_chain_starts_first():
 
 def test_a_job_takes_its_threads_up_to_all_cores():
     assert replay([job("wide", 2, threads=8), job("x", 1)], cores=2).wall == 3
+
+
+def test_cpu_time_is_spread_over_the_threads():
+    assert replay([job("x", 9, threads=2, cpu_seconds=4)], cores=2, cpu_time=True).wall == 2
 
 
 def test_wall_time_leaves_out_pauses_and_counts_overlaps_once():

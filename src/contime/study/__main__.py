@@ -44,7 +44,7 @@ def _schedule(args: argparse.Namespace) -> int:
     path = args.results / "provenance.json"
     if not path.is_file():
         raise InputError(f"{path}: no such file; a finished run writes it")
-    print(replay(json.loads(path.read_bytes())["jobs"], args.cores).text())
+    print(replay(json.loads(path.read_bytes())["jobs"], args.cores, args.cpu_time).text())
     return 0
 
 
@@ -69,6 +69,9 @@ def _parser() -> argparse.ArgumentParser:
     schedule = commands.add_parser("schedule", help="replay measured job times on more cores")
     schedule.add_argument("results", type=Path, help="a folder with provenance.json")
     schedule.add_argument("--cores", type=int, default=32)
+    schedule.add_argument(
+        "--cpu-time", action="store_true", help="use CPU times: for a run on a busy machine"
+    )
     schedule.set_defaults(command=_schedule)
     return parser
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from contime.data.stamps import data_hash
 from contime.study.pipeline import machine, status
+from contime.study.pipeline.directives import priorities
 from contime.study.pipeline.manifest import Manifest
 from contime.study.pipeline.step import DATA, Plan
 
@@ -23,6 +24,7 @@ def provenance(plan: Plan) -> dict[str, Any]:
     missing = missing_data(plan, manifests)
     steps = [step for step in plan.steps.values() if step.half or step.rule in TIMED]
     done = {step.key: manifests[step.key] for step in steps if not manifests[step.key].skipped}
+    priority = priorities(plan)
     return {
         "protocol": plan.config["protocol"],
         "config": _without_paths(plan.config),
@@ -46,6 +48,7 @@ def provenance(plan: Plan) -> dict[str, Any]:
                 "cpu_seconds": round(done[step.key].cpu_seconds, 2),
                 "peak_mb": round(done[step.key].peak_mb),
                 "threads": step.threads,
+                "priority": priority[step.key],
                 "needs": [key for key in step.needs if key in done],
             }
             for step in steps

@@ -31,10 +31,11 @@ class Replay:
         return "\n".join(lines)
 
 
-def replay(entries: list[dict[str, Any]], cores: int) -> Replay:
-    """List scheduling, longest remaining chain first. Memory is taken to be ample."""
+def replay(entries: list[dict[str, Any]], cores: int, cpu_time: bool = False) -> Replay:
+    """Start ready jobs by priority, as Snakemake does. Memory is taken to be ample."""
+    if cpu_time:
+        entries = [job | {"seconds": job["cpu_seconds"] / job["threads"]} for job in entries]
     jobs = {job["key"]: job | {"threads": min(job["threads"], cores)} for job in entries}
-    chains = _chains(jobs)
     graph = TopologicalSorter({key: job["needs"] for key, job in jobs.items()})
     graph.prepare()
     now, free = 0.0, cores
@@ -42,7 +43,7 @@ def replay(entries: list[dict[str, Any]], cores: int) -> Replay:
     running: list[tuple[float, str]] = []
     while graph.is_active():
         ready += graph.get_ready()
-        for key in sorted(ready, key=lambda key: -chains[key][0]):
+        for key in sorted(ready, key=lambda key: -jobs[key]["priority"]):
             if jobs[key]["threads"] <= free:
                 ready.remove(key)
                 free -= jobs[key]["threads"]
@@ -51,7 +52,7 @@ def replay(entries: list[dict[str, Any]], cores: int) -> Replay:
         free += jobs[key]["threads"]
         graph.done(key)
     work = sum(job["seconds"] * job["threads"] for job in jobs.values())
-    path = [(key, jobs[key]["seconds"]) for key in max(chains.values())[1]]
+    path = [(key, jobs[key]["seconds"]) for key in max(_chains(jobs).values())[1]]
     return Replay(cores, work, now, path)
 
 
