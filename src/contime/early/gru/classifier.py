@@ -2,7 +2,7 @@
 
 import math
 
-from contime.early.gru.layers import affine, input_gradient
+from contime.early.gru.layers import NO, affine, input_gradient
 from contime.early.gru.network import Network
 from contime.early.gru.simd import (
     LANES,
@@ -20,10 +20,10 @@ from contime.early.gru.simd import (
 @compiled
 def classify(y: Pointer, units: Pointer, h: Pointer, w: Pointer, net: Network) -> None:
     """ŷ [classes, padded] from h, by way of the hidden layer's `units`."""
-    affine(units, w + net.dense.bias, h, w, net.dense)
+    affine(units, h, w, net.dense, NO)
     for j in range(0, net.h, LANES):
         store(units, j, at_least(load(units, j), splat(0.0)))
-    affine(y, w + net.logits.bias, units, w, net.logits)
+    affine(y, units, w, net.logits, NO)
     top, mass = y[0], 0.0
     for c in range(1, net.classes):
         top = y[c] if y[c] > top else top
@@ -58,16 +58,12 @@ def classify_backward(
     scale: float,
     w: Pointer,
     net: Network,
-    scratch: Pointer,
 ) -> None:
     """For `scale` × cross entropy: turn y into the logits' gradient, fill d_units, add to dh."""
     y[label] -= 1.0
     for j in range(0, net.logits.outputs, LANES):
         store(y, j, load(y, j) * scale)
-    input_gradient(d_units, y, w, net.logits)
     for j in range(0, net.h, LANES):
-        store(d_units, j, where_positive(load(units, j), load(d_units, j)))
-        store(scratch, j, splat(0.0))
-    input_gradient(scratch, d_units, w, net.dense)
+        store(d_units, j, where_positive(load(units, j), input_gradient(y, w, net.logits, j)))
     for j in range(0, net.h, LANES):
-        store(dh, j, load(dh, j) + load(scratch, j))
+        store(dh, j, load(dh, j) + input_gradient(d_units, w, net.dense, j))

@@ -8,7 +8,15 @@ from typing import NamedTuple
 
 from numba.extending import register_jitable
 
-from contime.early.gru.layers import affine, input_gradient, weight_gradient
+from contime.early.gru.layers import (
+    NO,
+    TILE,
+    YES,
+    affine,
+    affine_rows,
+    input_gradient,
+    weight_gradient,
+)
 from contime.early.gru.network import Network
 from contime.early.gru.simd import (
     LANES,
@@ -55,24 +63,36 @@ def decay(argument: Vector) -> Vector:
 
 
 @compiled
-def encode(now: Pointer, row: Pointer, w: Pointer, net: Network) -> None:
-    """h = GRU([x̂, m], γ_h ⊙ h_prev), where h_prev heads the tape's previous row."""
-    at, d, h = step_layout(net), net.d, net.h
-    elapsed, mask, previous = row + 2 * d, row + 3 * d, now + (-at.size)
-    for j in range(0, d, LANES):
-        gamma = decay(fma(load(w, j), load(elapsed, j), load(w, d + j)))
-        last, mean, m = load(row, j), load(row, d + j), load(mask, j)
-        store(now, at.input_decay + j, gamma)
-        store(now, at.imputed + j, m * last + (1.0 - m) * fma(gamma, last - mean, mean))
-    affine(now + at.hidden_decay, w + net.hidden_decay.bias, elapsed, w, net.hidden_decay)
+def _project(tape: Pointer, rows: Pointer, count: int, w: Pointer, net: Network) -> None:
+    """What needs no state, for up to TILE rows: x̂, and the inputs' share of γ_h and the gates."""
+    at, d, width = step_layout(net), net.d, 4 * net.d
+    for n in range(count):
+        now, row = tape + n * at.size, rows + n * width
+        for j in range(0, d, LANES):
+            gamma = decay(fma(load(w, j), load(row, 2 * d + j), load(w, d + j)))
+            last, mean, m = load(row, j), load(row, d + j), load(row, 3 * d + j)
+            store(now, at.input_decay + j, gamma)
+            store(now, at.imputed + j, m * last + (1.0 - m) * fma(gamma, last - mean, mean))
+    elapsed, mask, gates, size = rows + 2 * d, rows + 3 * d, tape + at.gates, at.size
+    affine_rows(tape + at.hidden_decay, size, elapsed, width, count, w, net.hidden_decay, NO)
+    affine_rows(gates, size, tape + at.imputed, size, count, w, net.values, NO)
+    affine_rows(gates, size, mask, width, count, w, net.masks, YES)
+    for n in range(count):
+        for j in range(n * size + at.hidden_decay, n * size + at.hidden_decay + net.h, LANES):
+            store(tape, j, decay(load(tape, j)))
+
+
+@compiled
+def encode(tape: Pointer, rows: Pointer, n: int, count: int, w: Pointer, net: Network) -> None:
+    """h = GRU([x̂, m], γ_h ⊙ h_prev) for row n of `count`. The tape's row n holds h_prev."""
+    at, h = step_layout(net), net.h
+    previous, now = tape + n * at.size, tape + (n + 1) * at.size
+    if n % TILE == 0:
+        _project(now, rows + n * 4 * net.d, min(TILE, count - n), w, net)
     for j in range(0, h, LANES):
-        gamma = decay(load(now, at.hidden_decay + j))
-        store(now, at.hidden_decay + j, gamma)
-        store(now, at.decayed + j, gamma * load(previous, j))
+        store(now, at.decayed + j, load(now, at.hidden_decay + j) * load(previous, j))
     gates, recurrent = now + at.gates, now + at.recurrent
-    affine(gates, w + net.values.bias, now + at.imputed, w, net.values)
-    affine(gates, gates, mask, w, net.masks)
-    affine(recurrent, w + net.recurrent.bias, now + at.decayed, w, net.recurrent)
+    affine(recurrent, now + at.decayed, w, net.recurrent, n % 2 == 1)
     for j in range(0, 2 * h, LANES):
         store(gates, j, sigmoid(load(gates, j) + load(recurrent, j)))
     for j in range(0, h, LANES):
@@ -83,10 +103,8 @@ def encode(now: Pointer, row: Pointer, w: Pointer, net: Network) -> None:
 
 
 @compiled
-def _step_backward(
-    now: Pointer, row: Pointer, w: Pointer, dw: Pointer, net: Network, scratch: Pointer
-) -> None:
-    at, d, h = step_layout(net), net.d, net.h
+def _step_backward(now: Pointer, w: Pointer, net: Network, backwards: bool) -> None:
+    at, h = step_layout(net), net.h
     gates, recurrent, previous = now + at.gates, now + at.recurrent, now + (-at.size)
     for j in range(0, h, LANES):
         dh = flush(load(now, at.dh + j))
@@ -101,17 +119,24 @@ def _step_backward(
         store(recurrent, h + j, d_update)
         store(recurrent, 2 * h + j, d_candidate * reset)
         store(now, at.dh + j, dh * update)
-        store(scratch, j, splat(0.0))
-    input_gradient(scratch, recurrent, w, net.recurrent)
-    for j in range(0, h, LANES):
-        d_decayed, gamma = load(now, at.dh + j) + load(scratch, j), load(now, at.hidden_decay + j)
+    for block in range(0, h, LANES):
+        j = h - LANES - block if backwards else block
+        d_decayed = load(now, at.dh + j) + input_gradient(recurrent, w, net.recurrent, j)
+        gamma = load(now, at.hidden_decay + j)
         store(previous, at.dh + j, fma(d_decayed, gamma, load(previous, at.dh + j)))
         d_argument = 0.0 - d_decayed * load(now, at.decayed + j)
         store(now, at.hidden_decay + j, where_positive(1.0 - gamma, d_argument))
-    input_gradient(scratch, gates, w, net.values)
+
+
+@compiled
+def _input_decay_backward(
+    now: Pointer, row: Pointer, w: Pointer, dw: Pointer, net: Network
+) -> None:
+    at, d = step_layout(net), net.d
     for j in range(0, d, LANES):
+        d_imputed = input_gradient(now + at.gates, w, net.values, j)
         gamma, unseen = load(now, at.input_decay + j), 1.0 - load(row, 3 * d + j)
-        d_argument = load(scratch, j) * unseen * (load(row, d + j) - load(row, j)) * gamma
+        d_argument = d_imputed * unseen * (load(row, d + j) - load(row, j)) * gamma
         d_argument = where_positive(1.0 - gamma, d_argument)
         store(dw, j, fma(d_argument, load(row, 2 * d + j), load(dw, j)))
         store(dw, d + j, load(dw, d + j) + d_argument)
@@ -119,19 +144,15 @@ def _step_backward(
 
 @compiled
 def encode_backward(
-    tape: Pointer,
-    rows: Pointer,
-    count: int,
-    w: Pointer,
-    dw: Pointer,
-    net: Network,
-    scratch: Pointer,
+    tape: Pointer, rows: Pointer, count: int, w: Pointer, dw: Pointer, net: Network
 ) -> None:
     """Backpropagate through the first `count` rows. The tape's row 0 holds the initial state."""
     at, width = step_layout(net), 4 * net.d
     first, size = tape + at.size, at.size
     for n in range(count - 1, -1, -1):
-        _step_backward(first + n * size, rows + n * width, w, dw, net, scratch)
+        _step_backward(first + n * size, w, net, n % 2 == 1)
+    for n in range(count):
+        _input_decay_backward(first + n * size, rows + n * width, w, dw, net)
     elapsed, mask, gates = rows + 2 * net.d, rows + 3 * net.d, first + at.gates
     weight_gradient(dw, net.hidden_decay, elapsed, width, first + at.hidden_decay, size, count)
     weight_gradient(dw, net.values, first + at.imputed, size, gates, size, count)

@@ -11,7 +11,7 @@ from numba.extending import register_jitable
 
 from contime.early.gru.classifier import classify, classify_backward, cross_entropy, most_likely
 from contime.early.gru.encoder import encode, encode_backward, step_layout
-from contime.early.gru.layers import affine, input_gradient, weight_gradient
+from contime.early.gru.layers import NO, affine, input_gradient, weight_gradient
 from contime.early.gru.network import BASELINE, HOP, STOP, Network
 from contime.early.gru.noise import hop_draw, stop_draw
 from contime.early.gru.rules import (
@@ -45,7 +45,6 @@ class Look(NamedTuple):
 class Memory(NamedTuple):
     steps: Pointer  # a row for the initial state, then one per input row
     looks: Pointer  # a row per decision
-    scratch: Pointer
 
 
 class Series(NamedTuple):
@@ -94,7 +93,7 @@ def _sample(
         look[net.h + c] = look[at.y + c] * member.sees_prediction
     look[net.h + net.classes] = t / series.steps * member.sees_time
     out = look + at.policy
-    affine(out, w + net.policy.bias, look, w, net.policy)
+    affine(out, look, w, net.policy, NO)
     p = 1.0 / (1.0 + math.exp(-np.float64(out[STOP])))
     stop = (1.0 - member.epsilon) * p + member.epsilon * RANDOM_STOPS / series.steps
     slope = (1.0 - member.epsilon) * p * (1.0 - p)
@@ -129,7 +128,7 @@ def watch(
     and a later call resumes from it.
     """
     at, size, count = look_layout(net), step_layout(net).size, len(series.step)
-    seen, first = 0, n
+    seen, first = np.int64(0), n
     while True:
         if member.rule == OBSERVATIONS:
             t = series.step[seen] if seen < count else series.steps
@@ -138,8 +137,8 @@ def watch(
         now = clock(t, series.steps, series.horizon)
         due = now < series.end or (complete and now == series.end)
         while seen < count and (series.step[seen] <= t or not due):
+            encode(memory.steps, series.rows, seen, count, w, net)
             seen += 1
-            encode(memory.steps + seen * size, series.rows + (seen - 1) * 4 * net.d, w, net)
         if not due and not complete:
             return Outcome(OPEN, t, seen, n, -1)
         look = memory.looks + (n - first) * at.size
@@ -216,10 +215,9 @@ def backward(
             out[HOP] = -advantage * out[_D_LOG_HOP]
             for lane in range(BASELINE, LANES):
                 out[lane] = 0.0
-            input_gradient(memory.scratch, out, w, net.policy)
             dh = memory.steps + (int(looks[n * at.size + at.row]) * step.size + step.dh)
             for j in range(0, net.h, LANES):
-                store(dh, j, load(dh, j) + load(memory.scratch, j))
+                store(dh, j, load(dh, j) + input_gradient(out, w, net.policy, j))
             out[BASELINE] = -2.0 * advantage
         weight_gradient(
             dw, net.policy, looks, at.size, looks + at.policy, at.size, outcome.decisions
@@ -230,7 +228,7 @@ def backward(
         look = looks + n * at.size
         dh = memory.steps + (int(look[at.row]) * step.size + step.dh)
         y, units, d_units = look + at.y, look + at.units, look + at.d_units
-        classify_backward(y, units, d_units, dh, label, 1.0 / count, w, net, memory.scratch)
+        classify_backward(y, units, d_units, dh, label, 1.0 / count, w, net)
     weight_gradient(dw, net.logits, looks + at.units, at.size, looks + at.y, at.size, count)
     weight_gradient(dw, net.dense, looks, at.size, looks + at.d_units, at.size, count)
-    encode_backward(memory.steps, series.rows, outcome.rows, w, dw, net, memory.scratch)
+    encode_backward(memory.steps, series.rows, outcome.rows, w, dw, net)

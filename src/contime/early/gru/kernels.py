@@ -22,6 +22,7 @@ from contime.early.gru.episode import (
     losses,
     watch,
 )
+from contime.early.gru.layers import TILE
 from contime.early.gru.network import Shape, aligned_zeros, layout
 from contime.early.gru.noise import hop_draw, mix, stop_draw
 from contime.early.gru.rules import MAX_DECISIONS
@@ -50,15 +51,16 @@ def _entry(function: Callable[..., Any]) -> Any:
 
 
 def workspace(shape: Shape) -> np.ndarray:
-    """[3, …] room for an episode's `Memory`."""
+    """[2, …] room for an episode's `Memory`."""
     net = layout(*shape)
-    return aligned_zeros(3, (MAX_DECISIONS + 2) * max(step_layout(net).size, look_layout(net).size))
+    size = max(step_layout(net).size, look_layout(net).size)
+    return aligned_zeros(2, (MAX_DECISIONS + 1 + TILE) * size)
 
 
 @njit(inline="always")
 def _memory(space: np.ndarray) -> Memory:
     start = pointer(space)
-    return Memory(start, start + space.shape[1], start + 2 * space.shape[1])
+    return Memory(start, start + space.shape[1])
 
 
 @njit(inline="always")

@@ -18,7 +18,9 @@ Pointer: TypeAlias = Any  # to float32; `pointer + n` and `pointer[n]` work as i
 Vector: TypeAlias = Any  # + - * / work between vectors, and with numbers
 
 # No reference counting: compiled code here borrows its arrays and allocates nothing.
-compiled: Any = njit(_nrt=False, error_model="numpy", no_cpython_wrapper=True)  # type: ignore[call-overload]
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
+compiled: Any = njit(**_OPTIONS)
+inlined: Any = njit(**_OPTIONS, forceinline=True)
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
@@ -78,6 +80,13 @@ def _total(builder: Any, value: Any) -> Any:
     return builder.extract_element(value, ir.IntType(32)(0))
 
 
+def _sum_of_shuffles(first: list[int], second: list[int]) -> Any:
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.fadd(*(builder.shuffle_vector(a, b, _INTS(x)) for x in (first, second)))
+
+    return _lanewise(emit, 2)
+
+
 def _power_of_two(builder: Any, exponent: Any) -> Any:
     biased = builder.add(builder.fptosi(exponent, _INTS), _INTS([127] * LANES))
     return builder.bitcast(builder.shl(biased, _INTS([23] * LANES)), _FLOATS)
@@ -98,6 +107,9 @@ sqrt = _lanewise(lambda b, x: _call(b, "sqrt", x), 1)
 at_least = _lanewise(lambda b, x, low: _if_less(b, x, low, low, x), 2)
 at_most = _lanewise(lambda b, x, high: _if_less(b, high, x, high, x), 2)
 where_positive = _lanewise(lambda b, x, y: _if_less(b, _FLOATS(None), x, y, _FLOATS(None)), 2)
+# Within each half: a's neighbours summed, then b's. And: a's halves summed, then b's.
+add_pairs = _sum_of_shuffles([0, 2, 8, 10, 4, 6, 12, 14], [1, 3, 9, 11, 5, 7, 13, 15])
+add_halves = _sum_of_shuffles([0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15])
 _round = _lanewise(lambda b, x: _call(b, "rint", x), 1)
 _exp2 = _lanewise(_power_of_two, 1)
 _shift = _primitive(_POINTER(_POINTER, types.int64), lambda b, base, i: b.gep(base, [i]))
