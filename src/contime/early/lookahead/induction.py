@@ -10,7 +10,7 @@ from contime.early.lookahead.paths import Paths
 
 KNOTS = 32
 # The price of the whole timeline, in units of the loss of knowing nothing.
-LOG_PRICES = np.linspace(np.log(1e-3), np.log(100), 36)
+LOG_PRICES = np.linspace(np.log(1e-3), np.log(100), 101)
 MEMORY = 0.5  # each step's regression also counts the next step's series, at this weight
 
 

@@ -13,15 +13,17 @@ STEPS = 40  # a series is checked at STEPS + 1 even times, and at its observatio
 REST = 1 / 256  # of the timeline, between checks at observations: bounds the work on dense data
 DEPTH = 4  # of every tree
 FAST, SLOW = 0.35, 0.1  # the weight of the newest value in the two moving averages
+BRIEF, LATELY = 0.01, 0.1  # of the timeline, over which the two decaying counts forget
 
 # A series' state is [ROWS, variables]. The first SUMMARIES rows are the classifier's inputs,
-# plainest first; the rest is what their updates need.
+# plainest first (docs/methods/lookahead.md defines them); the rest is what their updates need.
 LAST, MEAN, COUNT, LOW, HIGH, RECENT, FIRST, SINCE, SPREAD, SLOPE, LEVEL, FLOW = range(12)
 DRIFT, TROUGH, PEAK, ROUGH, ROUGH_NOW, WIGGLE, RISE, FALL = range(12, 20)
-ONSET, RATE, PACE, LOW_AT, HIGH_AT, ORDER, TOGETHER = range(20, 27)
-PLAIN, SUMMARIES = 12, 27
-SEEN, SEEN_AT, MEAN_AT, SQUARES, SQUARES_AT, PRODUCTS, HELD_SUM, HELD_COUNT, TOTAL = range(27, 36)
-ROWS = 36
+ONSET, RATE, PACE, LOW_AT, HIGH_AT, ORDER, TOGETHER, PULSE, BURST = range(20, 29)
+PLAIN, SUMMARIES = 12, 29
+SEEN, SEEN_AT, MEAN_AT, SQUARES, SQUARES_AT, PRODUCTS, HELD_SUM, HELD_COUNT, TOTAL = range(29, 38)
+BRIEF_COUNT, LATE_COUNT = range(38, 40)
+ROWS = 40
 
 # A series' clock, in the data's unit: its next check, its next even step, the check that its
 # observations last asked for, and the time of the observations still held.
@@ -43,7 +45,7 @@ class Classifier(NamedTuple):
     bounds: np.ndarray  # [2, linear inputs] float32, to which they are clipped
     weight: np.ndarray  # [outputs, 2, linear inputs] float32, of each and of its absolute value
     bias: np.ndarray  # [outputs]
-    calibration: np.ndarray  # [2, 1 + outputs] gain and offsets, at the start and at the horizon
+    calibration: np.ndarray  # [2, 2 + outputs] gain, bend, offsets: at the start, at the horizon
 
 
 class Rule(NamedTuple):
@@ -68,8 +70,11 @@ def absorb(scale: Scale, state: np.ndarray, clock: np.ndarray) -> None:
         # Linear for ordinary values and logarithmic for wild ones, which then spoil no mean.
         z = 3 * math.asinh((s[HELD_SUM] / s[HELD_COUNT] - scale.centre[v]) / scale.width[v] / 3)
         s[TOTAL] += math.asinh(s[HELD_SUM] / scale.width[v] / 3)
-        s[HELD_SUM] = s[HELD_COUNT] = 0.0
         n = s[SEEN] = s[SEEN] + 1
+        gap = t - s[SEEN_AT]
+        s[BRIEF_COUNT] = 1 + s[BRIEF_COUNT] * math.exp(-gap / BRIEF)
+        s[LATE_COUNT] = 1 + s[LATE_COUNT] * math.exp(-gap / LATELY)
+        s[BURST] = max(s[BURST], s[BRIEF_COUNT])
         if n == 1:
             s[FIRST] = s[LAST] = s[LOW] = s[HIGH] = s[RECENT] = s[LEVEL] = z
             s[ONSET] = s[LOW_AT] = s[HIGH_AT] = t
@@ -77,7 +82,7 @@ def absorb(scale: Scale, state: np.ndarray, clock: np.ndarray) -> None:
             jump = abs(z - s[LAST])
             s[ROUGH] += (jump - s[ROUGH]) / (n - 1)
             s[ROUGH_NOW] += (jump - s[ROUGH_NOW]) * max(SLOW, 1 / (n - 1))
-            s[PACE] += (t - s[SEEN_AT] - s[PACE]) * max(SLOW, 1 / (n - 1))
+            s[PACE] += (gap - s[PACE]) * max(SLOW, 1 / (n - 1))
             s[RISE], s[FALL] = max(s[RISE], z - s[RECENT]), max(s[FALL], s[RECENT] - z)
         if z < s[LOW]:
             s[LOW], s[LOW_AT] = z, t
@@ -99,8 +104,16 @@ def absorb(scale: Scale, state: np.ndarray, clock: np.ndarray) -> None:
         s[WIGGLE] = s[ROUGH] / (s[SPREAD] + 1e-6)
         s[DRIFT] = s[RECENT] - s[MEAN]
         s[TROUGH], s[PEAK] = min(s[TROUGH], s[DRIFT]), max(s[PEAK], s[DRIFT])
-        neighbour = state[LAST, v - 1] - state[MEAN, v - 1]
-        s[TOGETHER] += ((z - s[MEAN]) * neighbour - s[TOGETHER]) / n
+
+    # A second pass, so that the order of the variables cannot matter.
+    everyone = 0.0
+    for v in range(state.shape[1]):
+        everyone += state[LAST, v] - state[MEAN, v]
+    for v in range(state.shape[1]):
+        if state[HELD_COUNT, v]:
+            own = state[LAST, v] - state[MEAN, v]
+            state[TOGETHER, v] += (own * (everyone - own) - state[TOGETHER, v]) / state[SEEN, v]
+            state[HELD_SUM, v] = state[HELD_COUNT, v] = 0.0
 
 
 @njit(cache=True)
@@ -128,6 +141,7 @@ def summarise(
     t, variables = time / scale.horizon, state.shape[1]
     for v in range(variables):
         state[SINCE, v] = t - state[SEEN_AT, v]
+        state[PULSE, v] = state[LATE_COUNT, v] * math.exp(-state[SINCE, v] / LATELY)
         state[RATE, v] = state[SEEN, v] / (t + 0.02)
         state[FLOW, v] = state[TOTAL, v] / (t + 0.02)
     inputs[0] = t
@@ -138,9 +152,10 @@ def summarise(
 
 @njit(cache=True, fastmath={"reassoc", "nnan", "nsz"})
 def classify(classifier: Classifier, inputs: np.ndarray, probability: np.ndarray) -> None:
-    """Fill `probability` [classes] with softmax(gain(t) · (trees + linear) + offset(t))."""
+    """Fill `probability` [classes] with the calibrated softmax of trees + linear."""
     split, threshold, leaf, bounds, weight, bias, calibration = classifier
     outputs, t = len(bias), inputs[0]
+    scores = probability[len(probability) - outputs :]
     probability[0] = 0.0
     for k in range(outputs):
         trees = 0.0
@@ -153,12 +168,16 @@ def classify(classifier: Classifier, inputs: np.ndarray, probability: np.ndarray
         for i in range(bounds.shape[1]):
             x = min(max(inputs[i], bounds[0, i]), bounds[1, i])
             linear += weight[k, 0, i] * x + weight[k, 1, i] * abs(x)
-        score, logit = trees + linear + bias[k], 0.0
+        scores[k] = trees + linear + bias[k]
+    highest = lowest = probability[0]
+    for score in scores:
+        highest, lowest = max(highest, score), min(lowest, score)
+    for k in range(outputs):
+        logit = 0.0
         for side in range(2):
-            logit += (calibration[side, 0] * score + calibration[side, 1 + k]) * (
-                t if side else 1 - t
-            )
-        probability[len(probability) - outputs + k] = logit
+            gain = calibration[side, 0] + calibration[side, 1] * (highest - lowest)
+            logit += (gain * scores[k] + calibration[side, 2 + k]) * (t if side else 1 - t)
+        scores[k] = logit
     top, total = probability[0], 0.0
     for logit in probability:
         top = max(top, logit)
@@ -244,7 +263,7 @@ def walk(
                 return checks, True
         if over:
             break
-        observe(scale, state, clock, time[i], np.int64(variable[i]), value[i])
+        observe(scale, state, clock, time[i], int(variable[i]), value[i])
     times[checks] = end
     summarise(scale, state, clock, end, inputs)
     classify(classifier, inputs, probability[checks])
@@ -265,7 +284,7 @@ def summarise_prefixes(
     i = 0
     for row in range(len(times)):
         while i < len(time) and time[i] <= times[row]:
-            observe(scale, state, clock, time[i], np.int64(variable[i]), value[i])
+            observe(scale, state, clock, time[i], int(variable[i]), value[i])
             i += 1
         summarise(scale, state, clock, times[row], inputs[row])
 

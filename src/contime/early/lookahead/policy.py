@@ -11,7 +11,8 @@ from contime.early.lookahead.kernels import STEPS, Rule
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.prefixes import class_prior
 
-LEAST_PRICE = float(np.log(0.01))  # below it, more time buys too little to be worth spending
+LEAST_PRICE = float(np.log(0.003))  # below it, more time buys too little to be worth spending
+NOTHING = 0.001  # a share of changed answers, or a loss of AUROC, that does not count
 # Mean halt jumps where, within NEAR of a log price, it moves by over JUMP + STEEP · earliness.
 NEAR, JUMP, STEEP = 0.04, 0.02, 0.3
 CLEAR = 0.25  # the distance in log price that both sides of a lottery keep from the jump
@@ -131,12 +132,15 @@ class Frontier:
         return policy.decide(self.paths, np.arange(len(self.paths)))
 
     def _least_price(self, prior: np.ndarray) -> float:
-        """Raise LEAST_PRICE where the waiting that it buys changes no answer, only its odds."""
+        """Raise LEAST_PRICE where the waiting that it buys changes neither answers nor AUROC."""
         answers = (self.paths.probability / prior).argmax(axis=1)
         final, least = answers[self.paths.last], LEAST_PRICE
+        full = macro_auroc(self.labels, self.paths.probability[self.paths.last])
         caution = 1 + 100 / len(final)  # few series are weak evidence that none would change
         for price in LOG_PRICES[LEAST_PRICE + caution < LOG_PRICES]:
-            if (answers[self.paths.first(self.worth <= price)] != final).mean() > 0.001:
+            check = self.paths.first(self.worth <= price)
+            lost = full - macro_auroc(self.labels, self.paths.probability[check])
+            if max(lost, (answers[check] != final).mean()) > NOTHING:
                 break
             least = float(price) - caution
         return least

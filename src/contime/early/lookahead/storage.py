@@ -18,9 +18,9 @@ def _fits_together(scale: Scale, classifier: Classifier, rule: Rule) -> bool:
     trees, outputs, inputs = len(classifier.leaf), len(classifier.bias), classifier.weight.shape[-1]
     inner = (trees, 2**DEPTH - 1)
     shapes = [inner, inner, (trees, 2**DEPTH), (2, inputs), (outputs, 2, inputs), (outputs,)]
-    numbers = [*classifier, *scale, rule.worth, rule.lowest, rule.spacing]
+    numbers: list[Any] = [*classifier, *scale, rule.worth, rule.lowest, rule.spacing]
     return bool(
-        [array.shape for array in classifier] == [*shapes, (2, 1 + outputs)]
+        [array.shape for array in classifier] == [*shapes, (2, 2 + outputs)]
         and scale.centre.shape == scale.width.shape == (len(scale.centre),)
         and rule.worth.shape == (STEPS, max(2, rule.worth.shape[-1]))
         and all(np.isfinite(number).all() for number in numbers)

@@ -59,9 +59,7 @@ def _gru_points(context: Context, task: Task, test: SeriesSet) -> Iterator[Point
 def run(context: Context) -> list[Run]:
     """One run per operating point. Its validation scores are those that the rule was chosen on."""
     task, test, labels = load_task(context)
-    points = list(_own_points(context, task, test))
-    if context.params["gru"]:
-        points += _gru_points(context, task, test)
+    points = [*_own_points(context, task, test), *_gru_points(context, task, test)]
     rows = [prediction_rows(context, p.name, test, labels, p.test, task.horizon) for p in points]
     pd.concat(rows).to_parquet(context.out / "predictions.parquet", index=False)
 

@@ -1,0 +1,134 @@
+"""The method's parts, each against an answer worked out by hand or by a library."""
+
+import lightgbm
+import numpy as np
+import pytest
+from scipy import special
+
+from contime.data.series import SeriesSet
+from contime.early.lookahead import kernels
+from contime.early.lookahead.calibration import calibrate
+from contime.early.lookahead.induction import balanced_brier, induce
+from contime.early.lookahead.kernels import STEPS, Classifier, Scale
+from contime.early.lookahead.paths import Paths
+from contime.early.lookahead.policy import Frontier
+from contime.early.lookahead.prefixes import FOLDS, Prefixes, cut_folds
+from contime.early.lookahead.summaries import summarise
+from contime.early.lookahead.trees import flatten
+
+GRID = np.linspace(0, 1, STEPS + 1)
+
+
+def summaries(time, variable, z, at, variables=1):
+    """[summaries, variables] of one series whose scaled values are `z`."""
+    value, names = 3 * np.sinh(np.array(z) / 3), tuple("abc"[:variables])
+    series = SeriesSet.build(np.array(["s"]), np.zeros(len(z), int), time, variable, value, names)
+    scale = Scale(1.0, np.zeros(variables), np.ones(variables))
+    return summarise(scale, series, np.array([[at]]))[0, 0, 1:].reshape(-1, variables)
+
+
+def classify(classifier, inputs):
+    probability = np.empty((len(inputs), max(2, len(classifier.bias))))
+    kernels.classify_rows(classifier, inputs, probability)
+    return probability
+
+
+def test_summaries_of_three_values_ignore_a_later_one():
+    found = summaries([0.1, 0.2, 0.3, 0.9], [0] * 4, [1, 3, -1, 5], 0.5)[:, 0]
+    expected = {
+        kernels.FIRST: 1,
+        kernels.LAST: -1,
+        kernels.MEAN: 1,
+        kernels.HIGH: 3,
+        kernels.COUNT: np.log(4),
+        kernels.SINCE: 0.2,
+        kernels.SPREAD: np.std([1, 3, -1]),
+        kernels.SLOPE: -0.2 / (0.02 + 0.01),
+        kernels.ROUGH: 3,
+        kernels.ORDER: -0.1,
+        kernels.PACE: 0.1,
+        kernels.PULSE: np.exp([-4, -3, -2]).sum(),
+        kernels.BURST: 1 + np.exp(-10) + np.exp(-20),
+    }
+    np.testing.assert_allclose(found[list(expected)], list(expected.values()), rtol=1e-5)
+
+
+def test_reordering_the_variables_only_reorders_their_summaries():
+    rng = np.random.default_rng(0)
+    time, variable, z = rng.integers(0, 9, 40) / 10, rng.integers(0, 3, 40), rng.normal(size=40)
+    order = np.array([0, 2, 1])
+    plain, swapped = (summaries(time, v, z, 1.0, 3) for v in (variable, order[variable]))
+    np.testing.assert_allclose(swapped[:, order], plain, atol=1e-6)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_flattened_trees_predict_what_lightgbm_does(classes):
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(300, 4)).astype(np.float32)
+    labels = (inputs[:, 1 : classes + 1] + rng.normal(size=(300, classes))).argmax(axis=1)
+    outputs = 1 if classes == 2 else classes
+    parameters = {"objective": "binary" if classes == 2 else "multiclass", "num_class": outputs}
+    parameters |= {"max_depth": kernels.DEPTH, "num_threads": 1, "verbose": -1}
+    booster = lightgbm.train(parameters, lightgbm.Dataset(inputs, labels), 10)
+    no_linear = np.zeros((2, 0), np.float32), np.zeros((outputs, 2, 0), np.float32)
+    identity = np.tile(np.eye(2 + outputs)[0], (2, 1))
+    classifier = Classifier(*flatten(booster, 10), *no_linear, np.zeros(outputs), identity)
+    expected = booster.predict(inputs, num_threads=1).reshape(-1, outputs)
+    np.testing.assert_allclose(classify(classifier, inputs)[:, -outputs:], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_calibration_recovers_the_probabilities_that_made_the_labels(classes):
+    rng, count, outputs = np.random.default_rng(0), 20_000, 1 if classes == 2 else classes
+    t, scores = rng.random((count, 1)), rng.normal(size=(count, outputs))
+    every = np.pad(scores, ((0, 0), (classes - outputs, 0)))
+    logit = (0.3 + t * np.ptp(every, axis=1, keepdims=True)) * every
+    logit[:, -1:] += 1 - t
+    truth = special.softmax(logit, axis=1)
+    labels = (rng.random((count, 1)) > truth.cumsum(axis=1)).sum(axis=1)
+    inputs = np.hstack([t, scores]).astype(np.float32)
+    rows = Prefixes(inputs, labels, np.ones(count), 0 * labels, np.full(classes, 1 / classes), 1)
+
+    split, threshold = np.zeros((0, 15), np.uint32), np.zeros((0, 15), np.float32)
+    bounds = np.tile(np.float32([[-9], [9]]), 1 + outputs)
+    copy = np.zeros((outputs, 2, 1 + outputs), np.float32)
+    copy[:, 0, 1:] = np.eye(outputs)
+    no_trees = split, threshold, np.zeros((0, 16), np.float32)
+    classifier = Classifier(*no_trees, bounds, copy, np.zeros(outputs), calibrate(rows, scores))
+    assert np.abs(classify(classifier, inputs) - truth).mean() < 0.01
+
+
+def test_the_loss_is_1_for_the_prior_and_0_for_the_truth():
+    prior, outcomes = np.array([0.9, 0.08, 0.02]), np.eye(3)
+    assert prior @ balanced_brier(np.tile(prior, (3, 1)), outcomes, prior) == pytest.approx(1)
+    np.testing.assert_allclose(balanced_brier(outcomes, outcomes, prior), 0, atol=1e-12)
+
+
+def revealed_at_half():
+    """Paths that know nothing before 0.5 and everything from then on."""
+    labels = np.arange(2000) % 2
+    probability = np.where((GRID >= 0.5)[:, None], np.eye(2)[labels][:, None], 0.5)
+    return Paths.on_grid(GRID, probability, np.ones(len(labels))), labels
+
+
+def test_waiting_is_worth_the_loss_it_removes_over_the_time_it_takes():
+    table = induce(revealed_at_half()[0], np.array([0.5, 0.5]))
+    undecided = round(-table.lowest / table.spacing)
+    assert np.exp(table.worth[0, undecided]) == pytest.approx(1 / 0.5, rel=0.1)
+    assert np.exp(table.worth[STEPS // 2 :, [0, -1]]).max() == pytest.approx(0.001)
+
+
+def test_a_lottery_reaches_an_earliness_that_no_price_gives():
+    paths, labels = revealed_at_half()
+    frontier = Frontier(paths, labels, np.arange(len(labels)) // 500)
+    halt = frontier.held_out(frontier.policy(0.2)).halt_time
+    assert set(halt) == {0, 0.5}
+    assert halt.mean() == pytest.approx(0.2, abs=0.02)
+
+
+def test_folds_keep_groups_whole_and_share_out_each_class():
+    groups = np.repeat(np.arange(16), 3)
+    labels = groups % 2
+    fold = cut_folds(labels, groups)
+    assert (np.ptp(fold.reshape(16, 3), axis=1) == 0).all()
+    assert np.bincount(2 * fold + labels).tolist() == [6] * 2 * FOLDS
