@@ -143,9 +143,7 @@ class _Split:
         s = self.settings
         params = {name: s[name] for name in ("earliness", "preset_times", "delay_price")}
         needs = tuple(job.key for job in self.tune("prefix-classifier"))
-        return self.job(
-            "sweep", "lookahead", "main", "lookahead_job:run", params | {"gru": True}, needs=needs
-        )
+        return self.job("sweep", "lookahead", "main", "lookahead_job:run", params, needs=needs)
 
     def other(self, method: str) -> Job:
         params = {"method": method, "earliness": self.settings["earliness"]}
