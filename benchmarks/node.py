@@ -66,8 +66,7 @@ def our_steps(model: Model, batches: list[Examples]) -> float:
 
     def work() -> None:
         for batch in batches:
-            labels = torch.tensor(batch.labels)
-            step(network, optimiser, to_batch(batch.inputs, CPU), labels, torch.ones(len(labels)))
+            step(network, optimiser, to_batch(batch.inputs, CPU), torch.tensor(batch.labels))
 
     return seconds(work, 3)
 

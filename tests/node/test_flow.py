@@ -118,3 +118,12 @@ def test_the_flow_learns_an_interaction_of_words():
     data = thirds(list(map(" ".join, zip(*parts, strict=True))), left ^ right)
     assert accuracy(trained("latent-ode", data).model, data[2]) > 0.95
     assert accuracy(trained("latent-ode", data, flow=False).model, data[2]) < 0.65
+
+
+def test_balanced_training_gives_the_odds_of_equally_common_classes():
+    labels = np.tile([0] * 9 + [1], 120)
+    data = thirds(np.random.default_rng(0).normal(size=(len(labels), 2)), labels)
+    settings = {"epochs": 20, "metric": "log_loss"}
+    plain, balanced = (trained("neural-ode", data, balanced=b, **settings) for b in (False, True))
+    assert plain.model.predict_proba(data[2].inputs)[:, 1].mean() == pytest.approx(0.1, abs=0.05)
+    assert balanced.model.predict_proba(data[2].inputs)[:, 1].mean() == pytest.approx(0.5, abs=0.05)

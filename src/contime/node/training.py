@@ -11,7 +11,7 @@ from torch import Tensor
 from contime.node.batches import Batch, to_batch
 from contime.node.contract import DivergedError, Problem
 from contime.node.network import Network, full_precision
-from contime.node.quality import merit, row_weights
+from contime.node.quality import merit
 from contime.node.settings import NetworkSettings
 
 MIN_CHECKS = 6  # a run of few epochs is validated within them too
@@ -31,13 +31,26 @@ def optimiser_for(network: Network, settings: NetworkSettings) -> torch.optim.Op
     return torch.optim.AdamW(groups, fused=True)
 
 
+def log_prior(labels: Tensor, classes: int) -> Tensor:
+    """[classes]. Added to the logits in training, it leaves them those of equally common classes.
+
+    Row weights have the same optimum, but one rare row then swamps the gradient of its batch.
+    """
+    counts = labels.bincount(minlength=classes)
+    return counts.where(counts > 0, counts.max()).log()  # an absent class must still be pushed down
+
+
 def step(
-    network: Network, optimiser: torch.optim.Optimizer, x: Batch, labels: Tensor, weights: Tensor
+    network: Network,
+    optimiser: torch.optim.Optimizer,
+    x: Batch,
+    labels: Tensor,
+    shift: Tensor | float = 0.0,
 ) -> float:
-    """One update. Returns the batch's cross entropy."""
+    """One update, with `shift` added to the logits. Returns the batch's cross entropy."""
     optimiser.zero_grad()
     logits, penalty = network.penalised(x)
-    loss = (torch.nn.functional.cross_entropy(logits, labels, reduction="none") * weights).mean()
+    loss = torch.nn.functional.cross_entropy(logits + shift, labels)
     if not math.isfinite(value := loss.item()):
         raise DivergedError("the training loss is NaN or infinite; lower the learning rate")
     network.backward(loss + penalty)
@@ -66,7 +79,7 @@ def train_network(
     network.to(device)
     optimiser = optimiser_for(network, settings)
     labels = torch.tensor(train.labels, device=device)
-    weights = torch.tensor(row_weights(train.labels, settings.balanced), device=device).float()
+    shift = log_prior(labels, network.classes) if settings.balanced else 0.0
     batches = math.ceil(len(labels) / settings.batch)
     epochs = settings.epochs or min(math.ceil(settings.updates / batches), settings.max_epochs)
     total, checks = epochs * batches, epochs * math.ceil(MIN_CHECKS / epochs)
@@ -86,7 +99,7 @@ def train_network(
             for group in optimiser.param_groups:
                 group["lr"] = group["peak_lr"] * rate((done - 0.5) / total)
             x = to_batch(train.inputs[rows], device)
-            losses.append(step(network, optimiser, x, labels[rows], weights[rows]))
+            losses.append(step(network, optimiser, x, labels[rows], shift))
             if after_step:
                 after_step(done / total)
             if done not in check_at:

@@ -83,9 +83,8 @@ class LatentNetwork(FlowNetwork):
         head ignores until training finds a use for them.
         """
         x, rank = to_batch(sample, self.device), self.linear.shape[1]
-        weight = regression.weight - regression.weight.mean(
-            1, keepdim=True
-        )  # softmax is blind to it
+        # Softmax is blind to what all classes share.
+        weight = regression.weight - regression.weight.mean(1, keepdim=True)
         logits = times(x, weight)
         variances, axes = torch.linalg.eigh(logits.T.cov(correction=0))
         scales, axes = variances[-rank:].flip(0).clamp(min=1e-6).sqrt(), axes[:, -rank:].flip(1)
