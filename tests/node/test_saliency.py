@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 
 from contime.errors import InputError
 from contime.node.contract import Examples
-from contime.node.page import highlight
+from contime.node.highlight import highlight
 from contime.node.saliency import saliency, top_words
 from contime.node.tuning import fit
 

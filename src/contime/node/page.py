@@ -1,6 +1,5 @@
 """One self-contained page that explains a text classifier's predictions."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,12 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from contime.errors import InputError
 from contime.node import inputs, plane
 from contime.node.flow import FlowNetwork
-from contime.node.model import Model
-from contime.node.saliency import Target, saliency
+from contime.node.highlight import Piece, highlight
 from contime.node.trajectories import trajectories
 
 MAX_NOTES = 2000  # beyond this a browser struggles
-Piece = tuple[str, float]
 
 
 @dataclass(frozen=True)
@@ -33,27 +30,6 @@ class Note:
     @property
     def strongest(self) -> float:
         return max((abs(weight) for _, weight in self.pieces), default=0.0)
-
-
-def highlight(model: Model, texts: Sequence[str], target: Target = None) -> list[list[Piece]]:
-    """Each note cut into pieces that join to give it back, with the saliency of each piece."""
-    notes = inputs.texts(texts)
-    rows = saliency(model, notes, target)
-    return [_pieces(model, note, row) for note, row in zip(notes, rows, strict=True)]
-
-
-def _pieces(model: Model, note: str, row: Any) -> list[Piece]:
-    """A term's saliency is shared evenly among its occurrences, and then among its words."""
-    spans = model.features.spans(note)
-    of_term = dict(zip(row.indices, row.data, strict=True))
-    occurrences = np.bincount([column for *_, column in spans])
-    edges = sorted({0, len(note), *(edge for span in spans for edge in span[:2])})
-    pieces = [note[a:b] for a, b in itertools.pairwise(edges)]
-    position, weights = {edge: i for i, edge in enumerate(edges)}, np.zeros(len(pieces))
-    for start, end, column in spans:
-        inside = [i for i in range(position[start], position[end]) if pieces[i].strip()]
-        weights[inside] += of_term.get(column, 0.0) / occurrences[column] / len(inside)
-    return list(zip(pieces, weights.tolist(), strict=True))
 
 
 def explain_page(classifier: Any, ids: Sequence[Any], texts: Sequence[str]) -> str:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from contime.node.contract import Matrix
+from contime.node.highlight import highlight
 from contime.node.model import Model
-from contime.node.page import highlight
-from contime.node.saliency import saliency
+from contime.node.saliency import evidence, saliency
 from contime.study.node.probes.bench import Bench, Subject
 from contime.study.node.stacking import stack
 
@@ -69,11 +70,9 @@ def delete(model: Model, text: str, columns: Any) -> str:
     return "".join(letters)
 
 
-def evidence(probability: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The target's logit less the mean of the others, from the probabilities: [n]."""
-    logits = np.log(probability.clip(1e-300))
-    own = logits[np.arange(len(target)), target]
-    return own - (logits.sum(1) - own) / (logits.shape[1] - 1)
+def _evidence(probability: np.ndarray, target: np.ndarray) -> np.ndarray:
+    logits = torch.tensor(probability).clamp(min=1e-300).log()
+    return evidence(logits, torch.tensor(target)).numpy()
 
 
 def _deletions(subject: Subject, towards: list[Matrix], seed: int) -> pd.DataFrame:
@@ -104,7 +103,7 @@ def _deletions(subject: Subject, towards: list[Matrix], seed: int) -> pd.DataFra
             "before": probability[usable, target],
             **{name: model.predict_proba(texts)[index, target] for name, texts in edited.items()},
             "attribution_sum": total,
-            "evidence_change": evidence(probability[usable], target) - evidence(empty, target),
+            "evidence_change": _evidence(probability[usable], target) - _evidence(empty, target),
         }
     )
 
