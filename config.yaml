@@ -82,35 +82,57 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     # The paper's model. For its published solver, set solver: dopri5 (and rtol, atol, adjoint).
     # `auto` trains with the cheapest solver whose probabilities stay within `agreement` of
     # dopri5's, and predicts with one that stays within a quarter of that.
-    - methods: [neural-ode]
-      tuning_rows: 2000
-      settings: {solver: auto, agreement: 0.03, words: 1000, size: 32, updates: 300}
-      grid: {lr: [0.003]}
+    - {methods: [neural-ode], settings: {solver: auto, agreement: 0.03, words: 1000, size: 32}}
+    - {methods: [neural-ode], kinds: [notes], settings: {updates: 190}, grid: {lr: [0.03, 0.1]}}
+    - {methods: [neural-ode], kinds: [images], settings: {updates: 300}, grid: {lr: [0.003]}}
     - {variants: [same-words], settings: {words: 1000}}
     - {variants: [no-flow], settings: {flow: false}}
-    - {variants: [plane], splits: 1, settings: {dimensions: 2}}
-    - {variants: [longer], skip: true}
+    - {variants: [plane, longer, convergence], skip: true}
+    - {datasets: ["*-admission"], variants: [plane], skip: false, splits: 1, settings: {dimensions: 2}}
+    - {datasets: ["*-admission"], variants: [convergence], skip: false, settings: {epochs: 40}, grid: {lr: [0.03]}}
+    # Three times the epochs on one split, to expose undertraining.
+    - {datasets: ["nhamcs-*", "mimic-*", goemotions], variants: [longer], skip: false, splits: 1,
+       settings: {updates: 570}, grid: {lr: [0.03]}}
 
-    # The second table, in which the LSTM and BERT are affordable.
-    - {kinds: [notes], variants: [subsample, longer], subsample: 2000}
+    # Large sets of notes afford one grid point, from a trial on split 0's validation rows.
+    - {datasets: ["*-admission"], methods: [neural-ode], variants: [main, whole-visit, longer],
+       settings: {epochs: 1, field_rate: 20}, grid: {lr: [0.03]}}
+    - {datasets: ["*-admission"], variants: [longer], settings: {epochs: 3}}
+    - {datasets: ["*-admission"], methods: [lightgbm], variants: [main, whole-visit], grid: {leaves: [31]}}
+    - {datasets: ["*-admission"], methods: [lightgbm], variants: [whole-visit], settings: {lr: 0.2, patience: 15}}
+    - {datasets: [goemotions], methods: [neural-ode], variants: [main], settings: {epochs: 2}, grid: {lr: [0.03]}}
+    - {datasets: [goemotions], variants: [longer], settings: {epochs: 6}}
+    - {datasets: [goemotions], methods: [lightgbm], settings: {lr: 0.3, l2: 3, patience: 15}, grid: {leaves: [15]}}
+
+    # The second table, in which the LSTM and BERT are affordable, and the test of convergence.
+    - {variants: [subsample, convergence], subsample: 2000}
     - {methods: [bert], settings: {fine_tune: false}}
-    - {methods: [neural-ode], variants: [subsample], settings: {epochs: 5}, grid: {lr: [0.001, 0.003]}}
-    - {kinds: [notes], variants: [longer], settings: {epochs: 24}, grid: {lr: [0.001]}}
+    - {methods: [neural-ode], variants: [subsample], settings: {epochs: 6}}
 
-    - {datasets: ["*-admission"], variants: [longer], skip: false}
-    - {datasets: ["*-admission"], variants: [main, whole-visit], methods: [lightgbm], grid: {leaves: [31]}}
     - {datasets: ["*-discharge", "*-mortality", "*-icu"], methods: [neural-ode], variants: [whole-visit], skip: true}
-    - {datasets: ["*-discharge", "*-mortality", "*-icu", goemotions, planted-notes], variants: [plane], skip: true}
     - {datasets: [goemotions, planted-notes], variants: [subsample], skip: true}
 
     # The MIMIC demo only proves the pipeline. The credentialed set gets everything.
-    - {datasets: ["mimic-*"], stand_in: true, variants: [subsample, longer, plane], skip: true}
+    - {datasets: ["mimic-*"], stand_in: true, job_per: []}
+    - {datasets: ["mimic-*"], stand_in: true, methods: [neural-ode], settings: {epochs: 30}}
+    - {datasets: ["mimic-*"], stand_in: true, variants: [subsample, longer, convergence, plane], skip: true}
+    - {datasets: [mimic-discharge, mimic-mortality, mimic-icu], stand_in: true, splits: 1}
 
     - {datasets: [alzheimer], settings: {metric: balanced_accuracy, balanced: true, size: 32}}
-    - {datasets: [alzheimer], methods: [latent-ode], skip: true}
+    - {datasets: [alzheimer], methods: [svm], grid: {gamma: [1, 3]}}
+    - {datasets: [alzheimer], methods: [cnn], settings: {epochs: 8, dropout: 0.1}, grid: {lr: [0.003, 0.006]}}
+    - {datasets: [alzheimer], methods: [vgg], settings: {epochs: 8, dropout: 0, batch: 64, width: 16}, grid: {lr: [0.002]}}
+    - {methods: [cnn, vgg], variants: [by-subject], settings: {patience: 3}, grid: {lr: [0.002]}}
+    - {datasets: [alzheimer, mnist], methods: [latent-ode], skip: true}
     - {datasets: [mnist], settings: {metric: accuracy}}
     - {datasets: [mnist], methods: [svm, cnn, vgg], skip: true}
     - {datasets: [moons], methods: [latent-ode], settings: {dimensions: 2}}
+
+    # No job should take much over three minutes, or so little that its start-up counts.
+    - {datasets: [planted-notes, moons], job_per: []}
+    - {datasets: [alzheimer], methods: [neural-ode, cnn, vgg], job_per: [method, variant]}
+    - {datasets: ["nhamcs-*"], methods: [neural-ode, latent-ode, lightgbm], variants: [main, whole-visit, longer], job_per: [method, variant]}
+    - {datasets: [nhamcs-admission], methods: [neural-ode], variants: [main], job_per: [dataset, method, variant]}
 
   probes:              # measurements on trained models; your own notes get `words`
     nhamcs-admission: [words, field, gradients, solvers, attention]

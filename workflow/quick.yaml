@@ -33,12 +33,14 @@ node:
     - {kinds: [notes], subsample: 3000, settings: {words: 250}}
     - {kinds: [images], rows: 1500, tuning_rows: 300, settings: {size: 14}}
     - {methods: [neural-ode, latent-ode, lstm, cnn, vgg], settings: {updates: 60}}
-    - {methods: [neural-ode], settings: {agreement: 0.03, lr: 0.01}}
+    - {methods: [neural-ode], settings: {agreement: 0.03}}
+    - {methods: [neural-ode], kinds: [notes], settings: {lr: 0.05, updates: 100}}
+    - {methods: [neural-ode], kinds: [images], settings: {lr: 0.01}}
     - {variants: [no-flow], settings: {flow: false}}
-    - {variants: [plane, longer], skip: true}
+    - {variants: [plane, longer, convergence], skip: true}
     - {variants: [subsample], subsample: 1000}
     - {datasets: [nhamcs-admission, planted-notes], variants: [plane], skip: false, splits: 1, settings: {dimensions: 2}}
-    - {datasets: [nhamcs-admission, planted-notes], variants: [longer], skip: false, subsample: 1000, settings: {epochs: 24, lr: 0.003}}
+    - {datasets: [nhamcs-admission, planted-notes], variants: [convergence], skip: false, subsample: 1000, settings: {epochs: 40}}
     - {datasets: [nhamcs-discharge, nhamcs-mortality, nhamcs-icu], variants: [subsample, whole-visit, same-words], skip: true}
     - {datasets: [goemotions], variants: [subsample], skip: true}
     - {datasets: [alzheimer], settings: {metric: balanced_accuracy, balanced: true}}
@@ -55,4 +57,4 @@ node:
     mnist: [along_time]
     digits: [along_time, pixels]
     moons: [field, scaling]
-  measure: {notes: 100, solver_rows: 64, states: [256, 512, 1024], repeats: 2}
+  measure: {notes: 100, solver_rows: 64, states: [256, 512, 1024, 2048], repeats: 2}

@@ -24,4 +24,4 @@ node:
   training:
     - {grid: {}, job_per: [], minutes: 10, subsample: 400, settings: {words: 60}}
     - {methods: [neural-ode], settings: {updates: 20}}
-    - {variants: [subsample, longer], skip: true}
+    - {variants: [subsample, longer, convergence], skip: true}

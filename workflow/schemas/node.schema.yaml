@@ -26,7 +26,8 @@ properties:
           type: array
           minItems: 1
           items:
-            enum: [main, whole-visit, subsample, same-words, no-flow, plane, by-subject, longer]
+            enum: [main, whole-visit, subsample, same-words, no-flow, plane, by-subject, longer,
+                   convergence]
         stand_in: {type: boolean}
         skip: {type: boolean}
         splits: {type: integer, minimum: 1}

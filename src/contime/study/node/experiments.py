@@ -46,9 +46,12 @@ def planned(config: dict[str, Any]) -> Iterator[tuple[Fit, Placement]]:
             last = {key: value for rule in rules for key, value in rule.items()}
             if last.get("skip"):
                 continue
+            settings = {"max_tokens": node["bert"]["max_tokens"]} if method == "bert" else {}
+            for rule in rules:
+                settings |= rule.get("settings", {})
             fit = replace(
                 fit,
-                settings={k: v for rule in rules for k, v in rule.get("settings", {}).items()},
+                settings=settings,
                 grid=last.get("grid"),
                 rows=last.get("rows"),
                 tuning_rows=last.get("tuning_rows"),
@@ -77,6 +80,7 @@ def _variants(info: DatasetInfo, added: tuple[str, ...]) -> list[tuple[str, str]
         ("latent-ode", "no-flow"),
         ("latent-ode", "plane"),
         ("neural-ode", "longer"),
+        ("neural-ode", "convergence"),
     ]
 
 

@@ -127,6 +127,7 @@ def _train(
         fitted.model.save(save)
     record = record | {
         "chosen": asdict(fitted.model.settings),
+        "shape": fitted.model.features.shape,
         "trials": [asdict(trial) for trial in fitted.trials],
         "best": fitted.best,
         "thresholds": cuts,

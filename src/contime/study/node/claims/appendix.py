@@ -54,7 +54,7 @@ def late_change(loss: pd.Series) -> float:
 
 
 def converges(claim: Claim, evidence: Evidence) -> Claim:
-    key = Key(evidence.roles.notes, ODE, "longer")
+    key = Key(evidence.roles.notes, ODE, "convergence")
     row = evidence.training(key)
     if row.failures:
         text = f"{row.failures} of {row.splits} seeds failed: {row.failure}"

@@ -78,5 +78,5 @@ def curves(fits: list[dict[str, Any]]) -> pd.DataFrame:
             dataset=record["dataset"], split=record["split"]
         )
         for record in fits
-        if record["variant"] == "longer" and not record.get("failure")
+        if record["variant"] == "convergence" and not record.get("failure")
     )
