@@ -85,7 +85,7 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {methods: [neural-ode], settings: {solver: auto, agreement: 0.03, words: 1000, size: 32}}
     - {methods: [neural-ode], kinds: [notes], settings: {updates: 190}, grid: {lr: [0.03, 0.1]}}
     - {methods: [neural-ode], kinds: [images], settings: {updates: 300}, grid: {lr: [0.003]}}
-    - {variants: [same-words], settings: {words: 1000}}
+    - {variants: [same-words], settings: {words: 1000, ngrams: 1}}
     - {variants: [no-flow], settings: {flow: false}}
     - {variants: [plane, longer, convergence], skip: true}
     - {datasets: ["*-admission"], variants: [plane], skip: false, splits: 1, settings: {dimensions: 2, shrink: false}}

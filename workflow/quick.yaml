@@ -36,6 +36,7 @@ node:
     - {methods: [neural-ode], settings: {agreement: 0.03}}
     - {methods: [neural-ode], kinds: [notes], settings: {lr: 0.05, updates: 100}}
     - {methods: [neural-ode], kinds: [images], settings: {lr: 0.01}}
+    - {variants: [same-words], settings: {ngrams: 1}}
     - {variants: [no-flow], settings: {flow: false}}
     - {variants: [plane, longer, convergence], skip: true}
     - {variants: [subsample], subsample: 1000}
