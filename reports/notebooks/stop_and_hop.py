@@ -2,7 +2,7 @@
 # Stop&Hop: the paper's figures and claims, then our own method.
 
 # %%
-from contime.study.early.chapter import failures, lookahead, reproduction, setting
+from contime.study.early.chapter import activity, failures, hops, lookahead, reproduction, setting
 from contime.study.report.page import Page
 
 # %% tags=["parameters"]
@@ -20,17 +20,25 @@ setting.method(page)
 reproduction.real_data(page)
 
 # %%
+activity.sides(page)
+reproduction.activity_claims(page)
+
+# %%
 reproduction.hyperparameters(page)
 
 # %%
 reproduction.synthetic_data(page)
 
 # %%
-reproduction.ablations(page)
+hops.hop_mean(page)
+hops.ablations(page)
 
 # %%
 lookahead.targets(page)
 lookahead.calibration(page)
+
+# %%
+setting.departures(page)
 
 # %%
 failures.what_failed(page)
@@ -38,6 +46,5 @@ failures.our_error(page)
 failures.undertraining(page)
 
 # %%
-setting.departures(page)
 setting.limits(page)
 page.cost("early")

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from contime.data import catalog
@@ -16,7 +18,15 @@ from contime.study.context import Run
 from contime.study.early.analysis import analyse
 from contime.study.early.claims.deciding import decide
 from contime.study.early.claims.sensitivity import spearman
-from contime.study.early.evidence import calibration, halting, metrics, study, training
+from contime.study.early.evidence import (
+    activity,
+    calibration,
+    halting,
+    hops,
+    metrics,
+    study,
+    training,
+)
 from contime.study.early.evidence.curves import Curve, gap, saturation
 from contime.study.early.evidence.experiment import Experiment
 from contime.study.early.evidence.targets import target_rows
@@ -166,7 +176,7 @@ def test_verdict(name, verdict, results):
 def test_two_episodes_decide_nothing_however_large_the_gap(ours):
     found = claim("S3", {"running": methods(ours), "running-pooled": methods(ours)}, groups=4)
     assert found.verdict == INCONCLUSIVE and np.isnan(found.low) and abs(found.ours) > 0.1
-    assert "2 on Running" in found.evidence and "pooled" in found.evidence
+    assert "600 test windows come from 2 episodes" in found.evidence and "pooled" in found.evidence
     assert "stand-in" in found.data
 
 
@@ -189,6 +199,13 @@ def test_a_failure_is_checked_against_longer_training(longer, told):
     assert found.verdict == FAILS and told in found.evidence
 
 
+def test_a_verdict_is_repeated_with_the_hop_mean_always_learned():
+    curves = methods(rising(0.9)) | {f"{OURS}/learned-hops": rising(0.7)}
+    found = claim("S1", {"physionet": curves})
+    assert found.verdict == HOLDS and "(learned-hops): does not hold" in found.evidence
+    assert "learned-hops" not in claim("S1", {"physionet": methods(rising(0.9))}).evidence
+
+
 def test_s11_is_decided_on_raw_halts_with_floored_ones_beside():
     def just_after_the_grid(units):
         return np.minimum(np.ceil(units["signal_time"] * 10) / 10 + 0.05, 1)
@@ -207,6 +224,34 @@ def test_areas_and_saturation_have_known_answers():
     assert (found.start, found.stop) == (0.25, 0.75)
     assert found.difference.value == found.difference.splits[0] == pytest.approx(0.4375)
     assert saturation(curve((0, 0.5), (0.5, 1), (1, 0.9)), 0.01).value == pytest.approx(0.49)
+
+
+POINTS = st.lists(
+    st.tuples(st.integers(0, 10).map(lambda tenths: tenths / 10), st.floats(0, 1) | st.none()),
+    min_size=1,
+    max_size=6,
+)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(POINTS, POINTS)
+def test_a_gap_is_the_mean_difference_of_two_lines_with_ties_and_holes(first, second):
+    a, b = (pd.DataFrame(p, dtype=float).dropna().groupby(0)[1].mean() for p in (first, second))
+    found = gap(curve(*first), curve(*second)).difference.value
+    start, stop = np.max([a.index.min(), b.index.min()]), np.min([a.index.max(), b.index.max()])
+    if stop > start:
+        x = np.linspace(start, stop, round((stop - start) * 10) + 1)
+        apart = np.interp(x, a.index, a) - np.interp(x, b.index, b)
+        assert found == pytest.approx(np.trapezoid(apart, x) / (stop - start), abs=1e-9)
+    else:
+        assert np.isnan(found)
+
+
+def test_movement_is_the_spread_of_the_norm_over_time():
+    owner, time, value = [0, 0, 0, 0, 2, 2], [0, 0, 1, 1, 0, 0], [3, 4, 0, 1, 9, 9]
+    arrays = map(np.array, (list("abc"), owner, time, [0, 1] * 3, value))
+    found = activity.movement(SeriesSet.build(*arrays, ("x", "y")))
+    assert found == pytest.approx([np.std([5, 1], ddof=1), 0, 0])
 
 
 def test_rank_correlation_and_distance_match_scipy():
@@ -248,6 +293,24 @@ def test_unfinished_and_diverged_training_is_counted():
     runs = [replace(run(0), curves={"validation_loss": loss}) for loss in losses]
     (row,) = training.training_rows([*runs, replace(run(0), failure="overflow")])
     assert (row["models"], row["diverged"], row["still_falling"]) == (4, 1, pytest.approx(1 / 3))
+
+
+def test_learning_curves_are_means_at_the_smallest_lambda_while_every_split_trains():
+    losses = [(0, [3, 2, 1]), (0, [5, 4]), (0.1, [9, 9, 9])]
+    runs = [replace(run(knob), curves={"validation_loss": loss}) for knob, loss in losses]
+    assert [row["validation_loss"] for row in training.learning_rows(runs)] == [4, 3]
+
+
+def test_each_first_hop_is_shown_by_its_best_model_and_counted_where_chosen():
+    def trained(stage, split, first_hop, loss=0.0, halt=0.0):
+        scores = {"validation_loss": loss, "validation_halt_time": halt, "validation_accuracy": 1}
+        return replace(run(0, split, **scores), stage=stage, params={"first_hop": first_hop})
+
+    grid = [(0.0, -0.8, 0.4), (0.0, 0.5, 0.1), (0.5, -0.9, 0.9)]
+    runs = [trained("tune", split, *point) for split in range(3) for point in grid]
+    runs += [trained("sweep", split, hop) for split, hop in enumerate([0.0, 0.5, 0.0])] * 2
+    rows = [(r["chosen"], r["splits"], r["validation_halt_time"]) for r in hops.hop_rows(runs)]
+    assert rows == [(2, 3, pytest.approx(0.4)), (1, 3, pytest.approx(0.9))]
 
 
 def test_predictions_that_lack_rows_are_refused():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ class Estimate:
         """The standard deviation between splits."""
         return float(pd.Series(self.splits, dtype=float).std())
 
-    @property
+    @cached_property
     def interval(self) -> tuple[float, float]:
         """A 95% percentile interval, or NaNs where the data cannot support one.
 

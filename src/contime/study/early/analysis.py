@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from contime.study.early.claims.deciding import decide
-from contime.study.early.evidence import calibration, halting, metrics, training
+from contime.study.early.evidence import activity, calibration, halting, hops, metrics, training
 from contime.study.early.evidence.experiment import Experiment
 from contime.study.early.evidence.findings import finding_rows
 from contime.study.early.evidence.study import load_study
@@ -28,8 +28,10 @@ def analyse(
         return pd.DataFrame(row for each in study.experiments.values() for row in rows(each))
 
     areas = table(metrics.area_rows)
+    targets = pd.DataFrame(target_rows(study, areas))
     tables = {
         "early-datasets": table(metrics.dataset_rows),
+        "early-sides": table(activity.side_rows),
         "early-curves": table(metrics.curve_rows),
         "early-areas": areas,
         "early-lambda": table(metrics.lambda_rows),
@@ -37,9 +39,10 @@ def analyse(
         "early-points": table(calibration.point_rows),
         "early-reliability": table(calibration.reliability_rows),
         "early-costs": table(lambda each: calibration.cost_rows(each, validation)),
+        "early-hops": pd.DataFrame(hops.hop_rows(study.runs)),
         "early-training": pd.DataFrame(training.training_rows(study.runs)),
         "early-learning": pd.DataFrame(training.learning_rows(study.runs)),
-        "early-targets": pd.DataFrame(target_rows(study, areas)),
-        "early-findings": pd.DataFrame(finding_rows(study, claims)),
+        "early-targets": targets,
+        "early-findings": pd.DataFrame(finding_rows(study, claims, targets)),
     }
     write_analysis(out, table(metrics.metric_rows), claims_table(claims), tables)

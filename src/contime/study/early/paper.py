@@ -6,6 +6,7 @@ POOLED = {"walking": "walking-pooled", "running": "running-pooled"}  # our varia
 METHOD, RIVALS = "stop-and-hop", ("e-gru", "earliest")
 
 PHYSIONET_AUROC = 0.82
+SATURATES_AT = {"walking": 0.4, "running": 0.6}  # of a window of 100 minutes
 BIMODAL_LAMBDA = 3e-6
 EMBEDDING_STEP = 0.1  # on the synthetic sets
 
@@ -16,3 +17,12 @@ DATASETS: dict[str, tuple[int, float, int, int | None]] = {
     "walking": (2636, 0.5, 3, 90),
     "running": (3000, 0.5, 3, 100),
 }
+
+
+def on_baseline(method: str, dataset: str) -> str:
+    """What the prose says of a baseline's curve."""
+    if (method == "preset") != (dataset in SYNTHETIC):
+        return "not shown"
+    if dataset == "physionet":
+        return f"below Stop&Hop; ends near {PHYSIONET_AUROC}"
+    return "below Stop&Hop" + "; perfect in the end" * (method == "earliest")

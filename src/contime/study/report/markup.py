@@ -7,7 +7,7 @@ Block = dict[str, Any]
 MIME = "application/vnd.contime.block+json"
 
 # A bracket or an ampersand matters only where it could close a link or open an entity.
-_ACTIVE = re.compile(r"[\\`*_<>|~$#]|\](?=[(\[:])|&(?=\w+;)|^[-+=]")
+_ACTIVE = re.compile(r"[\\`*_<>|~$#]|\](?=[(\[:])|&(?=\w+;)|^[-+=](?!\d)")
 
 
 def escape(text: object) -> str:

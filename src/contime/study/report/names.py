@@ -44,3 +44,8 @@ def knob_text(knob: float) -> str:
 def listed(words: list[str]) -> str:
     """Such as `a, b and c`."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 split` or `5 splits`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

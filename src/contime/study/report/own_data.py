@@ -37,7 +37,8 @@ def series(page: Page) -> None:
     page.table(
         "own-areas",
         cells.area_table(results, areas),
-        "**lookahead's area less each other method's**, over the halting times that both cover.",
+        "**lookahead's lead in area over each other method**, over the halting times that both "
+        "cover.",
     )
     for name in names:
         caption = f"**{escape(name)} at two points of each curve.**"

@@ -55,7 +55,8 @@ class Page:
         self._show({"kind": "heading", "name": name, "text": escape(text), "level": level})
 
     def text(self, markdown: str) -> None:
-        self._show({"kind": "text", "text": markdown})
+        if markdown:
+            self._show({"kind": "text", "text": markdown})
 
     def note(self, markdown: str, name: str = "") -> None:
         """One paragraph that stands out."""

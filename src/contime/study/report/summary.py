@@ -3,11 +3,11 @@
 import pandas as pd
 
 from contime.study.report.markup import escape, link
-from contime.study.report.names import listed
+from contime.study.report.names import counted, listed
 from contime.study.report.page import Markdown, Page, claim_value
 from contime.study.report.results import Results
 from contime.study.statistics import FEWEST_UNITS
-from contime.study.verdicts import NEGLIGIBLE, VERDICTS
+from contime.study.verdicts import INCONCLUSIVE, NEGLIGIBLE, NOT_RUN, VERDICTS
 
 FINDINGS = 4
 
@@ -38,19 +38,27 @@ def finding_text(finding: pd.Series) -> str:
     return f"**{escape(finding['headline'].rstrip('.'))}.** {escape(finding['text'])}"
 
 
+def linked_finding(finding: pd.Series) -> str:
+    return f"{finding_text(finding)} {link('See it', finding['figure'])}."
+
+
 def protocol(page: Page) -> None:
-    config, name = page.results.config, page.results.provenance["protocol"]
+    name = page.results.provenance["protocol"]
     page.heading("Two papers on continuous-time classifiers, reproduced", level=1)
-    size = f"{config['splits']} split{'s' if config['splits'] > 1 else ''}"
     if name == "quick":
         made = (
-            f"Made by the **quick protocol** ({size}, small grids, short training): it shows that "
-            "the study runs, and its verdicts are provisional. Those of the full protocol are in "
-            "`reports/published/`."
+            "Made by the **quick protocol** (fewer splits, small grids, short training): it shows "
+            "that the study runs, and its verdicts are provisional. Those of the full protocol are "
+            "in `reports/published/`."
         )
     else:
+        size = counted(page.results.config["splits"], "split")
         made = f"Made by the **{'full' if name == 'paper' else escape(name)} protocol** ({size})."
-    page.text(f"{made} Research software, not for clinical decisions.")
+    page.text(
+        "We rebuilt *Stop&Hop*, which learns when to classify an irregular series, and a study of "
+        f"neural ODEs as clinical classifiers, and tested their claims. {made} Research software, "
+        "not for clinical decisions."
+    )
 
 
 def not_run(page: Page) -> None:
@@ -64,7 +72,7 @@ def not_run(page: Page) -> None:
 def main_findings(page: Page) -> None:
     with page.side_by_side():
         for _, finding in findings(page.results).iterrows():
-            page.text(f"{finding_text(finding)} {link('See it', finding['figure'])}.")
+            page.text(linked_finding(finding))
 
 
 def verdicts(page: Page) -> None:
@@ -74,32 +82,53 @@ def verdicts(page: Page) -> None:
             tally = ", ".join(f"{v} {counts[v]}" for v in VERDICTS if v in counts)
             if claims["ours_check"].all():
                 title += " of what a paper implies but does not state"
-            table = pd.DataFrame([_linked(claim) for _, claim in claims.iterrows()])
+            table = pd.DataFrame([_linked(page.results, claim) for _, claim in claims.iterrows()])
             page.table(f"verdicts-{number + 1}", table, f"**{title}:** {tally}")
 
 
-def _linked(claim: pd.Series) -> dict[str, object]:
+def stand_in_mark(results: Results, claim: pd.Series) -> str:
+    ran = claim["verdict"] != NOT_RUN
+    return "‡" * (ran and any(results.describe(n).stand_in for n in claim["datasets"].split()))
+
+
+def footnote(results: Results) -> str:
+    claims = results.claims
+    unbounded = (claims["verdict"] == INCONCLUSIVE) & claims["ours"].notna() & claims["low"].isna()
+    text = "‡ Tested on stand-in data, not on the paper's own."
+    if unbounded.any():
+        text += f" Too little data for an interval: {listed(list(claims.index[unbounded]))}."
+    return text
+
+
+def _linked(results: Results, claim: pd.Series) -> dict[str, object]:
     mark = " †" if claim["ours_check"] else ""
     return {
         "Id": Markdown(link(claim["id"], f"claim-{claim['id'].lower()}") + mark),
-        "Claim": claim["claim"],
+        "Claim": f"{claim['claim']} {stand_in_mark(results, claim)}",
         "Verdict": Markdown(link(claim["verdict"], claim["figure"])),
     }
 
 
 def numbers(page: Page) -> None:
-    page.text("A verdict links to its figure, and an id to its test and evidence.")
+    page.text(
+        f"{footnote(page.results)} A verdict links to its figure, and an id to its test and "
+        "evidence."
+    )
     page.heading("Summary")
-    page.figure("overview", "**The study at a glance.** Bands are 95% intervals.")
+    page.figure(
+        "overview",
+        "**The study at a glance.** An early classifier is better the higher and further left its "
+        "curve lies. Bands are 95% intervals. The oracle stops at each series' signal.",
+    )
     for number, (title, claims) in enumerate(claim_groups(page.results).items()):
         rows = [
             {
-                "Id": _linked(claim)["Id"],
+                "Id": _linked(page.results, claim)["Id"],
                 "Paper": claim["paper"],
                 "Ours [95% interval]": claim_value(claim),
                 "What ours is": claim["measure"],
                 "Data": claim["data"],
-                "Verdict": _linked(claim)["Verdict"],
+                "Verdict": _linked(page.results, claim)["Verdict"],
             }
             for _, claim in claims.iterrows()
         ]

@@ -41,7 +41,7 @@ def pivot(cells: list[tuple[str, str, str]], corner: str) -> pd.DataFrame:
 def area_table(results: Results, rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of early-areas, with a column for each method that they are set against."""
     cells = [
-        (dataset_name(results, row["dataset"]), f"less {method_name(row['against'])}", area(row))
+        (dataset_name(results, row["dataset"]), f"Over {method_name(row['against'])}", area(row))
         for _, row in rows.iterrows()
     ]
     return pivot(cells, "Data")
@@ -51,7 +51,7 @@ def area(row: pd.Series) -> str:
     if pd.isna(row["value"]):
         return "no shared range"
     spread = "" if pd.isna(row["spread"]) else f", sd {row['spread']:.3f}"
-    return f"{measured(row, signed=True)}{spread}, over {row['start']:.2f}–{row['stop']:.2f}"
+    return f"{measured(row, signed=True)}{spread}, at {row['start']:.2f}–{row['stop']:.2f}"
 
 
 def direction(results: Results, rows: pd.DataFrame) -> str:
@@ -60,7 +60,7 @@ def direction(results: Results, rows: pd.DataFrame) -> str:
         "higher": rows["low"] > 0,
         "lower": rows["high"] < 0,
         "not clearly different": (rows["low"] <= 0) & (rows["high"] >= 0),
-        "without an interval": rows["low"].isna(),
+        "undecided, for want of an interval,": rows["low"].isna(),
     }
     parts = [
         f"{side} on {listed([results.describe(name).title for name in rows.loc[where, 'dataset']])}"

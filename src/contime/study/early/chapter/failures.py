@@ -18,8 +18,7 @@ _MECHANISMS = {
     "S5": "Nothing forces a learned policy to wait for the end, so the latest points need not "
     "have seen the same data, and a classifier trained only where it stops sees fewer prefixes.",
     "S11": "The penalty counts decisions, not time, so one long hop costs no more than a short "
-    "one, "
-    "and so small a λ puts almost no price on waiting.",
+    "one. And so small a λ puts almost no price on waiting, beside a reward of ±1.",
 }
 
 
@@ -62,10 +61,10 @@ def undertraining(page: Page) -> None:
     page.text(f"**Is it undertraining?** {escape(' '.join(told) or 'This run did not test it.')}")
     page.figure(
         "early-learning",
-        "**Learning curves.** The median and quartiles over all values of λ and splits. The loss "
-        "is "
-        "cross entropy less reward plus λ times the penalty. A line that has gone flat has little "
-        "left to gain. Longer training also explores for longer, so it starts more slowly.",
+        "**Stop&Hop's learning curves at its smallest λ**, as means over the epochs that every "
+        "split ran. The objective is cross entropy, less the reward, plus λ times the penalty. "
+        "Undertraining would show as a validation line that still falls at its end, or a blue one "
+        "that ends below the black. Longer training also explores for longer.",
     )
     page.table(
         "early-training",
@@ -81,10 +80,14 @@ def _training_table(page: Page, longer: pd.DataFrame) -> pd.DataFrame:
     trained = cells.select(
         results,
         "early-training",
-        dataset=cells.built_in(results),
+        dataset=(order := cells.built_in(results)),
         method=(METHOD, "earliest"),
         variant="main",
     )
+    if len(trained):
+        trained = trained.sort_values(
+            "dataset", key=lambda names: names.map(order.index), kind="stable"
+        )
     return pd.DataFrame(
         {
             "Data": cells.dataset_name(results, row["dataset"]),

@@ -23,20 +23,39 @@ def targets_table(page: Page, method: str) -> pd.DataFrame:
     )
 
 
+def _aim(page: Page) -> str:
+    points = cells.select(
+        page.results, "early-curves", dataset="physionet", method="lookahead", variant="main"
+    )
+    if points.empty:
+        return ""
+    miss = (points["halt_time"] - points["knob"]).abs().max()
+    return (
+        f" Over {len(points)} wanted values on PhysioNet, the mean halting time on test data lies "
+        f"at most {miss:.3f} from the one asked for."
+    )
+
+
 def targets(page: Page) -> None:
     results, table = page.results, targets_table(page, "lookahead")
     page.heading("lookahead (ours)", level=3)
+    page.text(
+        "This method is not the paper's. It scores each prefix with trees and a linear model on "
+        "running summaries, and stops when the expected gain from waiting, learned on held-out "
+        "series, no longer pays for the time. One fit gives the whole curve."
+    )
     if len(table):
         counts = table["Outcome"].value_counts()
         tally = [f"{counts.get(outcome, 0)} {outcome}" for outcome in (MET, MISSED, UNDECIDED)]
-        page.text(f"Its {len(table)} targets were set before it was built: {listed(tally)}.")
+        page.text(
+            f"Its {len(table)} targets were set before it was built: {listed(tally)}.{_aim(page)}"
+        )
     page.table(
         "early-targets",
         table,
         "**lookahead's targets**, on test means over the splits. A point is picked by its halting "
         "time, never by its score. On a synthetic set the time allowed is the mean signal time "
-        "plus "
-        f"{SIGNAL_DELAY}. An area target is undecided where a comparison has no interval.",
+        f"plus {SIGNAL_DELAY}. An area target is undecided where a comparison has no interval.",
     )
     page.figure(
         "early-classifier",
@@ -44,9 +63,9 @@ def targets(page: Page) -> None:
         "classifier, so the gap between red and grey is the rule's own gain.",
     )
     columns = {
-        ("main", "preset", "lookahead-classifier"): "less Preset, both on its own classifier",
-        ("gru-d", "preset", "main"): "less Preset, both on GRU-D",
-        ("gru-d", "stop-and-hop", "main"): "less Stop&Hop, both on GRU-D",
+        ("main", "preset", "lookahead-classifier"): "Over Preset, both on its own classifier",
+        ("gru-d", "preset", "main"): "Over Preset, both on GRU-D",
+        ("gru-d", "stop-and-hop", "main"): "Over Stop&Hop, both on GRU-D",
     }
     table_cells, told = [], []
     for (variant, against, against_variant), column in columns.items():
@@ -66,7 +85,7 @@ def targets(page: Page) -> None:
     page.table(
         "early-rule",
         cells.pivot(table_cells, "Data"),
-        "**lookahead's area on an equal classifier.**",
+        "**lookahead's lead in area where the classifier is the same.**",
     )
     page.text(escape(" ".join(told)))
 
@@ -106,9 +125,8 @@ def costs_table(page: Page, datasets: tuple[str, ...]) -> pd.DataFrame:
 
 COSTS = (
     "**Average cost on test data:** the error rate plus a price times the mean halting time. Lower "
-    "is better. Each split's knob is the cheapest on its validation data; `metrics.csv` has the "
-    "cost of every point. All errors count alike, which flatters stopping at once when events are "
-    "rare."
+    "is better. Each split's knob is the cheapest on its validation data. All errors count alike, "
+    "which flatters stopping at once when events are rare."
 )
 
 
@@ -125,4 +143,8 @@ def calibration(page: Page) -> None:
         "**PhysioNet at two points of each curve.** The Brier score is the mean squared error of "
         "the probability, so lower is better. Compare rows only where their halting times agree.",
     )
-    page.table("early-costs", costs_table(page, cells.built_in(page.results)), COSTS)
+    page.table(
+        "early-costs",
+        costs_table(page, ("physionet", "walking-pooled", "bimodal")),
+        f"{COSTS} `figure-data/early-costs.csv` has the other data sets.",
+    )

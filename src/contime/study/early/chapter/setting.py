@@ -2,11 +2,15 @@
 
 import pandas as pd
 
+from contime.early.gru.network import FIRST_STOP_LOGIT
+from contime.early.gru.rules import GRADIENT_LIMIT, MAX_DECISIONS
 from contime.study.early import paper
 from contime.study.early.chapter.cells import built_in, dataset_name, select
 from contime.study.early.evidence.curves import NARROWEST
-from contime.study.report.names import listed
+from contime.study.early.plan import settings
+from contime.study.report.names import counted, knob_text, listed
 from contime.study.report.page import Page, escape
+from contime.study.report.summary import linked_finding
 from contime.study.statistics import FEWEST_UNITS
 
 
@@ -18,14 +22,16 @@ def scope(page: Page) -> None:
         "Hartvigsen, Gerych, Thadajarassiri, Kong and Rundensteiner, *Stop&Hop: Early "
         "Classification of Irregular Time Series*, CIKM 2022, doi:10.1145/3511808.3557460."
     )
+    found = [finding for _, finding in page.results.table("early-findings").iterrows()]
+    page.text("\n".join(f"- {linked_finding(finding)}" for finding in found))
     page.heading("Scope", level=3)
     page.text(
         "An early classifier watches an irregular series and chooses when to stop and predict. "
         "The paper claims that learning when to stop, and how far to hop before deciding again, "
         "gives the best trade-off between earliness and accuracy. We rebuilt the method and its "
-        f"baselines and scored {count:,} operating points on {len(built_in(page.results))} data "
-        "sets. We had the paper's text but not its plots, so ours stand beside the values in its "
-        "prose, and no curve here is the paper's."
+        f"baselines and scored {count:,} operating points on "
+        f"{counted(len(built_in(page.results)), 'data set')}. We had the paper's text but not its "
+        "plots, so ours stand beside the values in its prose, and no curve here is the paper's."
     )
 
 
@@ -70,7 +76,7 @@ def data(page: Page) -> None:
     stand_ins = {page.results.describe(name).stand_in for name in names} - {None}
     if users:
         source = f"The stand-in is {listed(sorted(map(str, stand_ins)))}. " if stand_ins else ""
-        page.text(escape(f"{source}{listed(users)}. The pooled sets are our addition."))
+        page.text(escape(f"{source}{listed(users)}."))
 
 
 def method(page: Page) -> None:
@@ -98,15 +104,49 @@ def departures(page: Page) -> None:
     page.text(
         "- The text that we had lacks the numbered equations. Ours follow its prose, GRU-D and "
         "EARLIEST. No code comes from the authors' release, which itself differs from the paper.\n"
-        "- The paper gives no epochs, σ or grid of λ. We chose them on validation data; "
-        "`provenance.json` has the values.\n"
-        "- The encoder updates on a grid of times, in steps that hold an observation. A halt may "
-        "fall between steps, and never sees anything later than itself.\n"
+        "- The hop mean's first value is tuned, [as described above](#early-hops).\n"
+        "- Observations are averaged in equal bins of time, and the encoder updates at the end of "
+        "each bin that holds one. The first decision comes after one bin. A halt may fall within a "
+        "bin, and never sees anything later than itself.\n"
+        f"- A series gets at most {MAX_DECISIONS} decisions, and then waits for its end.\n"
+        f"- The stop logit starts at −{-FIRST_STOP_LOGIT:g}, so that an untrained policy waits "
+        f"long enough to see a signal. Gradients are clipped at a norm of {GRADIENT_LIMIT:g}. We "
+        "keep the epoch with the best validation objective, once exploration has died down.\n"
         "- ExtraSensory is cut once in time, with a gap, so that no minute is on both sides. Its "
         "repeats vary the seed, not the test set. Windows are never repeated to match the paper's "
         "counts.\n"
-        "- We add Preset on the real data, where the paper leaves it out."
+        "- We add Preset on the real data, and E-GRU and EARLIEST on the synthetic sets."
     )
+    page.table(
+        "early-settings",
+        _settings_table(page),
+        "**Our settings.** The paper gives the hidden sizes and the synthetic sets' bins, but no "
+        "epochs, σ or grid of λ. `provenance.json` has every value.",
+    )
+
+
+def _settings_table(page: Page) -> pd.DataFrame:
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for name in built_in(page.results):
+        s = settings(page.results.config, name)
+        values = (
+            *(str(s[key]) for key in ("steps", "hidden", "epochs", "sigma")),
+            str(len(s["learning_rates"]) * len(s["weight_decays"])),
+            knob_text(s["tuning_lambda"]),
+            ", ".join(map(knob_text, s["lambdas"])),
+        )
+        alike.setdefault(values, []).append(page.results.describe(name).title)
+    columns = [
+        "Bins",
+        "Hidden size",
+        "Most epochs",
+        "σ",
+        "Learning rates × weight decays",
+        "λ of tuning",
+        "λ",
+    ]
+    rows = [("; ".join(names), *values) for values, names in alike.items()]
+    return pd.DataFrame(rows, columns=["Data", *columns])
 
 
 def limits(page: Page) -> None:
@@ -121,8 +161,9 @@ def limits(page: Page) -> None:
         "paper is silent. That is evidence against it, not proof.",
         "Intervals cover the choice of test series. Another training seed can move a curve by "
         "more; the tables give the standard deviation (sd) between splits.",
-        "Lines between operating points are straight, which is what mixing two models at random "
-        "would give. A method with few distinct points is drawn below its potential.",
+        "Lines between operating points are straight. For accuracy that is what mixing two models "
+        "at random would give, and for AUROC it is an approximation. A method with few distinct "
+        "points may be drawn below its potential.",
     ]
     if few:
         points.insert(

@@ -1,7 +1,5 @@
 """Running each claim's test, and asking of a failure whether it is ours."""
 
-from contextlib import suppress
-
 import pandas as pd
 
 from contime.study.early.claims.parts import Finding, Test
@@ -24,6 +22,8 @@ def _decided(study: Study, claim: Claim, test: Test) -> Claim:
     except NotRun as absent:
         return claim.not_run(str(absent))
     sentences = [*_too_few_units(study, claim), finding.evidence]
+    if again := _again(study.preferring("learned-hops"), test, finding):
+        sentences.append(f"With the hop mean always learned (learned-hops): {again[1]}.")
     if finding.verdict == FAILS:
         sentences += [*_learning(study, claim), _trained_longer(study, test, finding)]
     return claim.decided(
@@ -36,12 +36,12 @@ def _decided(study: Study, claim: Claim, test: Test) -> Claim:
 
 
 def _too_few_units(study: Study, claim: Claim) -> list[str]:
-    units = {study.title(name): study.experiment(name).bootstrap.units for name in claim.datasets}
-    few = [f"{count} on {title}" for title, count in units.items() if count < FEWEST_UNITS]
-    why = (
-        f"An interval needs {FEWEST_UNITS} independent episodes of each class in the test data, "
-        f"and the rarer class has {listed(few)}."
-    )
+    few = [
+        study.test_set_text(name)
+        for name in claim.datasets
+        if study.experiment(name).bootstrap.units < FEWEST_UNITS
+    ]
+    why = f"{listed(few)}. An interval needs {FEWEST_UNITS}, so values on such data only describe."
     return [why] if few else []
 
 
@@ -61,16 +61,25 @@ def _learning(study: Study, claim: Claim) -> list[str]:
     ]
 
 
+def _again(study: Study, test: Test, finding: Finding) -> tuple[str, str] | None:
+    """The verdict and its words on the study's preferred variant, if that changes any part."""
+    before = {part.measure: part.estimate.draws.tobytes() for part in finding.parts}
+    changed = [p for p in test(study).parts if p.estimate.draws.tobytes() != before[p.measure]]
+    if not changed:
+        return None
+    part = Finding(changed, "").deciding
+    return part.verdict, f"{part.verdict} ({part.measure}, {part.estimate.text()})"
+
+
 def _trained_longer(study: Study, test: Test, finding: Finding) -> str:
-    """The same test on the variant `longer`, if that changes any model that the test reads."""
-    with suppress(NotRun):
-        again = test(study.trained_longer())
-        part = next(p for p in again.parts if p.measure == finding.deciding.measure)
-        if part.estimate.draws.tobytes() != finding.deciding.estimate.draws.tobytes():
-            found = f"{again.verdict} ({part.measure}: {part.estimate.text()})"
-            if again.verdict == FAILS:
-                return f"Trained for longer, it still {found}."
-            return (
-                f"Trained for longer, the verdict becomes: {found}. So training may be the cause."
-            )
-    return "This run has no longer training to check the failure against."
+    """The failed parts, tested again on the variant `longer`."""
+    failed = {part.measure for part in finding.parts if part.verdict == FAILS}
+
+    def failed_parts(study: Study) -> Finding:
+        return Finding([part for part in test(study).parts if part.measure in failed], "")
+
+    if not (again := _again(study.preferring("longer"), failed_parts, finding)):
+        return "This run has no longer training to check the failure against."
+    if again[0] == FAILS:
+        return f"Trained for longer, it still {again[1]}."
+    return f"Trained for longer, the verdict becomes: {again[1]}. So training may be the cause."

@@ -20,12 +20,12 @@ def _leads(study: Study, dataset: str) -> Finding:
     shown = [*RIVALS, *(["preset"] if study.has(dataset, "preset") else [])]
     gaps = {rival: gap(ours, study.curve(dataset, rival)) for rival in shown}
     parts = [
-        Part(f"area above {method_name(rival)}'s", lead, beats(lead), lead.value)
+        Part(f"lead in area over {method_name(rival)}", lead, beats(lead), lead.value)
         for rival in RIVALS
         for lead in [gaps[rival].difference]
     ]
-    told = "; ".join(f"{method_name(rival)}'s, {gaps[rival].text()}" for rival in shown)
-    return Finding(parts, f"Stop&Hop's area less {told}.")
+    told = "; ".join(f"against {method_name(rival)}, {gaps[rival].text()}" for rival in shown)
+    return Finding(parts, f"Stop&Hop's lead in area: {told}.")
 
 
 def best_on_physionet(study: Study) -> Finding:

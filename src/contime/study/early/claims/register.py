@@ -91,7 +91,7 @@ CLAIMS: list[tuple[Claim, Test]] = [
             "both fall steadily",
             "early-lambda",
             "running",
-            test=f"Spearman's ρ with λ is at most {sensitivity.STEADY} for both.",
+            test=f"On Running, Spearman's ρ with λ is at most −{-sensitivity.STEADY} for both.",
         ),
         sensitivity.lambda_controls,
     ),

@@ -8,8 +8,10 @@ from scipy.stats import rankdata
 
 from contime.study.early.claims.parts import Finding, Part
 from contime.study.early.evidence.curves import Curve, gap
+from contime.study.early.evidence.metrics import LAMBDA_SETS
 from contime.study.early.evidence.study import NotRun, Study
-from contime.study.early.paper import METHOD, POOLED
+from contime.study.early.paper import METHOD
+from contime.study.report.names import counted, listed
 from contime.study.statistics import Estimate
 from contime.study.verdicts import at_most, within
 
@@ -38,17 +40,22 @@ def _trends(study: Study, dataset: str) -> Finding:
     for name, (mean, by_seed) in trends.items():
         rho = Estimate(spearman(mean), spearman(by_seed[:, :, 0].T), curve.units, (-1, 1))
         parts.append(Part(f"ρ of λ with {name}", rho, at_most(rho, STEADY), STEADY - rho.value))
-    told = "; ".join(f"{part.measure}, {part.estimate.text(2)}" for part in parts)
-    size = f"{len(curve.knobs)} values of λ, each a mean over {len(curve.halt)} seeds"
-    return Finding(parts, f"{study.title(dataset)}, {size}: {told}.")
+    told = listed(
+        [f"{part.estimate.text(2)} with {name}" for name, part in zip(trends, parts, strict=True)]
+    )
+    return Finding(parts, f"ρ is {told}")
 
 
 def lambda_controls(study: Study) -> Finding:
-    finding = _trends(study, "running")
-    if study.has(POOLED["running"], METHOD):
-        pooled = _trends(study, POOLED["running"])
-        return replace(finding, evidence=f"{finding.evidence} {pooled.evidence}")
-    return finding
+    finding, curve = _trends(study, "running"), study.curve("running", METHOD)
+    size = f"{len(curve.knobs)} values of λ and {counted(len(curve.halt), 'seed')}"
+    others = [
+        f"On {study.title(name)} the same test gives: {found.verdict} ({found.evidence})."
+        for name in LAMBDA_SETS[1:]
+        if study.has(name, METHOD)
+        for found in [_trends(study, name)]
+    ]
+    return replace(finding, evidence=" ".join([f"Over {size}, {finding.evidence}.", *others]))
 
 
 def sigma_curves(study: Study, dataset: str) -> dict[float, Curve]:

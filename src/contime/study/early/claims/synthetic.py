@@ -21,12 +21,12 @@ def beats_preset(study: Study) -> Finding:
         for name in SYNTHETIC
     }
     parts = [
-        Part(f"area above Preset's, {title}", lead, beats(lead), lead.value)
+        Part(f"lead in area over Preset on {title}", lead, beats(lead), lead.value)
         for title, found in gaps.items()
         for lead in [found.difference]
     ]
     told = "; ".join(f"{title}, {found.text()}" for title, found in gaps.items())
-    return Finding(parts, f"Stop&Hop's area less Preset's: {told}.")
+    return Finding(parts, f"Stop&Hop's lead in area over Preset: {told}.")
 
 
 def follows_signals(study: Study) -> Finding:
@@ -57,18 +57,18 @@ def matches_signals(study: Study) -> Finding:
         )
         raw, floored = (distance_to_signal(experiment, key, knob, floor) for floor in (False, True))
         return (
-            f"λ = {knob_text(knob)}, halts at {halt:.2f} on average with accuracy {accuracy:.3f}; "
-            f"its distance is {raw.text()}, or {floored.text()} with halts floored to the "
+            f"λ = {knob_text(knob)}, the mean halt is {halt:.2f}, accuracy is {accuracy:.3f} and "
+            f"the distance is {raw.text()}, or {floored.value:.3f} with halts floored to the "
             f"{EMBEDDING_STEP} grid."
         )
 
     signal = experiment.signal_time().value
-    evidence = f"Signals come at {signal:.2f} on average. The paper's {told(published)}"
+    evidence = f"Signals come at {signal:.2f} on average. At the paper's {told(published)}"
     closest = closest_knob(experiment, key)
     evidence += (
         " No other λ is closer."
         if closest == published
-        else f" The closest on test data, {told(closest)}"
+        else f" At the closest on test data, {told(closest)}"
     )
     distance = distance_to_signal(experiment, key, published)
     verdict = at_most(distance, MATCHING)

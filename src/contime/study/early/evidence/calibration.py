@@ -1,19 +1,25 @@
 """What a decision is worth to whoever acts on it: its probability, and its cost with delay."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from contime.study.context import Run
 from contime.study.early.evidence.experiment import Experiment, Key
-from contime.study.early.evidence.metrics import DELAY_PRICES, Row, cost, identity
+from contime.study.early.evidence.metrics import Row, identity
 from contime.study.early.paper import SYNTHETIC
 from contime.study.scores import weighted_mean
 from contime.study.statistics import Estimate
 
 EARLY = 0.25  # of the timeline
 BINS = 8
+DELAY_PRICES = (0.02, 0.1, 0.5)  # the cost of waiting the whole timeline; an error costs 1
+
+
+def cost(accuracy: Any, halt_time: Any, price: float) -> Any:
+    return 1 - accuracy + price * halt_time
 
 
 def _points(experiment: Experiment) -> Iterator[tuple[str, Key, float]]:
@@ -69,10 +75,11 @@ def validation_points(runs: list[Run]) -> pd.DataFrame:
 
 def cost_rows(experiment: Experiment, validation: pd.DataFrame) -> Iterator[Row]:
     """The test cost at the knob that is cheapest on each split's validation data."""
-    for method, points in validation[validation["dataset"] == experiment.name].groupby("method"):
-        outcomes = experiment.outcomes.get(key := (str(method), "main"), {})
+    validation = validation[validation["dataset"] == experiment.name]
+    for key, outcomes in experiment.outcomes.items():
+        points = validation[(validation["method"] == key[0]) & (key[1] == "main")]
         places = zip(points["knob"], points["split"], strict=True)
-        points = points[[split in outcomes.get(knob, {}) for knob, split in places]]
+        points = points.loc[[split in outcomes.get(knob, {}) for knob, split in places]]
         for price in DELAY_PRICES if len(points) else ():
             costs = cost(points["accuracy"], points["halt_time"], price)
             draws = {}

@@ -62,25 +62,34 @@ class Curve:
         return replace(self, halt=halt, score=score)
 
 
-def _lines(halt: np.ndarray, score: np.ndarray) -> Iterable[tuple[np.ndarray, np.ndarray]]:
-    """Each column of [points, draws] as a line. Points that halt together count by their mean."""
-    for x, y in zip(halt.T, score.T, strict=True):
-        known = np.isfinite(x + y)
-        times, which = np.unique(x[known].round(6), return_inverse=True)
-        yield times, np.bincount(which, y[known]) / np.bincount(which)
+def _lines(halt: np.ndarray, score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """[points, draws] with each column in order of halting time.
+
+    Points that halt together count by their mean, and an absent point repeats the latest one.
+    """
+    known = np.isfinite(halt + score)
+    x = np.where(known, halt.round(6), np.nan)
+    together = x[:, None] == x
+    y = defined_mean(np.where(together, score[:, None], np.nan))
+    place = np.minimum(np.arange(len(x))[:, None], known.sum(axis=0) - 1)
+    order = np.take_along_axis(x.argsort(axis=0), place, axis=0)
+    return np.take_along_axis(x, order, axis=0), np.take_along_axis(y, order, axis=0)
 
 
-def _area(x: np.ndarray, y: np.ndarray, start: float, stop: float) -> float:
-    """The area under a line from `start` to `stop`, over that width: its mean height."""
-    if len(x) < 2 or not stop - start >= NARROWEST:
-        return np.nan
-    knots = np.concatenate([[start], x[(x > start) & (x < stop)], [stop]])
-    return float(np.trapezoid(np.interp(knots, x, y), knots) / (stop - start))
+def _observed(curve: Curve) -> tuple[np.ndarray, np.ndarray]:
+    """[points, splits] each split's own line."""
+    return _lines(curve.halt[:, :, 0].T, curve.score[:, :, 0].T)
 
 
-def _shared(*times: np.ndarray) -> tuple[float, float]:
-    known = [x[np.isfinite(x)] for x in times]
-    return max(x.min(initial=1) for x in known), min(x.max(initial=0) for x in known)
+def _area(x: np.ndarray, y: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """[draws] each line's mean height from `start` to `stop`. Beyond its ends a line is level."""
+    usable = (x[-1] > x[0]) & (stop - start >= NARROWEST)
+    x, y = np.concatenate([x[:1] - 1, x, x[-1:] + 1]), np.concatenate([y[:1], y, y[-1:]])
+    left, right = np.clip(x[:-1], start, stop), np.clip(x[1:], start, stop)
+    with np.errstate(invalid="ignore", divide="ignore"):  # a segment of no width adds nothing
+        height = y[:-1] + np.diff(y, axis=0) / np.diff(x, axis=0) * ((left + right) / 2 - x[:-1])
+        area = np.nansum(height * (right - left), axis=0) / (stop - start)
+    return np.where(usable, area, np.nan)
 
 
 @dataclass(frozen=True)
@@ -94,7 +103,7 @@ class Gap:
     def text(self) -> str:
         if np.isnan(self.difference.value):
             return "no shared range of halting times"
-        return f"{self.difference.text(signed=True)} over {self.start:.2f}–{self.stop:.2f}"
+        return f"{self.difference.text(signed=True)} at times {self.start:.2f}–{self.stop:.2f}"
 
     def columns(self) -> dict[str, float]:
         return self.difference.columns() | {"start": self.start, "stop": self.stop}
@@ -103,34 +112,34 @@ class Gap:
 def gap(first: Curve, second: Curve) -> Gap:
     """The range is that of the observed curves, and every resample is held to it."""
     first, second = first.with_splits_of(second), second.with_splits_of(first)
-    start, stop = _shared(first.times, second.times)
-    draws = [
-        np.array([_area(*line, start, stop) for line in _lines(c.mean_halt, c.mean_score)])
-        for c in (first, second)
-    ]
-    observed = [_lines(c.halt[:, :, 0].T, c.score[:, :, 0].T) for c in (first, second)]
-    splits = [
-        _area(*a, *_shared(a[0], b[0])) - _area(*b, *_shared(a[0], b[0]))
-        for a, b in zip(*observed, strict=True)
-    ]
-    difference = Estimate(draws[0] - draws[1], np.array(splits), min(first.units, second.units))
-    return Gap(difference, start, stop)
+    a, b = (_lines(curve.mean_halt, curve.mean_score) for curve in (first, second))
+    start, stop = (ends[:1] for ends in _shared(a[0], b[0]))
+    draws = _area(*a, start, stop) - _area(*b, start, stop)
+    a, b = _observed(first), _observed(second)
+    splits = _area(*a, *_shared(a[0], b[0])) - _area(*b, *_shared(a[0], b[0]))
+    return Gap(Estimate(draws, splits, min(first.units, second.units)), start.item(), stop.item())
+
+
+def _shared(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return np.maximum(first[0], second[0]), np.minimum(first[-1], second[-1])
 
 
 def saturation(curve: Curve, margin: float) -> Estimate:
     """The halting time at which the curve first comes within `margin` of its own top."""
 
     def first(x: np.ndarray, y: np.ndarray) -> float:
-        if len(x) < 2 or x[-1] - x[0] < NARROWEST:
+        if not x[-1] - x[0] >= NARROWEST:
             return np.nan
         level = y.max() - margin
         near = int((y >= level).argmax())
         pair = slice(max(near - 1, 0), near + 1)
         return float(np.interp(level, y[pair], x[pair]))
 
-    draws = [first(*line) for line in _lines(curve.mean_halt, curve.mean_score)]
-    splits = [first(*line) for line in _lines(curve.halt[:, :, 0].T, curve.score[:, :, 0].T)]
-    return Estimate(np.array(draws), np.array(splits), curve.units, (0, 1))
+    draws, splits = (
+        np.array(list(map(first, x.T, y.T)))
+        for x, y in (_lines(curve.mean_halt, curve.mean_score), _observed(curve))
+    )
+    return Estimate(draws, splits, curve.units, (0, 1))
 
 
 def earliest_reaching(curve: Curve, level: float) -> Estimate:

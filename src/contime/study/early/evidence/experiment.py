@@ -11,11 +11,12 @@ from contime.data.catalog import DatasetInfo
 from contime.data.dataset import Dataset
 from contime.errors import InputError
 from contime.study.early.evidence.curves import Curve
-from contime.study.early.paper import SYNTHETIC
+from contime.study.early.paper import METHOD, RIVALS, SYNTHETIC
 from contime.study.scores import defined_mean, score, weighted_mean
 from contime.study.statistics import Bootstrap, Estimate, probabilities
 
 Key = tuple[str, str]  # method, variant
+_PLACE = {method: place for place, method in enumerate([METHOD, *RIVALS, "preset"])}
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,9 @@ class Experiment:
         models = predictions.fillna({"knob": np.inf}).groupby(
             ["method", "variant", "knob", "split"]
         )
-        for (method, variant, knob, split), rows in sorted(models.indices.items()):
+        ordered = sorted(models.indices, key=lambda m: (_PLACE.get(m[0], len(_PLACE)), m))
+        for method, variant, knob, split in ordered:
+            rows = models.indices[method, variant, knob, split]
             expected = len(self.tests[split].units) if split in self.tests else 0
             if len(rows) != expected:
                 raise InputError(

@@ -11,11 +11,7 @@ from contime.study.early.evidence.experiment import Experiment, Key
 from contime.study.early.paper import METHOD
 
 Row = dict[str, Any]
-DELAY_PRICES = (0.02, 0.1, 0.5)  # the cost of waiting the whole timeline; an error costs 1
-
-
-def cost(accuracy: Any, halt_time: Any, price: float) -> Any:
-    return 1 - accuracy + price * halt_time
+LAMBDA_SETS = ("running", "walking-pooled", "physionet", "bimodal")  # the first is the paper's
 
 
 def identity(experiment: Experiment, key: Key, knob: float | None = None) -> Row:
@@ -33,8 +29,6 @@ def metric_rows(experiment: Experiment) -> Iterator[Row]:
             }
             for split, test, outcome in experiment.models(key, knob):
                 values = scores.test_metrics(test.labels, outcome.probability, outcome.halt_time)
-                for price in DELAY_PRICES:
-                    values[f"cost_{price}"] = cost(values["accuracy"], values["halt_time"], price)
                 for metric, value in values.items():
                     low, high = intervals.get(metric, (np.nan, np.nan))
                     measured = {
@@ -62,9 +56,9 @@ def curve_rows(experiment: Experiment) -> Iterator[Row]:
 
 
 def lambda_rows(experiment: Experiment) -> Iterator[Row]:
-    """Halting time and accuracy against λ: the paper's Figure 5, and two sets to set beside it."""
+    """Halting time and accuracy against λ: the paper's Figure 5, and other sets beside it."""
     key = (METHOD, "main")
-    if experiment.name in ("running", "running-pooled", "bimodal") and key in experiment.curves:
+    if experiment.name in LAMBDA_SETS and key in experiment.curves:
         for knob in experiment.outcomes[key]:
             for metric in ("halt_time", "accuracy"):
                 row = identity(experiment, key, knob) | {"metric": metric}

@@ -13,7 +13,7 @@ from contime.data import catalog, store
 from contime.study.context import Run
 from contime.study.early.evidence.curves import Curve
 from contime.study.early.evidence.experiment import Experiment, Key
-from contime.study.report.names import listed, method_name
+from contime.study.report.names import counted, listed, method_name
 
 
 class NotRun(Exception):
@@ -46,8 +46,15 @@ class Study:
     def has(self, dataset: str, method: str, variant: str = "main") -> bool:
         return dataset in self.experiments and (method, variant) in self.experiments[dataset].curves
 
-    def trained_longer(self) -> "Study":
-        return replace(self, preferred="longer")
+    def preferring(self, variant: str) -> "Study":
+        return replace(self, preferred=variant)
+
+    def test_set_text(self, dataset: str) -> str:
+        """How little a test set of overlapping windows holds."""
+        experiment = self.experiment(dataset)
+        size = max(len(test.units) for test in experiment.tests.values())
+        episodes = counted(experiment.bootstrap.units, "episode")
+        return f"{self.title(dataset)}'s {size:,} test windows come from {episodes} of the activity"
 
     def title(self, dataset: str) -> str:
         return catalog.describe(dataset, self.config.get("data")).title

@@ -8,6 +8,7 @@ import pandas as pd
 
 from contime.study.context import Run
 from contime.study.early.evidence.metrics import Row
+from contime.study.early.paper import METHOD
 
 STILL_FALLING = 0.02  # in validation loss, whose reward of ±1 makes this a point of accuracy
 
@@ -46,10 +47,12 @@ def training_rows(runs: list[Run]) -> Iterator[Row]:
 
 
 def learning_rows(runs: list[Run]) -> Iterator[Row]:
-    """Quartiles over models of the best validation loss so far."""
+    """Stop&Hop's mean curves at its smallest λ, over the epochs that every split ran."""
     for row, group in _groups(runs):
-        if row["variant"] in ("main", "longer") and (losses := _losses(group)):
-            best = pd.DataFrame(losses).T.ffill().cummin()
-            quartiles = best.quantile([0.25, 0.5, 0.75], axis="columns").T
-            for epoch, (low, value, high) in enumerate(quartiles.to_numpy(), start=1):
-                yield row | {"epoch": epoch, "value": value, "low": low, "high": high}
+        trained = [run for run in group if run.curves and not run.failure]
+        if row["method"] == METHOD and row["variant"] in ("main", "longer") and trained:
+            knob = min(run.params["knob"] for run in trained)
+            tables = [pd.DataFrame(run.curves) for run in trained if run.params["knob"] == knob]
+            means = (sum(tables[1:], tables[0]) / len(tables)).dropna()
+            for epoch, values in enumerate(means.to_dict("records"), start=1):
+                yield row | {"knob": knob, "epoch": epoch} | values

@@ -7,7 +7,7 @@ from contime.study.early.evidence.calibration import EARLY
 from contime.study.early.figures.tradeoff import title
 from contime.study.early.paper import METHOD, REAL
 from contime.study.report import theme
-from contime.study.report.names import method_name
+from contime.study.report.names import knob_text
 from contime.study.report.registry import figure
 from contime.study.report.results import Results
 
@@ -19,7 +19,7 @@ def reliability(results: Results, table: pd.DataFrame) -> Figure:
     names = {"early": f"halting nearest to {EARLY}", "latest": "latest point"}
     for ax, (point, name) in zip(axes, names.items(), strict=True):
         ax.plot([0, top], [0, top], ":", color=theme.GREY, label="Calibrated")
-        for method, rows in table[table["point"] == point].groupby("method"):
+        for method, rows in table[table["point"] == point].groupby("method", sort=False):
             errors = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
             ax.errorbar(
                 rows["risk"], rows["value"], errors, elinewidth=0.6, **theme.style(str(method))
@@ -32,25 +32,22 @@ def reliability(results: Results, table: pd.DataFrame) -> Figure:
 
 @figure("early-learning")
 def learning(results: Results, table: pd.DataFrame) -> Figure | None:
-    table = table[table["method"].isin([METHOD, "earliest"])]
     datasets = [name for name in (*REAL, "bimodal") if name in set(table["dataset"])]
     if not datasets:
         return None
-    fig, axes = theme.panels(len(datasets), columns=4, size=(2.8, 2.6))
-    for ax, dataset in zip(axes, datasets, strict=True):
-        for (method, variant), rows in table[table["dataset"] == dataset].groupby(
-            ["method", "variant"]
-        ):
-            colour, longer = theme.colour(method), variant == "longer"
-            label = method_name(method) + (", trained longer" if longer else "")
-            ax.plot(
-                rows["epoch"], rows["value"], "--" if longer else "-", color=colour, label=label
-            )
-            ax.fill_between(
-                rows["epoch"], rows["low"], rows["high"], color=colour, alpha=0.08, lw=0
-            )
-        ax.set(title=title(results, dataset), xlabel="Epoch")
-        ax.locator_params(axis="x", integer=True, nbins=5)
-    axes[0].set_ylabel("Best validation loss so far")
+    count = len(datasets)
+    fig, axes = theme.panels(2 * count, columns=count, size=(2.7, 2.1), sharex="col")
+    looks = {"main": (theme.colour(METHOD), "as scored"), "longer": (theme.SKY, "trained longer")}
+    for top, bottom, dataset in zip(axes[:count], axes[count:], datasets, strict=True):
+        for variant, rows in table[table["dataset"] == dataset].groupby("variant"):
+            colour, name = looks[str(variant)]
+            top.plot(rows["epoch"], rows["validation_loss"], c=colour, label=f"Validation, {name}")
+            top.plot(rows["epoch"], rows["train_loss"], ":", c=colour, label=f"Training, {name}")
+            bottom.plot(rows["epoch"], rows["validation_halt_time"], c=colour)
+        top.set_title(f"{title(results, dataset)}, λ = {knob_text(rows['knob'].iloc[0])}")
+        bottom.set(xlabel="Epoch", ylim=(-0.03, 1.03))
+        bottom.locator_params(axis="x", integer=True, nbins=5)
+    axes[0].set_ylabel("Objective")
+    axes[count].set_ylabel("Mean halting time")
     theme.legend(fig)
     return fig

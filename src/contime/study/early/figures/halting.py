@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from contime.study.early.evidence.metrics import LAMBDA_SETS
 from contime.study.early.figures.tradeoff import curve_panel, main_curves, title
 from contime.study.early.paper import METHOD
 from contime.study.report import theme
@@ -15,8 +16,8 @@ from contime.study.report.results import Results
 
 @figure("early-lambda")
 def against_lambda(results: Results, table: pd.DataFrame) -> Figure:
-    datasets = sorted(table["dataset"].unique(), key=lambda name: (name == "bimodal", name))
-    fig, axes = theme.panels(len(datasets), size=(3.6, 2.8), sharey=True)
+    datasets = [name for name in LAMBDA_SETS if name in set(table["dataset"])]
+    fig, axes = theme.panels(len(datasets), columns=4, size=(2.8, 2.8), sharey=True)
     looks = {"halt_time": ("-", "o", theme.colour(METHOD)), "accuracy": ("--", "s", theme.ORANGE)}
     for ax, dataset in zip(axes, datasets, strict=True):
         points = table[table["dataset"] == dataset]
@@ -63,7 +64,7 @@ def _style(line: str, method: str, knob: float) -> dict[str, Any]:
     looks: dict[str, dict[str, Any]] = {
         "signal": {"label": "Signal times (oracle)", "linewidth": 3.5, "alpha": 0.6},
         "grid": {"label": "Signal times, rounded up to the grid", "linestyle": ":"},
-        "published": {"label": f"Stop&Hop, λ = {knob_text(knob)} (the paper's)"},
+        "published": {"label": f"Stop&Hop, λ = {knob_text(knob)} (the paper's)", "lw": 2},
         "closest": {"label": f"Stop&Hop, λ = {knob_text(knob)} (closest)", "linestyle": "--"},
     }
     return theme.style(method) | {"marker": ""} | looks.get(line, {})

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from contime.study.early.paper import METHOD, POOLED, REAL, SYNTHETIC
+from contime.study.early.paper import METHOD, PHYSIONET_AUROC, POOLED, REAL, SATURATES_AT, SYNTHETIC
 from contime.study.report import theme
 from contime.study.report.names import method_name, metric_name
 from contime.study.report.registry import figure
@@ -31,7 +31,7 @@ def title(results: Results, dataset: str) -> str:
 def line(ax: Axes, points: pd.DataFrame, **style: Any) -> None:
     points = points.sort_values(["halt_time", "value"])
     ax.plot(points["halt_time"], points["value"], **style)
-    band = {"color": style["color"], "alpha": 0.12, "linewidth": 0}
+    band = {"color": style["color"], "alpha": 0.09, "linewidth": 0}
     ax.fill_between(points["halt_time"], points["low"], points["high"], **band)
 
 
@@ -43,8 +43,9 @@ def frame(ax: Axes, results: Results, points: pd.DataFrame) -> None:
         xlim=(-0.03, 1.03),
     )
     if points["low"].isna().all():
-        note = "too few independent test units for intervals"
-        ax.set_title(f"{ax.get_title()}\n{note}", fontsize="medium")
+        ax.set_title(f"{ax.get_title()}\ntoo few independent test units for intervals", size=8.5)
+    if points["metric"].iloc[0] == "auroc" and points["value"].min() < 0.45:
+        ax.axhline(0.5, color=theme.GREY, linewidth=0.8, linestyle="--", label="Chance", zorder=1)
 
 
 def curve_panel(ax: Axes, results: Results, points: pd.DataFrame) -> None:
@@ -58,15 +59,23 @@ def curve_panel(ax: Axes, results: Results, points: pd.DataFrame) -> None:
     frame(ax, results, points)
 
 
-def _methods(
-    results: Results, curves: pd.DataFrame, datasets: Iterable[str], columns: int = 3
-) -> Figure | None:
+def _stated(ax: Axes, dataset: str) -> None:
+    """The few values that the paper's prose gives for its Figure 4."""
+    style: dict[str, Any] = {"color": theme.INDIGO, "ls": ":", "label": "Stated in the paper"}
+    if dataset == "physionet":
+        ax.axhline(PHYSIONET_AUROC, **style)
+    if dataset in SATURATES_AT:
+        ax.axvline(SATURATES_AT[dataset], **style)
+
+
+def _methods(results: Results, curves: pd.DataFrame, datasets: Iterable[str]) -> Figure | None:
     mains = main_curves(curves)
     if not (shown := [name for name in datasets if name in mains]):
         return None
-    fig, axes = theme.panels(len(shown), columns, size=(3.6, 3.0))
+    fig, axes = theme.panels(len(shown), size=(3.6, 3.0))
     for ax, dataset in zip(axes, shown, strict=True):
         curve_panel(ax, results, mains[dataset])
+        _stated(ax, dataset)
     theme.legend(fig)
     return fig
 
@@ -99,7 +108,7 @@ def _variants(
 ) -> Figure | None:
     if not (shown := list(dict.fromkeys(datasets))):
         return None
-    fig, axes = theme.panels(len(shown), size=(3.6, 3.0))
+    fig, axes = theme.panels(len(shown), size=(3.6 if len(shown) > 2 else 4.6, 3.2))
     for ax, dataset in zip(axes, shown, strict=True):
         points = curves[curves["dataset"] == dataset]
         for (method, variant), style in styles.items():
@@ -130,6 +139,7 @@ ABLATIONS = {
     "no-prediction": "policy without ŷ",
     "no-time": "policy without t",
     "no-exploration": "no exploration",
+    "learned-hops": "hop mean always learned",
 }
 
 
