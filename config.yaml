@@ -100,8 +100,9 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: ["*-admission"], variants: [longer], settings: {epochs: 3}}
     - {datasets: ["*-admission"], methods: [lightgbm], variants: [main, whole-visit], grid: {leaves: [31]}}
     - {datasets: ["*-admission"], methods: [lightgbm], variants: [whole-visit], settings: {lr: 0.2, patience: 15}}
-    - {datasets: [goemotions], methods: [neural-ode], variants: [main], settings: {epochs: 2}, grid: {lr: [0.03]}}
-    - {datasets: [goemotions], variants: [longer], settings: {epochs: 6}}
+    - {datasets: [goemotions], methods: [neural-ode], variants: [main, longer],
+       settings: {epochs: 3, field_rate: 0.3}, grid: {lr: [0.1]}}
+    - {datasets: [goemotions], variants: [longer], settings: {epochs: 9}}
     - {datasets: [goemotions], methods: [lightgbm], settings: {lr: 0.3, l2: 3, patience: 15}, grid: {leaves: [15]}}
 
     # The second table, in which the LSTM and BERT are affordable, and the test of convergence.

@@ -44,6 +44,7 @@ node:
     - {datasets: [nhamcs-admission, planted-notes], variants: [convergence], skip: false, subsample: 1000, settings: {epochs: 40}}
     - {datasets: [nhamcs-discharge, nhamcs-mortality, nhamcs-icu], variants: [subsample, whole-visit, same-words], skip: true}
     - {datasets: [goemotions], variants: [subsample], skip: true}
+    - {datasets: [goemotions], methods: [neural-ode], settings: {lr: 0.1, field_rate: 0.3}}
     - {datasets: [alzheimer], settings: {metric: balanced_accuracy, balanced: true}}
     - {datasets: [alzheimer], methods: [latent-ode, cnn, vgg], variants: [by-subject], skip: true}
     - {datasets: [alzheimer], variants: [by-subject], splits: 5}
