@@ -1,5 +1,7 @@
 """The `contime` command. Each command imports what it needs, so that --help answers at once."""
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -54,6 +56,9 @@ def init(
 
 
 def main() -> None:
+    # Searching the imported libraries' objects for garbage would take a fifth of a prediction.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
     app(prog_name="contime")
