@@ -1,5 +1,6 @@
 """What the claims are decided on: the estimates and the summary tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,9 @@ from contime.study.node.roles import Roles
 from contime.study.node.stacking import where
 from contime.study.node.stored import Stored
 from contime.study.node.summaries import dynamics, saliency, scores, training
-from contime.study.report.names import listed, method_name
+from contime.study.node.wording import metric_word
+from contime.study.report.names import counted, method_name
+from contime.study.verdicts import Claim
 
 # Drawn as measured. Each shows single rows of the data, so private data never enters them.
 DRAWN = ("examples", "field", "along-time", "along-time-images", "along-time-accuracy", "pixels")
@@ -49,34 +52,33 @@ class Evidence:
     def training(self, key: Key) -> pd.Series:
         return self.rows("training", **key._asdict()).iloc[0]
 
-    def data(self, *keys: Key) -> str:
-        """The data behind some models, with stand-ins and subsamples marked."""
-        titles = listed(list(dict.fromkeys(self.roles.label(key.dataset) for key in keys)))
-        reduced = any(self.training(key).subsampled for key in keys)
-        stand_in = any(self.roles.info(key.dataset).stand_in for key in keys)
-        return titles + ", subsample" * reduced + ": gaps only" * stand_in
+    def data(self, key: Key) -> str:
+        """The data behind a model, with stand-ins and subsamples marked."""
+        text = self.roles.label(key.dataset)
+        if self.training(key).subsampled:
+            text += ", subsample"
+        if self.roles.info(key.dataset).stand_in:
+            text += "; compare gaps, not absolute values"
+        return text
 
-    def trained_enough(self, key: Key) -> str:
+    def trained_enough(self, key: Key, metric: str) -> str:
         """Evidence on undertraining: the end of the validation curve, and a longer run."""
         row = self.training(key)
         text = (
-            f"The last third of {method_name(key.method)}'s training added {row.late_gain:.4f} "
-            "to its best validation score"
+            f"The last third of training added {row.late_gain:.4f} to the "
+            f"{method_name(key.method)}'s best validation score"
         )
-        longer = key._replace(variant="longer")
-        if longer in self.estimates:
-            long_row = self.training(longer)
-            if long_row.subsampled and not row.subsampled:
-                key = key._replace(variant="subsample")
-            if key in self.estimates:
-                metric = "auroc" if self.roles.info(key.dataset).kind == "notes" else "accuracy"
-                gap = self.estimates.gap(longer, key, metric)
-                text += (
-                    f"; {long_row.epochs / self.training(key).epochs:.0f} times the epochs"
-                    f"{' on the subsample' * bool(long_row.subsampled)} moves test "
-                    f"{'AUROC' if metric == 'auroc' else metric} by {gap.text(signed=True)}"
-                )
+        if (longer := key._replace(variant="longer")) in self.estimates:
+            long_row, gap = self.training(longer), self.estimates.gap(longer, key, metric)
+            text += (
+                f"; on {counted(int(long_row.splits), 'split')}, {long_row.epochs:.0f} epochs in "
+                f"place of {row.epochs:.0f} move its test {metric_word(metric)} by "
+                f"{gap.text(4, signed=True)}"
+            )
         return text + "."
+
+
+Test = tuple[Claim, Callable[[Claim, Evidence], Claim]]  # a claim, and what decides it
 
 
 def weigh(stored: Stored, config: dict[str, Any], missing: dict[str, str]) -> Evidence:

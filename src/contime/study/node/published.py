@@ -1,5 +1,6 @@
 """The values that the Neural ODE paper prints in its tables."""
 
+TITLE = "Exploring Neural Ordinary Differential Equations as Interpretable Healthcare Classifiers"
 TASKS = {
     "admission": "admission",
     "discharge": "discharge location",
@@ -42,6 +43,7 @@ TEXT = {
 }
 # Table 3: balanced accuracy, from best to worst.
 MRI = {"cnn": 0.781, "vgg": 0.729, "neural-ode": 0.689, "svm": 0.611}
+VGG_WIDTH = 64  # channels in the first layer of a full VGG
 # Table 2, spelt as printed.
 WORDS = {
     "admitted": ("old", "complaint", "diagnostic", "ambulance", "insurance"),

@@ -24,7 +24,8 @@ class Stored:
 
 
 def gather(jobs: dict[str, Path]) -> Stored:
-    predictions, fits, probes = [], [], defaultdict(list)
+    predictions: list[pd.DataFrame] = []
+    fits, probes = [], defaultdict(list)
     for key, folder in sorted(jobs.items()):
         if key.startswith("fit/"):
             fits += json.loads((folder / "fits.json").read_bytes())

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from contime.study.node.chapter.sheet import Sheet
+from contime.study.node.wording import method_word
 from contime.study.report.names import method_name
 
 
@@ -12,14 +13,15 @@ def stability(sheet: Sheet) -> None:
     page.figure(
         "node-gradients",
         "**Gradients (A.3).** The norm of the log-odds' gradient with respect to the input, from "
-        "trained weights: the mean and range over seeds of the median note. The paper's claim needs "
-        "the black line to stay in the green band. Both axes stretch the model beyond its training.",
+        "trained weights: the mean and range over seeds of the median note. The paper's claim "
+        "needs the black line to stay in the green band. Both panels stretch the model beyond its "
+        "training.",
     )
     page.claims("N12")
     page.figure(
         "node-convergence",
-        "**Convergence (A.4).** One pair of lines per seed, trained on the subsample for longer than "
-        "validation would choose. The claim concerns the training loss in the shaded quarter; "
+        "**Convergence (A.4).** One pair of lines per seed, trained on the subsample for longer "
+        "than validation would choose. The claim concerns the training loss in the shaded quarter; "
         "elsewhere in this chapter the weights that validate best are kept.",
     )
     page.claims("N13")
@@ -47,8 +49,8 @@ def cost(sheet: Sheet) -> None:
         "node-attention",
         pd.DataFrame(rows),
         "**Cost beside attention (5.3)**, from one raw text to its output (predict) or to the "
-        "weights' gradients (train). The Neural ODE uses dopri5 as published. Memory counts weights "
-        "and tensors.",
+        "weights' gradients (train). The Neural ODE uses dopri5 as published. Memory counts "
+        "weights and tensors.",
     )
     page.claims("N17")
 
@@ -60,10 +62,10 @@ def solvers(sheet: Sheet) -> None:
         used, paper = (sheet.row("solvers", **key, role=role) for role in ("used", "paper"))
         if used is not None and paper is not None:
             text.append(
-                f"{method_name(method)} predicts with {used['evaluations']:.0f} evaluations of the "
-                f"field where dopri5 at its default tolerance takes {paper['evaluations']:.0f}; "
-                f"over {used['rows']:,} test notes their probabilities differ by at most "
-                f"{used['gap']:.4f}."
+                f"For {method_word(method)}, a prediction evaluates the field "
+                f"{used['evaluations']:.1f} times on average, against {paper['evaluations']:.0f} "
+                f"for dopri5 at its default tolerance; over {used['rows']:,} test notes the "
+                f"probabilities differ by at most {used['gap']:.4f}."
             )
     if text:
         sheet.page.text(f"**Agreement with dopri5.** {' '.join(text)}")

@@ -20,20 +20,25 @@ def _share(value: float) -> str | None:
     return None if pd.isna(value) else f"{value:.0%}"
 
 
+def _side(label: object) -> str:
+    """The other class has a different name in each set of notes."""
+    return "For admission" if label == "admitted" else "Against"
+
+
 def _top_words(sheet: Sheet, dataset: str) -> pd.DataFrame:
     rows = []
     for (method, variant), name in MODELS.items():
         key = {"dataset": dataset, "method": method, "variant": variant}
         if (agreement := sheet.row("word-agreement", **key)) is None:
             continue
-        row = {"Model": name}
+        row: dict[str, str | None] = {"Model": name}
         for label, words in sheet.rows("words", **key).groupby("class"):
-            row[f"For {label}"] = ", ".join(f"{w.word} ({w.top_in})" for w in words.itertuples())
+            row[_side(label)] = ", ".join(f"{w.word} ({w.top_in})" for w in words.itertuples())
         row["Shared between splits"] = _share(agreement["between_splits"])
         row["Shared with logistic regression"] = _share(agreement["with_linear"])
         rows.append(row)
     if rows:
-        paper = {f"For {label}": ", ".join(words) for label, words in published.WORDS.items()}
+        paper = {_side(label): ", ".join(words) for label, words in published.WORDS.items()}
         rows.append({"Model": "Paper"} | paper)
     return pd.DataFrame(rows)
 
@@ -48,9 +53,10 @@ def saliency(sheet: Sheet) -> None:
     page.table(
         "node-words",
         _top_words(sheet, dataset),
-        f"**Table 2, the top words.** {sheet.label(dataset)}. Words are ranked by mean saliency over "
-        "test notes, so frequency counts as well as strength. In brackets, the splits in which the "
-        f"word is among the top {TOP}. The shares are of the top {COMPARED}.",
+        f"**Table 2, the top words.** {sheet.label(dataset)}. Words are ranked by mean saliency "
+        "over test notes, so frequency counts as well as strength. In brackets, the splits in "
+        f"which the word is among the top {TOP}. The shares are of the top {COMPARED}. Logistic "
+        "regression reads the Neural ODE's words; latent-ode reads pairs of words too.",
     )
     page.figure(
         "node-deletion",
@@ -80,8 +86,8 @@ def _soundness(sheet: Sheet, dataset: str) -> str:
         )
     if len(top := sheet.rows("words", dataset="planted-notes", **model)):
         text += (
-            f"On generated notes whose label is set by planted words, {top['planted'].sum()} of its "
-            f"{len(top)} top words are the planted ones."
+            f"On generated notes whose label is set by planted words, {top['planted'].sum()} of "
+            f"its {len(top)} top words are the planted ones."
         )
     return text
 
@@ -93,9 +99,11 @@ def field(sheet: Sheet) -> None:
         "node-field",
         "**Figure 1, fields in two dimensions.** Each state has just two coordinates, so the field "
         "is the model itself and not a projection. Test rows flow from hollow marks (t = 0) to "
-        "filled ones (t = 1), coloured by true class; the background is the head's decision. An "
-        "attractor would be a star with arrows pointing in from all sides. The paper's model has a "
-        "coordinate for each word, so for notes we draw ours.",
+        "filled ones (t = 1), coloured by true class; the background is the head's probability, "
+        "and an arrow's length the square root of the speed. Black marks are isolated fixed "
+        "points. The claim needs an attractor in each class's colour, where its paths end. The "
+        "paper's model has a coordinate for each word, so for notes we draw ours, with its flow "
+        "as trained and not shrunk.",
     )
     seeds = sheet.built_in("attractors")
     rows = []

@@ -10,7 +10,7 @@ METRIC = "balanced_accuracy"
 
 def _table(sheet: Sheet, dataset: str) -> pd.DataFrame:
     rows = []
-    for method in reversed((*published.MRI,)):
+    for method in reversed(published.MRI):
         key = {"dataset": dataset, "method": method}
         if (model := sheet.row("training", **key, variant="main")) is None:
             continue
@@ -32,13 +32,13 @@ def mri(sheet: Sheet) -> None:
     page, dataset = sheet.page, sheet.roles.shown("alzheimer")
     page.heading("Alzheimer stages (Table 3)", level=3)
     model = sheet.row("training", dataset=dataset, variant="main")
-    shrunk = "" if model is None else f" at up to {model['size']:.0f}×{model['size']:.0f} pixels"
+    shrunk = "" if model is None else f" at {model['extent']:.0f}×{model['extent']:.0f} pixels"
     page.table(
         "node-mri",
         _table(sheet, dataset),
         f"**Table 3, balanced accuracy.** {sheet.label(dataset)}{shrunk}. The paper does not say "
         f"how it split its images. {sheet.sizes(dataset, 'main')} New subjects are pooled over "
-        "folds that hold whole subjects out.",
+        "folds that hold whole subjects out; chance is one over the number of classes.",
     )
     page.claims("N9")
     if (nearest := sheet.row("neighbours", dataset=dataset, variant="main")) is not None:
@@ -54,10 +54,10 @@ def mri(sheet: Sheet) -> None:
     page.claims("N10")
     page.figure(
         "node-pixels",
-        "**Saliency on slices.** Above, one test image of each class as the Neural ODE sees it, with "
-        "the probability that it gives the truth. Below, each pixel's integrated gradient from the "
-        "mean image: orange for the true class, blue against. The model was trained with images "
-        "split at random, so a map may mark a subject rather than a disease.",
+        "**Saliency on slices.** Above, one test image of each class as the Neural ODE sees it, "
+        "with the probability that it gives the truth. Below, each pixel's integrated gradient "
+        "from the mean image: orange for the true class, blue against. The model was trained with "
+        "images split at random, so a map may mark a subject rather than a disease.",
     )
 
 
@@ -69,8 +69,8 @@ def digits(sheet: Sheet) -> None:
     if len(curve):
         start, middle, end = curve["accuracy"].iloc[[0, len(curve) // 2, -1]]
         text = (
-            f" On {curve['images'].iloc[0]} test images the head is right for {start:.0%} at t = 0, "
-            f"{middle:.0%} halfway and {end:.0%} at t = 1."
+            f" On {curve['images'].iloc[0]} test images the head is right for {start:.0%} at "
+            f"t = 0, {middle:.0%} halfway and {end:.0%} at t = 1."
         )
     page.figure(
         "node-along-time",

@@ -4,7 +4,8 @@ import pandas as pd
 
 from contime.study.node.chapter.sheet import Sheet, direction, measured
 from contime.study.node.figures.scores import LEVEL
-from contime.study.report.names import listed, method_name
+from contime.study.node.wording import method_word
+from contime.study.report.names import listed
 
 OURS = "latent-ode"
 VARIANTS = {"main": "", "whole-visit": ", whole visit"}
@@ -21,13 +22,16 @@ def _gaps(sheet: Sheet, other: str) -> pd.DataFrame:
 
 
 def _names(sheet: Sheet, gaps: pd.DataFrame) -> list[str]:
-    return [sheet.label(row.dataset) + VARIANTS[row.variant] for row in gaps.itertuples()]
+    return [sheet.label(row.dataset) + VARIANTS[str(row.variant)] for row in gaps.itertuples()]
 
 
 def against_baselines(sheet: Sheet) -> None:
     page = sheet.page
     page.heading("Our model: latent-ode", level=3)
-    text = []
+    text = [
+        "It starts as tuned logistic regression, trains a flow on top, and keeps the share of that "
+        "change which validates best. With a share of zero it is the regression."
+    ]
     if len(linear := _gaps(sheet, "logistic-regression")):
         missed = linear[linear["value"] < -LEVEL]
         text.append(
@@ -36,18 +40,18 @@ def against_baselines(sheet: Sheet) -> None:
             + (f", and misses on {listed(_names(sheet, missed))}." if len(missed) else ".")
         )
     for other in "logistic-regression", "lightgbm":
-        if len(triage := _gaps(sheet, other)):
-            above, below = (triage["low"] > 0).sum(), (triage["high"] < 0).sum()
+        if len(gaps := _gaps(sheet, other)):
+            ahead, behind = (gaps["low"] > 0).sum(), (gaps["high"] < 0).sum()
             text.append(
-                f"Against {method_name(other)}, the interval of its lead lies above zero on {above} "
-                f"and below zero on {below} of {len(triage)}."
+                f"Against {method_word(other)} it is ahead on {ahead} of {len(gaps)}, behind on "
+                f"{behind} and not clearly different on {len(gaps) - ahead - behind}."
             )
-    if text:
-        page.text(" ".join(text))
+    page.text(" ".join(text))
     page.figure(
         "node-ours",
-        "**latent-ode less each other model**, paired on the same test rows. Right of the line, ours "
-        "is ahead. It shares the baselines' vocabulary, which is wider than the Neural ODE's.",
+        "**latent-ode less each other model**, paired on the same test rows. Right of the line, "
+        "ours is ahead. Part of any gap to the Neural ODE is owed to the vocabularies, which the "
+        "tables give. Where two models agree on every row, the interval is the rule of three's.",
     )
 
 
@@ -58,29 +62,30 @@ def ablation(sheet: Sheet) -> None:
     rows = []
     for _, gap in gaps.iterrows():
         dataset = gap["dataset"]
-        seconds = {
-            f"CPU s, {name}": f"{row['seconds']:.1f}"
-            for name, method in (("ours", OURS), ("Neural ODE", "neural-ode"))
-            if (row := sheet.row("training", dataset=dataset, method=method, variant="main"))
-            is not None
-        }
+        trained = sheet.rows("training", dataset=dataset, variant="main").set_index("method")
         rows.append(
             {
                 "Data": sheet.roles.label(dataset),
                 "With the flow": sheet.score(dataset, OURS, "main", "auroc"),
                 "Without": sheet.score(dataset, OURS, "no-flow", "auroc"),
                 "Gain": measured(gap, signed=True, digits=4),
+                "Share of the flow kept": f"{trained['share'][OURS]:.2f}",
             }
-            | seconds
+            | {
+                f"CPU s, {name}": f"{trained['seconds'][method]:.1f}"
+                for name, method in (("ours", OURS), ("Neural ODE", "neural-ode"))
+                if method in trained.index
+            }
         )
     if len(gaps):
         sheet.page.text(
-            "**Does the flow help?** Without it the model is logistic regression. With it, AUROC is "
-            f"{direction(gaps, _names(sheet, gaps))}."
+            "**Does the flow help?** Without it the model is logistic regression. With it, AUROC "
+            f"is {direction(gaps, _names(sheet, gaps))}."
         )
     sheet.page.table(
         "node-no-flow",
         pd.DataFrame(rows),
-        "**The no-flow ablation**, in AUROC. No straight line separates two moons, so that row shows "
-        "what a flow can add. Times are for one tuned fit, with its features and predictions.",
+        "**The no-flow ablation**, in AUROC. No straight line separates two moons, so that row "
+        "shows what a flow can add. The share is a mean over splits. Times are for one tuned fit, "
+        "with its features and predictions.",
     )

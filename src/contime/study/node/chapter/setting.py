@@ -3,10 +3,12 @@
 import pandas as pd
 
 from contime.study.node import published
-from contime.study.node.chapter.sheet import Sheet
+from contime.study.node.chapter.sheet import Sheet, measured
+from contime.study.node.experiments import COSTLY_TEXT
 from contime.study.report.markup import link
-from contime.study.report.names import listed
+from contime.study.report.names import counted, listed
 from contime.study.report.page import claim_value, escape
+from contime.study.report.summary import linked_finding
 from contime.study.verdicts import FAILS, INCONCLUSIVE
 
 # What in the method or the data bears on a failure.
@@ -14,8 +16,8 @@ _CAUSES = {
     "N2": "A flow can only add interactions between words to what a linear model sees.",
     "N7": "Diagnoses and drugs are recorded as the decision to admit is being made.",
     "N8": "A field that is never negative cannot point inwards from all sides.",
-    "N9": "Slices of one subject are near copies, so this split rewards memory, at which a kernel "
-    "machine excels.",
+    "N9": "Slices of one subject are near copies, so this split ranks the models by how well "
+    "they remember images.",
     "N10": "With slices split at random, a model can name the stage by recognising the subject.",
     "N12": "The adjoint solves a linear equation, whose solutions grow exponentially in time.",
     "N14": "The paper's count leaves out that one evaluation multiplies by a square matrix.",
@@ -29,17 +31,18 @@ def scope(sheet: Sheet) -> None:
         (trained["splits"].sum(), trained["dataset"].nunique()) if len(trained) else (0, 0)
     )
     page.heading("Neural ODE classifiers")
-    page.text(
-        "*Exploring Neural Ordinary Differential Equations as Interpretable Healthcare Classifiers.*"
-    )
+    page.text(f"*{published.TITLE}*.")
+    found = [finding for _, finding in sheet.rows("findings").iterrows()]
+    page.text("\n".join(f"- {linked_finding(finding)}" for finding in found))
     page.heading("Scope", level=3)
     page.text(
         "The paper lets a note's TF-IDF vector, or an image's pixels, flow along a learned "
         "differential equation and classifies where it ends. It claims accuracy near that of "
         "opaque models, explanations through saliency and the vector field, and stable, cheap "
-        f"training. We rebuilt the model and its baselines and tuned {fits:,} models on {datasets} "
-        "data sets. We test its six tables and two figures, and turn the arguments of its appendix "
-        "into measurements. We had its text but not its plots, so no curve here is the paper's."
+        f"training. We rebuilt the model and its baselines and fitted "
+        f"{counted(int(fits), 'model')} on {counted(datasets, 'data set')}. We test its six tables "
+        "and two figures, and turn the arguments of its appendix into measurements. We had its "
+        "text but not its plots, so no curve here is the paper's."
     )
 
 
@@ -62,9 +65,9 @@ def data(sheet: Sheet) -> None:
     sheet.page.table(
         "node-data",
         pd.DataFrame(rows),
-        "**Data.** The paper's notes come from MIMIC-IV-ED, which needs credentials. On a stand-in, "
-        "compare orderings and gaps with the paper's, never absolute values. Discharge location, "
-        "mortality and ICU need are asked of admitted patients only.",
+        "**Data.** The paper's notes come from MIMIC-IV-ED, which needs credentials. On a "
+        "stand-in, compare orderings and gaps with the paper's, never absolute values. Discharge "
+        "location, mortality and ICU need are asked of admitted patients only.",
     )
 
 
@@ -72,19 +75,20 @@ def method(sheet: Sheet) -> None:
     page = sheet.page
     page.heading("Method", level=3)
     page.text(
-        "**Models.** The Neural ODE is the paper's: the input is the state x, dx/dt = ReLU(W x + b) "
-        "from t = 0 to 1, and a linear head reads the end. `latent-ode` is ours: it projects the "
-        "input to a small state, starts as logistic regression and learns a flow on top. Visits are "
-        "written out as sentences twice: with what is known at triage, which is the headline, and "
-        "with the whole visit's diagnoses and drugs."
+        "**Models.** The Neural ODE is the paper's: the input is the state x, "
+        "dx/dt = ReLU(W x + b) from t = 0 to 1, and a linear head reads the end. `latent-ode` is "
+        "ours: it projects the input to a small state, starts as logistic regression and learns a "
+        "flow on top. Visits are written out as sentences twice: with what is known at triage, "
+        "which is the headline, and with the whole visit's diagnoses and drugs."
     )
     page.text(
-        "**Scoring.** Every model of a table has the same splits. Settings, epochs and thresholds "
-        "are chosen on validation data. Accuracy and F1 each use the threshold that was best for "
-        "them there; F1 is the event's, or the macro mean of more classes. Brackets hold 95% "
-        f"intervals from a paired bootstrap ({page.results.config['bootstrap']:,} resamples) of the "
-        "mean over splits, which resamples patients or subjects where rows share one. Measurements "
-        "of whole models have Student's interval over seeds. The tests were fixed before the runs."
+        "**Scoring.** Every model of a table has the same splits, whose test sets are disjoint. "
+        "Settings, epochs and thresholds are chosen on validation data. Accuracy and F1 each use "
+        "the threshold that was best for them there; F1 is the event's, or the macro mean of more "
+        "classes. Brackets hold 95% intervals from a paired bootstrap "
+        f"({page.results.config['bootstrap']:,} resamples) of the mean over splits, which "
+        "resamples patients or subjects where rows share one. Measurements of whole models have "
+        "Student's interval over seeds. The tests were fixed before the runs."
     )
 
 
@@ -110,8 +114,9 @@ def what_failed(sheet: Sheet) -> None:
         "node-training",
         _training(sheet),
         "**Training of the networks**, as means over splits. The late gain is what the last third "
-        "of training added to the best validation score (AUROC on text); near zero, the run had "
-        "levelled off. The gap is the largest in probability between the solver used and dopri5, on "
+        "of training added to the best validation score (AUROC on text). The decaying learning "
+        "rate keeps it small, so the longer run is the firmer check: its paired change in test "
+        "AUROC. The gap is the largest in probability between the solver used and dopri5, on "
         "validation rows.",
     )
     trained = sheet.built_in("training")
@@ -136,15 +141,24 @@ def _training(sheet: Sheet) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Data": sheet.roles.label(row["dataset"]),
-            "Model": sheet.model(row),
+            "Model": sheet.model(row) + (", subsample" if row["variant"] == "subsample" else ""),
             "Grid points": f"{row['grid_points']:.0f}",
             "Epochs": f"{row['epochs']:.0f}",
             "Late gain": f"{row['late_gain']:.4f}",
+            "Longer run": _longer(sheet, row),
             "Gap to dopri5": None if pd.isna(row["dopri5_gap"]) else f"{row['dopri5_gap']:.4f}",
             "CPU seconds": f"{row['seconds']:.1f}",
         }
         for _, row in rows[rows["method"] != "latent-ode"].iterrows()
     )
+
+
+def _longer(sheet: Sheet, model: pd.Series) -> str | None:
+    key = {"dataset": model["dataset"], "method": model["method"], "variant": "longer"}
+    run, gap = sheet.row("training", **key), sheet.row("gaps", **key)
+    if run is None or gap is None:
+        return None
+    return f"{measured(gap, signed=True)} at {run['epochs']:.0f} epochs"
 
 
 def departures(sheet: Sheet) -> None:
@@ -157,8 +171,9 @@ def departures(sheet: Sheet) -> None:
     ) is not None:
         items.append(
             "**Unstated settings.** The paper gives no vocabulary, split, optimiser or training "
-            f"length. The Neural ODE reads the {ode['words']:,.0f} commonest words, since W grows "
-            "with their square; logistic regression is shown on those words and on its own."
+            f"length. The Neural ODE reads the {ode['extent']:,.0f} commonest words, since W grows "
+            "with their square; logistic regression is shown on those words and on its own "
+            "terms. We train with AdamW, and the field learns more slowly than the head."
         )
         if pd.notna(ode["dopri5_gap"]):
             items.append(
@@ -166,19 +181,19 @@ def departures(sheet: Sheet) -> None:
                 f"agrees with it, at {ode['evaluations']:.1f} evaluations a step on average, and "
                 "check each trained model against dopri5."
             )
-    if len(costly := sheet.built_in("training", dataset=notes, variant="subsample")):
-        names = [
-            sheet.model(row) for _, row in costly.iterrows() if row["method"] in ("lstm", "bert")
-        ]
-        items += [
-            f"**Costly baselines** ({escape('; '.join(names))}) train on "
-            f"{costly['train_rows'].max():,.0f} rows, as does every model in their tables."
-        ] * bool(names)
+    small = [
+        row for _, row in sheet.rows("training", dataset=notes, variant="subsample").iterrows()
+    ]
+    if costly := [row for row in small if row["method"] in COSTLY_TEXT]:
+        items.append(
+            f"**Costly baselines** ({escape('; '.join(map(sheet.model, costly)))}) train on "
+            f"{costly[0]['train_rows']:,.0f} rows, as does every model in their tables."
+        )
     if (mri := sheet.row("training", dataset="alzheimer", method="neural-ode")) is not None:
         items.append(
             "**MRI.** The paper does not name its data; we use the common four-stage set, at "
-            f"{mri['size']:.0f}×{mri['size']:.0f} pixels, with a class-balanced loss. Its subjects "
-            "are model-labelled, from the similarity of slices."
+            f"{mri['extent']:.0f}×{mri['extent']:.0f} pixels, with a class-balanced loss. "
+            "Its subjects are model-labelled, from the similarity of slices."
         )
     page.heading("Departures from the paper", level=3)
     page.text(
@@ -191,11 +206,14 @@ def limits(sheet: Sheet) -> None:
     items = [
         "Intervals reflect the test rows. They leave out the choice of model settings, and the "
         "variation between training runs beyond those made here.",
+        "Training lengths, and the settings that no grid tunes, come from trials on the first "
+        "split's validation rows. Some of those are test rows of other splits.",
         "A small subsample and a frozen encoder handicap the LSTM and BERT, which gain most from "
         "data. Their rows say little about those models at full size.",
         "Saliency shows what a model uses, not what causes an outcome.",
         "The rarest MRI stage has two subjects, so scores on new subjects are coarse.",
-        "CPU times come from one machine; slopes and ratios travel better than seconds.",
+        "CPU times come from one machine that ran other jobs too. Slopes and ratios travel "
+        "better than seconds.",
     ]
     if sheet.roles.info(sheet.roles.notes).source == "nhamcs":
         items.insert(

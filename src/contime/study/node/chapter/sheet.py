@@ -4,9 +4,11 @@ from functools import cache
 
 import pandas as pd
 
+from contime.study.node.experiments import CHEAP_TEXT
+from contime.study.node.published import VGG_WIDTH
 from contime.study.node.roles import Roles
 from contime.study.node.stacking import where
-from contime.study.report.names import listed, method_name
+from contime.study.report.names import counted, listed, method_name
 from contime.study.report.page import Page, escape
 from contime.study.statistics import interval_text
 
@@ -44,12 +46,10 @@ class Sheet:
             return f"{name}, {'fine-tuned' if row['fine_tune'] is True else 'frozen'}"
         if method == "vgg" and row["width"] < VGG_WIDTH:
             return f"{name}, narrow (width {row['width']:.0f} of {VGG_WIDTH})"
-        if row["variant"] == "same-words" or (method == "neural-ode" and self._reads_words(row)):
-            return f"{name}, {row['words']:,.0f} words"
+        if method in CHEAP_TEXT and self.roles.info(row["dataset"]).kind == "notes":
+            unit = "words" if row["ngrams"] == 1 else "terms"
+            return name if pd.isna(row["extent"]) else f"{name}, {row['extent']:,.0f} {unit}"
         return name
-
-    def _reads_words(self, row: pd.Series) -> bool:
-        return self.roles.info(row["dataset"]).kind == "notes" and pd.notna(row["words"])
 
     def sizes(self, dataset: str, variant: str) -> str:
         """The rows behind one table, and any reduction."""
@@ -58,17 +58,12 @@ class Sheet:
             return ""
         first, trained = rows.iloc[0], sorted({f"{n:,.0f}" for n in rows["train_rows"]})
         text = (
-            f"{first['splits']} splits, each with {' or '.join(trained)} training and "
-            f"{first['test_rows']:,.0f} test rows of {first['rows']:,}."
+            f"{counted(int(first['splits']), 'split')}, each with {' or '.join(trained)} "
+            f"training and {first['test_rows']:,.0f} test rows of {first['rows']:,}."
         )
         if rows["subsampled"].any():
-            text += (
-                " **A subsample** that keeps the rare class, weighted to the natural prevalence."
-            )
+            text += " **A subsample** that favours rare classes, weighted to their prevalence."
         return text
-
-
-VGG_WIDTH = 64
 
 
 def measured(row: pd.Series | None, signed: bool = False, digits: int = 3) -> str | None:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from contime.study.node import published
 from contime.study.node.chapter.sheet import Sheet, direction, measured
+from contime.study.node.wording import signed
 from contime.study.report.names import method_name, metric_name
 
 ORDER = ("logistic-regression", "lightgbm", "lstm", "bert", "neural-ode", "latent-ode")
@@ -19,11 +20,15 @@ def _models(sheet: Sheet, dataset: str, variants: tuple[str, ...]) -> list[pd.Se
     return sorted(rows, key=lambda row: (*ORDER, row["method"]).index(row["method"]))
 
 
+def _named(method: str, variant: str) -> str:
+    return f"{method_name(method)}, subsample" if variant == "subsample" else method_name(method)
+
+
 def _scores(sheet: Sheet, dataset: str, variants: tuple[str, ...], task: str = "") -> pd.DataFrame:
     rows, models = [], _models(sheet, dataset, variants)
     for model in models:
         key = {name: model[name] for name in ("dataset", "method", "variant")}
-        row = {"Model": sheet.model(model)}
+        row: dict[str, object] = {"Model": sheet.model(model)}
         if task:
             row["Interpretable?"] = published.INTERPRETABLE.get(model["method"])
         row |= {metric_name(m): sheet.score(**key, metric=m) for m in published.TEXT_METRICS}
@@ -46,7 +51,8 @@ def outcomes(sheet: Sheet) -> None:
         names = [sheet.label(dataset) for dataset in found["dataset"]]
         page.text(
             "Accuracy says little about a rare outcome, so read it beside the majority class and "
-            "AUROC. Against logistic regression on the same words, the Neural ODE's AUROC is "
+            "AUROC. Terms are words and pairs of words. The paper's values are from other data. "
+            "Against logistic regression on the same words, the Neural ODE's AUROC is "
             f"{direction(found, names)}."
         )
     for task, name in published.TASKS.items():
@@ -68,7 +74,7 @@ def outcomes(sheet: Sheet) -> None:
 
 
 def hard_labels(sheet: Sheet) -> None:
-    rows, drops = [], []
+    rows, changes = [], []
     for dataset in sheet.roles.tasks():
         task = dataset.partition("-")[2]
         for method in ORDER[:-1]:
@@ -77,28 +83,31 @@ def hard_labels(sheet: Sheet) -> None:
             soft, hard = (sheet.row("scores", **key, metric=m) for m in ("auroc", "auroc_hard"))
             if soft is None or hard is None:
                 continue
-            drops.append(soft["value"] - hard["value"])
+            changes.append(hard["value"] - soft["value"])
             rows.append(
                 {
                     "Data": sheet.roles.label(dataset),
-                    "Model": method_name(method) + ", subsample" * (variant == "subsample"),
+                    "Model": _named(method, variant),
                     "From probabilities": measured(soft),
                     "From hard labels": measured(hard),
                     "Paper": published.TEXT[task][method][2] if task in published.TEXT else None,
                 }
             )
-    neural = ("lstm", "bert", "neural-ode")
-    admission = max(abs(a - c) for a, _, c in map(published.TEXT["admission"].get, neural))
-    mortality = max(published.TEXT["mortality"][method][2] for method in neural)
+    neural, paper = ("lstm", "bert", "neural-ode"), published.TEXT
+    admission = max(abs(a - c) for a, _, c in (paper["admission"][method] for method in neural))
+    mortality = max(paper["mortality"][method][2] for method in neural)
     sheet.page.heading("Checks that the tables lack", level=3)
     text = (
-        f"**Two kinds of AUROC.** In the paper, the neural models' AUROC lies within {admission:.3f} "
-        f"of their accuracy on admission and is at most {mortality:.3f} on mortality. AUROC computed "
-        "from predicted labels instead of probabilities behaves that way. We cannot tell whether "
-        "that happened, so we give both."
+        "**Two kinds of AUROC.** In the paper, the neural models' AUROC lies within "
+        f"{admission:.3f} of their accuracy on admission and is at most {mortality:.3f} on "
+        "mortality. AUROC computed from predicted labels instead of probabilities behaves that "
+        "way. We cannot tell whether that happened, so we give both."
     )
-    if drops:
-        text += f" Here probabilities less hard labels is {min(drops):+.2f} to {max(drops):+.2f}."
+    if changes:
+        text += (
+            f" Here hard labels change a model's AUROC by {signed(min(changes), 2)} to "
+            f"{signed(max(changes), 2)}."
+        )
     sheet.page.text(text)
     sheet.page.table(
         "node-hard-labels",
@@ -140,7 +149,7 @@ def word_order(sheet: Sheet) -> None:
     dataset = sheet.roles.notes
     pairs = (("neural-ode", "main", "shuffled"), ("lstm", "subsample", "subsample-shuffled"))
     rows = [
-        {"Model": method_name(method) + ", subsample" * (ordered == "subsample")}
+        {"Model": _named(method, ordered)}
         | {
             f"{metric_name(metric)}, {words}": sheet.score(dataset, method, variant, metric)
             for metric in ("accuracy", "auroc")
@@ -152,8 +161,8 @@ def word_order(sheet: Sheet) -> None:
     sheet.page.table(
         "node-order",
         pd.DataFrame(rows),
-        f"**Word order.** {sheet.label(dataset)}: the same trained models on test notes whose words "
-        "are shuffled. The LSTM, which reads in order, is the control.",
+        f"**Word order.** {sheet.label(dataset)}: the same trained models on test notes whose "
+        "words are shuffled. The LSTM, which reads in order, is the control.",
     )
     sheet.page.claims("N16")
 
@@ -162,7 +171,7 @@ def sentiment(sheet: Sheet) -> None:
     sheet.page.table(
         "node-sentiment",
         _scores(sheet, "goemotions", ("main", "same-words")),
-        "**Three-class sentiment (A.7)** on GoEmotions, with macro F1 and AUROC. The paper describes "
-        f"the task and gives no result. {sheet.sizes('goemotions', 'main')}",
+        "**Three-class sentiment (A.7)** on GoEmotions, with macro F1 and AUROC. The paper "
+        f"describes the task and gives no result. {sheet.sizes('goemotions', 'main')}",
     )
     sheet.page.claims("N15")

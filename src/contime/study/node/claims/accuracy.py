@@ -5,9 +5,10 @@ from functools import partial
 
 from contime.study.node import published
 from contime.study.node.estimates import Key
-from contime.study.node.evidence import Evidence
+from contime.study.node.evidence import Evidence, Test
 from contime.study.node.experiments import COSTLY_TEXT
 from contime.study.node.summaries.scores import LINEAR, ODE, OURS
+from contime.study.node.wording import method_word
 from contime.study.report.names import method_name
 from contime.study.verdicts import HOLDS, Claim, all_of, at_least, beats, within
 
@@ -33,23 +34,24 @@ def comparable(task: str, claim: Claim, evidence: Evidence) -> Claim:
         for metric in ("accuracy", "auroc")
     )
     text = (
-        f"Accuracy {accuracy[0]:.3f} against {accuracy[1]:.3f} for {method_name(best.method)}; "
+        f"Accuracy {accuracy[0]:.3f} against {accuracy[1]:.3f} for {method_word(best.method)}; "
         f"always naming the majority class scores {evidence.training(ode).majority:.3f}. "
         f"AUROC {auroc[0]:.3f} against {auroc[1]:.3f}, a gap of "
         f"{estimates.gap(ode, best, 'auroc').text(signed=True)}."
     )
     if small in estimates and (leader := _best_baseline(evidence, dataset, "subsample")):
         gap = estimates.gap(small, leader, "accuracy")
-        counts = leader.method in COSTLY_TEXT
-        gaps += [gap] * counts
         text += (
-            f" On the subsample the best baseline is {method_name(leader.method)}, with a gap in "
-            f"accuracy of {gap.text(signed=True)}{', which must pass too' * counts}."
+            f" On the subsample the best baseline is {method_word(leader.method)}, with a gap in "
+            f"accuracy of {gap.text(signed=True)}."
         )
+        if leader.method in COSTLY_TEXT:
+            gaps.append(gap)
+            text += " That gap must pass too."
     verdict = all_of(at_least(gap, -COMPARABLE) for gap in gaps)
     deciding = next(gap for gap in gaps if at_least(gap, -COMPARABLE) == verdict)
     if verdict != HOLDS:
-        text += f" {evidence.trained_enough(ode)}"
+        text += f" {evidence.trained_enough(ode, 'accuracy')}"
     return replace(claim, datasets=(dataset,)).decided(
         verdict, deciding, data=evidence.data(ode), evidence=text
     )
@@ -61,13 +63,16 @@ def _against_linear(evidence: Evidence, dataset: str, metric: str) -> tuple[Key,
     evidence.need(ode, linear)
     score, gap = evidence.estimates.score, evidence.estimates.gap
     text = (
-        f"{score(ode, metric).value:.3f} against {score(linear, metric).value:.3f} for logistic "
-        f"regression on the same {evidence.training(linear).words:,.0f} words; the gap in AUROC is "
-        f"{gap(ode, linear, 'auroc').text(signed=True)}."
+        f"{score(ode, metric).value:.4f} against {score(linear, metric).value:.4f} for logistic "
+        f"regression on the same {evidence.training(linear).extent:,.0f} words; the gap in AUROC "
+        f"is {gap(ode, linear, 'auroc').text(signed=True)}."
     )
     if (wide := Key(dataset, LINEAR)) in evidence.estimates:
-        text += f" With its whole vocabulary, that model scores {score(wide, metric).value:.3f}."
-    return ode, linear, f"{text} {evidence.trained_enough(ode)}"
+        text += (
+            f" On its own {evidence.training(wide).extent:,.0f} terms, logistic "
+            f"regression scores {score(wide, metric).value:.4f}."
+        )
+    return ode, linear, f"{text} {evidence.trained_enough(ode, metric)}"
 
 
 def beats_linear(claim: Claim, evidence: Evidence) -> Claim:
@@ -83,7 +88,7 @@ def sentiment(claim: Claim, evidence: Evidence) -> Claim:
     ode, linear, text = _against_linear(evidence, "goemotions", "f1")
     gap = evidence.estimates.gap(ode, linear, "f1")
     if (ours := Key("goemotions", OURS)) in evidence.estimates:
-        text += f" Our latent-ode scores {evidence.estimates.score(ours, 'f1').value:.3f}."
+        text += f" Our latent-ode scores {evidence.estimates.score(ours, 'f1').value:.4f}."
     return replace(claim, datasets=("goemotions",)).decided(
         at_least(gap, -COMPARABLE), gap, data=evidence.data(ode), evidence=f"Macro F1 {text}"
     )
@@ -98,16 +103,20 @@ def no_hindsight(claim: Claim, evidence: Evidence) -> Claim:
         f"On admission, AUROC is {estimates.score(triage, 'auroc').value:.3f} from triage notes "
         f"and {estimates.score(visit, 'auroc').value:.3f} from whole-visit notes."
     )
-    linear = {
-        name: estimates.gap(key, key._replace(variant="whole-visit"), "auroc").text(signed=True)
+    others = {
+        name: key
         for task, name in published.TASKS.items()
-        if (key := Key(evidence.roles.clinical(task), LINEAR)) in estimates
-        and key._replace(variant="whole-visit") in estimates
+        if (key := Key(evidence.roles.clinical(task), LINEAR, "whole-visit")) in estimates
+        and Key(key.dataset, LINEAR) in estimates
     }
-    if linear:
-        gaps = "; ".join(f"{name} {value}" for name, value in linear.items())
-        text += f" Logistic regression, which cannot be undertrained, has these gaps: {gaps}."
-    return replace(claim, datasets=(dataset,)).decided(
+    if others:
+        gaps = "; ".join(
+            f"{name} {estimates.gap(Key(key.dataset, LINEAR), key, 'auroc').text(signed=True)}"
+            for name, key in others.items()
+        )
+        text += f" Logistic regression, whose fit is convex, has these gaps: {gaps}."
+    quoted = dict.fromkeys([dataset, *(key.dataset for key in others.values())])
+    return replace(claim, datasets=tuple(quoted)).decided(
         within(gap, HINDSIGHT), gap, data=evidence.data(triage), evidence=text
     )
 
@@ -146,7 +155,7 @@ def _comparable_claim(number: int, task: str) -> Claim:
 
 
 _ADMISSION = published.TEXT["admission"]
-TESTS = (
+TESTS: tuple[Test, ...] = (
     *(
         (_comparable_claim(number, task), partial(comparable, task))
         for number, task in zip((1, 3, 4, 5), published.TASKS, strict=True)

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from contime.study.node.estimates import Key, over_seeds
-from contime.study.node.evidence import Evidence, NotRun
+from contime.study.node.evidence import Evidence, NotRun, Test
 from contime.study.node.stacking import where
 from contime.study.node.summaries.scores import ODE
+from contime.study.node.wording import signed
 from contime.study.statistics import interval_text
 from contime.study.verdicts import FAILS, HOLDS, Claim, Interval, all_of, at_most, within
 
@@ -25,7 +26,7 @@ def _orders(rows: pd.DataFrame) -> Interval:
 
 def _at_tenfold(rows: pd.DataFrame) -> str:
     ends = rows[rows["factor"] == rows["factor"].max()].groupby("grown")["change"].mean()
-    return " and ".join(f"{value:+.1f} with {GROWN[name]}" for name, value in ends.items())
+    return " and ".join(f"{signed(value, 1)} with {GROWN[name]}" for name, value in ends.items())
 
 
 def stable_gradients(claim: Claim, evidence: Evidence) -> Claim:
@@ -37,7 +38,7 @@ def stable_gradients(claim: Claim, evidence: Evidence) -> Claim:
         f"After tenfold growth, log10 of the gradient's norm has moved by {_at_tenfold(rows)}; for "
         f"a tanh RNN with the same weights, by {_at_tenfold(rnn)}. The solves use dopri5 in double "
         "precision, which rules out a coarse solver. The adjoint can grow like exp(‖W‖t), and the "
-        f"trained ‖W‖ is {rows['weight_norm'].mean():.1f}."
+        f"trained ‖W‖ is {rows['weight_norm'].mean():.1f}; it depends on the learning rate."
     )
     return replace(claim, datasets=(dataset,)).decided(
         at_most(orders, math.log10(FACTOR)),
@@ -55,7 +56,7 @@ def late_change(loss: pd.Series) -> float:
 
 def converges(claim: Claim, evidence: Evidence) -> Claim:
     key = Key(evidence.roles.notes, ODE, "convergence")
-    row = evidence.training(key)
+    row, claim = evidence.training(key), replace(claim, datasets=(key.dataset,))
     if row.failures:
         text = f"{row.failures} of {row.splits} seeds failed: {row.failure}"
         if "too few rows" in row.failure:
@@ -73,9 +74,7 @@ def converges(claim: Claim, evidence: Evidence) -> Claim:
         f"{held_out.min().mean():.3f} and ends at {held_out.last().mean():.3f}."
     )
     verdict = HOLDS if falls.all() and changes.max() < SETTLED else FAILS
-    return replace(claim, datasets=(key.dataset,)).decided(
-        verdict, over_seeds(changes), data=evidence.data(key), evidence=text
-    )
+    return claim.decided(verdict, over_seeds(changes), data=evidence.data(key), evidence=text)
 
 
 def linear_cost(claim: Claim, evidence: Evidence) -> Claim:
@@ -99,7 +98,8 @@ def linear_cost(claim: Claim, evidence: Evidence) -> Claim:
         "coordinates, so its work is quadratic in the state in any implementation."
     )
     data = f"Random states of size {sizes.min():,} to {sizes.max():,}"
-    data += " (reduced)" * (sizes.min() > STATES[0] or sizes.max() < STATES[1])
+    if sizes.min() > STATES[0] or sizes.max() < STATES[1]:
+        data += " (reduced)"
     measure = f"log–log slope in {SERIES.get(deciding, 'steps, adjoint memory')}"
     return claim.decided(verdict, slopes[deciding], data=data, measure=measure, evidence=text)
 
@@ -129,7 +129,7 @@ def cheaper_than_attention(claim: Claim, evidence: Evidence) -> Claim:
     )
 
 
-TESTS = (
+TESTS: tuple[Test, ...] = (
     (
         Claim(
             "N12",

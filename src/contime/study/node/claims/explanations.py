@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from contime.study.node.estimates import Key, over_seeds
-from contime.study.node.evidence import Evidence
+from contime.study.node.evidence import Evidence, Test
 from contime.study.node.stacking import where
 from contime.study.node.summaries.scores import ODE, OURS
+from contime.study.report.names import counted
 from contime.study.statistics import interval_text
 from contime.study.verdicts import Claim, Interval, at_least, beats
 
@@ -32,29 +34,33 @@ def saliency_decides(claim: Claim, evidence: Evidence) -> Claim:
     )
 
 
+def _attracted(seeds: pd.DataFrame) -> Interval:
+    mean = over_seeds(seeds["attracted"])
+    return Interval(*np.clip([mean.value, mean.low, mean.high], 0, 1))
+
+
 def attractors(claim: Claim, evidence: Evidence) -> Claim:
     seeds = evidence.rows("attractors", "moons", method=ODE)
-    mean = over_seeds(seeds["attracted"])
-    share = Interval(*np.clip([mean.value, mean.low, mean.high], 0, 1))
+    share = _attracted(seeds)
     accuracy = evidence.estimates.score(Key("moons", ODE), "accuracy")
     text = (
-        f"Over {len(seeds)} seeds, {seeds['resting'].mean():.0%} of states come to rest and "
-        f"{seeds['returning'].mean():.0%} undo a nudge. The model's accuracy is "
+        f"Over {counted(len(seeds), 'seed')}, {seeds['resting'].mean():.0%} of states come to "
+        f"rest and {seeds['returning'].mean():.0%} undo a nudge. The model's accuracy is "
         f"{accuracy.value:.3f}, but training is not at issue: a ReLU field is never negative, so "
         "no weights can pull a state back after a nudge up or to the right."
     )
     if len(ours := where(evidence.tables["attractors"], dataset="moons", method=OURS)):
-        other = over_seeds(ours["attracted"])
+        other = _attracted(ours)
         text += (
             " For our latent-ode, whose field can point any way, the share is "
-            f"{interval_text(*np.clip([other.value, other.low, other.high], 0, 1), digits=2)}."
+            f"{interval_text(other.value, other.low, other.high, digits=2)}."
         )
     return replace(claim, datasets=("moons",)).decided(
         at_least(share, MOST), share, data=evidence.roles.label("moons"), evidence=text
     )
 
 
-TESTS = (
+TESTS: tuple[Test, ...] = (
     (
         Claim(
             "N6",

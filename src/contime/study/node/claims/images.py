@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from contime.study.node import published
 from contime.study.node.estimates import Key
-from contime.study.node.evidence import Evidence
+from contime.study.node.evidence import Evidence, Test
+from contime.study.node.fit import SUBJECT_FOLDS
 from contime.study.node.stacking import where
 from contime.study.node.summaries.scores import ODE
-from contime.study.report.names import method_name
+from contime.study.report.names import counted, method_name
 from contime.study.verdicts import Claim, all_of, at_least, beats, within
 
 MRI, METRIC = "alzheimer", "balanced_accuracy"
@@ -45,8 +46,10 @@ def ranking(claim: Claim, evidence: Evidence) -> Claim:
         f"Balanced accuracy: {scores}. Pairs: {pairs}. However long the networks trained, none "
         f"could pass the SVM by more than {headroom:.3f}.{_nearest(evidence, 'main')}"
     )
-    side = evidence.training(keys[0])["size"]
-    data = f"{evidence.data(keys[0])} at {side:.0f}×{side:.0f}, narrow VGG"
+    vgg = evidence.training(Key(MRI, "vgg"))
+    data = f"{evidence.data(keys[0])} at {vgg.extent:.0f}×{vgg.extent:.0f}"
+    if vgg.width < published.VGG_WIDTH:
+        data += ", narrow VGG"
     return replace(claim, datasets=(MRI,)).decided(verdict, deciding, data=data, evidence=text)
 
 
@@ -58,7 +61,8 @@ def new_patients(claim: Claim, evidence: Evidence) -> Claim:
     folds = len(evidence.estimates.per_split(by_subject, METRIC))
     text = (
         f"The same training scores {score(by_image, METRIC).text()} on new images and "
-        f"{score(by_subject, METRIC).text()} on new subjects, pooled over {folds} of 5 folds."
+        f"{score(by_subject, METRIC).text()} on new subjects, pooled over {folds} of "
+        f"{SUBJECT_FOLDS} folds."
     )
     others = [k for k in evidence.estimates.keys if k.variant == "by-subject" and k != by_subject]
     if others:
@@ -76,15 +80,15 @@ def digits(claim: Claim, evidence: Evidence) -> Claim:
     evidence.need(key)
     accuracy, row = evidence.estimates.score(key, "accuracy"), evidence.training(key)
     text = (
-        f"Accuracy {accuracy.text()} after {row.epochs:.0f} epoch(s) on {row.train_rows:,.0f} "
-        f"images. {evidence.trained_enough(key)}"
+        f"Accuracy {accuracy.text(4)} after {counted(round(row.epochs), 'epoch')} on "
+        f"{row.train_rows:,.0f} images. {evidence.trained_enough(key, 'accuracy')}"
     )
     return replace(claim, datasets=("mnist",)).decided(
         at_least(accuracy, DIGITS), accuracy, data=evidence.data(key), evidence=text
     )
 
 
-TESTS = (
+TESTS: tuple[Test, ...] = (
     (
         Claim(
             "N9",

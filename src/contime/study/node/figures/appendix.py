@@ -2,7 +2,7 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import LogLocator, StrMethodFormatter
 
 from contime.study.node.figures.marks import title
 from contime.study.node.roles import Roles
@@ -52,7 +52,7 @@ def convergence(results: Results, table: pd.DataFrame) -> Figure | None:
         ax.plot(seed["epoch"], seed["train_loss"], color=theme.BLACK, lw=1, label="Training")
         ax.plot(seed["epoch"], seed["validation_loss"], color=theme.SKY, lw=1, label="Validation")
     ax.set(title=roles.label(roles.notes), xlabel="Epoch", ylabel="Cross entropy (nats)")
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.05 * rows[["train_loss", "validation_loss"]].max(axis=None))
     theme.legend(fig)
     return fig
 
@@ -76,7 +76,9 @@ def scaling(results: Results, table: pd.DataFrame) -> Figure:
     for ax, series in zip(axes, (*SIZES, "adjoint"), strict=True):
         sizes = where(table, series=series)["size"]
         ax.set_xticks(sizes, sizes.map(str))
-        ax.xaxis.set_minor_locator(NullLocator())
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.minorticks_off()
     theme.legend(fig)
     return fig
 
@@ -97,6 +99,7 @@ def solvers(results: Results, table: pd.DataFrame) -> Figure | None:
         for evaluations in paper["evaluations"]:
             ax.axvline(evaluations, color=theme.GREY, linestyle="--", label="As published")
         ax.set(xscale="log", xlabel="Evaluations of the field")
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes[0].set(yscale="log", ylabel="Largest gap in probability to dopri5")
     low, high = rows["accuracy"].min(), rows["accuracy"].max()
     axes[1].set(ylabel="Accuracy", ylim=(low - 0.02, min(high + 0.02, 1.005)))

@@ -75,26 +75,35 @@ def _field(ax: Axes, table: pd.DataFrame) -> None:
         ax.plot(points["x"], points["y"], FIXED_POINTS[name], color=theme.BLACK, ms=8, label=name)
     ax.set(xlabel="State, first coordinate", ylabel="State, second coordinate")
     ax.grid(visible=False)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3, columnspacing=0.6)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=3, handletextpad=0)
 
 
-@figure("node-along-time", "node-along-time", "node-along-time-images")
-def along_time(results: Results, curves: pd.DataFrame, images: pd.DataFrame) -> Figure | None:
+@figure("node-along-time", "node-along-time", "node-along-time-images", "node-along-time-accuracy")
+def along_time(
+    results: Results, curves: pd.DataFrame, images: pd.DataFrame, accuracy: pd.DataFrame
+) -> Figure | None:
     roles = Roles.of(results)
     dataset = roles.shown("mnist")
     shown = list(where(curves, dataset=dataset).groupby("image"))
     if not shown:
         return None
-    fig, axes = theme.panels(len(shown), columns=4, size=(2.5, 2.6), sharey=True)
-    for ax, (image, rows) in zip(axes, shown, strict=True):
+    fig, axes = theme.panels(len(shown) + 1, columns=5, size=(2.1, 2.6))
+    for ax, (image, rows) in zip(axes, shown, strict=False):
         truth = rows["truth"].iloc[0]
         for i, (name, curve) in enumerate(rows.groupby("class")):
-            look = {"color": theme.PALETTE[i % 10], "linewidth": 2.4 if name == truth else 1.0}
-            ax.plot(curve["time"], curve["probability"], label=str(name), **look)
-        inset = ax.inset_axes((0.66, 0.33, 0.32, 0.32), xticks=[], yticks=[])
+            line, colour = (curve["time"], curve["probability"]), theme.PALETTE[i % 10]
+            ax.plot(*line, color=colour, linewidth=1.2, label=str(name))
+            if name == truth:
+                ax.plot(*line, color=colour, linewidth=2.8)
+        inset = ax.inset_axes((0.64, 0.33, 0.34, 0.34), xticks=[], yticks=[])
         inset.imshow(picture(where(images, dataset=dataset, image=image)), cmap="gray")
-        ax.set(title=f"True class {truth}", xlabel="Time t of the ODE", ylim=(-0.03, 1.03))
+        ax.set_title(f"True class {truth}")
     axes[0].set_ylabel("Class probability")
+    right = where(accuracy, dataset=dataset)
+    axes[-1].plot(right["time"], right["accuracy"], "--", color=theme.BLACK)
+    axes[-1].set(title=f"{right['images'].iloc[0]} test images", ylabel="Accuracy")
+    for ax in axes:
+        ax.set(xlabel="Time t of the ODE", xticks=(0, 0.5, 1), ylim=(-0.03, 1.03))
     fig.suptitle(roles.label(dataset))
     theme.legend(fig)
     return fig

@@ -1,5 +1,7 @@
 """Figures that compare scores."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -7,6 +9,7 @@ from contime.study.node import published
 from contime.study.node.figures.marks import dots, name_rows, title
 from contime.study.node.roles import Roles
 from contime.study.node.stacking import where
+from contime.study.node.wording import method_word
 from contime.study.report import theme
 from contime.study.report.names import method_name
 from contime.study.report.registry import figure
@@ -35,6 +38,7 @@ def hindsight(results: Results, scores: pd.DataFrame) -> Figure | None:
                 dots(ax, rows, [CHEAP.index(m) + shift for m in rows["method"]], **look)
         name_rows(ax, [method_name(method) for method in CHEAP])
         ax.set(title=title(roles, dataset, 22), xlabel="AUROC")
+        ax.locator_params(axis="x", nbins=4)
     theme.legend(fig)
     return fig
 
@@ -42,7 +46,7 @@ def hindsight(results: Results, scores: pd.DataFrame) -> Figure | None:
 @figure("node-ours", "node-gaps")
 def ours(results: Results, gaps: pd.DataFrame) -> Figure | None:
     roles = Roles.of(results)
-    rows = gaps[(gaps["method"] == "latent-ode") & (gaps["variant"] != "subsample")]
+    rows = where(gaps, method="latent-ode")
     tasks = [*roles.tasks(), "goemotions"]
     rows = rows[rows["dataset"].isin(tasks)]
     others = [
@@ -63,7 +67,7 @@ def ours(results: Results, gaps: pd.DataFrame) -> Figure | None:
         ax.axvspan(-LEVEL, LEVEL, color=theme.GREY, alpha=0.2, label=f"Within {LEVEL}", linewidth=0)
         ax.axvline(0, color=theme.GREY, linewidth=0.8)
         dots(ax, part, positions, **theme.style("latent-ode"))
-        ax.set(title=f"Against {method_name(other)}", xlabel="Lead in AUROC")
+        ax.set(title=f"Against {method_word(other)}", xlabel="Lead in AUROC")
         ax.locator_params(axis="x", nbins=5)
         name_rows(ax, [roles.label(d) + ", whole visit" * (v != "main") for d, v in lines])
     theme.legend(fig)
@@ -80,7 +84,7 @@ def subjects(results: Results, scores: pd.DataFrame) -> Figure | None:
         return None
     fig, (ax,) = theme.panels(1, size=(6.4, 2.7))
     nearest = where(results.table("node-neighbours"), dataset=dataset)
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         "main": {"label": "New images", "color": theme.BLUE, "marker": "o"},
         "by-subject": {"label": "New subjects", "color": theme.ORANGE, "marker": "s"},
     }
@@ -93,9 +97,10 @@ def subjects(results: Results, scores: pd.DataFrame) -> Figure | None:
     if dataset == "alzheimer":
         paper = {methods.index(m): value for m, value in published.MRI.items() if m in methods}
         ax.plot(list(paper.values()), list(paper), "x", color=theme.BLACK, ms=6, label="Paper")
-    classes = where(results.table("node-training"), dataset=dataset)["classes"].iloc[0]
-    ax.axvline(1 / classes, color=theme.GREY, linestyle="--", label="Chance")
+    trained = where(results.table("node-training"), dataset=dataset).iloc[0]
+    ax.axvline(1 / trained["classes"], color=theme.GREY, linestyle="--", label="Chance")
     name_rows(ax, [*map(method_name, methods), *["Nearest neighbour"] * bool(len(nearest))])
-    ax.set(title=roles.label(dataset), xlabel="Balanced accuracy", xlim=(0, 1.03))
+    ax.set_title(f"{roles.label(dataset)}, {trained['extent']:.0f} pixels a side")
+    ax.set(xlabel="Balanced accuracy", xlim=(0, 1.03))
     theme.legend(fig)
     return fig

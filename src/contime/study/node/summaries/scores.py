@@ -37,14 +37,14 @@ def gaps(estimates: Estimates) -> pd.DataFrame:
     rows = []
     for key in estimates.keys:
         others = {}
-        if key.method == OURS and key.variant in ("main", "whole-visit", "subsample"):
+        if key.method == OURS and key.variant in ("main", "whole-visit"):
             others = {name: key._replace(method=name) for name in (LINEAR, "lightgbm", ODE)}
         if key[1:] == (OURS, "main"):
             others["no-flow"] = key._replace(variant="no-flow")
         if key[1:] == (ODE, "main"):
             others["same-words"] = Key(key.dataset, LINEAR, "same-words")
-        if key.variant == "whole-visit":
-            others["triage"] = key._replace(variant="main")
+        if key.variant == "longer":
+            others["main"] = key._replace(variant="main")
         rows += [
             key._asdict() | {"other": name} | estimates.gap(key, other, "auroc").columns()
             for name, other in others.items()

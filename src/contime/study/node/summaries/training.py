@@ -8,7 +8,8 @@ import pandas as pd
 from contime.study.node.stacking import stack
 
 KEY = ["dataset", "method", "variant"]
-SIZES = ("words", "ngrams", "size", "width", "dimensions", "fine_tune")
+SETTINGS = ("ngrams", "width", "fine_tune")
+FACTS = ("dopri5_gap", "evaluations", "share")
 
 
 def _chosen(record: dict[str, Any]) -> dict[str, Any]:
@@ -37,14 +38,13 @@ def _row(record: dict[str, Any]) -> dict[str, Any]:
     trial = _chosen(record)
     curves = trial["curves"]
     return row | {
-        **{name: record["chosen"].get(name) for name in SIZES},
+        **{name: record["chosen"].get(name) for name in SETTINGS},
+        "extent": record["shape"][0],  # the words of a vocabulary, or the pixels of an image's side
         "seconds": record["seconds"],
         "grid_points": len(record["trials"]),
-        "tuned": ", ".join(trial["params"]),
         "epochs": curves.get("epoch", [np.nan])[-1],
         "late_gain": _late_gain(curves["validation_score"]) if "epoch" in curves else np.nan,
-        "dopri5_gap": trial["facts"].get("dopri5_gap"),
-        "evaluations": trial["facts"].get("evaluations"),
+        **{name: trial["facts"].get(name, np.nan) for name in FACTS},
     }
 
 
@@ -52,21 +52,12 @@ def training(fits: list[dict[str, Any]]) -> pd.DataFrame:
     """One row per data set, method and variant."""
     if not fits:
         return pd.DataFrame()
-    means = ("train_rows", "validation_rows", "test_rows", "seconds", "epochs", "evaluations")
-    firsts = (
-        "rows",
-        "classes",
-        "majority",
-        "prevalence",
-        "subsampled",
-        "grid_points",
-        "tuned",
-        "failure",
-    )
-    how = dict.fromkeys((*means, "late_gain"), "mean") | dict.fromkeys((*firsts, *SIZES), "first")
+    sizes = ("train_rows", "validation_rows", "test_rows", "extent")
+    means = (*sizes, "seconds", "epochs", "late_gain", "evaluations", "share")
+    firsts = ("rows", "classes", "majority", "prevalence", "subsampled", "grid_points", "failure")
+    how = dict.fromkeys(means, "mean") | dict.fromkeys((*firsts, *SETTINGS), "first")
     how["dopri5_gap"] = "max"
-    table = pd.DataFrame(map(_row, fits)).reindex(columns=[*KEY, *how])
-    groups = table.astype({"dopri5_gap": float, "evaluations": float}).groupby(KEY)
+    groups = pd.DataFrame(map(_row, fits)).reindex(columns=[*KEY, *how]).groupby(KEY)
     counts = {"splits": groups.size(), "failures": groups["failure"].count()}
     return groups.agg(how).assign(**counts).reset_index()
 

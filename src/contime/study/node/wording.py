@@ -1,0 +1,23 @@
+"""Names and numbers as they stand within a sentence."""
+
+import numpy as np
+
+from contime.study.report.names import method_name, metric_name
+from contime.study.statistics import interval_text
+
+
+def _uncapitalised(name: str) -> str:
+    return name.lower() if name[1:].islower() else name
+
+
+def method_word(method: str) -> str:
+    """Such as `logistic regression` or `LightGBM`."""
+    return _uncapitalised(method_name(method))
+
+
+def metric_word(metric: str) -> str:
+    return _uncapitalised(metric_name(metric))
+
+
+def signed(value: float, digits: int) -> str:
+    return interval_text(value, np.nan, np.nan, digits, signed=True)

@@ -1,0 +1,282 @@
+"""N1 to N17 on made-up results whose verdicts are known."""
+
+import json
+import runpy
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from contime.study.node.analysis import analyse
+from contime.study.node.claims.decide import decide
+from contime.study.node.evidence import weigh
+from contime.study.node.pages import PAGES
+from contime.study.node.stacking import stack
+from contime.study.node.stored import Stored
+from contime.study.report import assembly, page
+from contime.study.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
+
+CONFIG = {"bootstrap": 200, "seed": 0, "data": {"mimic": None, "own": {}}}
+NOTEBOOK = Path(__file__).parents[2] / "reports/notebooks/neural_ode.py"
+NOTES, ODE, LINEAR = "nhamcs-admission", "neural-ode", "logistic-regression"
+SAME_WORDS = f"{LINEAR}/same-words"
+TASKS = {"N1": "admission", "N3": "discharge", "N4": "mortality", "N5": "icu"}
+FALLING = 0.3 + 0.4 * 0.5 ** np.arange(20)
+
+
+def record(dataset, method, variant="main", split=0, loss=FALLING):
+    curves = {"epoch": range(1, len(loss) + 1), "train_loss": loss, "validation_loss": loss}
+    curves = {k: list(map(float, v)) for k, v in (curves | {"validation_score": -loss}).items()}
+    facts = {"dopri5_gap": 0.001, "evaluations": 2.0, "share": 0.5}
+    return {
+        **{"dataset": dataset, "method": method, "variant": variant, "split": split},
+        **{"train_rows": 800, "validation_rows": 100, "test_rows": 100, "class_rows": [500, 500]},
+        **{"subsample": 500 if variant == "subsample" else None, "shape": [32], "seconds": 1.0},
+        "chosen": {"ngrams": 1, "width": 8},
+        "trials": [{"curves": curves, "facts": facts}],
+        "best": 0,
+    }
+
+
+def scored(dataset, scores, rows=4000):
+    """`scores` maps "method" or "method/variant" to a value that every metric then takes.
+
+    A better model is right wherever a worse one is.
+    """
+    index, tables, fits = np.arange(rows), [], []
+    label, difficulty = index % 2, (index // 4 + 0.5) / (rows // 4)
+    for name, score in scores.items():
+        method, _, variant = name.partition("/")
+        key = {"dataset": dataset, "method": method, "variant": variant or "main"}
+        said = np.where(difficulty < score, label, 1 - label)
+        units = {"id": index, "group": index, "label": label, "split": index // 2 % 2}
+        outputs = {"p_0": 0.9 - 0.8 * said, "p_1": 0.1 + 0.8 * said, "weight": 1.0}
+        outputs |= {"predicted": said, "predicted_f1": said}
+        tables.append(pd.DataFrame(key | units | outputs))
+        fits += [record(**key, split=split) for split in range(2) if "shuffled" not in variant]
+    return Stored(stack(tables), fits)
+
+
+def joined(*parts, **probes):
+    tables = defaultdict(list, {name: [table] for name, table in probes.items()})
+    for part in parts:
+        for name, table in part.probes.items():
+            tables[name].append(table)
+    return Stored(
+        stack(part.predictions for part in parts),
+        [fit for part in parts for fit in part.fits],
+        {name: stack(found) for name, found in tables.items()},
+    )
+
+
+def on_notes(**probes):
+    tables = {name: pd.DataFrame(rows).assign(dataset=NOTES) for name, rows in probes.items()}
+    return joined(scored(NOTES, {ODE: 0.9}, 40), **tables)
+
+
+def deletion(lead, noise=0.01):
+    extra = lead + noise * np.resize([-1, 1], 100)
+    moved = {"before": 0.9, "top": 0.5 - extra, "matched": 0.5, "random": 0.6}
+    key = {"method": ODE, "variant": "main", "split": 0, "group": np.arange(100)}
+    return on_notes(deletion=key | moved | {"attribution_sum": 1.0, "evidence_change": 1.0})
+
+
+def rest(shares, apart=2.0, speed=0.0):
+    """Per seed, the share of states that undo a nudge."""
+    label, place = np.arange(200) % 2, np.arange(200) / 200
+    states = {"dataset": "moons", "method": ODE, "label": label, "x": apart * label, "y": 0.0}
+    table = stack(
+        pd.DataFrame(states | {"split": split, "speed": speed, "nudge_left": 1.0 * (place >= s)})
+        for split, s in enumerate(shares)
+    )
+    return joined(scored("moons", {ODE: 0.9}, 40), rest=table)
+
+
+def gradients(orders, growing="horizon"):
+    """Per seed, the powers of ten by which the gradient moves over tenfold growth."""
+    return on_notes(
+        gradients=[
+            {"model": model, "grown": grown, "factor": factor, "split": split, "row": 0}
+            | {"weight_norm": 1.0, "norm": 5.0 * factor ** (order if grown == growing else 0.0)}
+            for split, order in enumerate(orders)
+            for model in (ODE, "rnn")
+            for grown in ("horizon", "scale")
+            for factor in (1, 2, 10)
+        ]
+    )
+
+
+def convergence(*losses):
+    fits = [record(NOTES, ODE, "convergence", split, loss) for split, loss in enumerate(losses)]
+    return joined(on_notes(), Stored(fits=fits))
+
+
+def scaling(wobble=1.01, **slopes):
+    slopes = {"rows": 1, "steps": 1, "state": 1, "direct": 1, "adjoint": 0} | slopes
+    table = pd.DataFrame(
+        {"dataset": "moons", "series": series, "size": size}
+        | {"quantity": "megabytes" if series in ("direct", "adjoint") else "seconds"}
+        | {"value": size**slope * wobble ** (i % 2)}
+        for series, slope in slopes.items()
+        for i, size in enumerate((256, 512, 1024, 2048, 4096))
+    )
+    return Stored(probes={"scaling": table})
+
+
+def attention(seconds, megabytes):
+    """BERT takes one second and one megabyte."""
+    costs = [*((ODE, time, megabytes) for time in seconds), ("bert", 1.0, 1.0)]
+    return on_notes(
+        attention=[
+            {"method": method, "task": "predict", "tokens": tokens, "seconds": s, "megabytes": mb}
+            for tokens in (128, 512)
+            for method, s, mb in costs
+        ]
+    )
+
+
+def mri(cnn, vgg, ode, svm):
+    return scored("alzheimer", {"cnn": cnn, "vgg": vgg, ODE: ode, "svm": svm})
+
+
+def with_subsample(best, score):
+    small = {f"{ODE}/subsample": 0.8, f"{best}/subsample": score}
+    return scored(NOTES, {ODE: 0.9, LINEAR: 0.9} | small)
+
+
+CASES = [
+    *(
+        (claim, scored(f"nhamcs-{task}", {ODE: ours, LINEAR: 0.7, "lightgbm": 0.9}), verdict)
+        for claim, task in TASKS.items()
+        for ours, verdict in [(0.95, HOLDS), (0.89, HOLDS), (0.88, INCONCLUSIVE), (0.85, FAILS)]
+    ),
+    ("N1", with_subsample("bert", 0.9), FAILS),
+    ("N1", with_subsample("bert", 0.805), HOLDS),
+    ("N1", with_subsample("lightgbm", 0.9), HOLDS),  # which has been compared on all rows
+    ("N2", scored(NOTES, {ODE: 0.92, SAME_WORDS: 0.9}), HOLDS),
+    ("N2", scored(NOTES, {ODE: 0.9, SAME_WORDS: 0.9}), FAILS),
+    ("N2", scored(NOTES, {ODE: 0.9, SAME_WORDS: 0.88}, rows=100), INCONCLUSIVE),
+    ("N6", deletion(0.1), HOLDS),
+    ("N6", deletion(0.0), FAILS),
+    ("N6", deletion(0.0, noise=0.3), INCONCLUSIVE),
+    ("N7", scored(NOTES, {ODE: 0.9, f"{ODE}/whole-visit": 0.91}), HOLDS),
+    ("N7", scored(NOTES, {ODE: 0.8, f"{ODE}/whole-visit": 0.9}), FAILS),
+    ("N7", scored(NOTES, {ODE: 0.87, f"{ODE}/whole-visit": 0.9}), INCONCLUSIVE),
+    ("N8", rest([1.0, 0.99, 1.0]), HOLDS),
+    ("N8", rest([0.0, 0.1, 0.0]), FAILS),
+    ("N8", rest([1.0, 1.0, 1.0], apart=0.0), FAILS),  # one attractor for both classes
+    ("N8", rest([1.0, 1.0, 1.0], speed=1.0), FAILS),  # they close up, but travel on
+    ("N8", rest([1.0, 0.5, 1.0]), INCONCLUSIVE),
+    ("N9", mri(0.9, 0.8, 0.7, 0.6), HOLDS),
+    ("N9", mri(0.9, 0.8, 0.7, 0.99), FAILS),
+    ("N9", scored("alzheimer", {"cnn": 0.9, "vgg": 0.88, ODE: 0.6, "svm": 0.3}, 100), INCONCLUSIVE),
+    ("N10", scored("alzheimer", {ODE: 0.9, f"{ODE}/by-subject": 0.88}), HOLDS),
+    ("N10", scored("alzheimer", {ODE: 0.9, f"{ODE}/by-subject": 0.5}), FAILS),
+    ("N10", scored("alzheimer", {ODE: 0.9, f"{ODE}/by-subject": 0.85}), INCONCLUSIVE),
+    ("N11", scored("mnist", {ODE: 0.97}), HOLDS),
+    ("N11", scored("mnist", {ODE: 0.92}), FAILS),
+    ("N11", scored("mnist", {ODE: 0.95}), INCONCLUSIVE),
+    ("N12", gradients([1.0, 1.1, 1.2]), HOLDS),
+    ("N12", gradients([5.0, 5.1, 5.2]), FAILS),
+    ("N12", gradients([-5.0, -5.1, -5.2], "scale"), FAILS),
+    ("N12", gradients([np.inf] * 3), FAILS),
+    ("N12", gradients([1.0, 2.0, 3.0]), INCONCLUSIVE),
+    ("N13", convergence(FALLING, FALLING), HOLDS),
+    ("N13", convergence(FALLING, np.linspace(0.7, 0.3, 20)), FAILS),  # one seed is still falling
+    ("N13", convergence(FALLING, 1.4 - FALLING), FAILS),  # one settles, but higher
+    ("N14", scaling(), HOLDS),
+    ("N14", scaling(state=2), FAILS),
+    ("N14", scaling(adjoint=1), FAILS),
+    ("N14", scaling(wobble=3.0), INCONCLUSIVE),
+    ("N15", scored("goemotions", {ODE: 0.69, SAME_WORDS: 0.7}), HOLDS),
+    ("N15", scored("goemotions", {ODE: 0.6, SAME_WORDS: 0.7}), FAILS),
+    ("N15", scored("goemotions", {ODE: 0.68, SAME_WORDS: 0.7}), INCONCLUSIVE),
+    ("N16", scored(NOTES, {ODE: 0.9, f"{ODE}/shuffled": 0.8}), HOLDS),
+    ("N16", scored(NOTES, {ODE: 0.9, f"{ODE}/shuffled": 0.9}), FAILS),
+    ("N16", scored(NOTES, {ODE: 0.9, f"{ODE}/shuffled": 0.9}, rows=100), INCONCLUSIVE),
+    ("N17", attention([0.1, 0.2], 0.1), HOLDS),
+    ("N17", attention([0.1, 0.2], 2.0), FAILS),
+    ("N17", attention([2.0, 3.0], 0.1), FAILS),
+    ("N17", attention([0.5, 1.5], 0.1), INCONCLUSIVE),
+]
+
+
+def claims_of(stored, missing=None):
+    return {claim.id: claim for claim in decide(weigh(stored, CONFIG, missing or {}))}
+
+
+@pytest.mark.parametrize(
+    ("name", "stored", "verdict"), CASES, ids=[f"{name} {verdict}" for name, _, verdict in CASES]
+)
+def test_verdict(name, stored, verdict):
+    claim = claims_of(stored)[name]
+    assert claim.verdict == verdict
+    assert claim.data and claim.evidence and "nan" not in claim.evidence
+
+
+def test_every_claim_is_shown_to_hold_and_to_fail():
+    for verdict in HOLDS, FAILS:
+        assert {name for name, _, found in CASES if found == verdict} == set(claims_of(Stored()))
+
+
+def test_a_claim_reports_its_gap_and_marks_the_stand_in():
+    claim = claims_of(scored(NOTES, {ODE: 0.85, LINEAR: 0.9}))["N1"]
+    assert claim.low < claim.ours == pytest.approx(-0.05) and claim.ours < claim.high
+    assert "stand-in" in claim.data and claim.datasets == (NOTES,)
+
+
+def test_the_mimic_demo_decides_nothing():
+    assert claims_of(scored("mimic-admission", {ODE: 0.9, LINEAR: 0.9}))["N1"].verdict == NOT_RUN
+
+
+def test_a_claim_that_was_not_run_says_why():
+    diverged = record(NOTES, ODE) | {"failure": "the state blew up"}
+    stored = joined(scored(NOTES, {LINEAR: 0.9}), Stored(fits=[diverged]))
+    claims = claims_of(stored, {"mnist": "no network"})
+    assert {claim.verdict for claim in claims.values()} == {NOT_RUN}
+    assert "blew up" in claims["N1"].evidence and claims["N11"].evidence == "no network"
+
+
+def test_a_diverged_seed_refutes_convergence():
+    diverged = record(NOTES, ODE, "convergence", 1) | {"failure": "the state blew up"}
+    assert claims_of(joined(convergence(FALLING), Stored(fits=[diverged])))["N13"].verdict == FAILS
+
+
+def written(stored, folder, monkeypatch):
+    """The chapter and the docs' tables, by way of the files that jobs leave."""
+    job, out = folder / "job", folder / "results"
+    job.mkdir(), out.mkdir()
+    (job / "fits.json").write_text(json.dumps(stored.fits))
+    if len(stored.predictions):
+        stored.predictions.to_parquet(job / "predictions.parquet")
+    analyse(CONFIG, {"fit/all": job}, folder, {}, out)
+    (out / "provenance.json").write_text(json.dumps({"config": CONFIG, "jobs": []}))
+    blocks = []
+    collecting = partial(page.Page, out, blocks.append)
+    monkeypatch.setattr(page, "Page", lambda results: collecting())
+    runpy.run_path(str(NOTEBOOK))
+    for write in PAGES.values():
+        write(collecting())
+    return assembly.as_markdown(blocks, "figures")
+
+
+def test_the_chapter_of_an_empty_run_has_every_claim(tmp_path, monkeypatch):
+    text = written(Stored(), tmp_path, monkeypatch)
+    assert text.count(f": {NOT_RUN}**") == 17
+
+
+@pytest.mark.parametrize(
+    ("ode", "ours", "said"),
+    [
+        (0.95, 0.92, ["ODE beats logistic", "AUROC is higher", "meets it on 1 of 1"]),
+        (0.8, 0.85, ["does not beat logistic", "AUROC is lower", "misses on NHAMCS admission"]),
+    ],
+)
+def test_the_chapter_words_follow_the_results(tmp_path, monkeypatch, ode, ours, said):
+    linear = dict.fromkeys([LINEAR, SAME_WORDS, "latent-ode/no-flow"], 0.9)
+    text = written(scored(NOTES, {ODE: ode, "latent-ode": ours} | linear), tmp_path, monkeypatch)
+    assert [phrase for phrase in said if phrase not in text] == []
+    assert f"| AUROC | {ode:.3f} [" in text

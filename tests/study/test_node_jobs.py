@@ -1,0 +1,106 @@
+"""What the Neural ODE study trains on, decides with and measures."""
+
+import json
+import math
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import yaml
+from torch import nn
+
+from contime.data.dataset import Dataset, unit_table
+from contime.node import methods
+from contime.node.fields import ReluField
+from contime.study.context import Context
+from contime.study.node import fit_job
+from contime.study.node.decisions import decide, restore_prevalence, thresholds
+from contime.study.node.experiments import planned
+from contime.study.node.fit import Fit
+from contime.study.node.probes import field, gradients
+from contime.study.node.rows import rows
+
+ROOT = Path(__file__).parents[2]
+FIT = Fit("notes", "notes", "neural-ode", "main", split=0, seed=0)
+
+
+@pytest.fixture(scope="module")
+def notes():
+    index = np.arange(2000)
+    labels = (index % 20 == 0).astype(int)
+    text = np.where(labels, "patient has sepsis", "patient has rash")
+    return Dataset("notes", ("home", "admitted"), unit_table(index, labels, index, text=text))
+
+
+def test_a_subsample_keeps_the_rare_class_and_weighs_back_to_its_prevalence(notes):
+    part = rows(notes, replace(FIT, subsample=450))
+    kept = np.concatenate([part.train, part.validation, part.test])
+    assert len(set(kept)) == len(kept) == 450
+    assert notes.labels[kept].sum() == notes.labels.sum()
+    weights = part.weight[notes.labels[kept]]
+    assert np.average(notes.labels[kept], weights=weights) == pytest.approx(0.05)
+    assert set(part.test) <= set(rows(notes, FIT).test)
+
+
+def test_thresholds_and_prevalence_have_their_known_answers():
+    labels, score = np.array([0, 0, 1, 0, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.9])
+    cuts = thresholds(labels, score, np.where(labels, 1.5, 1.0))
+    assert cuts == pytest.approx({"accuracy": 0.7, "f1": 0.25})
+    never = thresholds(labels, -score, np.where(labels, 1.0, 100.0))["accuracy"]
+    assert not decide(np.column_stack([1 - score, score]), never).any()
+    restored = restore_prevalence(np.array([[0.5, 0.5]]), np.array([9.0, 1.0]))
+    assert restored[0] == pytest.approx([0.9, 0.1])
+
+
+def test_a_diverging_fit_names_its_cause_and_spares_the_others(notes, tmp_path, monkeypatch):
+    monkeypatch.setattr(fit_job, "load", lambda name, root: notes)
+    wild = replace(FIT, settings={"lr": 1e30, "epochs": 1, "solver": "rk4"}, grid={})
+    fits = [asdict(wild), asdict(replace(FIT, method="logistic-regression"))]
+    params = {"fits": fits, "save": [False, False]}
+    failed, sound = fit_job.run(Context(params, tmp_path, {}, tmp_path, tmp_path, "", "cpu"))
+    assert "lower the learning rate" in failed.failure
+    assert sound.failure is None and sound.metrics["test_auroc"] == 1
+    assert set(pd.read_parquet(tmp_path / "predictions.parquet")["method"]) == {sound.method}
+    assert json.loads((tmp_path / "fits.json").read_text())[0]["failure"] == failed.failure
+
+
+@pytest.mark.parametrize("overrides", ["config.yaml", "workflow/quick.yaml"])
+def test_the_same_words_regression_reads_what_the_neural_ode_reads(overrides):
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    config["node"] |= yaml.safe_load((ROOT / overrides).read_text())["node"]
+    read = {}
+    for fit, _ in planned(config):
+        if fit.variant == "same-words" or (fit.method, fit.variant) == ("neural-ode", "main"):
+            settings = methods.get(fit.method).Settings(**fit.settings)
+            inputs = settings.words, settings.ngrams, fit.subsample, fit.rows
+            assert read.setdefault(fit.dataset, inputs) == inputs
+
+
+class DoubleWell(nn.Module):
+    """Attractors at (±1, 0), with a saddle between them."""
+
+    def forward(self, t, z):
+        return torch.stack([z[:, 0] - z[:, 0] ** 3, -z[:, 1]], 1)
+
+
+def test_the_field_probe_finds_attractors_where_there_are_some():
+    points = field.fixed_points(DoubleWell(), np.full(2, -2.0), np.full(2, 2.0)).sort_values("x")
+    assert list(points["name"]) == ["attractor", "saddle", "attractor"]
+    assert list(points["x"]) == pytest.approx([-1, 0, 1], abs=1e-6)
+    start = torch.tensor([[-0.5, 1.0], [0.3, -1.0], [1.5, 0.2]]).double()
+    rest = field.come_to_rest(DoubleWell(), start, seed=0)
+    assert rest["speed"].max() < 1e-6 and rest["nudge_left"].max() < 1e-6
+    assert list(np.sign(rest["x"])) == [-1, 1, 1]
+
+
+@pytest.mark.parametrize("horizon", [1, 5])
+def test_the_gradient_probe_matches_the_exponential(horizon):
+    growth = ReluField(2).double().requires_grad_(False)
+    growth.linear.weight.copy_(torch.eye(2))
+    growth.linear.bias.zero_()
+    x, direction = torch.ones(1, 2).double(), torch.tensor([1.0, 0.0]).double()
+    norm = gradients.gradient_norms(gradients.ode, growth, horizon, x, direction)
+    assert float(norm) == pytest.approx(math.exp(horizon), rel=1e-2)
