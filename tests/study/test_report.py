@@ -13,9 +13,9 @@ from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from contime.errors import InputError
-from contime.study.early.chapter import reproduction
+from contime.study.early.chapter import activity, reproduction
 from contime.study.early.claims.register import CLAIMS
-from contime.study.report import assembly, readme, summary
+from contime.study.report import assembly, quotes, summary
 from contime.study.report.__main__ import app
 from contime.study.report.comparison import compare
 from contime.study.report.drawing import draw
@@ -112,13 +112,29 @@ def test_text_stays_text_in_both_reports(tmp_path):
 
 def test_the_first_screen_names_the_protocol_the_gaps_and_each_verdicts_figure(tmp_path):
     opening = summary.protocol, summary.not_run, summary.main_findings, summary.verdicts
-    chapter = reproduction.real_data, reproduction.hyperparameters, reproduction.synthetic_data
+    chapter = (
+        reproduction.real_data,
+        reproduction.activity_claims,
+        reproduction.hyperparameters,
+        reproduction.synthetic_data,
+    )
     text = assembly.as_markdown(written(make(tmp_path, protocol="quick"), *opening, *chapter), ".")
     assert "quick protocol" in text and "**It works.** Quite well." in text
     assert "**Not run: walking and running.** No mirror" in text
     assert text.index("[holds](#early-real)") < text.index("† Our checks") < text.index("[N7]")
     targets = set(re.findall(r"\]\(#([\w-]+)\)", text)) - {"claim-n7"}
     assert targets <= set(re.findall(r'<a id="([\w-]+)">', text))
+
+
+@pytest.mark.parametrize(("moving", "warned"), [(0.08, False), (0.01, True)])
+def test_a_test_set_that_reverses_its_training_set_is_pointed_out(tmp_path, moving, warned):
+    curves = Results(make(tmp_path)).table("early-curves").assign(dataset="running")
+    sides = pd.DataFrame({"part": ["train", "test"], "event_movement": [0.07, moving]})
+    sides = sides.assign(dataset="running", windows=9, episodes=1, other_movement=0.04)
+    for name, table in {"early-curves": curves, "early-sides": sides}.items():
+        write_table(tmp_path / "figure-data" / f"{name}.csv", table)
+    text = assembly.as_markdown(written(tmp_path, activity.sides), ".")
+    assert "| Running (stand-in) | 9 / 9 | 1 / 1 |" in text and ("reverses" in text) == warned
 
 
 def test_one_figure_is_drawn_alike_every_time(tmp_path):
@@ -194,12 +210,31 @@ def test_a_run_that_lacks_metrics_does_not_agree(tmp_path):
     assert not compare(Results(new), Results(old)).agrees
 
 
-def test_the_readme_section_follows_the_snapshot(tmp_path):
-    path = tmp_path / "README.md"
-    path.write_text(f"Before\n{readme.START}\nold\n{readme.END}\nAfter\n")
-    assert readme.refresh(path, snapshot := make(tmp_path / "published"))
-    text = path.read_text()
-    assert text.startswith("Before\n") and text.endswith("\nAfter\n") and "\nold\n" not in text
-    assert "| Stop&Hop | S1 | – |" in text and "published/figures/overview.png" in text
-    assert readme.refreshed(path, snapshot) == text
-    assert readme.refreshed(path, make(snapshot, verdict=FAILS)) != text
+def documents(root):
+    for name, document in quotes.DOCUMENTS.items():
+        (root / document).parent.mkdir(parents=True, exist_ok=True)
+        (root / document).write_text(
+            f"Before\n{quotes.START.format(name)}\nold\n{quotes.END}\nAfter\n"
+        )
+
+
+def test_the_readme_and_the_pages_follow_the_snapshot(tmp_path):
+    documents(tmp_path)
+    snapshot, readme = make(tmp_path / "published"), tmp_path / "README.md"
+    assert len(quotes.refresh(tmp_path, snapshot)) == 9
+    for text in ((tmp_path / name).read_text() for name in quotes.DOCUMENTS.values()):
+        assert text.startswith("Before\n") and text.endswith("\nAfter\n") and "\nold\n" not in text
+    assert "| Stop&Hop | S1 | – |" in readme.read_text()
+    preset = (tmp_path / "docs/methods/preset.md").read_text()
+    assert "0.800 [0.780, 0.820] at 1.00" in preset and "../../published/README.md" in preset
+    assert SECRET not in preset and not quotes.outdated(tmp_path, snapshot)
+    assert readme in quotes.outdated(tmp_path, make(snapshot, verdict=FAILS))
+
+
+def test_a_page_without_its_block_stops_publishing_before_it_starts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    documents(tmp_path)
+    (tmp_path / "docs/methods/e-gru.md").write_text("No block.")
+    outcome = CliRunner().invoke(app, ["publish", str(make(tmp_path / "run"))])
+    assert "e-gru.md: needs the lines" in str(outcome.exception)
+    assert not (tmp_path / "reports").exists()

@@ -46,18 +46,28 @@ def publish(
         list[str] | None, typer.Option(help="A private data set that may be published.")
     ] = None,
 ) -> None:
-    """Replace the snapshot with a run, less its private data, and update the README."""
-    from contime.study.report import publishing, readme
+    """Replace the snapshot with a run, less its private data, and update what quotes it."""
+    from contime.study.report import publishing, quotes
     from contime.study.report.results import Results
 
-    committed = snapshot.resolve() == SNAPSHOT.resolve()
-    if committed and Results(results).provenance["protocol"] == "quick":
-        raise InputError(f"{results}: a quick run may not replace {SNAPSHOT}; give --snapshot")
+    if committed := snapshot.resolve() == SNAPSHOT.resolve():
+        if Results(results).provenance["protocol"] == "quick":
+            raise InputError(f"{results}: a quick run may not replace {SNAPSHOT}; give --snapshot")
+        quotes.check(Path())
     if hidden := publishing.publish(results, snapshot, NOTEBOOKS, allow or ()):
         print(f"Left out as private: {', '.join(sorted(hidden))}")
     print(snapshot / "README.md")
-    if committed and readme.refresh(Path("README.md"), snapshot):
-        print("README.md")
+    if committed:
+        quote()
+
+
+@app.command()
+def quote() -> None:
+    """Rewrite the results in the README and in docs/methods/ from the snapshot."""
+    from contime.study.report import quotes
+
+    for document in quotes.refresh(Path(), SNAPSHOT):
+        print(document)
 
 
 @app.command()
