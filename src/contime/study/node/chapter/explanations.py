@@ -39,7 +39,7 @@ def _top_words(sheet: Sheet, dataset: str) -> pd.DataFrame:
         rows.append(row)
     if rows:
         paper = {_side(label): ", ".join(words) for label, words in published.WORDS.items()}
-        rows.append({"Model": "Paper"} | paper)
+        rows.append({"Model": "Paper", **paper})
     return pd.DataFrame(rows)
 
 
