@@ -20,6 +20,7 @@ _METHODS = {
 _METRICS = {
     "accuracy": "Accuracy",
     "auroc": "AUROC",
+    "auroc_hard": "AUROC from hard labels",
     "f1": "F1",
     "balanced_accuracy": "Balanced accuracy",
     "auprc": "AUPRC",

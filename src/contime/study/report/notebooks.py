@@ -17,6 +17,7 @@ def run_notebook(source: Path, results: Path) -> Path:
     """Run a jupytext notebook on a folder of results whose figures have been drawn."""
     import jupytext
     import papermill
+    from traitlets.config import Config
 
     if not source.is_file():
         raise InputError(f"{source}: no such notebook; run this from the study's folder")
@@ -39,5 +40,8 @@ def run_notebook(source: Path, results: Path) -> Path:
             parameters={"results": str(results.resolve())},
             progress_bar=False,
             request_save_on_cell_execute=False,
+            # Sockets in a folder of our own: open ports would show private results to other users.
+            config=Config(KernelManager={"transport": "ipc", "ip": f"{folder}/k"}),
+            shutdown_kernel="immediate",
         )
     return target

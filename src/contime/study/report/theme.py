@@ -9,6 +9,7 @@ import matplotlib
 import seaborn
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from contime.study.report.names import method_name
 from contime.study.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
@@ -87,7 +88,7 @@ def applied() -> AbstractContextManager[None]:
         **seaborn.axes_style("whitegrid"),
         **seaborn.plotting_context("paper"),
         "font.family": "DejaVu Sans",  # ships with matplotlib, so every machine draws alike
-        "axes.prop_cycle": matplotlib.rcsetup.cycler(color=PALETTE),
+        "axes.prop_cycle": cycler(color=PALETTE),
         "image.cmap": "viridis",
         "axes.spines.top": False,
         "axes.spines.right": False,

@@ -31,7 +31,7 @@ def _baseline(page: Page, method: str) -> None:
             }
         )
     caption = (
-        f"**{method_name(method)} on test data:** means over the splits, with 95% intervals where "
+        f"**{method_name(method)} on test data.** Means over the splits, with 95% intervals where "
         "the test set has enough independent units. Times are shares of the timeline."
     )
     page.table(method, pd.DataFrame(rows), caption)

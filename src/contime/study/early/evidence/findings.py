@@ -81,7 +81,7 @@ def _lookahead(study: Study, targets: pd.DataFrame) -> Row:
         text += f" Its halting rule adds {rule.text(signed=True)} to preset times."
         if wins and rule.value < lead.value / 2:
             headline += ", mostly through its classifier"
-    public = [not study.experiment(name).info.own for name in targets["dataset"]]
+    public = [not study.experiment(name).info.private for name in targets["dataset"]]
     outcomes = targets.loc[(targets["method"] == "lookahead") & public, "outcome"]
     met, missed = ((outcomes == outcome).sum() for outcome in (MET, MISSED))
     text += f" Of {len(outcomes)} targets it meets {met} and misses {missed}."

@@ -23,7 +23,12 @@ def against_lambda(results: Results, table: pd.DataFrame) -> Figure:
         points = table[table["dataset"] == dataset]
         for metric, (dashes, marker, colour) in looks.items():
             rows = points[points["metric"] == metric]
-            style = {"ls": dashes, "marker": marker, "color": colour, "label": metric_name(metric)}
+            style: dict[str, Any] = {
+                "ls": dashes,
+                "marker": marker,
+                "color": colour,
+                "label": metric_name(metric),
+            }
             ax.errorbar(rows["knob"], rows["value"], rows["spread"].fillna(0), capsize=2, **style)
             ax.fill_between(rows["knob"], rows["low"], rows["high"], color=colour, alpha=0.12, lw=0)
         positive = points.loc[points["knob"] > 0, "knob"]
