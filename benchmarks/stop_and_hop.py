@@ -12,7 +12,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-import torch
 import yaml
 
 from contime.data.series import SeriesSet
@@ -84,12 +83,23 @@ def _loop_seconds_per_batch(problem: Problem, trained: Trained, training: Traini
     return (time.process_time() - start) / LOOP_BATCHES
 
 
-def _per_model(like: Like, config: dict[str, Any]) -> tuple[float, float]:
-    settings, task = plan.settings(config, like.dataset), generated(like)
+def study_config() -> dict[str, Any]:
+    with open("config.yaml") as file:
+        return yaml.safe_load(file)
+
+
+def population(like: Like, config: dict[str, Any]) -> tuple[list[Member], Training]:
+    """The λ sweep of the study's data set."""
+    settings = plan.settings(config, like.dataset)
     training = Training(**{field.name: settings[field.name] for field in fields(Training)})
     members = [
         Member(HOPS, knob, 1e-2, 1e-4, sigma=settings["sigma"]) for knob in settings["lambdas"]
     ]
+    return members, training
+
+
+def _per_model(like: Like, config: dict[str, Any]) -> tuple[float, float]:
+    task, (members, training) = generated(like), population(like, config)
     start = time.process_time()
     problem = Problem.of(task, training)
     results = train(problem, members, training)
@@ -110,9 +120,7 @@ def _per_model(like: Like, config: dict[str, Any]) -> tuple[float, float]:
 
 
 def measure() -> list[tuple[str, float, float]]:
-    torch.set_num_threads(1)
-    with open("config.yaml") as file:
-        config = yaml.safe_load(file)
+    config = study_config()
     jobs = [job for job in plan.jobs(config) if job.params.get("method") == "stop-and-hop"]
     models = sum(len(job.params.get("grid") or job.params["knobs"]) for job in jobs)
     compiling = _compile_seconds()
