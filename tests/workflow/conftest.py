@@ -53,7 +53,8 @@ class Study:
     def __init__(self, root):
         self.root = root
         self.package = root / "src/contime"
-        outside = ("CONTIME_", "MLFLOW_", "SNAKEMAKE_", "PYTEST_")
+        # The last ones would silence telemetry that the workflow has to turn off by itself.
+        outside = ("CONTIME_", "SNAKEMAKE_", "MLFLOW_", "PYTEST_", "CI", "DO_NOT_TRACK", "DVC_")
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(outside)}
         self.env |= {
             "PYTHONPATH": str(root / "src"),
@@ -178,7 +179,7 @@ def unrun_toy(new_study):
 @pytest.fixture(scope="session")
 def finished_toy(unrun_toy, tmp_path_factory):
     study = unrun_toy.copy(tmp_path_factory.mktemp("study") / "a path with spaces")
-    study.run("--cores", "32")
+    study.first_output = study.run("--cores", "32")
     study.first_events = study.events()
     return study
 
