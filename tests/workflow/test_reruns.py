@@ -2,9 +2,13 @@
 
 import os
 import re
+import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
+MEMORY_MB = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e6
 JOBS = ["sweep/a", "sweep/b", "tune/a", "tune/b"]
 REPORT = {"figures/all", "report/page"}
 AFTER_JOBS = REPORT | {"analyse/early", "collect/results", "track/MLflow"}
@@ -17,6 +21,11 @@ def test_a_fresh_run_on_32_cores_runs_each_job_once_and_loses_no_mlflow_run(fini
     provenance = finished_toy.provenance()
     assert set(provenance["data"]) == {"left", "right"}
     assert {job["key"] for job in provenance["jobs"]} > set(JOBS)
+
+
+def test_jobs_share_less_memory_than_the_machine_has(finished_toy):
+    bound = re.search(r"Provided resources: mem_mb=\D*(\d+)", finished_toy.first_output)[1]
+    assert 0 < int(bound) < MEMORY_MB
 
 
 def test_new_file_times_comments_and_rules_run_no_job(toy):
@@ -54,6 +63,18 @@ def test_data_made_again_with_the_same_bytes_retrains_nothing(toy):
     toy.run("--until", "sweep")
     assert (toy.root / "data/raw/left/raw.bin").stat().st_size == 200_000
     assert toy.events() == []
+
+
+def test_dvc_is_current_after_a_run_that_followed_an_edit(toy, tmp_path):
+    (toy.root / ".dvc").mkdir()
+    shutil.copy(Path(__file__).parents[2] / ".dvc/config", toy.root / ".dvc")
+    (toy.root / ".dvc/config.local").write_text("[core]\nno_scm = true\n")
+    toy.env["DVC_SITE_CACHE_DIR"] = str(tmp_path / "site")
+    toy.run(command=[sys.executable, "-m", "contime.data", "stages"])
+    toy.edit("data/sources/left.py", "# a remark")
+    toy.run("--until", "version")
+    stages = [f"{step}-{name}" for step in ("fetch", "prepare") for name in ("left", "right")]
+    assert toy.run(command=[sys.executable, "-m", "dvc", "status", "--json", *stages]) == "{}\n"
 
 
 def test_removing_a_method_removes_it_from_the_report_and_from_mlflow(toy):
@@ -98,6 +119,5 @@ def test_no_job_asks_for_more_memory_than_there_is_nor_for_an_unwanted_gpu(toy, 
     toy.configure("early", mem_mb=10**9)
     output = toy.run("--dry-run", "--forcerun", "sweep", "--config", f"device={device}")
     resources = re.search(r"rule sweep:.*?resources: ([^\n]*)", output, re.DOTALL)[1]
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e6
-    assert 0 < int(re.search(r"mem_mb=(\d+)", resources)[1]) < memory
+    assert 0 < int(re.search(r"mem_mb=(\d+)", resources)[1]) < MEMORY_MB
     assert f"gpu={gpu}" in resources

@@ -21,6 +21,7 @@ def run(arguments: list[str]) -> int:
     command = [sys.executable, "-m", "snakemake", "--nocolor", *arguments]
     recent: deque[str] = deque(maxlen=15)
     failed: dict[str, None] = {}
+    shown: set[str] = set()
     columns = [BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as snakemake,
@@ -48,7 +49,8 @@ def run(arguments: list[str]) -> int:
                 bar.update(task, description=match[1])
             elif match := FAILED.match(line):
                 failed[match[1]] = None
-            elif line.startswith(SHOWN):
+            elif line.startswith(SHOWN) and line not in shown:
+                shown.add(line)
                 console.print(line)
     if snakemake.returncode:
         lines = [f"Failed: {_last_line(log)}\n  see {log}" for log in failed] or list(recent)

@@ -14,6 +14,7 @@ from contime.study.pipeline.code import CodeIndex
 from contime.study.pipeline.config import check
 from contime.study.pipeline.directives import Directives, stamp
 from contime.study.pipeline.lock import locked
+from contime.study.pipeline.manifest import Manifest
 from contime.study.pipeline.plan import build
 from contime.study.pipeline.step import Plan, Step, results_folder
 from contime.study.pipeline.train import cache_folder
@@ -66,8 +67,8 @@ class Study:
             marker.parent.mkdir(parents=True, exist_ok=True)
             marker.write_text(str(time.time_ns()), encoding="utf-8")
         self._changed = {key: str(markers[cause]) for key, cause in changes.items()}
-        if not changes:
-            self.say_what_is_missing()
+        # Said now too, since Snakemake calls no handler when it has nothing to do.
+        self._say({key: manifest for key, manifest in manifests.items() if key not in changes})
 
     def stamps(self, *rules: str) -> list[str]:
         return [
@@ -93,7 +94,10 @@ class Study:
                     self._forget(step)
 
     def say_what_is_missing(self) -> None:
-        for notice in status.notices(self.plan, status.read_manifests(self.plan)):
+        self._say(status.read_manifests(self.plan))
+
+    def _say(self, manifests: dict[str, Manifest]) -> None:
+        for notice in status.notices(self.plan, manifests):
             print(f"Note: {notice}", file=sys.stderr)
 
     def _forget(self, step: Step) -> None:
