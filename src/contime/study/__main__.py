@@ -13,6 +13,7 @@ from contime.study.pipeline.step import RESULTS, Plan
 
 def _run(args: argparse.Namespace) -> int:
     set_environment(args.threads)
+    gc.set_threshold(50_000)  # by default the collector takes a tenth of the time of the imports
     plan = Plan.load(args.results)
     if args.step not in plan.steps:
         raise InputError(f"{args.results}: the plan has no step {args.step}")
