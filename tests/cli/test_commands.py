@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import select
 import shutil
 import subprocess
@@ -96,6 +97,14 @@ def test_timestamps_in_and_out():
     waited = pd.to_datetime(halted) - table.groupby("id")["time"].min()
     assert waited.between(pd.Timedelta(0), pd.Timedelta("24h")).all()
     assert pd.Timedelta("4h") < waited.mean() < pd.Timedelta("8h")
+
+
+def test_fit_says_when_a_lottery_decides_who_is_stopped():
+    """The example patients are all alike for hours, so no one rule stops them this early."""
+    printed = contime(f"{FIT} --out m --earliness 0.2 --no-refit").stdout
+    share = float(re.search(r"a lottery by id stops (\d+)%", printed)[1]) / 100
+    contime("early predict m vitals.csv --out out.csv")
+    assert (pd.read_csv("out.csv")["halt_time"] < 1).mean() == pytest.approx(share, abs=0.1)
 
 
 def test_formulas_are_inert_in_csv_and_other_text_is_untouched():

@@ -38,9 +38,10 @@ def test_tutorial(tmp_path, monkeypatch):
 
     assert len(printed) == 6
     halt, auroc = re.search(r"lookahead +(\S+) \(.*?\) +(\S+)", printed[0]).groups()
-    assert abs(float(halt) - 0.25) <= 0.05
+    assert abs(float(halt) - 0.5) <= 0.05
     assert float(auroc) > 0.8
     assert "preset halting" in printed[0]
+    assert "Caution" not in printed[0]
     assert Path("tradeoff.png").read_bytes().startswith(b"\x89PNG")
 
     decisions = pd.read_csv("decisions.csv", dtype={"id": str})

@@ -12,6 +12,8 @@ _FEW = 20
 
 
 def early_summary(predictor: Predictor, found: Assessment, wanted: float) -> str:
+    from contime.early.lookahead.model import LookaheadModel  # Numba, which notes do not need
+
     timeline = predictor.timeline
 
     def halt(share: float) -> str:
@@ -33,6 +35,12 @@ def early_summary(predictor: Predictor, found: Assessment, wanted: float) -> str
     ]
     if abs(found.halt_time - wanted) > 0.05:
         lines.append(f"Caution: the mean halt is {found.halt_time:.2f}, not the {wanted:g} wanted.")
+    if isinstance(predictor.model, LookaheadModel) and predictor.model.policy.hasty_share:
+        lines.append(
+            "Caution: no single rule has this mean halt, so a lottery by id stops "
+            f"{predictor.model.policy.hasty_share:.0%} of the series sooner. "
+            "A higher --earliness may avoid it."
+        )
     return "\n".join(lines)
 
 
