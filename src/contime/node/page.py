@@ -66,7 +66,8 @@ def explain_page(classifier: Any, ids: Sequence[Any], texts: Sequence[str]) -> s
         validation=classifier.validation_,
         notes=shown,
         has_field=has_field,
-        moves=bool(paths and np.ptp(paths.states, axis=0).any()),
+        # By a pixel or more: even under a field of zero, the solver's rounding moves a note.
+        moves=any(n.drawing and np.ptp(n.drawing.path, axis=0).max() >= 1 for n in shown),
         plane=plane,
     )
 
