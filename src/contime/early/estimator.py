@@ -86,6 +86,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         require_examples(str(y) if isinstance(y, str | Path) else "y", classes.tolist(), labels)
         timeline = Timeline.infer(observations, self.horizon, self.origin)
         series = timeline.series(observations)
+        del observations  # it holds the whole file, which training would only add to
 
         assessment = None
         if self.holdout:
