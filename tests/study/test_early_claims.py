@@ -29,6 +29,7 @@ from contime.study.early.evidence import (
 )
 from contime.study.early.evidence.curves import Curve, gap, saturation
 from contime.study.early.evidence.experiment import Experiment
+from contime.study.early.evidence.findings import finding_rows
 from contime.study.early.evidence.targets import target_rows
 from contime.study.tables import read_table
 from contime.study.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
@@ -269,6 +270,24 @@ def test_a_target_is_judged_at_the_point_that_halting_time_picks():
     found = made_up({"physionet": {"lookahead": points, "preset": [(1, 0.99), (0, 0.99)]}})
     areas = pd.DataFrame(metrics.area_rows(found.experiment("physionet")))
     assert [row["outcome"] for row in target_rows(found, areas)] == ["missed", "met", "missed"]
+
+
+@pytest.mark.parametrize(
+    ("top", "own_preset", "headline", "tally"),
+    [
+        (0.99, 0.99, "beats Stop&Hop on PhysioNet, mostly through its classifier", (2, 1)),
+        (0.99, 0.8, "beats Stop&Hop on PhysioNet", (2, 1)),
+        (0.8, 0.8, "is not shown to beat Stop&Hop on PhysioNet", (1, 2)),
+        (0.7, 0.7, "trails Stop&Hop on PhysioNet", (0, 3)),
+    ],
+)
+def test_the_finding_on_lookahead_follows_the_results(top, own_preset, headline, tally):
+    curves = {"lookahead": rising(top), "preset/lookahead-classifier": rising(own_preset)}
+    found = made_up({"physionet": {OURS: rising(0.8), **curves}})
+    areas = pd.DataFrame(metrics.area_rows(found.experiment("physionet")))
+    (row,) = finding_rows(found, [], pd.DataFrame(target_rows(found, areas)))
+    assert row["headline"] == f"Our lookahead {headline}"
+    assert "Of 3 targets it meets {} and misses {}.".format(*tally) in row["text"]
 
 
 def run(knob, split=0, **metrics):

@@ -82,7 +82,7 @@ def _lookahead(study: Study, targets: pd.DataFrame) -> Row:
         if wins and rule.value < lead.value / 2:
             headline += ", mostly through its classifier"
     public = [not study.experiment(name).info.private for name in targets["dataset"]]
-    outcomes = targets.loc[(targets["method"] == "lookahead") & public, "outcome"]
+    outcomes = targets[public].query("method == 'lookahead'")["outcome"]
     met, missed = ((outcomes == outcome).sum() for outcome in (MET, MISSED))
     text += f" Of {len(outcomes)} targets it meets {met} and misses {missed}."
     return _row("physionet", headline, text, "early-targets")
