@@ -65,6 +65,8 @@ def test_a_model_trained_on_one_device_predicts_the_same_on_the_other(
 ):
     if (name, kind) == ("bert", "notes"):
         settings = settings | {"checkpoint": request.getfixturevalue("checkpoint")}
+    if (name, kind) == ("neural-ode", "notes"):
+        settings = {"epochs": 20, "lr": 0.1}  # its own grid's rate: TF-IDF values are small
     model, held_out = trained(name, kind, first, **settings), examples(kind)[1]
     probability = model.predict_proba(held_out.inputs)
     assert np.mean(probability.argmax(1) == held_out.labels) >= 0.9
