@@ -10,7 +10,7 @@ import pytest
 
 from contime.study.context import Run
 from contime.study.tracking import sqlite, sync
-from contime.study.tracking.records import Origin, record
+from contime.study.tracking.records import USER, Origin, record
 
 ORIGIN = Origin("sweep/x", "abc123", "code", "data", started=1000.0, seconds=2.0)
 RUN = Run(
@@ -92,12 +92,18 @@ def test_only_what_is_new_is_loaded(uri):
     assert [run.data.metrics["test_auroc"] for run in shown(uri)] == [0.9]
 
 
-def test_other_protocols_and_other_users_keep_their_runs(uri, monkeypatch):
+@pytest.mark.parametrize("way", ["fast", "client"])
+def test_other_protocols_other_users_and_runs_logged_by_hand_stay(uri, way, monkeypatch):
+    if way == "client":
+        monkeypatch.setattr(sqlite, "path", lambda uri: None)
     load(uri, RUN, protocol="a-b")
+    (run,) = shown(uri, "a-b")
+    sync.MlflowClient(uri).create_run(run.info.experiment_id, tags={USER: run.data.tags[USER]})
+    assert load(uri, RUN, protocol="a-b") == (0, 0)
     assert load(uri, protocol="a_b") == (0, 0)
     monkeypatch.setenv("LOGNAME", "a colleague")
     assert load(uri, DIVERGED, protocol="a-b") == (1, 0)
-    assert len(shown(uri, "a-b")) == 2
+    assert len(shown(uri, "a-b")) == 3
 
 
 TELEMETRY_CHECK = """

@@ -10,6 +10,17 @@ from contime.study.pipeline.manifest import digest
 
 IDENTITY = "contime.identity"  # the tag that says which model a run is
 CONTENT = "contime.content"  # the tag that says which result of training it
+USER = "mlflow.user"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A run that the workflow has put into a store."""
+
+    run_id: str
+    status: str
+    identity: str
+    content: str | None
 
 
 @dataclass(frozen=True)
@@ -34,10 +45,6 @@ class Record:
     status: str  # FINISHED or FAILED
     start_ms: int
     end_ms: int
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.tags[IDENTITY], self.tags[CONTENT]
 
 
 def record(run: Run, origin: Origin) -> Record:

@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from contime.study.pipeline.execute import NO_TELEMETRY
@@ -20,9 +20,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.utils.uri import is_http_uri
 
 from contime.study.tracking import sqlite
-from contime.study.tracking.records import CONTENT, IDENTITY, Record
-
-USER = "mlflow.user"
+from contime.study.tracking.records import CONTENT, IDENTITY, USER, Record, Stored
 
 
 class Unreachable(Exception):
@@ -48,11 +46,12 @@ def synchronise(records: list[Record], uri: str, protocol: str, complete: bool) 
                     by_dataset.setdefault(known.name.removeprefix(f"{protocol}/"), {})
         for dataset, wanted in by_dataset.items():
             experiment = _experiment(client, f"{protocol}/{dataset}")
-            new, stale = _compare(client, experiment.experiment_id, wanted, complete)
+            stored = _own_runs(client, uri, experiment.experiment_id)
+            new, stale = _compare(stored, wanted, complete)
             for run in stale:
-                if run.info.status == "RUNNING":
-                    client.set_terminated(run.info.run_id, "KILLED")
-                client.delete_run(run.info.run_id)
+                if run.status == "RUNNING":
+                    client.set_terminated(run.run_id, "KILLED")
+                client.delete_run(run.run_id)
             if sqlite.path(uri):
                 sqlite.insert(uri, experiment, new, getpass.getuser())
             else:
@@ -79,28 +78,33 @@ def _experiment(client: MlflowClient, name: str) -> Any:
 
 
 def _compare(
-    client: MlflowClient, experiment: str, wanted: dict[str, Record], complete: bool
-) -> tuple[list[Record], list[Any]]:
+    stored: Iterable[Stored], wanted: dict[str, Record], complete: bool
+) -> tuple[list[Record], list[Stored]]:
     """The records that the experiment lacks, and its runs that should go."""
     lacking, stale = dict(wanted), []
-    for run in _own_runs(client, experiment):
-        identity, content = run.data.tags[IDENTITY], run.data.tags.get(CONTENT)
-        record = lacking.get(identity)
-        if record and record.key == (identity, content) and run.info.status == record.status:
-            del lacking[identity]
-        elif complete or identity in wanted:
+    for run in stored:
+        record = lacking.get(run.identity)
+        if record and (record.tags[CONTENT], record.status) == (run.content, run.status):
+            del lacking[run.identity]
+        elif complete or run.identity in wanted:
             stale.append(run)
     return list(lacking.values()), stale
 
 
-def _own_runs(client: MlflowClient, experiment: str) -> Iterator[Any]:
+def _own_runs(client: MlflowClient, uri: str, experiment: str) -> Iterator[Stored]:
     """The runs that this user's workflow made. Those of colleagues on a server are left alone."""
     token, user = None, getpass.getuser()
+    if sqlite.path(uri):
+        yield from sqlite.own_runs(uri, experiment, user)
+        return
     while True:
         page = client.search_runs(
             [experiment], run_view_type=ViewType.ACTIVE_ONLY, page_token=token
         )
-        yield from (r for r in page if IDENTITY in r.data.tags and r.data.tags.get(USER) == user)
+        for run in page:
+            tags = run.data.tags
+            if IDENTITY in tags and tags.get(USER) == user:
+                yield Stored(run.info.run_id, run.info.status, tags[IDENTITY], tags.get(CONTENT))
         if not (token := page.token):
             return
 
