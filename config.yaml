@@ -89,7 +89,7 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {variants: [no-flow], settings: {flow: false}}
     - {variants: [plane, longer, convergence], skip: true}
     - {datasets: ["*-admission"], variants: [plane], skip: false, splits: 1, settings: {dimensions: 2, shrink: false}}
-    - {datasets: ["*-admission"], variants: [convergence], skip: false, settings: {epochs: 40}, grid: {lr: [0.03]}}
+    - {datasets: ["*-admission"], variants: [convergence], skip: false, settings: {epochs: 80}, grid: {lr: [0.03]}}
     # Three times the epochs on one split, to expose undertraining.
     - {datasets: ["nhamcs-*", "mimic-*", goemotions], variants: [longer], skip: false, splits: 1,
        settings: {updates: 570}, grid: {lr: [0.03]}}

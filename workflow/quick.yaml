@@ -41,7 +41,7 @@ node:
     - {variants: [plane, longer, convergence], skip: true}
     - {variants: [subsample], subsample: 1000}
     - {datasets: [nhamcs-admission, planted-notes], variants: [plane], skip: false, splits: 1, settings: {dimensions: 2, shrink: false}}
-    - {datasets: [nhamcs-admission, planted-notes], variants: [convergence], skip: false, subsample: 1000, settings: {epochs: 40}}
+    - {datasets: [nhamcs-admission, planted-notes], variants: [convergence], skip: false, subsample: 1000, settings: {epochs: 80}}
     - {datasets: [nhamcs-discharge, nhamcs-mortality, nhamcs-icu], variants: [subsample, whole-visit, same-words], skip: true}
     - {datasets: [goemotions], variants: [subsample], skip: true}
     - {datasets: [goemotions], methods: [neural-ode], settings: {lr: 0.1, field_rate: 0.3}}
