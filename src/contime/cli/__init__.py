@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -56,9 +57,11 @@ def init(
 
 
 def main() -> None:
-    # Searching the imported libraries' objects for garbage would take a fifth of a prediction.
+    # Searching the imported libraries' objects for garbage would slow every start and exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # On a busy machine, torch's threads would spend most of a fit spinning for each other.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
     app(prog_name="contime")
