@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.names import cell_text, name_key, natural_key
 from contime.errors import InputError
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 MAX_FILE_BYTES = 2 * 10**9  # Arrow addresses a column's text with 32 bits
 MAX_COLUMNS = 1_000
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".zip", ".gz")
