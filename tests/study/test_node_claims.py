@@ -271,7 +271,7 @@ def test_the_chapter_of_an_empty_run_has_every_claim(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("ode", "ours", "said"),
     [
-        (0.95, 0.92, ["ODE beats logistic", "AUROC is higher", "meets it on 1 of 1"]),
+        (0.95, 0.92, ["regression by 0.050", "AUROC is higher", "meets it on 1 of 1"]),
         (0.8, 0.85, ["does not beat logistic", "AUROC is lower", "misses on NHAMCS admission"]),
     ],
 )

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from contime.study.node import published
 from contime.study.node.estimates import Key
 from contime.study.node.evidence import Evidence
 from contime.study.node.summaries.scores import LINEAR, ODE
@@ -9,15 +10,15 @@ from contime.study.verdicts import FAILS, HOLDS, INCONCLUSIVE, Claim
 
 # Claim → headline by verdict, most important first.
 HEADLINES = {
-    "N2": {
-        HOLDS: "The neural ODE beats logistic regression on admission",
-        FAILS: "The neural ODE does not beat logistic regression",
-        INCONCLUSIVE: "The neural ODE is not shown to beat logistic regression",
-    },
     "N10": {
         HOLDS: "MRI accuracy carries over to new patients",
         FAILS: "MRI accuracy does not carry over to new patients",
         INCONCLUSIVE: "MRI accuracy on new patients is uncertain",
+    },
+    "N2": {
+        HOLDS: "The neural ODE leads logistic regression by {ours:.3f} in accuracy",
+        FAILS: "The neural ODE does not beat logistic regression",
+        INCONCLUSIVE: "The neural ODE is not shown to beat logistic regression",
     },
     "N7": {
         HOLDS: "Triage notes predict admission as well as whole visits",
@@ -35,11 +36,17 @@ def _text(claim: Claim, evidence: Evidence) -> str:
         return f"{evidence.estimates.score(Key(dataset, method, variant), metric).value:.3f}"
 
     if claim.id == "N2":
-        return (
-            f"On {where}, its accuracy is {score('accuracy')} and its AUROC {score('auroc')}; "
-            f"logistic regression on the same words has {score('accuracy', LINEAR, 'same-words')} "
-            f"and {score('auroc', LINEAR, 'same-words')}."
+        paper = published.TEXT["admission"]
+        text = (
+            f"The paper's lead in accuracy is {paper[ODE][0] - paper[LINEAR][0]:.3f}. On {where}, "
+            f"our neural ODE has accuracy {score('accuracy')} and AUROC {score('auroc')}; "
+            f"regression on the same words has {score('accuracy', LINEAR, 'same-words')} and "
+            f"{score('auroc', LINEAR, 'same-words')}"
         )
+        if Key(dataset, LINEAR) in evidence.estimates:
+            wide = f"{score('accuracy', LINEAR)} and {score('auroc', LINEAR)}"
+            text += f", and with its own vocabulary {wide}"
+        return f"{text}."
     if claim.id == "N10":
         return (
             f"The neural ODE's balanced accuracy on {where} is {score('balanced_accuracy')} with "
@@ -58,7 +65,7 @@ def findings(evidence: Evidence, claims: list[Claim]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "rank": rank,
-            "headline": HEADLINES[claim.id][claim.verdict],
+            "headline": HEADLINES[claim.id][claim.verdict].format(ours=claim.ours),
             "text": _text(claim, evidence),
             "figure": claim.figure,
             "dataset": claim.datasets[0],

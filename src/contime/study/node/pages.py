@@ -77,9 +77,10 @@ def _latent_ode(page: Page) -> None:
         key = {"dataset": dataset, "method": OURS, "variant": "main"}
         if (model := sheet.row("training", **key)) is None:
             continue
+        gaps = {other: sheet.row("gaps", **key, other=other) for other in (LINEAR, "lightgbm", ODE)}
         leads = {
-            f"Lead over {method_word(other)}": measured(sheet.row("gaps", **key, other=other), True)
-            for other in (LINEAR, "lightgbm", ODE)
+            f"Lead over {method_word(other)}": measured(gap, signed=True, digits=4)
+            for other, gap in gaps.items()
         }
         rows.append(
             {"Data": sheet.roles.label(dataset), "AUROC": sheet.score(**key, metric="auroc")}

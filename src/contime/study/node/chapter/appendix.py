@@ -3,7 +3,6 @@
 import pandas as pd
 
 from contime.study.node.chapter.sheet import Sheet
-from contime.study.node.wording import method_word
 from contime.study.report.names import method_name
 
 
@@ -22,7 +21,8 @@ def stability(sheet: Sheet) -> None:
         "node-convergence",
         "**Convergence (A.4).** One pair of lines per seed, trained on the subsample for longer "
         "than validation would choose. The claim concerns the training loss in the shaded quarter; "
-        "elsewhere in this chapter the weights that validate best are kept.",
+        "elsewhere in this chapter the weights that validate best are kept. We set the run's "
+        "length after one of half that length had ended before the loss settled.",
     )
     page.claims("N13")
 
@@ -62,10 +62,10 @@ def solvers(sheet: Sheet) -> None:
         used, paper = (sheet.row("solvers", **key, role=role) for role in ("used", "paper"))
         if used is not None and paper is not None:
             text.append(
-                f"For {method_word(method)}, a prediction evaluates the field "
+                f"One prediction of {method_name(method)} evaluates the field "
                 f"{used['evaluations']:.1f} times on average, against {paper['evaluations']:.0f} "
                 f"for dopri5 at its default tolerance; over {used['rows']:,} test notes the "
-                f"probabilities differ by at most {used['gap']:.4f}."
+                f"probabilities differ by at most {used['gap']:.2g}."
             )
     if text:
         sheet.page.text(f"**Agreement with dopri5.** {' '.join(text)}")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from contime.study.node.chapter.sheet import Sheet, direction, measured
 from contime.study.node.figures.scores import LEVEL
-from contime.study.node.wording import method_word
+from contime.study.node.wording import method_word, signed
 from contime.study.report.names import listed
 
 OURS = "latent-ode"
@@ -25,6 +25,10 @@ def _names(sheet: Sheet, gaps: pd.DataFrame) -> list[str]:
     return [sheet.label(row.dataset) + VARIANTS[str(row.variant)] for row in gaps.itertuples()]
 
 
+def _range(gaps: pd.DataFrame) -> str:
+    return f"from {signed(gaps['value'].min(), 4)} to {signed(gaps['value'].max(), 4)}"
+
+
 def against_baselines(sheet: Sheet) -> None:
     page = sheet.page
     page.heading("Our model: latent-ode", level=3)
@@ -36,16 +40,23 @@ def against_baselines(sheet: Sheet) -> None:
         missed = linear[linear["value"] < -LEVEL]
         text.append(
             f"Our target was an AUROC within {LEVEL} of logistic regression's, or above, on every "
-            f"text task. The mean meets it on {len(linear) - len(missed)} of {len(linear)}"
+            f"text task below. The mean meets it on {len(linear) - len(missed)} of {len(linear)}"
             + (f", and misses on {listed(_names(sheet, missed))}." if len(missed) else ".")
         )
     for other in "logistic-regression", "lightgbm":
         if len(gaps := _gaps(sheet, other)):
             ahead, behind = (gaps["low"] > 0).sum(), (gaps["high"] < 0).sum()
             text.append(
-                f"Against {method_word(other)} it is ahead on {ahead} of {len(gaps)}, behind on "
-                f"{behind} and not clearly different on {len(gaps) - ahead - behind}."
+                f"Its lead over {method_word(other)} runs {_range(gaps)}: clearly ahead on {ahead} "
+                f"of {len(gaps)}, and clearly behind on {behind}."
             )
+    rest = sheet.built_in("gaps", method=OURS, other="logistic-regression").drop(linear.index)
+    notes = [sheet.roles.info(name).kind == "notes" for name in rest.get("dataset", [])]
+    if len(small := rest.loc[notes]):
+        text.append(
+            "On the smaller sets of notes, such as the subsamples, the share is chosen on few "
+            f"rows; there its lead over logistic regression runs {_range(small)}."
+        )
     page.text(" ".join(text))
     page.figure(
         "node-ours",

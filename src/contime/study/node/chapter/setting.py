@@ -17,7 +17,7 @@ _CAUSES = {
     "N7": "Diagnoses and drugs are recorded as the decision to admit is being made.",
     "N8": "A field that is never negative cannot point inwards from all sides.",
     "N9": "Slices of one subject are near copies, so this split ranks the models by how well "
-    "they remember images.",
+    "they remember images. A pair with a reduced model is weak evidence: see the claim.",
     "N10": "With slices split at random, a model can name the stage by recognising the subject.",
     "N12": "The adjoint solves a linear equation, whose solutions grow exponentially in time.",
     "N14": "The paper's count leaves out that one evaluation multiplies by a square matrix.",
@@ -171,9 +171,10 @@ def departures(sheet: Sheet) -> None:
     ) is not None:
         items.append(
             "**Unstated settings.** The paper gives no vocabulary, split, optimiser or training "
-            f"length. The Neural ODE reads the {ode['extent']:,.0f} commonest words, since W grows "
-            "with their square; logistic regression is shown on those words and on its own "
-            "terms. We train with AdamW, and the field learns more slowly than the head."
+            f"length. The Neural ODE reads at most the {ode['words']:,.0f} commonest words, since "
+            f"W grows with their square, which on admission gives {ode['extent']:,.0f}. Logistic "
+            "regression is shown on those words and on its own terms. We train with AdamW, and "
+            "the field learns more slowly than the head."
         )
         if pd.notna(ode["dopri5_gap"]):
             items.append(
@@ -210,6 +211,7 @@ def limits(sheet: Sheet) -> None:
         "split's validation rows. Some of those are test rows of other splits.",
         "A small subsample and a frozen encoder handicap the LSTM and BERT, which gain most from "
         "data. Their rows say little about those models at full size.",
+        "The CNN and the VGG are small and briefly trained, so they may understate their kind.",
         "Saliency shows what a model uses, not what causes an outcome.",
         "The rarest MRI stage has two subjects, so scores on new subjects are coarse.",
         "CPU times come from one machine that ran other jobs too. Slopes and ratios travel "

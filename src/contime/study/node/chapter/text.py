@@ -124,7 +124,8 @@ def hindsight(sheet: Sheet) -> None:
     sheet.page.figure(
         "node-hindsight",
         "**What the rest of the visit adds.** The distance between the two marks is the part of a "
-        "score that could not be had at triage.",
+        "score that could not be had at triage. Each panel has its own scale, and a missing mark "
+        "was not run.",
     )
     sheet.page.claims("N7")
     demo = "mimic-admission"
@@ -162,7 +163,8 @@ def word_order(sheet: Sheet) -> None:
         "node-order",
         pd.DataFrame(rows),
         f"**Word order.** {sheet.label(dataset)}: the same trained models on test notes whose "
-        "words are shuffled. The LSTM, which reads in order, is the control.",
+        "words are shuffled. The LSTM reads in order, so its change shows how much order there is "
+        "to use in these notes.",
     )
     sheet.page.claims("N16")
 

@@ -16,10 +16,12 @@ COMPARABLE, HINDSIGHT = 0.02, 0.03
 BASELINES = (LINEAR, "lightgbm", *COSTLY_TEXT)
 
 
-def _best_baseline(evidence: Evidence, dataset: str, variant: str) -> Key | None:
+def _best_baseline(
+    evidence: Evidence, dataset: str, variant: str, metric: str = "accuracy"
+) -> Key | None:
     keys = [Key(dataset, method, variant) for method in BASELINES]
     present = [key for key in keys if key in evidence.estimates]
-    return max(present, key=lambda k: evidence.estimates.score(k, "accuracy").value, default=None)
+    return max(present, key=lambda key: evidence.estimates.score(key, metric).value, default=None)
 
 
 def comparable(task: str, claim: Claim, evidence: Evidence) -> Claim:
@@ -29,15 +31,13 @@ def comparable(task: str, claim: Claim, evidence: Evidence) -> Claim:
     best = _best_baseline(evidence, dataset, "main") or Key(dataset, LINEAR)
     evidence.need(ode, best)
     gaps = [estimates.gap(ode, best, "accuracy")]
-    accuracy, auroc = (
-        [estimates.score(key, metric).value for key in (ode, best)]
-        for metric in ("accuracy", "auroc")
-    )
+    ranks_best, score = _best_baseline(evidence, dataset, "main", "auroc") or best, estimates.score
     text = (
-        f"Accuracy {accuracy[0]:.3f} against {accuracy[1]:.3f} for {method_word(best.method)}; "
-        f"always naming the majority class scores {evidence.training(ode).majority:.3f}. "
-        f"AUROC {auroc[0]:.3f} against {auroc[1]:.3f}, a gap of "
-        f"{estimates.gap(ode, best, 'auroc').text(signed=True)}."
+        f"Accuracy {score(ode, 'accuracy').value:.3f} against {score(best, 'accuracy').value:.3f} "
+        f"for {method_word(best.method)}; always naming the majority class scores "
+        f"{evidence.training(ode).majority:.3f}. AUROC {score(ode, 'auroc').value:.3f} against "
+        f"{score(ranks_best, 'auroc').value:.3f} for {method_word(ranks_best.method)}, a gap of "
+        f"{estimates.gap(ode, ranks_best, 'auroc').text(signed=True)}."
     )
     if small in estimates and (leader := _best_baseline(evidence, dataset, "subsample")):
         gap = estimates.gap(small, leader, "accuracy")
@@ -64,8 +64,9 @@ def _against_linear(evidence: Evidence, dataset: str, metric: str) -> tuple[Key,
     score, gap = evidence.estimates.score, evidence.estimates.gap
     text = (
         f"{score(ode, metric).value:.4f} against {score(linear, metric).value:.4f} for logistic "
-        f"regression on the same {evidence.training(linear).extent:,.0f} words; the gap in AUROC "
-        f"is {gap(ode, linear, 'auroc').text(signed=True)}."
+        f"regression on the same {evidence.training(linear).extent:,.0f} words, a gap of "
+        f"{gap(ode, linear, metric).text(4, signed=True)}; the gap in AUROC is "
+        f"{gap(ode, linear, 'auroc').text(signed=True)}."
     )
     if (wide := Key(dataset, LINEAR)) in evidence.estimates:
         text += (

@@ -70,7 +70,8 @@ def converges(claim: Claim, evidence: Evidence) -> Claim:
         f"Over {row.epochs:.0f} epochs the training loss falls on {falls.sum()} of {len(falls)} "
         f"seeds, from {loss.first().mean():.3f} to {loss.last().mean():.3f}, and its change over "
         f"the last quarter is at most {changes.max():.2%} of its first value. The learning rate "
-        "decays to zero, which favours the claim. The validation loss is lowest at "
+        "decays to zero, which favours the claim, and a shorter run may fail the test. The "
+        "validation loss is lowest at "
         f"{held_out.min().mean():.3f} and ends at {held_out.last().mean():.3f}."
     )
     verdict = HOLDS if falls.all() and changes.max() < SETTLED else FAILS

@@ -42,14 +42,20 @@ def ranking(claim: Claim, evidence: Evidence) -> Claim:
         for (a, b), gap in gaps.items()
     )
     headroom = 1 - evidence.estimates.score(keys[-1], METRIC).value
+    vgg = evidence.training(Key(MRI, "vgg"))
+    narrow = vgg.width < published.VGG_WIDTH
     text = (
         f"Balanced accuracy: {scores}. Pairs: {pairs}. However long the networks trained, none "
         f"could pass the SVM by more than {headroom:.3f}.{_nearest(evidence, 'main')}"
     )
-    vgg = evidence.training(Key(MRI, "vgg"))
     data = f"{evidence.data(keys[0])} at {vgg.extent:.0f}×{vgg.extent:.0f}"
-    if vgg.width < published.VGG_WIDTH:
+    if narrow:
         data += ", narrow VGG"
+        text += (
+            " The two pairs with the VGG say little about a full one. Ours is narrow and not "
+            f"pretrained; its training loss ends at {vgg.last_loss:.3f}, and the last third of "
+            f"training still added {vgg.late_gain:.3f} to its validation score."
+        )
     return replace(claim, datasets=(MRI,)).decided(verdict, deciding, data=data, evidence=text)
 
 

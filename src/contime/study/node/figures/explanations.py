@@ -87,7 +87,7 @@ def along_time(
     shown = list(where(curves, dataset=dataset).groupby("image"))
     if not shown:
         return None
-    fig, axes = theme.panels(len(shown) + 1, columns=5, size=(2.1, 2.6))
+    fig, axes = theme.panels(len(shown) + 1, columns=5, size=(2.1, 2.9))
     for ax, (image, rows) in zip(axes, shown, strict=False):
         truth = rows["truth"].iloc[0]
         for i, (name, curve) in enumerate(rows.groupby("class")):
@@ -95,7 +95,7 @@ def along_time(
             ax.plot(*line, color=colour, linewidth=1.2, label=str(name))
             if name == truth:
                 ax.plot(*line, color=colour, linewidth=2.8)
-        inset = ax.inset_axes((0.64, 0.33, 0.34, 0.34), xticks=[], yticks=[])
+        inset = ax.inset_axes((0.35, 1.03, 0.3, 0.26), xticks=[], yticks=[])
         inset.imshow(picture(where(images, dataset=dataset, image=image)), cmap="gray")
         ax.set_title(f"True class {truth}")
     axes[0].set_ylabel("Class probability")

@@ -46,7 +46,7 @@ def hindsight(results: Results, scores: pd.DataFrame) -> Figure | None:
 @figure("node-ours", "node-gaps")
 def ours(results: Results, gaps: pd.DataFrame) -> Figure | None:
     roles = Roles.of(results)
-    rows = where(gaps, method="latent-ode")
+    rows = gaps[(gaps["method"] == "latent-ode") & (gaps["variant"] != "subsample")]
     tasks = [*roles.tasks(), "goemotions"]
     rows = rows[rows["dataset"].isin(tasks)]
     others = [

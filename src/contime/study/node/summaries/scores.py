@@ -37,7 +37,7 @@ def gaps(estimates: Estimates) -> pd.DataFrame:
     rows = []
     for key in estimates.keys:
         others = {}
-        if key.method == OURS and key.variant in ("main", "whole-visit"):
+        if key.method == OURS and key.variant in ("main", "whole-visit", "subsample"):
             others = {name: key._replace(method=name) for name in (LINEAR, "lightgbm", ODE)}
         if key[1:] == (OURS, "main"):
             others["no-flow"] = key._replace(variant="no-flow")

@@ -8,7 +8,7 @@ import pandas as pd
 from contime.study.node.stacking import stack
 
 KEY = ["dataset", "method", "variant"]
-SETTINGS = ("ngrams", "width", "fine_tune")
+SETTINGS = ("words", "ngrams", "width", "fine_tune")
 FACTS = ("dopri5_gap", "evaluations", "share")
 
 
@@ -43,6 +43,7 @@ def _row(record: dict[str, Any]) -> dict[str, Any]:
         "seconds": record["seconds"],
         "grid_points": len(record["trials"]),
         "epochs": curves.get("epoch", [np.nan])[-1],
+        "last_loss": curves.get("train_loss", [np.nan])[-1],
         "late_gain": _late_gain(curves["validation_score"]) if "epoch" in curves else np.nan,
         **{name: trial["facts"].get(name, np.nan) for name in FACTS},
     }
@@ -53,7 +54,7 @@ def training(fits: list[dict[str, Any]]) -> pd.DataFrame:
     if not fits:
         return pd.DataFrame()
     sizes = ("train_rows", "validation_rows", "test_rows", "extent")
-    means = (*sizes, "seconds", "epochs", "late_gain", "evaluations", "share")
+    means = (*sizes, "seconds", "epochs", "last_loss", "late_gain", "evaluations", "share")
     firsts = ("rows", "classes", "majority", "prevalence", "subsampled", "grid_points", "failure")
     how = dict.fromkeys(means, "mean") | dict.fromkeys((*firsts, *SETTINGS), "first")
     how["dopri5_gap"] = "max"
