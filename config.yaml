@@ -123,6 +123,7 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: [alzheimer], methods: [svm], grid: {gamma: [1, 3]}}
     - {datasets: [alzheimer], methods: [cnn], settings: {epochs: 8, dropout: 0.1}, grid: {lr: [0.003, 0.006]}}
     - {datasets: [alzheimer], methods: [vgg], settings: {epochs: 8, dropout: 0, batch: 64, width: 16}, grid: {lr: [0.002]}}
+    - {datasets: [alzheimer], methods: [vgg], variants: [main], settings: {epochs: 24}}   # at 8 it is still learning
     - {methods: [cnn, vgg], variants: [by-subject], settings: {patience: 3}, grid: {lr: [0.002]}}
     - {datasets: [alzheimer, mnist], methods: [latent-ode], skip: true}
     - {datasets: [mnist], settings: {metric: accuracy}}
