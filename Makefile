@@ -41,6 +41,7 @@ bench: $(READY)
 # Loads the jobs finished so far, then serves mlflow.db to this machine alone.
 mlflow: $(READY)
 	MLFLOW_TRACKING_URI= $(BIN)/python -m contime.study track
+	@echo "Open http://127.0.0.1:$(PORT) and choose Model training, at the top left."
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false $(BIN)/python -m mlflow server \
 		--backend-store-uri sqlite:///mlflow.db --host 127.0.0.1 --port $(PORT) --workers 1
 
