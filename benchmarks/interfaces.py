@@ -1,30 +1,35 @@
-"""Timings of what a practitioner runs: reading, fitting, predicting and streaming.
+"""Timings of what a practitioner runs: fitting, loading, predicting and streaming.
 
-    python -m benchmarks.interfaces [OBS LABELS]
+    python -m benchmarks.interfaces [OBS LABELS] [--scaling | --quality]
 
-prints the wall time and peak memory of each command, start-up included, on a long CSV with numeric
-times and two classes. Without files it simulates one of PhysioNet's size. `measure` is the short
-part that `make bench` runs.
+times each command, start-up included, and the library's calls, on the tutorial's files and on large
+ones. OBS is a long CSV with numeric times, and LABELS has two classes. Without them, the large
+series are simulated at PhysioNet's size. `measure` is the short part that `make bench` runs.
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold
 
-from contime import EarlyClassifier
+from benchmarks.node import notes, seconds
+from contime import EarlyClassifier, TextClassifier
 from contime.data.readers import read_observations
 from contime.early.predictor import Predictor
-from contime.holdout import set_aside
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 ROWS_PER_STAY, VARIABLES, HOURS = 437, 41, 48  # as in PhysioNet 2012, set A
+STAYS, NOTES, FOLDS = 4000, 5000, 5
 
 
 def simulated(stays: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -44,13 +49,13 @@ def simulated(stays: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def measure() -> list[tuple[str, float, float]]:
     """Reading beside pandas with no checks; the stream beside deciding afresh at each new time."""
-    observations, labels = simulated(4000)
+    observations, labels = simulated(STAYS)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "obs.csv")
         observations.to_csv(path, index=False)
         reading = (
-            _seconds(lambda: pd.read_csv(path, dtype={"id": str})),
-            _seconds(lambda: read_observations(path)),
+            seconds(lambda: pd.read_csv(path, dtype={"id": str})),
+            seconds(lambda: read_observations(path)),
         )
     fitted = EarlyClassifier(holdout=0).fit(observations[observations["id"] < 400], labels[:400])
     live = observations[observations["id"].between(400, 419)]
@@ -74,17 +79,11 @@ def measure() -> list[tuple[str, float, float]]:
         stream.close()
 
     streamed()  # compiles or loads what both use
-    return [("read-long-csv", *reading), ("stream", _seconds(afresh), _seconds(streamed))]
+    return [("read-long-csv", *reading), ("stream", seconds(afresh), seconds(streamed))]
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def _command(name: str, *arguments: object, source: Path = Path(os.devnull)) -> tuple[float, float]:
-    """Run contime, and give its wall seconds and peak megabytes."""
+def _command(name: str, *arguments: object, source: Path = Path(os.devnull)) -> float:
+    """Run contime, print what it took, and give its CPU seconds."""
     # A child's peak memory starts at its parent's, so a small process stands between the two.
     launcher = (
         "import resource, subprocess, sys; "
@@ -98,69 +97,118 @@ def _command(name: str, *arguments: object, source: Path = Path(os.devnull)) -> 
         printed = subprocess.check_output([*command, *map(str, arguments)], stdin=lines)
         wall = time.perf_counter() - start
     cpu, megabytes = map(float, printed.split())
-    print(f"{name}: {wall:.2f} s ({cpu:.2f} s of CPU), {megabytes:.0f} MB", flush=True)
-    return wall, megabytes
+    print(f"  {name:<36}{cpu:8.2f} s CPU {wall:7.2f} s wall {megabytes:6.0f} MB", flush=True)
+    return cpu
 
 
-def _repeated(table: pd.DataFrame, copies: int, path: Path) -> Path:
-    with path.open("w") as file:
-        for copy in range(copies):
-            renamed = table.assign(id=f"{copy}-" + table["id"].astype(str))
-            renamed.to_csv(file, index=False, header=copy == 0)
-    return path
+def _call(name: str, work: Callable[[], object]) -> None:
+    print(f"  {name:<36}{seconds(work, repeats=2):8.4f} s CPU", flush=True)
 
 
-def _unseen_quality(observations: pd.DataFrame, labels: pd.DataFrame, folder: Path) -> None:
-    classes, codes = np.unique(labels["label"], return_inverse=True)
-    seen, unseen = (labels.iloc[rows] for rows in set_aside(codes, 0.2, seed=1))
-    train, test, known, model, out = (folder / name for name in "abcde")
-    observations[observations["id"].isin(seen["id"])].to_csv(train, index=False)
-    observations[observations["id"].isin(unseen["id"])].to_csv(test, index=False)
-    seen.to_csv(known, index=False)
-    _command("fit on four fifths", "early", "fit", train, known, "--out", model)
-    _command("predict the other fifth", "early", "predict", model, test, "--out", out)
-    made = pd.read_csv(out, dtype={"id": str}).merge(unseen, on="id", suffixes=("_given", ""))
-    score = roc_auc_score(made["label"] == classes[1], made[f"p_{classes[1]}"])
-    halt = made["halt_time"].mean() / Predictor.load(model)[0].timeline.horizon
-    print(f"unseen series: AUROC {score:.3f}, mean halt {halt:.3f} of the horizon (0.25 wanted)")
+def _read(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype={"id": str})
 
 
-def _timings(observations: pd.DataFrame, labels: pd.DataFrame, folder: Path) -> None:
-    model, out = folder / "model", folder / "decisions.csv"
+def _early(table: Path, labels: Path, folder: Path) -> None:
+    model, out, lines = folder / "model", folder / "decisions.csv", folder / "live.jsonl"
+    rows = _read(table).sort_values("time", kind="stable")
+    print(f"{rows['id'].nunique():,} series, {len(rows):,} observations")
+    _command("early fit", "early", "fit", table, labels, "--out", model)
+    _command("early predict", "early", "predict", model, table, "--out", out)
+    # Lines of decided series cost less, so they would flatter the rate.
+    rows = rows[rows["time"] <= rows["id"].map(_read(out).set_index("id")["halt_time"])]
+    rows.to_json(lines, orient="records", lines=True)
+    cpu = _command("early stream", "early", "stream", model, source=lines)
+    print(f"    {len(rows):,} observations of undecided series, {len(rows) / cpu:,.0f} a second")
+    _call("EarlyClassifier.load", partial(EarlyClassifier.load, model))
+    _call("decide, from the file", partial(EarlyClassifier.load(model).decide, table))
+
+
+def _text(table: Path, folder: Path) -> None:
+    model, texts = folder / "model", _read(table)["text"]
+    print(f"{len(texts):,} notes")
+    _command("text fit", "text", "fit", table, "--out", model)
+    _command("text predict", "text", "predict", model, table, "--out", folder / "labels.csv")
+    _call("TextClassifier.load", partial(TextClassifier.load, model))
+    _call("predict_proba", partial(TextClassifier.load(model).predict_proba, texts))
+
+
+def _timings(table: Path, labels: Path, folder: Path) -> None:
     _command("--help", "--help")
-    for copies in (1, 10):
-        table = _repeated(observations, copies, folder / "obs.csv")
-        known = _repeated(labels, copies, folder / "labels.csv")
-        _command(f"fit, input × {copies}", "early", "fit", table, known, "--out", model)
-        _command(f"predict, input × {copies}", "early", "predict", model, table, "--out", out)
-        if copies == 1:
-            _stream_and_long_series(observations, model, folder)
+    _early(EXAMPLES / "vitals.csv", EXAMPLES / "outcomes.csv", folder)
+    _early(table, labels, folder)
+    many = notes(NOTES, seed=0)
+    generated = pd.DataFrame({"text": many.inputs, "label": many.labels})
+    generated.to_csv(folder / "notes.csv", index_label="id")
+    _text(EXAMPLES / "notes.csv", folder)
+    _text(folder / "notes.csv", folder)
 
 
-def _stream_and_long_series(observations: pd.DataFrame, model: Path, folder: Path) -> None:
-    table, out, lines = folder / "obs.csv", folder / "decisions.csv", folder / "live.jsonl"
-    halt = ("0-" + observations["id"]).map(pd.read_csv(out, index_col="id")["halt_time"])
-    # Lines of decided series cost almost nothing, so the second rate leaves them out.
-    for name, rows in (("all", observations), ("open", observations[observations["time"] <= halt])):
-        rows.sort_values("time", kind="stable").to_json(lines, orient="records", lines=True)
-        wall, _ = _command(f"stream, {name} series", "early", "stream", model, source=lines)
-        print(f"  {len(rows) / wall:,.0f} observations a second")
-
-    moments = np.linspace(0, observations["time"].max(), 200_000)
-    long = observations.sample(len(moments), replace=True, random_state=0)
-    long.assign(id="long", time=moments).to_csv(table, mode="a", header=False, index=False)
-    _command(
-        "predict, plus one series of 200,000 times", "early", "predict", model, table, "--out", out
-    )
+def _repeated(path: Path, copies: int, target: Path) -> Path:
+    """Copies of a CSV whose first column is the id, under new ids."""
+    header, *rows = path.read_text(encoding="utf-8").splitlines()
+    with target.open("w", encoding="utf-8") as file:
+        print(header, file=file)
+        for copy in range(copies):
+            file.writelines(f"{copy}-{row}\n" for row in rows)
+    return target
 
 
-def main(paths: list[str]) -> None:
-    tables = [pd.read_csv(path, dtype={"id": str}) for path in paths] or simulated(4000)
-    observations, labels = (table.astype({"id": str}) for table in tables)
-    with tempfile.TemporaryDirectory() as folder:
-        _unseen_quality(observations, labels, Path(folder))
-        _timings(observations, labels, Path(folder))
+def _scaling(table: Path, labels: Path, folder: Path) -> None:
+    def fit_and_predict(title: str, table: Path, labels: Path) -> None:
+        print(title)
+        model = folder / "model"
+        _command("early fit", "early", "fit", table, labels, "--out", model)
+        _command("early predict", "early", "predict", model, table, "--out", folder / "out.csv")
+
+    more, more_labels = folder / "more.csv", folder / "more-labels.csv"
+    fit_and_predict("The input", table, labels)
+    fit_and_predict("Ten copies", _repeated(table, 10, more), _repeated(labels, 10, more_labels))
+
+    rows = _read(table)
+    moments = np.linspace(0, rows["time"].max(), 200_000)
+    long = rows.sample(len(moments), replace=True, random_state=0)
+    pd.concat([rows, long.assign(id=rows["id"][0], time=moments)]).to_csv(more, index=False)
+    fit_and_predict(f"One series with {len(moments):,} more times", more, labels)
+
+
+def _quality(table: Path, labels: Path, folder: Path) -> None:
+    """Cross-validation through the commands, on series that the model never saw."""
+    rows, truth = _read(table), _read(labels)
+    event = truth["label"].max()
+    train, test, known, model, out = (folder / name for name in "abcde")
+    scores = []
+    for seen, _ in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(
+        truth, truth["label"]
+    ):
+        truth.iloc[seen].to_csv(known, index=False)
+        used = rows["id"].isin(truth["id"].iloc[seen])
+        rows[used].to_csv(train, index=False)
+        rows[~used].to_csv(test, index=False)
+        _command("early fit", "early", "fit", train, known, "--out", model)
+        _command("early predict", "early", "predict", model, test, "--out", out)
+        made = _read(out).drop(columns="label").merge(truth, on="id")
+        halt = made["halt_time"].mean() / Predictor.load(model)[0].timeline.horizon
+        scores.append((roc_auc_score(made["label"] == event, made[f"p_{event}"]), halt))
+        print("    AUROC {:.3f}, mean halt {:.3f}".format(*scores[-1]))
+    print("Mean of the folds: AUROC {:.3f}, mean halt {:.3f}".format(*np.mean(scores, axis=0)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.interfaces")
+    parser.add_argument("files", nargs="*", type=Path, metavar="OBS LABELS")
+    instead = partial(parser.add_argument, dest="run", action="store_const")
+    instead("--scaling", const=_scaling, help="ten times the input, and one very long series")
+    instead("--quality", const=_quality, help="five-fold AUROC and mean halt at earliness 0.25")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, files = Path(scratch), arguments.files
+        if not files:
+            files = [folder / "observations.csv", folder / "outcomes.csv"]
+            for table, path in zip(simulated(STAYS), files, strict=True):
+                table.to_csv(path, index=False)
+        (arguments.run or _timings)(*files, folder)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()
