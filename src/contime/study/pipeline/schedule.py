@@ -35,7 +35,7 @@ def replay(entries: list[dict[str, Any]], cores: int, cpu_time: bool = False) ->
     """Start ready jobs by priority, as Snakemake does. Memory is taken to be ample."""
     if cpu_time:
         entries = [job | {"seconds": job["cpu_seconds"] / job["threads"]} for job in entries]
-    jobs = {job["key"]: job | {"threads": min(job["threads"], cores)} for job in entries}
+    jobs: Jobs = {job["key"]: job | {"threads": min(job["threads"], cores)} for job in entries}
     graph = TopologicalSorter({key: job["needs"] for key, job in jobs.items()})
     graph.prepare()
     now, free = 0.0, cores

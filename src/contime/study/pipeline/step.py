@@ -83,5 +83,5 @@ def results_folder(config: dict[str, Any]) -> Path:
 
 
 def _step(fields: dict[str, Any]) -> Step:
-    tuples = {name: tuple(fields[name]) for name in ("outputs", "needs", "watches")}
+    tuples: dict[str, Any] = {key: tuple(fields[key]) for key in ("outputs", "needs", "watches")}
     return Step(**fields | tuples)
