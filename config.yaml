@@ -135,6 +135,8 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: [alzheimer], methods: [neural-ode, cnn, vgg], job_per: [method, variant]}
     - {datasets: ["nhamcs-*"], methods: [neural-ode, latent-ode, lightgbm], variants: [main, whole-visit, longer], job_per: [method, variant]}
     - {datasets: [nhamcs-admission], methods: [neural-ode], variants: [main], job_per: [dataset, method, variant]}
+    - {datasets: ["nhamcs-*"], methods: [lightgbm], variants: [whole-visit], job_per: [method, variant, split]}
+    - {methods: [vgg], variants: [main], datasets: [alzheimer], job_per: [method, variant, split]}
 
   probes:              # measurements on trained models; your own notes get `words`
     nhamcs-admission: [words, field, gradients, solvers, attention]

@@ -1,8 +1,5 @@
 """Embedding a source's subsampled notes with frozen BERT, once for all its tasks and splits."""
 
-import json
-import time
-
 import numpy as np
 
 from contime.data.store import load
@@ -13,6 +10,7 @@ from contime.study.node.rows import subsample
 
 
 def run(context: Context) -> list[Run]:
+    """Embed one of `parts` interleaved shares of the notes."""
     folder = weights_folder(context.needs)
     if folder is None:
         return []
@@ -21,14 +19,22 @@ def run(context: Context) -> list[Run]:
         dataset = load(name, context.data)
         units = dataset.units.iloc[subsample(dataset, size, context.params["seed"])]
         notes |= dict(zip(units["id"], units["text"], strict=True))
-    start = time.process_time()
+    ids = list(notes)[context.params["part"] :: context.params["parts"]]
     vectors = embed(
-        list(notes.values()),
+        [notes[name] for name in ids],
         checkpoint=folder,
         max_tokens=context.params["max_tokens"],
         device=context.device,
     )
-    np.savez(context.out / "embeddings.npz", ids=np.array(list(notes)), vectors=vectors)
-    facts = {"notes": len(notes), "seconds": time.process_time() - start}
-    (context.out / "embedding.json").write_text(json.dumps(facts), encoding="utf-8")
+    np.savez(context.out / "part.npz", ids=np.array(ids, str), vectors=vectors)
+    return []
+
+
+def join(context: Context) -> list[Run]:
+    """Put the parts together. There are none if BERT's weights could not be had."""
+    paths = [folder / "part.npz" for _, folder in sorted(context.needs.items())]
+    parts = [dict(np.load(path)) for path in paths if path.exists()]
+    if parts:
+        ids, vectors = (np.concatenate([p[name] for p in parts]) for name in ("ids", "vectors"))
+        np.savez(context.out / "embeddings.npz", ids=ids, vectors=vectors)
     return []

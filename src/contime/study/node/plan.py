@@ -12,6 +12,7 @@ from contime.study.node.experiments import ODES, datasets, planned
 from contime.study.node.fit import Fit
 
 PACKAGE = "contime.study.node"
+EMBEDDING_PARTS = 4  # as one job, BERT would be the longest chain of the whole study
 # The models that the probes load, and so the only ones that are saved.
 PROBED = {
     *((method, "main") for method in ODES),
@@ -93,21 +94,27 @@ def _bert_jobs(fits: list[Fit], config: dict[str, Any]) -> list[Job]:
         runner=f"{PACKAGE}.bert_weights:fetch",
         params={"checkpoint": bert["checkpoint"], "network": True},
     )
-    embeddings = [
-        Job(
-            rule="embed",
-            name=source,
-            runner=f"{PACKAGE}.embed_job:run",
-            params={"subsamples": sizes, "seed": config["seed"], "max_tokens": bert["max_tokens"]},
-            datasets=tuple(sizes),
-            needs=(WEIGHTS,),
-            mem_mb=2500,
-            minutes=120,
-            gpu=True,
-        )
-        for source, sizes in subsamples.items()
-    ]
-    return [weights, *embeddings]
+    found = [weights]
+    for source, sizes in subsamples.items():
+        params = {"subsamples": sizes, "seed": config["seed"], "max_tokens": bert["max_tokens"]}
+        parts = [
+            Job(
+                rule="embed",
+                name=f"{source}.part-{part}",
+                runner=f"{PACKAGE}.embed_job:run",
+                params=params | {"part": part, "parts": EMBEDDING_PARTS},
+                datasets=tuple(sizes),
+                needs=(WEIGHTS,),
+                mem_mb=2500,
+                minutes=120,
+                gpu=True,
+            )
+            for part in range(EMBEDDING_PARTS)
+        ]
+        needs = tuple(job.key for job in parts)
+        join = Job("embed", source, f"{PACKAGE}.embed_job:join", {}, tuple(sizes), needs=needs)
+        found += [*parts, join]
+    return found
 
 
 def _measure_jobs(
