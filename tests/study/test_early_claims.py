@@ -191,13 +191,19 @@ def test_the_deciding_part_is_reported_with_its_range():
     ("longer", "told"),
     [
         ({}, "no longer training"),
-        ({f"{OURS}/longer": rising(0.71)}, "still does not hold"),
+        ({f"{OURS}/longer": rising(0.68)}, "still does not hold"),
+        ({f"{OURS}/longer": rising(0.74)}, "might yet reach it"),
         ({f"{OURS}/longer": rising(0.9)}, "training may be the cause"),
     ],
 )
 def test_a_failure_is_checked_against_longer_training(longer, told):
     found = claim("S4", {"physionet": {OURS: rising(0.7), **longer}})
     assert found.verdict == FAILS and told in found.evidence
+
+
+def test_a_lead_is_checked_against_rivals_trained_for_longer():
+    found = claim("S1", {"physionet": methods(rising(0.9)) | {"earliest/longer": rising(0.99)}})
+    assert found.verdict == HOLDS and "trained for longer: does not hold" in found.evidence
 
 
 def test_a_verdict_is_repeated_with_the_hop_mean_always_learned():

@@ -50,3 +50,9 @@ def listed(words: list[str]) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as `1 split` or `5 splits`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def in_list(title: str) -> str:
+    """A title without the comma that would split it in a list: `Walking (users pooled)`."""
+    name, _, rest = title.partition(", ")
+    return f"{name} ({rest})" if rest else name

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from contime.study.report.names import listed, method_name
+from contime.study.report.names import in_list, listed, method_name
 from contime.study.report.results import Results
 from contime.study.statistics import interval_text
 
@@ -62,9 +62,8 @@ def direction(results: Results, rows: pd.DataFrame) -> str:
         "not clearly different": (rows["low"] <= 0) & (rows["high"] >= 0),
         "undecided, for want of an interval,": rows["low"].isna(),
     }
+    titles = rows["dataset"].map(lambda name: in_list(results.describe(name).title))
     parts = [
-        f"{side} on {listed([results.describe(name).title for name in rows.loc[where, 'dataset']])}"
-        for side, where in sides.items()
-        if where.any()
+        f"{side} on {listed(list(titles[where]))}" for side, where in sides.items() if where.any()
     ]
     return "is " + "; ".join(parts)

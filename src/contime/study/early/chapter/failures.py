@@ -64,7 +64,8 @@ def undertraining(page: Page) -> None:
         "**Stop&Hop's learning curves at its smallest λ**, as means over the epochs that every "
         "split ran. The objective is cross entropy, less the reward, plus λ times the penalty. "
         "Undertraining would show as a validation line that still falls at its end, or a blue one "
-        "that ends below the black. Longer training also explores for longer.",
+        "that ends below the black, or a halting time that still moves. Longer training also "
+        "explores for longer.",
     )
     page.table(
         "early-training",

@@ -8,7 +8,7 @@ from contime.study.early import paper
 from contime.study.early.chapter.cells import built_in, dataset_name, select
 from contime.study.early.evidence.curves import NARROWEST
 from contime.study.early.plan import settings
-from contime.study.report.names import counted, knob_text, listed
+from contime.study.report.names import counted, in_list, knob_text, listed
 from contime.study.report.page import Page, escape
 from contime.study.report.summary import linked_finding
 from contime.study.statistics import FEWEST_UNITS
@@ -152,7 +152,7 @@ def _settings_table(page: Page) -> pd.DataFrame:
 def limits(page: Page) -> None:
     rows = select(page.results, "early-datasets", dataset=built_in(page.results))
     few = [
-        f"{page.results.describe(row['dataset']).title} ({row['independent_units']})"
+        f"{in_list(page.results.describe(row['dataset']).title)} has {row['independent_units']}"
         for _, row in rows.iterrows()
         if row["independent_units"] < FEWEST_UNITS
     ]
@@ -168,7 +168,7 @@ def limits(page: Page) -> None:
     if few:
         points.insert(
             0,
-            f"There are too few independent test episodes for any interval on {listed(few)}. Many "
+            f"Of independent test episodes, {listed(few)}: too few for any interval. Many "
             "overlapping windows of one episode are still one episode.",
         )
     page.heading("Limits", level=3)

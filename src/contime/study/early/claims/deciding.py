@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from contime.study.early.claims.parts import Finding, Test
+from contime.study.early.claims.parts import Finding, Part, Test
 from contime.study.early.claims.register import CLAIMS
 from contime.study.early.evidence.study import NotRun, Study
 from contime.study.early.evidence.training import STILL_FALLING, training_rows
@@ -23,9 +23,11 @@ def _decided(study: Study, claim: Claim, test: Test) -> Claim:
         return claim.not_run(str(absent))
     sentences = [*_too_few_units(study, claim), finding.evidence]
     if again := _again(study.preferring("learned-hops"), test, finding):
-        sentences.append(f"With the hop mean always learned (learned-hops): {again[1]}.")
+        sentences.append(f"With the hop mean always learned (learned-hops): {_told(again)}.")
     if finding.verdict == FAILS:
         sentences += [*_learning(study, claim), _trained_longer(study, test, finding)]
+    elif again := _again(study.preferring("longer"), test, finding):
+        sentences.append(f"With the learned policies trained for longer: {_told(again)}.")
     return claim.decided(
         finding.verdict,
         finding.deciding.estimate,
@@ -61,25 +63,30 @@ def _learning(study: Study, claim: Claim) -> list[str]:
     ]
 
 
-def _again(study: Study, test: Test, finding: Finding) -> tuple[str, str] | None:
-    """The verdict and its words on the study's preferred variant, if that changes any part."""
+def _again(study: Study, test: Test, finding: Finding) -> Part | None:
+    """The deciding part among those that the study's preferred variant changes, if any."""
     before = {part.measure: part.estimate.draws.tobytes() for part in finding.parts}
     changed = [p for p in test(study).parts if p.estimate.draws.tobytes() != before[p.measure]]
-    if not changed:
-        return None
-    part = Finding(changed, "").deciding
-    return part.verdict, f"{part.verdict} ({part.measure}, {part.estimate.text()})"
+    return Finding(changed, "").deciding if changed else None
+
+
+def _told(part: Part) -> str:
+    return f"{part.verdict} ({part.measure}, {part.estimate.text()})"
 
 
 def _trained_longer(study: Study, test: Test, finding: Finding) -> str:
     """The failed parts, tested again on the variant `longer`."""
-    failed = {part.measure for part in finding.parts if part.verdict == FAILS}
+    failed = {part.measure: part for part in finding.parts if part.verdict == FAILS}
 
     def failed_parts(study: Study) -> Finding:
         return Finding([part for part in test(study).parts if part.measure in failed], "")
 
     if not (again := _again(study.preferring("longer"), failed_parts, finding)):
         return "This run has no longer training to check the failure against."
-    if again[0] == FAILS:
-        return f"Trained for longer, it still {again[1]}."
-    return f"Trained for longer, the verdict becomes: {again[1]}. So training may be the cause."
+    if again.verdict != FAILS:
+        return f"Trained for longer: {_told(again)}. So training may be the cause."
+    before = failed[again.measure]
+    change = again.estimate - before.estimate
+    nearer = again.margin > before.margin and (change.low > 0 or change.high < 0)
+    caveat = " That is nearer to the claim, so far longer training might yet reach it."
+    return f"Trained for longer, it still {_told(again)}.{caveat * nearer}"

@@ -11,7 +11,7 @@ from contime.study.early.evidence.curves import Curve, gap
 from contime.study.early.evidence.metrics import LAMBDA_SETS
 from contime.study.early.evidence.study import NotRun, Study
 from contime.study.early.paper import METHOD
-from contime.study.report.names import counted, listed
+from contime.study.report.names import counted, in_list, listed
 from contime.study.statistics import Estimate
 from contime.study.verdicts import at_most, within
 
@@ -50,7 +50,7 @@ def lambda_controls(study: Study) -> Finding:
     finding, curve = _trends(study, "running"), study.curve("running", METHOD)
     size = f"{len(curve.knobs)} values of λ and {counted(len(curve.halt), 'seed')}"
     others = [
-        f"On {study.title(name)} the same test gives: {found.verdict} ({found.evidence})."
+        f"On {in_list(study.title(name))} the same test gives: {found.verdict} ({found.evidence})."
         for name in LAMBDA_SETS[1:]
         if study.has(name, METHOD)
         for found in [_trends(study, name)]

@@ -72,4 +72,7 @@ def matches_signals(study: Study) -> Finding:
     )
     distance = distance_to_signal(experiment, key, published)
     verdict = at_most(distance, MATCHING)
-    return Finding([Part("Kolmogorov–Smirnov distance", distance, verdict, 0)], evidence)
+    return Finding(
+        [Part("Kolmogorov–Smirnov distance", distance, verdict, MATCHING - distance.value)],
+        evidence,
+    )
