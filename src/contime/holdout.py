@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
+from contime.data.duplicates import text_groups
 from contime.data.readers.messages import listed
 from contime.errors import InputError
 
@@ -35,7 +37,7 @@ class Quality:
 
 def require_examples(source: str, classes: Sequence[object], labels: np.ndarray) -> None:
     counts = np.bincount(labels, minlength=len(classes))
-    if scarce := [classes[index] for index in np.flatnonzero(counts < MIN_PER_CLASS)]:
+    if scarce := [classes[index] for index in np.flatnonzero(counts < MIN_PER_CLASS).tolist()]:
         raise InputError(
             f"{source}: fewer than {MIN_PER_CLASS} examples of class {listed(scarce)}; "
             "each class needs one to train on, one to tune on and one to score on"
@@ -56,12 +58,12 @@ def set_texts_aside(
     source: str, texts: np.ndarray, classes: Sequence[object], labels: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions (kept, aside). Copies of a text stay together, or they would flatter the score."""
-    distinct, copy_of = np.unique(texts, return_inverse=True)
+    copy_of = text_groups(pd.Series(texts))
     # A text under several labels counts for the rarest, which needs it most.
     by_rarity = np.argsort(np.bincount(labels))
-    rank = np.full(len(distinct), len(classes) - 1)
+    rank = np.full(copy_of.max() + 1, len(classes) - 1)
     np.minimum.at(rank, copy_of, np.argsort(by_rarity)[labels])
-    require_examples(f"{source}, counting equal texts once", classes, by_rarity[rank])
+    require_examples(f"{source}, counting copies of a text once", classes, by_rarity[rank])
     aside = np.isin(copy_of, set_aside(by_rarity[rank], HELD_OUT, seed)[1])
     return np.flatnonzero(~aside), np.flatnonzero(aside)
 
@@ -71,12 +73,21 @@ def auroc(labels: np.ndarray, probability: np.ndarray) -> float:
     return float(np.mean([roc_auc_score(labels == c, probability[:, c]) for c in classes]))
 
 
-def quality(labels: np.ndarray, probability: np.ndarray, predicted: np.ndarray) -> Quality:
+def quality(
+    labels: np.ndarray,
+    probability: np.ndarray,
+    predicted: np.ndarray,
+    groups: np.ndarray | None = None,
+) -> Quality:
+    """Rows of one class that share a number in `groups` are resampled together."""
     generator = np.random.default_rng(0)
-    members = [np.flatnonzero(labels == label) for label in range(probability.shape[1])]
+    classes, positions = probability.shape[1], np.arange(len(labels))
+    unit = (positions if groups is None else groups) * classes + labels
+    members = [np.unique(unit[labels == label]) for label in range(classes)]
     resampled = []
     for _ in range(RESAMPLES):
-        rows = np.concatenate([generator.choice(group, len(group)) for group in members])
+        drawn = np.concatenate([generator.choice(units, len(units)) for units in members])
+        rows = np.repeat(positions, np.bincount(drawn, minlength=unit.max() + 1)[unit])
         resampled.append(auroc(labels[rows], probability[rows]))
     low, high = np.quantile(resampled, [0.025, 0.975])
     confusion = confusion_matrix(labels, predicted)
@@ -85,5 +96,5 @@ def quality(labels: np.ndarray, probability: np.ndarray, predicted: np.ndarray) 
         auroc_interval=(float(low), float(high)),
         accuracy=float(confusion.trace() / confusion.sum()),
         recall=tuple((confusion.diagonal() / confusion.sum(axis=1)).tolist()),
-        counts=tuple(len(group) for group in members),
+        counts=tuple(confusion.sum(axis=1).tolist()),
     )

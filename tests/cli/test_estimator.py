@@ -112,3 +112,21 @@ def test_splits_keep_rare_classes_on_both_sides_and_copies_on_one():
     kept, aside = set_texts_aside("notes", texts, "ab", np.arange(100) % 2, 0)
     assert len(aside) == 20
     assert not set(texts[kept]) & set(texts[aside])
+
+
+def test_texts_that_differ_in_case_spacing_or_punctuation_are_copies():
+    forms = ["note {}", "NOTE {}", "note  {}."]
+    texts = np.array([form.format(index) for form in forms for index in range(20)], object)
+    original = np.arange(60) % 20
+    kept, aside = set_texts_aside("notes", texts, "ab", original % 2, 0)
+    assert len(aside) == 12
+    assert not set(original[kept]) & set(original[aside])
+
+
+def test_copies_do_not_narrow_the_interval():
+    labels, score = np.arange(30) % 2, np.random.default_rng(0).random(30)
+    probability, copy_of = np.column_stack([1 - score, score]), np.arange(120) % 30
+    once = quality(labels, probability, labels)
+    copied = quality(labels[copy_of], probability[copy_of], labels[copy_of], copy_of)
+    assert copied.auroc_interval == pytest.approx(once.auroc_interval)
+    assert copied.counts == (60, 60)

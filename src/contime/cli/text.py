@@ -36,6 +36,7 @@ def fit(
 
     from contime.cli.outputs import writable
     from contime.cli.summary import text_summary
+    from contime.data.duplicates import text_groups
     from contime.data.readers import Dialect, read_notes
     from contime.holdout import quality, set_texts_aside
 
@@ -61,7 +62,8 @@ def fit(
 
             fitted = fitted_on("Fitting", kept)
             probability = fitted.predict_proba(texts[aside])
-            held_out = quality(labels[aside], probability, probability.argmax(axis=1))
+            copy_of = text_groups(table["text"].iloc[aside])
+            held_out = quality(labels[aside], probability, probability.argmax(axis=1), copy_of)
             if refit:
                 fitted = fitted_on("Fitting on all notes", np.arange(len(texts)))
         fitted.save(target)
