@@ -4,6 +4,7 @@ import pandas as pd
 
 from contime.study.node import published
 from contime.study.node.chapter.sheet import Sheet
+from contime.study.report.names import listed, method_name
 
 METRIC = "balanced_accuracy"
 
@@ -28,6 +29,19 @@ def _table(sheet: Sheet, dataset: str) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def _shorter_training(sheet: Sheet, dataset: str) -> str:
+    """A sentence on the models that trained less on new subjects, which may widen their gap."""
+    shorter = []
+    for _, row in sheet.rows("training", dataset=dataset, variant="by-subject").iterrows():
+        main = sheet.row("training", dataset=dataset, method=row["method"], variant="main")
+        if main is not None and row["epochs"] <= main["epochs"] - 1:
+            name = method_name(row["method"])
+            shorter.append(f"{name} ({row['epochs']:.0f} against {main['epochs']:.0f})")
+    if not shorter:
+        return ""
+    return f" On new subjects, training ran for fewer epochs for {listed(shorter)}."
+
+
 def mri(sheet: Sheet) -> None:
     page, dataset = sheet.page, sheet.roles.shown("alzheimer")
     page.heading("Alzheimer stages (Table 3)", level=3)
@@ -49,7 +63,7 @@ def mri(sheet: Sheet) -> None:
     page.figure(
         "node-subjects",
         "**New images against new subjects.** The distance between a model's two marks is what it "
-        "owes to having seen other slices of the same brain.",
+        "owes to having seen other slices of the same brain." + _shorter_training(sheet, dataset),
     )
     page.claims("N10")
     page.figure(

@@ -88,7 +88,8 @@ def method(sheet: Sheet) -> None:
         "classes. Brackets hold 95% intervals from a paired bootstrap "
         f"({page.results.config['bootstrap']:,} resamples) of the mean over splits, which "
         "resamples patients or subjects where rows share one. Measurements of whole models have "
-        "Student's interval over seeds. The tests were fixed before the runs."
+        "Student's interval over seeds. The tests were fixed before the runs; the limits below "
+        "name two training lengths that were not."
     )
 
 
@@ -209,6 +210,9 @@ def limits(sheet: Sheet) -> None:
         "variation between training runs beyond those made here.",
         "Training lengths, and the settings that no grid tunes, come from trials on the first "
         "split's validation rows. Some of those are test rows of other splits.",
+        "Two training lengths of the full protocol were raised after a first run had been scored, "
+        "because training had not settled: the VGG's on the MRI slices, and that of the run behind "
+        "N13. The shorter run failed N13's test.",
         "A small subsample and a frozen encoder handicap the LSTM and BERT, which gain most from "
         "data. Their rows say little about those models at full size.",
         "The CNN and the VGG are small and briefly trained, so they may understate their kind.",
