@@ -8,7 +8,7 @@ from snakemake.utils import update_config
 
 from contime.data import catalog
 from contime.errors import InputError
-from contime.study.pipeline import data, plan
+from contime.study.pipeline import data, plan, provenance
 from contime.study.pipeline.code import CodeIndex
 from contime.study.pipeline.config import check
 
@@ -76,3 +76,11 @@ def test_the_quick_protocol_downloads_at_most_100_mb_and_no_model(code):
     assert "physionet" in allowed
     assert sum(catalog.source(source).download_mb for source in allowed) <= 100
     assert {step.rule for step in planned.jobs()}.isdisjoint({"download", "embed"})
+
+
+def test_provenance_names_no_local_folder(tmp_path):
+    local = config(
+        f"{{data: {{mimic: '{tmp_path}'}}, node: {{bert: {{checkpoint: '{tmp_path}'}}}}}}"
+    )
+    assert str(tmp_path) not in str(provenance._without_paths(local))
+    assert provenance._without_paths(config("{}"))["node"] == config("{}")["node"]

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from contime.data.stamps import data_hash
@@ -82,4 +83,7 @@ def _without_paths(config: dict[str, Any]) -> dict[str, Any]:
         }
         for name, entry in config["data"]["own"].items()
     }
-    return config | {"data": data | {"own": own}}
+    node = config["node"]
+    if "bert" in node and Path(node["bert"]["checkpoint"]).is_dir():
+        node = node | {"bert": node["bert"] | {"checkpoint": "(a local folder)"}}
+    return config | {"data": data | {"own": own}, "node": node}
