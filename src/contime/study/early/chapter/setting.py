@@ -161,6 +161,8 @@ def limits(page: Page) -> None:
         "paper is silent. That is evidence against it, not proof.",
         "Intervals cover the choice of test series. Another training seed can move a curve by "
         "more; the tables give the standard deviation (sd) between splits.",
+        "The settings that no grid tunes, and lookahead's design, come from trials on training "
+        "and validation rows. Some of those are test rows of other splits.",
         "Lines between operating points are straight. For accuracy that is what mixing two models "
         "at random would give, and for AUROC it is an approximation. A method with few distinct "
         "points may be drawn below its potential.",
