@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named, and write results/bench.csv."""
+"""Run the benchmarks and write results/bench.csv, or those named and results/bench-NAME.csv."""
 
 import csv
 import importlib
@@ -19,5 +19,6 @@ for name in sys.argv[1:] or sorted(set(found) - {"__main__"}, reverse=True):
     for work, baseline, ours in importlib.import_module(f"benchmarks.{name}").measure():
         rows.append((work, f"{baseline:.4g}", f"{ours:.4g}", f"{baseline / ours:.2f}"))
         print("{:<44} baseline {:>9} s   ours {:>9} s {:>10}×".format(*rows[-1]), flush=True)
-with atomic_path("results/bench.csv") as scratch, scratch.open("w", newline="") as file:
+table = "-".join(["results/bench", *sys.argv[1:]]) + ".csv"
+with atomic_path(table) as scratch, scratch.open("w", newline="") as file:
     csv.writer(file).writerows([("work", "baseline_s", "ours_s", "ratio"), *rows])
