@@ -128,7 +128,7 @@ def watch(
     and a later call resumes from it.
     """
     at, size, count = look_layout(net), step_layout(net).size, len(series.step)
-    seen, first = np.int64(0), n
+    seen, first = np.int64(0), n  # a literal 0 would make Numba compile `encode` twice
     while True:
         if member.rule == OBSERVATIONS:
             t = series.step[seen] if seen < count else series.steps
@@ -140,7 +140,7 @@ def watch(
             encode(memory.steps, series.rows, seen, count, w, net)
             seen += 1
         if not due and not complete:
-            return Outcome(OPEN, t, seen, n, -1)
+            return Outcome(OPEN, t, seen, n, -1)  # type: ignore[arg-type]
         look = memory.looks + (n - first) * at.size
         for j in range(0, net.h, LANES):
             store(look, j, load(memory.steps, seen * size + j))
@@ -148,7 +148,7 @@ def watch(
         y = look + at.y
         classify(y, look + at.units, look, w, net)
         if not due or t == series.steps:
-            return Outcome(STOPPED if due else ENDED, t, seen, n, n - first)
+            return Outcome(STOPPED if due else ENDED, t, seen, n, n - first)  # type: ignore[arg-type]
         if member.rule < PREFIXES:
             wait = _sample(look, t, n, series, member, w, net)
         elif member.rule == THRESHOLD:
@@ -156,7 +156,7 @@ def watch(
         else:
             wait = -1.0 if member.rule == PRESET else 1.0
         if wait < 0:
-            return Outcome(STOPPED, t, seen, n + 1, n - first)
+            return Outcome(STOPPED, t, seen, n + 1, n - first)  # type: ignore[arg-type]
         t, n = t + wait, n + 1
 
 
