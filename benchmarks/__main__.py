@@ -2,15 +2,14 @@
 
 import csv
 import importlib
-import os
 import pkgutil
 import sys
 from pathlib import Path
 
 from contime.atomic import atomic_path
+from contime.study.pipeline.execute import set_environment
 
-# Both sides of every ratio get one thread. The libraries read this when they are imported.
-os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+set_environment(threads=1)  # for both sides of every ratio
 
 found = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
 rows = []
