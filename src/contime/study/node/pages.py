@@ -5,12 +5,13 @@ from collections.abc import Callable
 import pandas as pd
 
 from contime.study.node import published
-from contime.study.node.chapter.sheet import Sheet, measured
+from contime.study.node.chapter.sheet import Sheet
 from contime.study.node.experiments import COSTLY_TEXT, IMAGE_BASELINES
 from contime.study.node.summaries.scores import LINEAR, ODE, OURS
 from contime.study.node.wording import method_word
 from contime.study.report.names import metric_name
 from contime.study.report.page import Page
+from contime.study.report.prose import measured
 
 INTERVALS = "Test means over the splits, with 95% intervals."
 STAND_IN = "The paper's notes are MIMIC-IV-ED's, so on a stand-in compare gaps and not values."
@@ -79,7 +80,9 @@ def _latent_ode(page: Page) -> None:
             continue
         gaps = {other: sheet.row("gaps", **key, other=other) for other in (LINEAR, "lightgbm", ODE)}
         leads = {
-            f"Lead over {method_word(other)}": measured(gap, signed=True, digits=4)
+            f"Lead over {method_word(other)}": (
+                None if gap is None else measured(gap, signed=True, digits=4)
+            )
             for other, gap in gaps.items()
         }
         rows.append(

@@ -3,6 +3,7 @@
 from contime.study.early.chapter import cells, lookahead, setting
 from contime.study.report.names import method_name, metric_name
 from contime.study.report.page import Page, escape
+from contime.study.report.prose import measured
 
 
 def opening(page: Page) -> None:
@@ -52,7 +53,7 @@ def notes(page: Page) -> None:
     page.heading("Notes", level=3)
     for name, rows in page.results.table("own-notes").groupby("dataset"):
         table = [
-            (method_name(row["method"]), metric_name(row["metric"]), cells.measured(row))
+            (method_name(row["method"]), metric_name(row["metric"]), measured(row))
             for _, row in rows.iterrows()
         ]
         caption = f"**{escape(name)}:** test means over the splits, with 95% intervals."

@@ -100,12 +100,20 @@ def footnote(results: Results) -> str:
     return text
 
 
-def _linked(results: Results, claim: pd.Series) -> dict[str, object]:
+def _id_link(claim: pd.Series) -> Markdown:
     mark = " †" if claim["ours_check"] else ""
+    return Markdown(link(claim["id"], f"claim-{claim['id'].lower()}") + mark)
+
+
+def _verdict_link(claim: pd.Series) -> Markdown:
+    return Markdown(link(claim["verdict"], claim["figure"]))
+
+
+def _linked(results: Results, claim: pd.Series) -> dict[str, object]:
     return {
-        "Id": Markdown(link(claim["id"], f"claim-{claim['id'].lower()}") + mark),
+        "Id": _id_link(claim),
         "Claim": f"{claim['claim']} {stand_in_mark(results, claim)}",
-        "Verdict": Markdown(link(claim["verdict"], claim["figure"])),
+        "Verdict": _verdict_link(claim),
     }
 
 
@@ -123,12 +131,12 @@ def numbers(page: Page) -> None:
     for number, (title, claims) in enumerate(claim_groups(page.results).items()):
         rows = [
             {
-                "Id": _linked(page.results, claim)["Id"],
+                "Id": _id_link(claim),
                 "Paper": claim["paper"],
                 "Ours [95% interval]": claim_value(claim),
                 "What ours is": claim["measure"],
                 "Data": claim["data"],
-                "Verdict": _linked(page.results, claim)["Verdict"],
+                "Verdict": _verdict_link(claim),
             }
             for _, claim in claims.iterrows()
         ]

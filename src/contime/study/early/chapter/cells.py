@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from contime.study.report.names import in_list, listed, method_name
+from contime.study.report import prose
+from contime.study.report.names import in_list, method_name
 from contime.study.report.results import Results
-from contime.study.statistics import interval_text
 
 
 def select(results: Results, table: str, **wanted: object) -> pd.DataFrame:
@@ -24,10 +24,6 @@ def built_in(results: Results) -> tuple[str, ...]:
 def dataset_name(results: Results, dataset: str) -> str:
     info = results.describe(dataset)
     return info.title + (" (stand-in)" if info.stand_in else "")
-
-
-def measured(row: pd.Series, signed: bool = False) -> str:
-    return interval_text(row["value"], row["low"], row["high"], signed=signed)
 
 
 def pivot(cells: list[tuple[str, str, str]], corner: str) -> pd.DataFrame:
@@ -51,19 +47,10 @@ def area(row: pd.Series) -> str:
     if pd.isna(row["value"]):
         return "no shared range"
     spread = "" if pd.isna(row["spread"]) else f", sd {row['spread']:.3f}"
-    return f"{measured(row, signed=True)}{spread}, at {row['start']:.2f}–{row['stop']:.2f}"
+    return f"{prose.measured(row, signed=True)}{spread}, at {row['start']:.2f}–{row['stop']:.2f}"
 
 
 def direction(results: Results, rows: pd.DataFrame) -> str:
     """Where differences in area lie beyond their intervals: `is higher on A and lower on B`."""
-    sides = {
-        "higher": rows["low"] > 0,
-        "lower": rows["high"] < 0,
-        "not clearly different": (rows["low"] <= 0) & (rows["high"] >= 0),
-        "undecided, for want of an interval,": rows["low"].isna(),
-    }
-    titles = rows["dataset"].map(lambda name: in_list(results.describe(name).title))
-    parts = [
-        f"{side} on {listed(list(titles[where]))}" for side, where in sides.items() if where.any()
-    ]
-    return "is " + "; ".join(parts)
+    titles = [in_list(results.describe(name).title) for name in rows["dataset"]]
+    return "is " + prose.direction(rows, titles, "undecided, for want of an interval,")

@@ -6,10 +6,9 @@ from contime.study.early.chapter import cells
 from contime.study.early.chapter.lookahead import targets_table
 from contime.study.early.evidence.training import STILL_FALLING
 from contime.study.early.paper import METHOD
-from contime.study.report.markup import link
-from contime.study.report.names import listed, method_name
-from contime.study.report.page import Page, claim_value, escape
-from contime.study.verdicts import FAILS, INCONCLUSIVE
+from contime.study.report.names import method_name
+from contime.study.report.page import Page, escape
+from contime.study.report.prose import list_failures
 
 # What in the method's design bears on a failure. These are arguments, and the text says so.
 _MECHANISMS = {
@@ -23,19 +22,7 @@ _MECHANISMS = {
 
 
 def what_failed(page: Page) -> None:
-    claims = page.results.claims
-    claims = claims[claims["id"].str.startswith("S")]
-    page.heading("What failed, and why", level=3)
-    items = []
-    for name, claim in claims[claims["verdict"] == FAILS].iterrows():
-        item = f"- {link(str(name), f'claim-{name}'.lower())}, "
-        item += escape(f"{claim['claim']}: {claim_value(claim)} ({claim['measure']}).")
-        if name in _MECHANISMS:
-            item += f" *A likely cause, argued and not tested:* {_MECHANISMS[str(name)]}"
-        items.append(item)
-    page.text("\n".join(items) or "No claim was refuted in this run.")
-    if undecided := list(claims.index[claims["verdict"] == INCONCLUSIVE]):
-        page.text(f"The data neither confirm nor refute {listed(undecided)}.")
+    list_failures(page, "S", _MECHANISMS, "A likely cause, argued and not tested")
 
 
 def our_error(page: Page) -> None:

@@ -7,6 +7,7 @@ from contime.study.early.evidence.calibration import BINS, EARLY
 from contime.study.early.evidence.targets import MET, MISSED, SIGNAL_DELAY, UNDECIDED
 from contime.study.report.names import listed, method_name, metric_name
 from contime.study.report.page import Page, escape
+from contime.study.report.prose import measured
 
 
 def targets_table(page: Page, method: str) -> pd.DataFrame:
@@ -98,7 +99,7 @@ def points_table(page: Page, dataset: str) -> pd.DataFrame:
             (
                 f"{method_name(row['method'])}, {name}",
                 metric_name(row["metric"]),
-                f"{row['value']:.2f}" if row["metric"] == "halt_time" else cells.measured(row),
+                f"{row['value']:.2f}" if row["metric"] == "halt_time" else measured(row),
             )
             for point, name in points.items()
             for _, row in rows.iterrows()
@@ -115,7 +116,7 @@ def costs_table(page: Page, datasets: tuple[str, ...]) -> pd.DataFrame:
             (
                 f"{cells.dataset_name(page.results, row['dataset'])}, price {row['price']:g}",
                 method_name(row["method"]),
-                cells.measured(row),
+                measured(row),
             )
             for _, row in rows.iterrows()
         ],

@@ -10,6 +10,7 @@ from contime.study.early.chapter import cells
 from contime.study.early.chapter.lookahead import targets_table
 from contime.study.report.names import method_name, metric_name
 from contime.study.report.page import Page, claim_value
+from contime.study.report.prose import measured
 
 
 def _baseline(page: Page, method: str) -> None:
@@ -25,7 +26,7 @@ def _baseline(page: Page, method: str) -> None:
             {
                 "Data": cells.dataset_name(results, dataset),
                 "Score": metric_name(latest["metric"]),
-                "Latest point": f"{cells.measured(latest)} at {latest['halt_time']:.2f}",
+                "Latest point": f"{measured(latest)} at {latest['halt_time']:.2f}",
                 "Stop&Hop's lead in area": cells.area(lead.iloc[0]) if len(lead) else None,
                 "The paper": paper.on_baseline(method, dataset),
             }

@@ -10,7 +10,7 @@ from contime.study.early.evidence.curves import NARROWEST
 from contime.study.early.plan import settings
 from contime.study.report.names import counted, in_list, knob_text, listed
 from contime.study.report.page import Page, escape
-from contime.study.report.summary import linked_finding
+from contime.study.report.prose import list_findings
 from contime.study.statistics import FEWEST_UNITS
 
 
@@ -22,8 +22,7 @@ def scope(page: Page) -> None:
         "Hartvigsen, Gerych, Thadajarassiri, Kong and Rundensteiner, *Stop&Hop: Early "
         "Classification of Irregular Time Series*, CIKM 2022, doi:10.1145/3511808.3557460."
     )
-    found = [finding for _, finding in page.results.table("early-findings").iterrows()]
-    page.text("\n".join(f"- {linked_finding(finding)}" for finding in found))
+    list_findings(page, "early")
     page.heading("Scope", level=3)
     page.text(
         "An early classifier watches an irregular series and chooses when to stop and predict. "

@@ -3,13 +3,11 @@
 import pandas as pd
 
 from contime.study.node import published
-from contime.study.node.chapter.sheet import Sheet, measured
+from contime.study.node.chapter.sheet import Sheet
 from contime.study.node.experiments import COSTLY_TEXT
-from contime.study.report.markup import link
 from contime.study.report.names import counted, listed
-from contime.study.report.page import claim_value, escape
-from contime.study.report.summary import linked_finding
-from contime.study.verdicts import FAILS, INCONCLUSIVE
+from contime.study.report.page import escape
+from contime.study.report.prose import list_failures, list_findings, measured
 
 # What in the method or the data bears on a failure.
 _CAUSES = {
@@ -32,8 +30,7 @@ def scope(sheet: Sheet) -> None:
     )
     page.heading("Neural ODE classifiers")
     page.text(f"*{published.TITLE}*.")
-    found = [finding for _, finding in sheet.rows("findings").iterrows()]
-    page.text("\n".join(f"- {linked_finding(finding)}" for finding in found))
+    list_findings(page, "node")
     page.heading("Scope", level=3)
     page.text(
         "The paper lets a note's TF-IDF vector, or an image's pixels, flow along a learned "
@@ -94,18 +91,8 @@ def method(sheet: Sheet) -> None:
 
 
 def what_failed(sheet: Sheet) -> None:
-    page, claims = sheet.page, sheet.page.results.claims
-    claims = claims[claims["id"].str.startswith("N")]
-    page.heading("What failed, and why", level=3)
-    items = [
-        f"- {link(str(name), f'claim-{name}'.lower())}, "
-        + escape(f"{claim['claim']}: {claim_value(claim)} ({claim['measure']}).")
-        + (f" *Our reading:* {_CAUSES[str(name)]}" if name in _CAUSES else "")
-        for name, claim in claims[claims["verdict"] == FAILS].iterrows()
-    ]
-    page.text("\n".join(items) or "No claim was refuted in this run.")
-    if undecided := list(claims.index[claims["verdict"] == INCONCLUSIVE]):
-        page.text(f"The data neither confirm nor refute {listed(undecided)}.")
+    page = sheet.page
+    list_failures(page, "N", _CAUSES, "Our reading")
     page.text(
         "**Is it our error?** The test suite holds the ODE block to a closed-form solution and its "
         "adjoint to direct gradients. Each claim above gives its own evidence, and the table below "

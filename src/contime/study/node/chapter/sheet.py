@@ -8,9 +8,9 @@ from contime.study.node.experiments import CHEAP_TEXT
 from contime.study.node.published import VGG_WIDTH
 from contime.study.node.roles import Roles
 from contime.study.node.stacking import where
-from contime.study.report.names import counted, listed, method_name
+from contime.study.report.names import counted, method_name
 from contime.study.report.page import Page, escape
-from contime.study.statistics import interval_text
+from contime.study.report.prose import measured
 
 
 class Sheet:
@@ -33,7 +33,8 @@ class Sheet:
 
     def score(self, dataset: str, method: str, variant: str, metric: str) -> str | None:
         key = {"dataset": dataset, "method": method, "variant": variant, "metric": metric}
-        return measured(self.row("scores", **key))
+        row = self.row("scores", **key)
+        return None if row is None else measured(row)
 
     def label(self, dataset: str) -> str:
         """For Markdown."""
@@ -64,24 +65,3 @@ class Sheet:
         if rows["subsampled"].any():
             text += " **A subsample** that favours rare classes, weighted to their prevalence."
         return text
-
-
-def measured(row: pd.Series | None, signed: bool = False, digits: int = 3) -> str | None:
-    if row is None:
-        return None
-    return interval_text(row["value"], row["low"], row["high"], digits, signed)
-
-
-def direction(gaps: pd.DataFrame, names: list[str]) -> str:
-    """Where paired differences lie, by their intervals: `higher on A; lower on B`."""
-    sides = {
-        "higher": gaps["low"] > 0,
-        "lower": gaps["high"] < 0,
-        "not clearly different": (gaps["low"] <= 0) & (gaps["high"] >= 0),
-        "without an interval": gaps["low"].isna(),
-    }
-    return "; ".join(
-        f"{side} on {listed([name for name, there in zip(names, found, strict=True) if there])}"
-        for side, found in sides.items()
-        if found.any()
-    )

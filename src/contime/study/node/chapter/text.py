@@ -3,9 +3,11 @@
 import pandas as pd
 
 from contime.study.node import published
-from contime.study.node.chapter.sheet import Sheet, direction, measured
+from contime.study.node.chapter.sheet import Sheet
+from contime.study.node.experiments import COSTLY_TEXT
 from contime.study.node.wording import signed
 from contime.study.report.names import method_name, metric_name
+from contime.study.report.prose import direction, measured
 
 ORDER = ("logistic-regression", "lightgbm", "lstm", "bert", "neural-ode", "latent-ode")
 CLAIMS = {"admission": ("N1", "N2"), "discharge": ("N3",), "mortality": ("N4",), "icu": ("N5",)}
@@ -78,7 +80,7 @@ def hard_labels(sheet: Sheet) -> None:
     for dataset in sheet.roles.tasks():
         task = dataset.partition("-")[2]
         for method in ORDER[:-1]:
-            variant = "subsample" if method in ("lstm", "bert") else "main"
+            variant = "subsample" if method in COSTLY_TEXT else "main"
             key = {"dataset": dataset, "method": method, "variant": variant}
             soft, hard = (sheet.row("scores", **key, metric=m) for m in ("auroc", "auroc_hard"))
             if soft is None or hard is None:
