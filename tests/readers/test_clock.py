@@ -7,6 +7,7 @@ import pytest
 
 from contime import InputError, InputNotice
 from contime.data.readers.horizon import fit_timeline
+from contime.data.readers.moments import Moments
 from contime.data.readers.placement import TimedRows, place, survey
 from contime.data.readers.timeline import Timeline
 from contime.data.readers.times import Times
@@ -19,12 +20,16 @@ def rows(*series, ticks=(), starts=None):
     """Each series is a list of measured times; `ticks` are the first one's valueless rows."""
     owner = np.repeat(np.arange(len(series)), [len(times) for times in series])
     time = np.concatenate([*series, ticks]).astype(float)
+    ids, measured = np.arange(len(series)).astype(str), np.arange(len(time)) < len(owner)
+    owner = np.append(owner, [0] * len(ticks)).astype(int)
+    moments = Moments.of_runs(ids, owner, Times(time), np.arange(len(time) + 1))
     return TimedRows(
         "table",
-        np.arange(len(series)).astype(str),
-        np.append(owner, [0] * len(ticks)).astype(int),
-        Times(time),
-        np.arange(len(time)) < len(owner),
+        ids,
+        moments.series,
+        moments.times,
+        moments.any(measured),
+        moments.runs,
         starts=None if starts is None else Times(np.array(starts, float)),
     )
 
@@ -121,7 +126,7 @@ def test_a_series_is_placed_alike_alone_and_among_others():
         for index, times in enumerate(series):
             alone, own = survey(timeline, rows(times[::-1]))[0], table.series == index
             assert (alone.starts[0], alone.end[0]) == (together.starts[index], together.end[index])
-            assert alone.used[::-1].tolist() == together.used[own].tolist()
+            assert alone.used.tolist() == together.used[own].tolist()
 
 
 def test_notices_name_the_series_and_clean_rows_get_none():

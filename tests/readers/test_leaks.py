@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import ks_2samp
 
 from contime import InputError, InputNotice
 from contime.data.readers import Reading, read_labelled, read_new, read_training
+from contime.data.readers.padding import ks_test
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 STEPS = 6
@@ -209,7 +211,7 @@ def test_nothing_from_an_event_on_is_used(events, listing):
     reading = Reading(event_time="onset")
     with pytest.warns(InputNotice, match="left out 1 series, as their event is not after"):
         schema, cohort = read_training(table, labels, reading=reading, horizon=4)
-    assert list(cohort.dropped.values()) == [1] and schema.reading.positive == "ill"
+    assert schema.reading.positive == "ill"
     assert cohort.events.tolist() == [2, 3, 3, np.inf, 2] + [np.inf] * 4
     assert cohort.labels.tolist() == ["ill"] * 3 + ["well", "ill"] + ["well"] * 4
     assert cohort.series.end == pytest.approx([2, 3, 3, 5, 2, 5, 5, 5, 5])
@@ -249,3 +251,12 @@ def test_event_times_are_on_the_clock_of_the_observations(events):
     assert cohort.events[:3].tolist() == [3 * 3600, 4 * 3600, 4 * 3600]
     with pytest.raises(InputError, match=r"no column 'came' for --start .* as --static"):
         read_new(schema, dated)
+
+
+@pytest.mark.parametrize(("sizes", "shift"), [((8, 9), 2), ((40, 300), 0.5), ((900, 3000), 0.1)])
+def test_the_test_of_two_samples_is_scipys(sizes, shift):
+    some, others = (np.random.default_rng(n).normal(size=n).round(1) for n in sizes)
+    theirs = ks_2samp(some + shift, others, method="asymp")
+    assert ks_test(some + shift, others) == pytest.approx(
+        (theirs.statistic, theirs.pvalue), rel=0.01
+    )

@@ -221,6 +221,31 @@ def test_spellings_of_a_variable_are_merged_with_a_notice(read):
         assert [row[2] for row in read(HEADER + "a,0,hr,1\na,1,HR,2\n")] == ["hr", "hr"]
 
 
+@pytest.mark.parametrize("size", [100, 1 << 22])
+@pytest.mark.parametrize("by", [["id", "time"], ["time"], ["variable"], ["value"]])
+def test_the_order_of_rows_changes_neither_series_nor_notices(saved, monkeypatch, by, size):
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
+    names = ["hr", "temp", "x"] * 8
+    rows = [(i, time, name) for i in "abc" for time in (-1, 0, 0.5, 9.5) for name in names]
+    frame = pd.DataFrame(rows, columns=["id", "time", "variable"])
+    frame["value"] = np.random.default_rng(0).permutation(len(frame)) / 4
+    frame.loc[frame["variable"] == "hr", "value"] = np.nan  # beside a value, it is no tick
+    with pytest.warns(InputNotice) as notices:
+        path = saved(frame.sort_values(by, kind="stable").to_csv(index=False))
+        series = read_new(MODEL, path).series
+    filled = frame.dropna().assign(time=frame["time"].clip(lower=0))
+    names = np.array(series.variables)[series.variable]
+    found = zip(series.ids[series.owner], series.time, names, series.value, strict=True)
+    assert list(found) == sorted(filled.itertuples(index=False))
+    assert sum("nothing is measured for most" in str(notice.message) for notice in notices) == 1
+
+
+def test_text_in_many_chunks_is_read_as_in_one(read):
+    rows = pa.table({"id": ["b", " a", None, "a"], "time": [0, 1, None, 2], "x": [1, 2, None, 3]})
+    chunked = pa.Table.from_batches(rows.to_batches(max_chunksize=1))
+    assert read(chunked) == [("a", 1, "x", 2), ("a", 2, "x", 3), ("b", 0, "x", 1)]
+
+
 @pytest.mark.parametrize("size", [1, 7, 20, 33])
 def test_the_blocks_of_a_large_file_may_end_anywhere(read, monkeypatch, size):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", size)

@@ -3,10 +3,14 @@
 from datetime import timedelta
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from contime import Dialect, InputError, InputNotice
 from contime.data.readers import Reading, read_new, read_training
+from contime.data.readers.timestamps import parse_iso, parse_timestamp
 
 AFTERNOON = 1711893900 * 10**6  # 2024-03-31 14:05 UTC
 
@@ -132,3 +136,20 @@ def test_a_horizon_has_a_unit_where_the_times_have_one():
 def test_a_measurement_needs_its_time(times):
     with pytest.raises(InputError, match="row 1: the time is missing"):
         read_new(trained(["2024-03-01", "2024-03-03"])[0], table(times))
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(
+    st.sampled_from(["2024-02-29", "2023-02-29", "1969-12-31", "0000-01-01", "9999-13-01"]),
+    st.sampled_from(["", "T14", " 14:05", "T24:00", " 23:59:60", "T14:05:09", " 14:61", "T1405"]),
+    st.sampled_from(["", "", ".5", ".", ".123456", ".1234567"]),
+    st.sampled_from(["", "", "Z", "+02", "-0330", "+05:45", "+24:00", "+02:60", "+2"]),
+)
+def test_timestamps_read_all_at_once_are_those_read_one_by_one(day, clock, fraction, zone):
+    if found := parse_iso(pa.array([text := day + clock + fraction + zone])):
+        assert (found[0].item(), found[1]) == parse_timestamp(text, None)
+
+
+def test_iso_timestamps_are_read_all_at_once():
+    assert parse_iso(pa.array(["2024-03-31 14:05"])) == (AFTERNOON, False)
+    assert parse_iso(pa.array(["2024-03-31T16:05:00+02:00"])) == (AFTERNOON, True)

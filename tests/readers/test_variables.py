@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from contime import InputError, InputNotice
 from contime.data.readers import Reading, Schema, measurements, read_new, read_static, read_training
-from contime.data.series import SeriesSet
+from contime.data.series import SeriesSet, stable_order
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -189,3 +189,17 @@ def test_a_series_set_is_ordered_by_series_time_variable_and_value(rows):
     series = SeriesSet.build(np.arange(3), *np.array(rows, int).reshape(-1, 4).T, ("a", "b", "c"))
     built = zip(series.owner, series.time, series.variable, series.value, strict=True)
     assert list(built) == sorted(rows)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.integers(0, 3), max_size=40), st.sampled_from([0, 30, 55, 57, 61]))
+def test_the_stable_order_is_numpys_however_large_the_keys(keys, bits):
+    key = np.array(keys, np.int64) << bits
+    assert stable_order(key).tolist() == np.argsort(key, kind="stable").tolist()
+
+
+@pytest.mark.parametrize("expected", [0, 3, 100])
+def test_sets_are_joined_whatever_size_was_expected(expected):
+    whole = SeriesSet.build(np.arange(3), [0, 0, 1, 2], [0, 1, 2, 3], [0] * 4, [5, 6, 7, 8], ("a",))
+    joined = SeriesSet.join([whole.take(np.array([index])) for index in range(3)], expected)
+    assert (joined.offsets.tolist(), joined.value.tolist()) == ([0, 2, 3, 4], [5, 6, 7, 8])

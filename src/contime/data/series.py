@@ -60,18 +60,23 @@ class SeriesSet:
         )
 
     @classmethod
-    def join(cls, parts: Iterable["SeriesSet"]) -> "SeriesSet":
-        """One or more sets end to end. The arrays grow in place, so that none is held twice."""
-        fields: list[np.ndarray] = [np.empty(0), np.empty(0, np.int32), np.empty(0)]
-        ids, offsets, end = [], [np.zeros(1, np.int64)], []
+    def join(cls, parts: Iterable["SeriesSet"], expected: int = 0) -> "SeriesSet":
+        """One or more sets end to end. The arrays grow in place, so that none is held twice.
+
+        Growing is slow, so they begin with room for the `expected` observations.
+        """
+        fields = [np.empty(expected, kind) for kind in (np.float64, np.int32, np.float64)]
+        ids, offsets, end, size = [], [np.zeros(1, np.int64)], [], 0
         for part in parts:
-            size = len(fields[0])
             for joined, own in zip(fields, (part.time, part.variable, part.value), strict=True):
-                joined.resize(size + len(own), refcheck=False)
-                joined[size:] = own
+                joined.resize(max(len(joined), size + len(own)), refcheck=False)
+                joined[size : size + len(own)] = own
             ids.append(part.ids)
             offsets.append(part.offsets[1:] + size)
             end.append(part.end)
+            size += len(part.time)
+        for joined in fields:
+            joined.resize(size, refcheck=False)
         heads, (time, variable, value) = (np.concatenate(ids), np.concatenate(offsets)), fields
         return cls(*heads, time, variable, value, np.concatenate(end), part.variables, part.static)
 
@@ -122,14 +127,35 @@ def _order(
         # Complex numbers sort by one part and then the other, in one pass that merges sorted runs.
         order = np.argsort(series + 1j * time, kind="stable")
         return order[_order(series[order], time[order], variable[order], value[order])]
-    key = np.zeros(len(series), np.int64)
-    np.cumsum(~same | (time[1:] != time[:-1]), out=key[1:])
-    key *= int(variable.max(initial=0)) + 1
+    moment = np.zeros(len(series), np.int64)
+    np.cumsum(~same | (time[1:] != time[:-1]), out=moment[1:])
+    return order_by_moment(moment, variable, value)
+
+
+def order_by_moment(moment: np.ndarray, variable: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """The order of `np.lexsort((value, variable, moment))`. `moment` is int64, from 0."""
+    key = moment * (int(variable.max(initial=0)) + 1)
     key += variable
-    order = np.argsort(key, kind="stable")
+    order = stable_order(key)
     key = key[order]
     if (repeats := key[1:] == key[:-1]).any():
         tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
         among = key[tied] + 1j * value[order[tied]]
         order[tied] = order[tied][np.argsort(among, kind="stable")]
+    return order
+
+
+def stable_order(key: np.ndarray) -> np.ndarray:
+    """`np.argsort(key, kind="stable")` for whole numbers from 0.
+
+    NumPy sorts values several times as fast as positions, so each key carries its position.
+    """
+    order, bits = np.arange(len(key)), len(key).bit_length()
+    if (key[1:] >= key[:-1]).all():
+        return order
+    if int(key.max()).bit_length() + bits > 63:
+        return np.argsort(key, kind="stable")
+    order |= np.left_shift(key, bits, dtype=np.int64)
+    order.sort()
+    order &= (1 << bits) - 1
     return order

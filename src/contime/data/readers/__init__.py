@@ -6,7 +6,7 @@ is reported as an `InputNotice` warning.
 The modules, from the bottom up:
 - tables: `files`, `delimited`, `sources` and `containers` make a `Table`, and `keyed` looks up
   what one says of each series;
-- values: `numbers`, `cells`, `sheets` and `measurements`;
+- values: `numbers`, `cells`, `sheets`, `moments` and `measurements`;
 - the clock: `timestamps`, `times`, `timeline`, `clock`, `horizon` and `placement`;
 - outcomes: `labels`, `outcomes` and `groups`;
 - what `fit` settles: `learning` and `identifiers` choose the `variables` of a `schema`;

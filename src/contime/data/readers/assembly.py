@@ -1,7 +1,6 @@
 """Turning a table's cells into a model's series, by a schema."""
 
 from collections.abc import Iterator
-from itertools import starmap
 
 import numpy as np
 
@@ -13,30 +12,31 @@ from contime.data.readers.schema import Schema
 from contime.data.readers.sheets import Encoded, Sheet
 from contime.data.readers.times import Times
 from contime.data.readers.variables import Find, Variable
-from contime.data.series import SeriesSet
+from contime.data.series import SeriesSet, order_by_moment
 from contime.errors import InputError
 
-NOTHING: Encoded = (np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
+NOTHING: Encoded = (np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
+_STRETCH = 1 << 16
 
 
 def clock_rows(
     found: Measurements, find: Find, timed: np.ndarray, starts: Times | None
 ) -> TimedRows:
     """What the clock needs to know of the `timed` moments."""
-    valued = coded = np.zeros(len(found.table), bool)
+    moments, measured = found.moments, np.zeros(len(found.table), bool)
     for sheet in found.sheets:
         variables = [None if (v := find(name)) and v.static else v for name in sheet.names]
-        valued = valued | sheet.marks([bool(v and not v.event) for v in variables], filled=True)
-        coded = coded | sheet.marks([bool(v and v.coded) for v in variables], filled=False)
+        measured |= sheet.marks([bool(v and not v.event) for v in variables], filled=True)
+        measured |= sheet.marks([bool(v and v.coded) for v in variables], filled=False)
     chosen = slice(None) if timed.all() else timed
-    which = found.sheets[0].which if found.sheets else None
     return TimedRows(
         source=found.table.name,
-        ids=found.ids,
-        series=found.series[chosen],
-        times=found.times.take(chosen),
-        measured=found.any(valued | coded)[chosen],
-        variable=None if which is None else which[found.bounds[:-1][chosen]],
+        ids=moments.ids,
+        series=moments.series[chosen],
+        times=moments.times.take(chosen),
+        measured=moments.any(measured)[chosen],
+        runs=moments.runs and moments.runs.among(timed),
+        variable=found.sheets[0].which if found.sheets else None,
         starts=starts,
     )
 
@@ -50,8 +50,7 @@ def attributes(schema: Schema, static: Keyed) -> Encoded:
     for column, sheet in zip(columns, sheets, strict=True):
         rows = static.rows(column, reading.missing)
         holders = np.flatnonzero(rows >= 0)
-        position, index, value = sheet.encode(rows[holders], [schema.find(sheet.names[0], True)])
-        parts.append((holders[position].astype(np.int32), index, value))
+        parts.append(sheet.encode(rows[holders], holders, [schema.find(sheet.names[0], True)]))
     _report_new_words(sheets)
     series, index, value = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(series, kind="stable")
@@ -62,37 +61,44 @@ def assemble(
     schema: Schema, found: Measurements, timed: np.ndarray, placement: Placement, known: Encoded
 ) -> SeriesSet:
     """`placement` is that of the `timed` moments, and `known` are the attributes of a table."""
-    timeless = found.times.missing
-    chosen, time = timeless.copy(), placement.time
-    chosen[timed] = placement.used
-    if not timed.all():
-        time = np.zeros(len(timed))
-        time[timed] = placement.time
-    lookups = {
-        static: [[schema.find(name, static) for name in sheet.names] for sheet in found.sheets]
-        for static in (False, True)
-    }
+    moments, timeless = found.moments, found.moments.times.missing
+    chosen, time = np.zeros(len(moments), bool), np.zeros(len(moments))
+    chosen[timed], time[timed] = placement.used, placement.time
     if timeless.any():
-        _require_times(schema, found, found.rows(np.flatnonzero(timeless))[0])
+        _require_times(schema, found, np.flatnonzero(moments.spread(timeless)))
+    # Slots number the series' times end to end. Each one's first is for all that is known at 0.
+    offsets = moments.offsets
+    zero_slot = offsets + np.arange(len(offsets))
+    slot = np.arange(1, len(moments) + 1) + moments.series
+    slot[time == 0] = zero_slot[moments.series[time == 0]]
+    slot_time = np.zeros(zero_slot[-1])
+    slot_time[slot] = time
+    # Rows with a time and rows with none look their variables up apart.
+    kinds = [
+        (np.where(own, slot, -1), [[schema.find(n, static) for n in s.names] for s in found.sheets])
+        for static, own in ((True, timeless), (False, chosen))
+        if own.any()
+    ]
 
-    def parts(own: slice, moments: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    def parts(own: slice) -> Iterator[Encoded]:
         given = slice(*known[0].searchsorted([own.start, own.stop]))
         holder, index, value = (field[given] for field in known)
-        yield holder, np.zeros(len(holder)), index, value
-        for static in (True, False):
-            rows, moment = found.rows(moments[timeless[moments] == static])
-            for sheet, variables in zip(found.sheets, lookups[static], strict=True):
+        yield zero_slot[holder], index, value
+        for slots, lookups in kinds:
+            rows, at = moments.rows(slice(offsets[own.start], offsets[own.stop]), slots)
+            for sheet, variables in zip(found.sheets, lookups, strict=True):
                 if len(rows) and any(variables):
-                    position, index, value = sheet.encode(rows, variables)
-                    at = moment[position]
-                    yield found.series[at], time[at], index, value
+                    yield sheet.encode(rows, at, variables)
 
-    def batch(own: slice, moments: np.ndarray) -> SeriesSet:
-        owner, when, index, value = map(np.concatenate, zip(*parts(own, moments), strict=True))
-        rest = schema.variables, placement.end[own], schema.static
-        return SeriesSet.build(found.ids[own], owner - own.start, when, index, value, *rest)
+    def batch(own: slice) -> SeriesSet:
+        at, index, value = map(np.concatenate, zip(*parts(own), strict=True))
+        order = order_by_moment(at, index, value)
+        at, index, value = at.take(order), index.take(order), value.take(order)
+        bounds = at.searchsorted(zero_slot[own.start : own.stop + 1])
+        rest = placement.end[own], schema.variables, schema.static
+        return SeriesSet(moments.ids[own], bounds, slot_time.take(at), index, value, *rest)
 
-    series = SeriesSet.join(starmap(batch, found.batches(chosen)))
+    series = SeriesSet.join(map(batch, found.batches()), expected=found.size + len(known[0]))
     _report_new_words(found.sheets)
     return series
 
@@ -104,7 +110,7 @@ def _require_times(schema: Schema, found: Measurements, timeless: np.ndarray) ->
             variable = schema.find(name)
             if variable is None or schema.find(name, static=True):
                 continue
-            if len(rows := rows if variable.event else rows[sheet.cells.filled()[rows]]):
+            if len(rows := rows if variable.event else rows[sheet.cells.filled[rows]]):
                 raise found.table.error(rows[0], "the time is missing")
 
 
@@ -126,7 +132,10 @@ def compare_variables(schema: Schema, found: Measurements, series: SeriesSet) ->
 
 def unobserved(schema: Schema, series: SeriesSet) -> list[Variable]:
     seen = np.zeros(len(schema.variables), bool)
-    seen[series.variable] = True
+    for start in range(0, len(series.variable), _STRETCH):
+        seen[series.variable[start : start + _STRETCH]] = True
+        if seen.all():  # which most often takes only the first few series
+            break
     return [v for v in schema.own if not seen[v.inputs].any()]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -61,12 +61,15 @@ class Cells:
         return cls(np.zeros(1, np.int8), np.full(1, np.nan), None, np.zeros(rows, np.int8))
 
     def entries(self, rows: np.ndarray) -> np.ndarray:
-        return rows if self.codes is None else self.codes[rows]
+        return rows if self.codes is None else self.codes.take(rows)
 
+    @cached_property
     def filled(self) -> np.ndarray:
         """[rows] whether there is a number or a word."""
         filled = self.holds >= Holds.NUMBER
-        return filled if self.codes is None else filled[self.codes]
+        if self.codes is None:
+            return filled
+        return np.ones(len(self.codes), bool) if filled.all() else filled[self.codes]
 
     def cell(self, entry: int) -> Cell:
         if self.text is not None and self.holds[entry] == Holds.WORD:

@@ -1,16 +1,11 @@
 """Reading series for a fitted model: new ones, labelled ones, and a stream's static table."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from contime.data.readers.assembly import (
-    NOTHING,
-    assemble,
-    attributes,
-    compare_variables,
-)
+from contime.data.readers.assembly import NOTHING, assemble, attributes, compare_variables
 from contime.data.readers.dialect import Dialect
 from contime.data.readers.export import Export
 from contime.data.readers.groups import by_first_member, with_copies
@@ -26,8 +21,6 @@ from contime.data.readers.table import no_column
 from contime.data.series import SeriesSet
 from contime.errors import InputError
 
-EVENT_FIRST = "their event is not after their first observation"
-
 
 @dataclass(frozen=True)
 class Cohort:
@@ -39,9 +32,8 @@ class Cohort:
     labels: np.ndarray | None = None  # [series] in the type that they were given in
     events: np.ndarray | None = None  # [series] on the model's timeline; infinite for none
     by: np.ndarray | None = None  # [series] str objects: the subgroup to evaluate in
-    dropped: dict[str, int] = field(default_factory=dict)  # why series were left out, and how many
 
-    def without(self, unwanted: np.ndarray, reason: str) -> "Cohort":
+    def without(self, unwanted: np.ndarray) -> "Cohort":
         if not unwanted.any():
             return self
         kept = np.flatnonzero(~unwanted)
@@ -57,7 +49,6 @@ class Cohort:
             labels,
             events,
             by,
-            self.dropped | {reason: int(unwanted.sum())},
         )
 
 
@@ -127,23 +118,23 @@ def read_static(schema: Schema, static: Source | None) -> dict[str, Known]:
 
 def gather(schema: Schema, export: Export, rows: TimedRows, outcomes: Outcomes | None) -> Cohort:
     """Every series of an export, each in a group of its own."""
-    found, placement = export.found, place(schema.timeline, rows)
+    moments, placement = export.found.moments, place(schema.timeline, rows)
     if outcomes is not None:
         if any(variable.steady for variable in schema.own):  # padding may repeat those
             rows = export.clock_rows(schema.find_changing, outcomes)
         placement = unpadded(schema.timeline, rows, placement, outcomes.labels)
     known = NOTHING if export.static is None else attributes(schema, export.static)
     timed = export.timed(outcomes)
-    series = assemble(schema, found, timed, placement, known)
-    if outcomes and outcomes.events and len(cut := found.series[~timed & ~found.times.missing]):
+    series = assemble(schema, export.found, timed, placement, known)
+    if outcomes and outcomes.events and len(cut := moments.series[~timed & ~moments.times.missing]):
         # A series whose rows go on to its event was watched until then.
         event = schema.timeline.elapsed(outcomes.events.values[cut], placement.starts[cut])
         series.end[cut] = np.maximum(np.nextafter(event, -np.inf), 0)
     return Cohort(
         series,
         placement.starts,
-        found.times.zoned,
-        found.appearance,
+        moments.times.zoned,
+        moments.appearance,
         np.arange(len(series)),
         None if outcomes is None else outcomes.labels,
     )
@@ -174,10 +165,10 @@ def before_events(cohort: Cohort, outcomes: Outcomes, schema: Schema) -> Cohort:
         )
     if early.any():
         notify(
-            f"{outcomes.source}: left out {early.sum():,} series, as {EVENT_FIRST}: "
-            f"{listed(list(series.ids[early]))}"
+            f"{outcomes.source}: left out {early.sum():,} series, as their event is not after "
+            f"their first observation: {listed(list(series.ids[early]))}"
         )
-    return replace(cohort, labels=labels, events=events).without(early, EVENT_FIRST)
+    return replace(cohort, labels=labels, events=events).without(early)
 
 
 def _with_dialect(schema: Schema, dialect: Dialect | None) -> Schema:

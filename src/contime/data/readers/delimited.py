@@ -3,26 +3,30 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import cast
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from contime.data.readers.files import InputFile
 from contime.data.readers.names import name_key
+from contime.data.readers.table import TEXT
 from contime.errors import InputError
 
 DELIMITERS = ",;\t|"
 HEADER_SEARCH_LINES = 50
 MAX_ROW_BYTES = 1 << 22
-BLOCK_BYTES = 1 << 23  # a large file is never in memory as text
+BLOCK_BYTES = 1 << 22  # a large file is never in memory as text
 _LINE = re.compile(rb"([^\r\n]*)(?:\r*\n|\r|\Z)")
-_TEXT = pa.dictionary(pa.int32(), pa.string())
+_LONG_FLOAT = re.compile(rb"-?\d+\.\d{5}")
 
 
 @dataclass(frozen=True)
@@ -75,20 +79,25 @@ class DelimitedText:
     def columns(self, numeric: Collection[int] = ()) -> list[pa.ChunkedArray]:
         """Every column as dictionary-encoded text, so that each distinct cell is parsed once.
 
-        That gains nothing where a program wrote numbers with all their digits, so such columns
-        among the `numeric` come as numbers, unless they turn out to hold anything else.
+        The first rows show where that can be had cheaper. Of a column whose cells seldom change,
+        only the changes are looked up. One among the `numeric` in which a program wrote numbers
+        with all their digits comes as numbers, unless it turns out to hold anything else.
         """
-        for floats in dict.fromkeys([self._long_floats(numeric), ()]):
+        sample = self._sample()
+        runs = {i: pa.string() for i, cells in enumerate(sample) if _has_runs(cells)}
+        floats = {i: pa.float64() for i in numeric if sample and _has_long_floats(sample[i])}
+        for types in [floats | runs, runs] if floats else [runs]:
             with suppress(pa.ArrowInvalid):
-                blocks = filter(len, self.blocks())
-                return pa.concat_tables(self.split(block, floats) for block in blocks).columns
+                return pa.concat_tables(self._split_all(types)).columns
         raise self._first_fault(strict=False)
 
-    def split(self, block: memoryview, floats: tuple[int, ...] = ()) -> pa.Table:
-        types = {str(i): pa.float64() if i in floats else _TEXT for i in range(len(self.header))}
-        return pyarrow.csv.read_csv(
+    def split(self, block: memoryview, unusual: dict[int, pa.DataType] | None = None) -> pa.Table:
+        types = {str(i): (unusual or {}).get(i, TEXT) for i in range(len(self.header))}
+        table = pyarrow.csv.read_csv(
             pa.py_buffer(block),
-            pyarrow.csv.ReadOptions(column_names=list(types), block_size=MAX_ROW_BYTES),
+            pyarrow.csv.ReadOptions(
+                column_names=list(types), block_size=MAX_ROW_BYTES + BLOCK_BYTES, use_threads=False
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter,
                 newlines_in_values=b'"' in cast(bytes, block.obj),
@@ -98,24 +107,32 @@ class DelimitedText:
                 check_utf8=False, column_types=types, null_values=["", "NA"]
             ),
         )
+        columns = [_encoded_by_runs(c) if c.type == pa.string() else c for c in table.columns]
+        return pa.table(columns, table.column_names)
 
     def line_of(self, row: int) -> int:
         """The line on which a row of `columns` starts. It rereads the text, so is for errors."""
         whole = (line for line, cells in self._records() if len(cells) == len(self.header))
         return next(islice(whole, row, None))
 
+    def _split_all(self, unusual: dict[int, pa.DataType]) -> Iterator[pa.Table]:
+        """Each block on one of as many threads as Arrow may use, while the next is being read."""
+        pending = deque[Future[pa.Table]]()
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            for block in filter(len, self.blocks()):
+                pending.append(threads.submit(self.split, block, unusual))
+                if len(pending) > pa.cpu_count():
+                    yield pending.popleft().result()
+            yield from (table.result() for table in pending)
+
     def _skip_if_blank(self, row: pyarrow.csv.InvalidRow) -> str:
         return "error" if row.text.replace(self.delimiter, "").strip() else "skip"
 
-    def _long_floats(self, columns: Collection[int]) -> tuple[int, ...]:
-        if not columns:
-            return ()
+    def _sample(self) -> list[tuple[bytes, ...]]:
+        """The cells of the first rows, roughly split, by column."""
         lines = self.file.read(self.body + (1 << 15))[self.body :].splitlines()[:-1]
         rows = [line.split(self.delimiter.encode()) for line in lines]
-        sample = [row for row in rows if len(row) == len(self.header)]
-        long = re.compile(rb"-?\d+\.\d{5}").match
-        distinct = {i: {row[i] for row in sample[:100] if long(row[i])} for i in columns}
-        return tuple(i for i, cells in distinct.items() if len(cells) >= 50)
+        return list(zip(*(row for row in rows if len(row) == len(self.header)), strict=True))
 
     def _checked(self, block: bytes, end: int) -> memoryview:
         if not block.isascii():
@@ -125,7 +142,8 @@ class DelimitedText:
     def _whole_rows(self, block: bytes) -> int:
         """The length of the rows that end within a block, whose quotes must pair up."""
         # Arrow lets a stray quote swallow the rows up to the next quote, without complaint.
-        end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+        end = block.rfind(b"\n") + 1
+        end = max(end, block.rfind(b"\r", end) + 1)
         if b'"' in block and not self._matches(memoryview(block)[:end], "{rows}$"):
             if not self._matches(memoryview(block)[:end], '{rows}{cells}"(?:[^"]|"")*$'):
                 raise self._first_fault(strict=True)
@@ -176,3 +194,18 @@ class DelimitedText:
                     f"{len(self.header)}{hint if len(cells) > len(self.header) else ''}"
                 )
         return InputError(f"{self.file.name}: a row is longer than the limit of 4 MiB")
+
+
+def _has_runs(cells: tuple[bytes, ...]) -> bool:
+    return 10 * sum(cell != above for above, cell in pairwise(cells)) < len(cells)
+
+
+def _encoded_by_runs(column: pa.ChunkedArray) -> pa.Array:
+    runs = pc.run_end_encode(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+    heads = runs.values.dictionary_encode()
+    codes = heads.indices.to_numpy().repeat(np.diff(runs.run_ends, prepend=0))
+    return pa.DictionaryArray.from_arrays(codes, heads.dictionary, safe=False)
+
+
+def _has_long_floats(cells: tuple[bytes, ...]) -> bool:
+    return len(set(filter(_LONG_FLOAT.match, cells[:100]))) >= 50

@@ -43,12 +43,14 @@ class Export:
     ) -> "Export":
         attributes = labels = None
         if static is not None:
-            attributes = Keyed.of(read_table(static, ("id",), reading, name="static"), found.ids)
+            attributes = Keyed.of(
+                read_table(static, ("id",), reading, name="static"), found.moments.ids
+            )
             _require_ids(attributes)
         if y is not None:
-            ids = found.ids[found.appearance]
+            ids = found.moments.ids[found.moments.appearance]
             labels = Keyed.of(
-                label_table(y, ids, reading, found.positional, found.container), found.ids
+                label_table(y, ids, reading, found.positional, found.container), found.moments.ids
             )
         return cls(reading, found, attributes, labels, typed)
 
@@ -58,7 +60,7 @@ class Export:
         channels = sum(not variable.static for variable in schema.own)
         found = Measurements.read(X, schema.reading, lambda n: bool(schema.find(n)), channels)
         export = cls.read(found, static, y, schema.reading, not is_path(X if y is None else y))
-        if static is None and not found.times.missing.any():
+        if static is None and not found.moments.times.missing.any():
             schema.require_static()
         return export
 
@@ -93,7 +95,7 @@ class Export:
         """[series] a number for each patient of --group, or else of the column `key`."""
         title = self.reading.group or key
         if title is None or (keyed := self.holder(title)) is None:
-            return np.arange(len(self.found.ids))
+            return np.arange(len(self.found.moments.ids))
         codes = keyed.texts(name_key(title), self.reading.missing)
         return numbered(codes, codes != "")
 
@@ -112,15 +114,15 @@ class Export:
             labels, self.reading, self.times("event_time"), classes, label_turns
         )
         if outcomes.events is not None:
-            _require_one_clock(outcomes.events, self.found.times, outcomes.source)
+            _require_one_clock(outcomes.events, self.found.moments.times, outcomes.source)
         return outcomes
 
     def timed(self, outcomes: Outcomes | None) -> np.ndarray:
         """[moments] whether it has a time, and one before its series' event."""
-        times = self.found.times
+        times = self.found.moments.times
         if outcomes is None or outcomes.events is None or outcomes.events.missing.all():
             return ~times.missing
-        events = outcomes.events.take(self.found.series)
+        events = outcomes.events.take(self.found.moments.series)
         return ~times.missing & (events.missing | (times.values < events.values))
 
     def clock_rows(self, find: Find, outcomes: Outcomes | None) -> TimedRows:

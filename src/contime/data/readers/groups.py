@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from contime.data.readers.arrays import distinct, spans
 from contime.data.series import SeriesSet
 
 _OPENING = 24  # observations
 _SHORT_OPENING = 8  # enough for measurements, but not for codes, which follow protocols
 _COMMON = 0.2  # more series than this share may be alike because the data is coarse
+_CACHED = 1 << 15  # so many numbers stay in the processor's cache
 _KINDS = 10  # data with fewer different series is coarse
 
 
@@ -40,36 +42,48 @@ def with_copies(patients: np.ndarray, series: SeriesSet) -> np.ndarray:
 
 def _copies(series: SeriesSet) -> list[np.ndarray]:
     """Series with the same observations, and those with the same opening on any clock."""
-    measured = ~np.isin(series.variable, series.static)
-    owner, value = series.owner[measured], series.value[measured] + 0.0
-    what = _mixed(_mixed(value.view(np.uint64)) + series.variable[measured].astype(np.uint64))
-    counts = np.bincount(owner, minlength=len(series))
-    rank = np.arange(len(owner)) - (np.cumsum(counts) - counts)[owner]
+    time, variable, value, offsets = series.time, series.variable, series.value, series.offsets
+    if series.static:
+        measured = np.flatnonzero(~np.isin(variable, series.static))
+        time, variable, value = time[measured], variable[measured], value[measured]
+        offsets = measured.searchsorted(offsets)
+    counts = np.diff(offsets)
+    what = _mixed((value + 0.0).view(np.uint64))
+    what += variable.astype(np.uint32)
+    what = _mixed(what)
+
+    opened = np.minimum(counts, _OPENING)
+    rows, owner = spans(offsets[:-1], opened), np.repeat(np.arange(len(series)), opened)
+    rank = rows - offsets[owner]
+    opening, value = what[rows], value[rows]
 
     def varied(chosen: np.ndarray) -> np.ndarray:
         """Openings of a few distinct values, such as a flat line, are alike by chance."""
-        values = np.unique(what[chosen] << 32 >> 32 | owner[chosen].astype(np.uint64) << 32)
+        values = distinct(opening[chosen] << 32 >> 32 | owner[chosen].astype(np.uint64) << 32)
         return np.bincount((values >> 32).astype(np.int64), minlength=len(series)) >= 6
 
-    def begun(opening: np.ndarray, eligible: np.ndarray) -> np.ndarray:
-        groups = _alike(owner[opening], what[opening] + rank[opening].astype(np.uint64), eligible)
+    def begun(length: int, eligible: np.ndarray) -> np.ndarray:
+        parts = (opening + rank.astype(np.uint64))[rank < length]
+        groups = _alike(parts, np.minimum(counts, length), eligible)
         return numbered(groups, _is_uncommon(groups))
 
-    long, short = rank < _OPENING, rank < _SHORT_OPENING
-    numbers = varied(short & (value != 0) & (value != 1))
-    whole = _alike(owner, what + (series.time[measured] + 0.0).view(np.uint64), counts > 0)
+    changing = varied(rank < _OPENING)
+    numbers = varied((rank < _SHORT_OPENING) & (value != 0) & (value != 1))
+    what += (time + 0.0).view(np.uint64)
+    whole = _alike(what, counts, counts > 0)
     # A varied series among many different ones is a copy however often it comes.
-    telling = varied(long) & (len(np.unique(whole)) >= _KINDS)
+    telling = changing & (len(distinct(whole)) >= _KINDS)
     return [
         numbered(whole, _is_uncommon(whole) | telling),
-        begun(long, varied(long)),
-        begun(short, numbers),
+        begun(_OPENING, changing),
+        begun(_SHORT_OPENING, numbers),
     ]
 
 
-def _alike(owner: np.ndarray, parts: np.ndarray, eligible: np.ndarray) -> np.ndarray:
-    sums = np.zeros(len(eligible), np.uint64)
-    np.add.at(sums, owner, _mixed(parts))
+def _alike(parts: np.ndarray, counts: np.ndarray, eligible: np.ndarray) -> np.ndarray:
+    """[series] one number for those with the same `parts`, of which each has `counts` in turn."""
+    sums, some = np.zeros(len(counts), np.uint64), counts > 0
+    sums[some] = np.add.reduceat(_mixed(parts), (np.cumsum(counts) - counts)[some])
     return numbered(sums, eligible)
 
 
@@ -78,7 +92,11 @@ def _is_uncommon(groups: np.ndarray) -> np.ndarray:
 
 
 def _mixed(bits: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each number: the finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
-    bits = (bits ^ bits >> 30) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> 27) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> 31
+    """Hash each number in place, by the finaliser of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    for part in np.array_split(bits, len(bits) // _CACHED + 1):
+        part ^= part >> 30
+        part *= np.uint64(0xBF58476D1CE4E5B9)
+        part ^= part >> 27
+        part *= np.uint64(0x94D049BB133111EB)
+        part ^= part >> 31
+    return bits

@@ -34,7 +34,7 @@ def fit_timeline(rows: TimedRows, horizon: Horizon = None, origin: str = "auto")
 def _habits(timeline: Timeline, rows: TimedRows) -> tuple[float, float, float]:
     """A usual series' span, its longest silence, and the mean gap of a closely watched one."""
     series, time = rows.moments()
-    if len(series) == len(np.unique(series)):
+    if (series[1:] != series[:-1]).all():
         series, time = replace(rows, measured=np.ones(len(rows.series), bool)).moments()
     counts = np.bincount(series)
     last = (np.cumsum(counts) - 1)[counts > 1]

@@ -52,16 +52,16 @@ def per_series(values: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.n
 def identifies(name: str, values: np.ndarray, series: np.ndarray) -> str | None:
     """Why a variable of numbers is an identifier, if it is. `values` are in the file's order."""
     constant = per_series(values, series)
-    if constant is None and _is_sorted(values) and _in_turn(values, series):
+    if constant is None and _is_sorted(values) and _in_turn(values, np.unique(values), series):
         return ROW_KEY  # whatever its name: a patient's own total begins afresh
     whole = (values == np.round(values)).all() and np.abs(values).max() < 2**62
     if not whole or _QUANTITY_NAME.search(words_of(name)):
         return None
     if constant is None:
         # A cycle_no counts within each series, and so has fewer values than there are series.
-        distinct, holders = len(np.unique(values)), len(np.unique(series))
-        named = distinct >= max(holders / 2, 6) and _KEY_NAME.fullmatch(words_of(name))
-        return ROW_KEY if named or _counts_rows(values, series) else None
+        distinct, holders = np.unique(values), _holders(series)
+        named = len(distinct) >= max(holders / 2, 6) and _KEY_NAME.fullmatch(words_of(name))
+        return ROW_KEY if named or _counts_rows(values, distinct, series) else None
     each = constant[1]
     in_file = values[np.sort(np.unique(series, return_index=True)[1])]
     found = (
@@ -96,26 +96,29 @@ def _few_each(counts: np.ndarray) -> bool:
     return bool(counts.max() <= 3 * np.median(counts) <= 30)
 
 
-def _counts_rows(values: np.ndarray, series: np.ndarray) -> bool:
+def _counts_rows(values: np.ndarray, distinct: np.ndarray, series: np.ndarray) -> bool:
     """Whether no value comes twice, in a way that cannot be chance."""
-    distinct = np.unique(values)
     repeats = len(values) - len(distinct)
     if len(distinct) < 20 or values.min() < 0:
         return False
     if _never_repeats(distinct, len(values)) or values.min() >= 1e8:
         return True
     # Keys with wide gaps: they run through the file, or each series has a stretch of its own.
-    holders, in_turn = len(np.unique(series)), _in_turn(values, series)
+    holders, in_turn = _holders(series), _in_turn(values, distinct, series)
     if repeats > len(values) / 50:  # an order's number is on several rows
         return in_turn and holders >= 12
     return in_turn or (holders > 1 and _is_sorted(values))
 
 
-def _in_turn(values: np.ndarray, series: np.ndarray) -> bool:
+def _in_turn(values: np.ndarray, distinct: np.ndarray, series: np.ndarray) -> bool:
     """Whether each series has a stretch of the values to itself."""
-    stretches = int(np.count_nonzero(np.diff(series[np.argsort(values)]))) + 1
-    holders = len(np.unique(series))
-    return holders >= 5 and stretches <= 1.1 * holders and len(np.unique(values)) >= 2 * holders
+    if not 5 <= (holders := _holders(series)) <= len(distinct) / 2:
+        return False
+    return int(np.count_nonzero(np.diff(series[np.argsort(values)]))) + 1 <= 1.1 * holders
+
+
+def _holders(series: np.ndarray) -> int:
+    return int(np.count_nonzero(np.bincount(series)))
 
 
 def _is_serial(each: np.ndarray) -> bool:

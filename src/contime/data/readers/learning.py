@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from contime.data.readers.arrays import distinct
 from contime.data.readers.cells import Holds
 from contime.data.readers.identifiers import (
     SERIES_KEY,
@@ -74,7 +75,7 @@ class Learner:
         taken = {name_key(v.name) for v, _ in self._found if v.static and origin != "timed rows"}
         variables = list(variables)
         if _is_melted(sheet, variables):
-            filled = sheet.cells.filled()
+            filled = sheet.cells.filled
             variables = [(name, rows[filled[rows]]) for name, rows in variables]
         bare = _bare(sheet, variables)
         for name, own in variables:
@@ -89,7 +90,7 @@ class Learner:
             else:
                 if name in bare and not (variable.event or variable.static):
                     variable = replace(variable, bare=True)
-                holders = len(np.unique(self.patients[owner[own]])) if variable.event else 0
+                holders = len(distinct(self.patients[owner[own]])) if variable.event else 0
                 self._found.append((variable, holders))
 
     def variables(self) -> tuple[Variable, ...]:
@@ -129,15 +130,16 @@ class Learner:
         self, name: str, sheet: Sheet, rows: np.ndarray, series: np.ndarray, origin: Origin
     ) -> Variable:
         entry = sheet.cells.entries(rows)
-        holds = sheet.cells.holds[entry]
+        holds = sheet.cells.holds.take(entry)
         if len(holds) and not holds.any():
             return Variable(name, numeric=False, origin=origin)
         filled = holds >= Holds.NUMBER
         if not filled.any():
             raise _LeftOutError(NO_VALUE)
-        rows, series, entry = rows[filled], series[filled], entry[filled]
-        is_word = holds[filled] == Holds.WORD
-        numbers = sheet.cells.number[entry]
+        if not filled.all():
+            rows, series, entry, holds = rows[filled], series[filled], entry[filled], holds[filled]
+        is_word = holds == Holds.WORD
+        numbers = sheet.cells.number.take(entry)
         checked = not (self._wanted(name) or self.by_position)
         if not is_word.any():
             if checked:
@@ -200,7 +202,7 @@ class Learner:
 
     def _common(self, words: list[str], codes: np.ndarray, series: np.ndarray) -> tuple[str, ...]:
         """The words that enough patients share, and OTHER_WORD if there are more."""
-        pairs = np.unique(self.patients[series].astype(np.int64) * len(words) + codes)
+        pairs = distinct(self.patients[series].astype(np.int64) * len(words) + codes)
         holders = np.bincount(pairs % len(words), minlength=len(words))
         ranked = np.argsort(-holders, kind="stable")[:MAX_WORDS]
         kept = {words[code] for code in ranked if holders[code] >= FEWEST_HOLDERS} - {OTHER_WORD}
@@ -220,8 +222,8 @@ def report_left_out(source: str, left_out: dict[str, str]) -> None:
 
 def _as_words(sheet: Sheet, entry: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The distinct words of some cells, and each one's index into them. Numbers count too."""
-    distinct, codes = np.unique(entry, return_inverse=True)
-    keys = [word_key(sheet.cells.cell(one) or 0) for one in distinct]
+    entries, codes = np.unique(entry, return_inverse=True)
+    keys = [word_key(sheet.cells.cell(one) or 0) for one in entries]
     words, merged = np.unique(np.array(keys, object), return_inverse=True)
     return words.tolist(), merged[codes]
 
@@ -230,7 +232,7 @@ def _is_melted(sheet: Sheet, variables: list[tuple[str, np.ndarray]]) -> bool:
     """Whether a long table is a wide one melted with its gaps, so that an empty row is no event."""
     if sheet.which is None or len({len(rows) for _, rows in variables}) != 1:
         return False
-    filled = sheet.cells.filled()
+    filled = sheet.cells.filled
     return any(filled[rows].any() and not filled[rows].all() for _, rows in variables)
 
 

@@ -42,13 +42,25 @@ def unpadded(
 
 def _is_dense(rows: TimedRows, so_far: np.ndarray) -> bool:
     """Whether most times had a measurement until then. Among sparse ones, a silence is real."""
-    return 2 * len(rows.moments()[0]) > len(replace(rows, measured=so_far).moments()[0])
+    return bool(rows.measured.sum() > so_far.sum() / 2)
 
 
 def _differ(some: np.ndarray, others: np.ndarray) -> bool:
-    from scipy.stats import ks_2samp
-
     if min(len(some), len(others)) < 2:
         return False
-    test = ks_2samp(some, others, method="asymp")
-    return bool(test.pvalue < _SIGNIFICANCE and test.statistic > _TELLING)
+    distance, p = ks_test(some, others)
+    return p < _SIGNIFICANCE and distance > _TELLING
+
+
+def ks_test(some: np.ndarray, others: np.ndarray) -> tuple[float, float]:
+    """The Kolmogorov–Smirnov distance and its p-value, as twice that of the one-sided test.
+
+    Where p is small, that is SciPy's `ks_2samp(method="asymp")`, which is slow to import.
+    """
+    from scipy.special import smirnov
+
+    both = np.concatenate([some, others])
+    below = [np.sort(side).searchsorted(both, "right") / len(side) for side in (some, others)]
+    distance = float(np.abs(below[0] - below[1]).max())
+    size = max(1, round(len(some) * len(others) / len(both)))
+    return distance, min(1.0, 2 * float(smirnov(size, distance)))

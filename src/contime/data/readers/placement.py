@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contime.data.readers.clock import Clock, Line
+from contime.data.readers.clock import Clock, Line, Values
 from contime.data.readers.messages import listed, notify
+from contime.data.readers.moments import Runs
 from contime.data.readers.timeline import Timeline
 from contime.data.readers.times import Times
 from contime.errors import InputError
@@ -30,24 +31,27 @@ _CONCERNS = {
 
 @dataclass(frozen=True)
 class TimedRows:
-    """A table's rows that have a time, in the file's order. A series may have none."""
+    """A table's rows that have a time, by series and time. Those that share both count as one.
+
+    A series may have none.
+    """
 
     source: str
     ids: np.ndarray  # [series]
     series: np.ndarray  # [rows] an index into `ids`
     times: Times  # [rows]
     measured: np.ndarray  # [rows] whether it holds a value or an event that the model uses
-    variable: np.ndarray | None = None  # [rows] a code, in a long table
+    runs: Runs | None = None  # their order in the file, if it is another
+    variable: np.ndarray | None = None  # a code for each row of a long table
     starts: Times | None = None  # [series] each one's time zero, where the user gave it
 
     def extremes(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """[series] the earliest and latest time of the chosen rows; 0 where there is none."""
         series, time = self.series[chosen], self.times.values[chosen]
-        first = np.zeros(len(self.ids), time.dtype)
-        first[series] = time
-        last = first.copy()
-        np.minimum.at(first, series, time)
-        np.maximum.at(last, series, time)
+        offsets = series.searchsorted(np.arange(len(self.ids) + 1, dtype=series.dtype))
+        some = offsets[1:] > offsets[:-1]
+        first, last = np.zeros((2, len(self.ids)), time.dtype)
+        first[some], last[some] = time[offsets[:-1][some]], time[offsets[1:][some] - 1]
         return first, last
 
     def any(self, chosen: np.ndarray) -> np.ndarray:
@@ -57,15 +61,8 @@ class TimedRows:
         return found
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """The series and the time of each distinct measured time, in order."""
-        series, time = self.series[self.measured], self.times.values[self.measured]
-        series, time = _without_repeats(series, time)
-        order = np.argsort(series, kind="stable")
-        series, time = series[order], time[order]
-        if ((time[1:] < time[:-1]) & (series[1:] == series[:-1])).any():
-            order = np.lexsort((time, series))
-            series, time = series[order], time[order]
-        return _without_repeats(series, time)
+        """The series and the time of the measured rows."""
+        return self.series[self.measured], self.times.values[self.measured]
 
 
 @dataclass(frozen=True)
@@ -104,10 +101,8 @@ def survey(timeline: Timeline, rows: TimedRows) -> tuple[Placement, dict[str, np
     owner, moment = rows.moments()
     doubtful = observed & _may_leap(timeline, rows, owner, moment, np.maximum(first, starts))
     believed = np.ones(len(time), bool)
-    chosen = np.flatnonzero(doubtful[series])
-    chosen = chosen[np.argsort(series[chosen], kind="stable")]
-    for own in np.split(chosen, np.flatnonzero(np.diff(series[chosen])) + 1) if len(chosen) else ():
-        index = series[own[0]]
+    for index in np.flatnonzero(doubtful).astype(series.dtype):
+        own = slice(series.searchsorted(index), series.searchsorted(index, "right"))
         given = None if timeline.origin == "first" else starts[index].item()
         clock, found = _run(Clock(timeline, given), time[own], rows.measured[own])
         starts[index] = clock.start
@@ -172,13 +167,16 @@ def _may_leap(
 def _run(clock: Clock, time: np.ndarray, measured: np.ndarray) -> tuple[Clock, set[str]]:
     """Feed a clock one series' rows: the clock at the end of its stay, and the concerns."""
     timeline, found = clock.timeline, set[str]()
-    distinct = sorted(set(zip(time.tolist(), measured.tolist(), strict=True)))
-    lines = deque(Line(moment, _MEASURED if valued else ()) for moment, valued in distinct)
+    given = zip(time.tolist(), measured.tolist(), strict=True)
+    lines = deque[tuple[float, Values]]((t, _MEASURED if valued else ()) for t, valued in given)
     while lines or clock.held:
         if not lines and clock.off_scale():
             return clock, {"unit"}
+        if lines and clock.follow(*lines[0]):
+            lines.popleft()
+            continue
         before = clock.now
-        ruling = clock.feed(lines.popleft()) if lines else clock.settle()
+        ruling = clock.feed(Line(*lines.popleft())) if lines else clock.settle()
         if ruling.new_stay and not clock.frail:
             return clock, found | {"second stay"}
         if ruling.strays or ruling.new_stay:
@@ -193,24 +191,18 @@ def _run(clock: Clock, time: np.ndarray, measured: np.ndarray) -> tuple[Clock, s
 
 def _start_over(rows: TimedRows, believed: np.ndarray) -> np.ndarray:
     """[series] whether its rows are two ordered runs of a variable over the same times."""
-    order = np.argsort(rows.series, kind="stable")
-    order = order[believed[order]]
-    series, time = rows.series[order], rows.times.values[order]
-    same = series[1:] == series[:-1]
-    back = np.flatnonzero(same & (time[1:] < time[:-1])) + 1
-    back = back[np.bincount(series[back], minlength=len(rows.ids))[series[back]] == 1]
     found = np.zeros(len(rows.ids), bool)
+    if rows.runs is None:
+        return found
+    moment, row = rows.runs.among(believed)
+    series = rows.series[believed][moment]
+    back = np.flatnonzero(moment[1:] < moment[:-1]) + 1
+    back = back[np.bincount(series[back])[series[back]] == 1]
     begins, ends = series.searchsorted(series[back]), series.searchsorted(series[back], "right")
     for begin, turn, end in zip(begins, back, ends, strict=True):
-        runs = order[begin:turn], order[turn:end]
-        overlap = time[end - 1] > time[begin] and min(map(len, runs)) >= 4
+        runs = row[begin:turn], row[turn:end]
+        overlap = moment[end - 1] > moment[begin] and min(map(len, runs)) >= 4
         if overlap and rows.variable is not None:
             overlap = not set(rows.variable[runs[0]].tolist()).isdisjoint(rows.variable[runs[1]])
         found[series[turn]] = overlap
     return found
-
-
-def _without_repeats(series: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    new = np.ones(len(series), bool)
-    new[1:] = (series[1:] != series[:-1]) | (time[1:] != time[:-1])
-    return series[new], time[new]

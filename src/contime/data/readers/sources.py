@@ -100,7 +100,8 @@ def _from_arrow(
     name: str, table: pa.Table, required: tuple[str, ...], reading: Reading, first_row: int
 ) -> Table:
     roles = find_roles(name, table.column_names, required, reading)
-    return tidy(name, table.column_names, table.columns, roles, lambda r: f"row {r + first_row}")
+    found = tidy(name, table.column_names, table.columns, roles, lambda r: f"row {r + first_row}")
+    return found.without_unused()
 
 
 def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> Table:
@@ -134,7 +135,8 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
     table = _stacked(folder, parts)
     roles = find_roles(str(folder), table.column_names, required, reading)
     delimiter = getattr(files[0], "delimiter", None)
-    return tidy(str(folder), table.column_names, table.columns, roles, place, delimiter)
+    found = tidy(str(folder), table.column_names, table.columns, roles, place, delimiter)
+    return found.without_unused()
 
 
 def _series_files(folder: Path) -> list[Path]:

@@ -14,6 +14,7 @@ from contime.data.readers.reading import PLAIN_ROLES, ROLES, Reading, option
 from contime.errors import InputError
 
 MAX_COLUMNS = 1_000
+TEXT = pa.dictionary(pa.int32(), pa.string())
 _INVISIBLE = " \0\ufeff\u200b"  # fixed-width padding, and the marks that joined files leave
 
 
@@ -52,12 +53,16 @@ class Table:
         position = {cell: index for index, cell in enumerate(ids)}
         return np.array([position[cell] for cell in cells], np.int32)[codes], np.array(ids, object)
 
+    def without_unused(self) -> "Table":
+        """A frame may list categories that no row has."""
+        return replace(self, columns={key: _without_unused(c) for key, c in self.columns.items()})
+
     def take(self, rows: np.ndarray, *columns: str) -> "Table":
         """Some rows, of the id and the given columns, or else of all."""
         keys = {self.roles["id"], *columns} if columns else self.columns
-        taken = {key: _take(self.columns[key], rows) for key in self.columns if key in keys}
+        taken = {key: self.columns[key].take(rows) for key in self.columns if key in keys}
         place = self.place
-        return replace(self, columns=taken, place=lambda row: place(int(rows[row])))
+        return replace(self, columns=taken, place=lambda r: place(int(rows[r]))).without_unused()
 
 
 def find_roles(
@@ -114,15 +119,12 @@ def tidy(
     for position, written in enumerate(header, start=1):
         key, title = name_key(written), written.strip()
         cells = _plain(columns.pop(0))
-        if pa.types.is_dictionary(cells.type):
-            empty = _rows_equal(cells, "")
-            repeat &= _rows_equal(cells, title)
-        else:
-            empty = cells.is_null().to_numpy(zero_copy_only=False)
-            repeat[:] = False
-        blank &= empty
+        if blank.any():
+            blank &= _is_empty(cells)
+        if repeat.any():
+            repeat &= pa.types.is_dictionary(cells.type) and _rows_equal(cells, title)
         if not key or re.fullmatch(r"unnamed:_\d+", key):  # how pandas and R write their index
-            if not empty.all():
+            if not _is_empty(cells).all():
                 notify(f"{name}: column {position} has no name and is ignored")
         elif key in named:
             raise InputError(f"{name}: two columns are named {quoted(title)}")
@@ -146,7 +148,7 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
         if pa.types.is_string(kind.value_type) and not column.null_count:
-            return _without_unused(_trimmed(column))
+            return _trimmed(column)
         kind = pa.string() if pa.types.is_string_view(kind.value_type) else kind.value_type
         chunks = [chunk.dictionary.cast(kind).take(chunk.indices) for chunk in column.chunks]
         column = pa.chunked_array(chunks, kind)
@@ -162,7 +164,9 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
         text = column.cast(pa.string())
     except pa.ArrowException:  # lists, structures and bytes
         text = pa.chunked_array([list(map(cell_text, column.to_pylist()))], pa.string())
-    return _trimmed(text.fill_null("").dictionary_encode())
+    # Chunk by chunk: encoded together, each chunk would list the cells of all.
+    chunks = [chunk.dictionary_encode() for chunk in text.fill_null("").chunks]
+    return _trimmed(pa.chunked_array(chunks, TEXT))
 
 
 def _trimmed(column: pa.ChunkedArray) -> pa.Array:
@@ -178,13 +182,9 @@ def _trimmed(column: pa.ChunkedArray) -> pa.Array:
     return pa.DictionaryArray.from_arrays(codes, distinct.dictionary, safe=False)
 
 
-def _take(cells: pa.Array, rows: np.ndarray) -> pa.Array:
-    if not pa.types.is_dictionary(cells.type):
-        return cells.take(rows)
-    return _without_unused(cells.take(rows))
-
-
 def _without_unused(column: pa.Array) -> pa.Array:
+    if not pa.types.is_dictionary(column.type):
+        return column
     codes, cells = column.indices.to_numpy(), column.dictionary
     used = np.zeros(len(cells), bool)
     used[codes] = True
@@ -199,6 +199,12 @@ def _is_total(ids: pa.Array, row: int) -> bool:
         str(cell).lower() in ("total", "totals", "grand total")
         and _rows_equal(ids, cell).sum() == 1
     )
+
+
+def _is_empty(cells: pa.Array) -> np.ndarray:
+    if pa.types.is_dictionary(cells.type):
+        return _rows_equal(cells, "")
+    return cells.is_null().to_numpy(zero_copy_only=False)
 
 
 def _rows_equal(cells: pa.Array, text: str) -> np.ndarray:

@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from contime.data.readers.messages import quoted
-from contime.data.readers.names import MISSING_VALUE
-from contime.data.readers.numbers import read_numbers
+from contime.data.readers.numbers import is_gap, read_numbers
 from contime.data.readers.table import Table
-from contime.data.readers.timestamps import parse_duration, parse_timestamp, proven_order
+from contime.data.readers.timestamps import parse_duration, parse_iso, parse_timestamp, proven_order
 from contime.errors import InputError
 
 MAX_TIME = 1e19  # room for nanoseconds since 1970
@@ -24,11 +23,17 @@ class Times:
     values: np.ndarray  # [rows] float64, in hours for durations; int64 microseconds since 1970
     kind: str = "numbers"  # or "durations" or "timestamps"
     zoned: bool = False  # timestamps that named a time zone, and now count in UTC
+    dates: str | None = None  # the order of day and month in which they were read, if any
 
     @property
     def missing(self) -> np.ndarray:
         """[rows] bool."""
         return self.values == _NO_TIME if self.kind == "timestamps" else np.isnan(self.values)
+
+    @property
+    def sortable(self) -> np.ndarray:
+        """[rows] the values, with the least of all for a missing one."""
+        return self.values if self.kind == "timestamps" else np.fmax(self.values, -np.inf)
 
     def take(self, index: np.ndarray | slice) -> "Times":
         return replace(self, values=self.values[index])
@@ -72,14 +77,20 @@ def _from_numbers(table: Table, column: str, decimal: str) -> Times:
 
 def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Times:
     """The column's kind is that of most of its distinct cells, so an error names the odd one."""
-    codes, cells = table.text(column)
-    given = [code for code, cell in enumerate(cells) if cell.lower() not in MISSING_VALUE]
-    sample = [cells[code] for code in given[:99]]
+    codes, written = table.columns[column].indices.to_numpy(), table.columns[column].dictionary
+    given = np.flatnonzero(~is_gap(written))
+    sample = written.take(given[:99]).to_pylist()
     if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in sample) >= len(sample):
         return _from_numbers(table, column, decimal)
+    time = np.full(len(written), _NO_TIME)
+    if iso := parse_iso(written.take(given)):
+        time[given] = iso[0]
+        return Times(time[codes], "timestamps", iso[1], dates)
+
+    cells = written.to_pylist()
     if 2 * sum(parse_duration(cell) is not None for cell in sample) >= len(sample):
         hours = np.full(len(cells), np.nan)
-        for code in given:
+        for code in given.tolist():
             if (length := parse_duration(cells[code])) is None:
                 cause = f"time {quoted(cells[code])} is not a duration such as 36:05, as others are"
                 raise table.error(np.argmax(codes == code), cause)
@@ -87,8 +98,8 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
         return Times(hours[codes], "durations")
 
     dates = dates or next(filter(None, map(proven_order, cells)), None)
-    time, zoned = np.full(len(cells), _NO_TIME), np.zeros(len(cells), bool)
-    for code in given:
+    zoned = np.zeros(len(cells), bool)
+    for code in given.tolist():
         try:
             time[code], zoned[code] = parse_timestamp(cells[code], dates)
         except InputError as error:
@@ -100,4 +111,4 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
             f"of {quoted(cells[codes[other]])} and {quoted(cells[codes[row]])} "
             f"({table.place(int(row))}) only one has a time zone; give it for all or for none",
         )
-    return Times(time[codes], "timestamps", bool(zoned.any()))
+    return Times(time[codes], "timestamps", bool(zoned.any()), dates)

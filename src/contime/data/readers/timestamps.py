@@ -4,8 +4,13 @@ Only complete, listed forms are read: a general parser fills in or swaps what it
 """
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from contime.data.readers.messages import quoted
 from contime.errors import InputError
@@ -22,7 +27,7 @@ _MONTHS = {
     for length in (3, 4, 9)
 }
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
+_ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
 _DAY_AND_CLOCK = re.compile(r"(.+?)(?:(?:t|,?\s+(?:at\s)?|:)(\d\d?:\d\d.*))?")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
@@ -63,6 +68,15 @@ def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
             f"time {quoted(text)} is neither a number nor a valid {order}timestamp, "
             "such as 2024-03-31 14:05 or 2024-03-31T14:05:00+02:00"
         ) from None
+
+
+def parse_iso(cells: pa.Array) -> tuple[np.ndarray, bool] | None:
+    """`parse_timestamp` of many cells at once; None unless all are plain ISO 8601, and alike."""
+    if pc.all(pc.match_substring_regex(cells, f"^{_ISO.pattern}$")).as_py():
+        for zone in (None, "UTC"):  # Arrow insists on a zone in all cells or in none
+            with suppress(pa.ArrowInvalid):
+                return cells.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy(), bool(zone)
+    return None
 
 
 def parse_duration(text: str) -> float | None:

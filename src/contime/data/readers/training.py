@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from contime.data.readers.arrays import distinct
 from contime.data.readers.assembly import unobserved
 from contime.data.readers.cohort import Cohort, before_events, gather
 from contime.data.readers.containers import ARRAY
@@ -26,8 +27,6 @@ from contime.data.readers.timeline import Horizon
 from contime.data.readers.variables import MAX_VARIABLES, NO_VALUE, Variable, in_order, input_names
 from contime.errors import InputError
 
-UNOBSERVED = "they have no observation within the horizon"
-
 
 def read_training(
     X: Any,
@@ -43,8 +42,8 @@ def read_training(
     ignored = set(map(name_key, reading.ignore))
     found = Measurements.read(X, reading, lambda name: name_key(name) not in ignored)
     _check_count(found, ignored)
-    if found.dates and not reading.dialect.dates:  # one new patient's dates may not prove it
-        reading = replace(reading, dialect=replace(reading.dialect, dates=found.dates))
+    if dates := found.moments.times.dates:  # one new patient's dates may not prove it
+        reading = replace(reading, dialect=replace(reading.dialect, dates=dates))
     export = Export.read(found, static, y, reading, typed=not is_path(X if y is None else y))
     _check_options(export, labels_are_table=is_path(y) or is_frame(y))
     outcomes = export.outcomes(classes=None)
@@ -82,7 +81,7 @@ def read_training(
     cohort = before_events(cohort, outcomes, schema)
     if (empty := np.isinf(cohort.series.first)).all():
         raise InputError(f"{found.table.name}: nothing is measured before the horizon")
-    schema, cohort = _without_unobserved(schema, cohort.without(empty, UNOBSERVED))
+    schema, cohort = _without_unobserved(schema, cohort.without(empty))
     assert cohort.labels is not None
     if len(present := set(cohort.labels.tolist())) < 2:
         raise one_class(f"{outcomes.source}, of the series that can be used", *present)
@@ -127,8 +126,8 @@ def _learn(export: Export, outcomes: Outcomes, patients: np.ndarray) -> Learner:
     labels = np.unique(outcomes.labels, return_inverse=True)[1]
     learner = Learner(reading, patients, labels, by_position=found.table.name == ARRAY)
     owner = found.keyed().owner
-    timed = found.rows(np.flatnonzero(export.timed(outcomes)))[0]
-    timeless = found.rows(np.flatnonzero(found.times.missing))[0]
+    timed = np.flatnonzero(found.moments.spread(export.timed(outcomes)))
+    timeless = np.flatnonzero(found.moments.spread(found.moments.times.missing))
     for sheet in found.sheets:
         learner.learn(sheet, sheet.variables(timed), owner, "timed rows")
     if static := export.static:
@@ -150,12 +149,12 @@ def _attributes(
     sheet: Sheet, timed: np.ndarray, timeless: np.ndarray, owner: np.ndarray
 ) -> list[tuple[str, np.ndarray]]:
     """The variables of rows with no time, but for those that have only lost it here and there."""
-    measured = {name: len(np.unique(owner[rows])) for name, rows in sheet.variables(timed)}
+    measured = {name: len(distinct(owner[rows])) for name, rows in sheet.variables(timed)}
     return [
         (name, rows)
         for name, rows in sheet.variables(timeless)
         if not measured[name]
-        or 2 * len(np.unique(owner[rows[sheet.cells.filled()[rows]]])) > measured[name]
+        or 2 * len(distinct(owner[rows[sheet.cells.filled[rows]]])) > measured[name]
     ]
 
 
