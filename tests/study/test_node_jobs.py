@@ -64,6 +64,25 @@ def test_a_diverging_fit_names_its_cause_and_spares_the_others(notes, tmp_path, 
     assert list(tested["predicted"]) == list(tested["label"])
 
 
+@pytest.mark.parametrize(
+    ("given", "corrected"),
+    [
+        ({"grid": {}}, True),
+        ({"grid": {}, "settings": {"balanced": True}}, False),
+        ({"grid": {"balanced": [True]}}, False),
+        ({"grid": {"balanced": [False]}, "settings": {"balanced": True}}, True),
+    ],
+)
+def test_prevalence_is_restored_unless_the_chosen_model_is_balanced(
+    notes, tmp_path, monkeypatch, given, corrected
+):
+    monkeypatch.setattr(node, "load", lambda name, root: notes)
+    fit = replace(FIT, method="logistic-regression", subsample=450, **given)
+    (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
+    common, rare = product.record["prior"]
+    assert common / rare > 3 if corrected else common == rare
+
+
 @pytest.mark.parametrize("overrides", ["config.yaml", "workflow/quick.yaml"])
 def test_the_same_words_regression_reads_what_the_neural_ode_reads(overrides):
     config = yaml.safe_load((ROOT / "config.yaml").read_text())

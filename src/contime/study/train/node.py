@@ -75,7 +75,7 @@ def _train(
         device=context.device,
     )
     # A class-balanced loss aims at equal prevalence on purpose, and all rows need no correction.
-    thinned = (fit.rows or fit.subsample) and not settings.get("balanced")
+    thinned = (fit.rows or fit.subsample) and not fitted.model.settings.balanced
     prior = class_weights(labels, labels[part.train], classes) if thinned else np.ones(classes)
 
     def table(positions: np.ndarray, values: np.ndarray, variant: str) -> pd.DataFrame:
