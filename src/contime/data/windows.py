@@ -67,6 +67,9 @@ def cut(windows: pd.DataFrame, bouts: np.ndarray, others: np.ndarray) -> np.ndar
     grid = np.arange(start[0] - 2 * WINDOW, start[-1] + 3 * WINDOW, CUT_STEP)
     divides = (bouts[:, :1] < grid) & (grid + WINDOW <= bouts[:, 1:])
     grid = grid[~divides.any(axis=0)]
+    # Of cuts that leave the same windows on each side, the first stands for all.
+    passed = np.searchsorted(start, [grid - WINDOW, grid + WINDOW]).sum(axis=0)
+    grid = grid[np.unique(passed, return_index=True)[1]]
     a, b = (grid[index] for index in np.triu_indices(len(grid)))
 
     def count(cls: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
