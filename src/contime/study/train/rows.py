@@ -1,10 +1,11 @@
 """The rows that one fit trains, validates and tests on, and their inputs."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from contime.data.store import Dataset
 from contime.study.splits import split
@@ -24,8 +25,13 @@ class Rows:
     weight: np.ndarray  # [classes]: how many of the data set's rows one kept row stands for
 
 
-def draws(keys: Iterable[str], seed: int) -> np.ndarray:
+def draws(keys: pd.Series, seed: int) -> np.ndarray:
     """A uniform number per key. Tasks that share ids share draws, so their subsamples overlap."""
+    return _hashed(tuple(keys.tolist()), seed)
+
+
+@lru_cache(maxsize=4)  # each fit of a job asks again for those of its whole data set
+def _hashed(keys: tuple[str, ...], seed: int) -> np.ndarray:
     digests = b"".join(
         hashlib.blake2b(f"{seed}/{key}".encode(), digest_size=8).digest() for key in keys
     )
