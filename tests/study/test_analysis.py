@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from contime.evaluation.bootstrap import Bootstrap, Estimate
 from contime.study.analysis.claims import Part
 from contime.study.analysis.curves import Curve, gap, gap_of_means, saturation
-from contime.study.analysis.metrics import scores
+from contime.study.analysis.metrics import observed
 from contime.study.analysis.results import Key, Results, by_model
 from contime.study.analysis.tables import concatenate, read_table, write_table
 from contime.study.analysis.verdicts import (
@@ -135,7 +135,7 @@ def test_accuracy_and_f1_score_one_label_with_the_rows_weights():
     labels, said, tuned = np.random.default_rng(0).integers(2, size=(3, 50))
     weight = 1 + 4 * (labels == 0)
     rows = predictions(labels, [0.5] * 50, predicted=said, predicted_f1=tuned, weight=weight)
-    found = scores(rows).set_index("metric")["value"]
+    found = observed(rows)
     assert found["accuracy"] == pytest.approx(accuracy_score(labels, said, sample_weight=weight))
     assert found["f1"] == pytest.approx(f1_score(labels, said, sample_weight=weight))
     assert found["f1_tuned"] == pytest.approx(f1_score(labels, tuned, sample_weight=weight))

@@ -165,14 +165,18 @@ class Results:
         estimate = replace(bootstrap.estimate(draws), limits=(0, most))
         if key.variant != POOLED:
             return estimate
-        splits = self.points(key)[knob]
+        name = (*key, metric, knob, self.amended)
+        return replace(estimate, draws=self._once(name, lambda: self._pooled(key, metric, knob)))
+
+    def _pooled(self, key: Key, metric: str, knob: float) -> np.ndarray:
+        splits, bootstrap = self.points(key)[knob], self.bootstrap(key.dataset)
         units = [bootstrap.weights(split, rows["id"]) for split, rows in splits.items()]
         folds = bootstrap.split_weights(len(splits)).repeat([len(u) for u in units], axis=0)
         whole = stack(splits.values())
         pooled, moved = (
             metrics.resampled(metric, whole, w) for w in (np.concatenate(units), folds)
         )
-        return replace(estimate, draws=pooled + moved - moved[0])
+        return pooled + moved - moved[0]
 
     def beats_chance(self, key: Key, metric: str = "auroc", knob: float = NO_KNOB) -> bool:
         return POSITIVE.verdict(self.score(key, metric, knob) - 0.5) == HOLDS
@@ -228,7 +232,10 @@ def load(
     def files(name: str) -> list[Path]:
         return [path for folder in models if (path := folder / name).exists()]
 
-    runs = [vars(run) for run in read_runs(models)]
+    def scored(folder: Path) -> list[str]:  # only main models are chosen among on validation data
+        return ["validation"] if folder.parent.name == "main" else []
+
+    runs = [vars(run) for folder in models for run in read_runs([folder], scored(folder))]
     fits = [record for path in files("fits.json") for record in json.loads(path.read_bytes())]
     measured = defaultdict(list)
     for path in sorted(path for folder in probes for path in folder.glob("*.parquet")):

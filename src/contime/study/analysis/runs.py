@@ -1,7 +1,7 @@
 """Run records with their scores, which are taken from the stored predictions."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,15 +15,15 @@ __all__ = ["Run", "read_runs"]
 PARTS = {"validation": "validation.parquet", "test": "predictions.parquet"}
 
 
-def read_runs(folders: Iterable[Path]) -> list[Run]:
+def read_runs(folders: Iterable[Path], parts: Collection[str] = PARTS) -> list[Run]:
     """The models of these jobs, with `validation_*` and, but for tuning candidates, `test_*`."""
-    return [run for folder in folders for run in _scored(Path(folder))]
+    return [run for folder in folders for run in _scored(Path(folder), parts)]
 
 
-def _scored(folder: Path) -> list[Run]:
+def _scored(folder: Path, parts: Collection[str]) -> list[Run]:
     runs = [Run(**fields) for fields in json.loads((folder / "runs.json").read_bytes())]
-    for part, file in PARTS.items():
-        table = pd.read_parquet(folder / file) if (folder / file).exists() else pd.DataFrame()
+    for part in parts:
+        table = pd.read_parquet(path) if (path := folder / PARTS[part]).exists() else pd.DataFrame()
         for (index, variant), rows in table.groupby(["run", "variant"]) if len(table) else ():
             if (run := runs[index]).variant == variant:  # not, say, its rows on shuffled notes
                 scores = observed(rows.dropna(axis="columns", how="all"))
