@@ -4,6 +4,7 @@ seed: 20270101         # fixes the splits and every model's seed
 splits: 5              # 90/10 splits with disjoint test sets
 device: auto           # auto | cpu | cuda
 bootstrap: 1000        # resamples behind each interval
+together: {}           # jobs of seconds that share a process, as in workflow/quick.yaml
 
 # Both halves take rules. A rule applies to the models that match all of its `datasets`, `methods`
 # and `variants` (patterns) and `stand_in`, and later rules win.

@@ -3,6 +3,17 @@ protocol: quick
 download_mb: 100       # sources that would pass this come from the mirror or are left out
 data: {set_b: false}   # set B is for the final scores alone
 
+# These jobs take little longer than their imports. Each name is one process, which runs the jobs
+# whose folders match and no earlier name's do.
+together:
+  lookahead: [models/*/lookahead/main/*, models/*/lookahead/same-grid/*]
+  synthetic: [models/uniform/*, models/early/*, models/late/*]
+  bimodal: [models/bimodal/*]
+  activity: [models/walking/*, models/running/*, models/walking-pooled/*]
+  notes: [models/goemotions/*, models/planted_notes/*]
+  images: [models/alzheimer/*, models/mnist/*, models/digits/*, models/moons/*]
+  probes: [probes/planted-notes, probes/alzheimer, probes/mnist, probes/digits, probes/moons]
+
 early:
   datasets: [uniform, early, late, bimodal, physionet, walking, running, walking-pooled]
   learning_rates: [0.01]

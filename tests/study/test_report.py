@@ -23,7 +23,7 @@ from contime.study.publish import publish
 from contime.study.report import frames, pages, quotes
 from contime.study.report.__main__ import app
 from contime.study.report.comparison import compare
-from contime.study.report.drawing import draw, draw_target
+from contime.study.report.drawing import draw, draw_targets
 from contime.study.report.notebooks import run_notebook
 from contime.study.report.page import Page
 from contime.study.report.prose import escape, filled
@@ -177,7 +177,7 @@ def test_a_figure_target_needs_only_its_table_and_is_always_written(tmp_path):
     for name in ("metrics.csv", "claims.csv", "provenance.json"):
         (tmp_path / name).unlink()
     for name, drawn in {"early-real": True, "node-field": False}.items():
-        draw_target(tmp_path, name, config)
+        draw_targets(tmp_path, [name], config)
         wide, pdf, narrow = (tmp_path / file for file in figure_files(name))
         assert pdf.is_file() and narrow.is_file()
         assert bool(PIL.Image.open(wide).info.get("Source")) == drawn

@@ -50,6 +50,11 @@ def quick():
         ("early: {overrides: [{methods: [earlist]}]}", r"early.overrides\[0\].methods.*earlist"),
         ("node: {overrides: [{datasets: [moon]}]}", r"node.overrides\[0\].datasets.*moon"),
         ("data: {own: {mine: {notes: absent.csv}}}", "data.own.mine: no file absent.csv"),
+        ("together: {a b: []}", "together: 'a b' does not match"),
+        (
+            "together: {a: [models/physionet/p*, '*/released/*']}",
+            "together/a.* wait for each other",
+        ),
         ("node: {epoch_count: 3}", "node.epoch_count: unknown key"),
     ],
 )
@@ -97,6 +102,17 @@ def test_populations_share_out_each_grid_point_once(population):
     lambdas = early.settings(grid.config, "physionet", "stop-and-hop")["lambdas"]
     assert [knob for job in jobs for knob in job.params["points"]] == lambdas
     assert max(len(job.params["points"]) for job in jobs) == min(population, len(lambdas))
+
+
+def test_the_quick_protocol_runs_each_job_once_after_its_needs_and_every_rule():
+    grid = Design(quick())
+    ran = [part.folder for job in grid.scheduled.values() for part in job.parts or [job]]
+    assert sorted(ran) == sorted(grid.jobs)
+    for pack in grid.scheduled.values():
+        for place, job in enumerate(pack.parts):
+            assert all(need in (*pack.needs, *pack.parts[:place]) for need in job.needs)
+    rules = {job.rule for job in grid.scheduled.values()}
+    assert rules == {"tune", "sweep", "fit", "measure", "together"}
 
 
 def test_set_b_is_read_only_when_asked_for_and_never_in_tuning():

@@ -110,11 +110,20 @@ def test_other_users_and_runs_logged_by_hand_stay(client, monkeypatch):
     assert len(shown(client)) == 3
 
 
+def test_a_data_set_that_left_the_protocol_is_retired(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", client.tracking_uri)
+    results, out = tmp_path / "paper", tmp_path / "out.json"
+    tracking.track(results, {"physionet": {}}, out)
+    load(client, RUN)
+    tracking.track(results, {"bimodal": {}}, out)
+    assert shown(client) == [] and not why_missing(out)
+
+
 def test_a_bad_address_is_one_line_without_its_password(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "htp://me:secret@127.0.0.1")
     with pytest.raises(InputError, match=r"^MLFLOW_TRACKING_URI is no address.*$") as error:
-        tracking.track(tmp_path, "physionet", [], tmp_path / "out.json")
+        tracking.track(tmp_path, {"physionet": {}}, tmp_path / "out.json")
     assert "secret" not in str(error.value)
 
 
@@ -124,7 +133,7 @@ def test_a_server_that_is_down_is_noted(tmp_path, monkeypatch):
     with socket.socket() as reserved:  # ours, and not listening
         reserved.bind(("127.0.0.1", 0))
         monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{reserved.getsockname()[1]}")
-        tracking.track(tmp_path, "physionet", [], tmp_path / "out.json")
+        tracking.track(tmp_path, {"physionet": {}}, tmp_path / "out.json")
     assert "did not answer" in why_missing(tmp_path / "out.json")
 
 

@@ -124,9 +124,9 @@ def test_the_query_in_the_docs_finds_each_method_and_knob(finished):
     ("edited", "rerun"),
     [
         ("src/contime/evaluation/scores.py", "analyse/node"),
-        ("src/contime/study/analysis/metrics.py", "mlflow/bimodal"),
+        ("src/contime/study/analysis/metrics.py", "track"),
         ("src/contime/study/papers/stop_and_hop/claims/__init__.py", "analyse/early"),
-        ("src/contime/study/papers/stop_and_hop/figures/halting.py", "figure/early-bimodal"),
+        ("src/contime/study/papers/stop_and_hop/figures/halting.py", "draw/stop_and_hop_halting"),
         ("reports/notebooks/paper.py", "notebook/paper"),
     ],
 )
@@ -154,7 +154,7 @@ def test_adding_a_data_set_or_removing_a_method_retrains_nothing_else(study):
     study.configure("early", datasets=["bimodal", "drift"], methods=["centroid"])
     planned = study.planned()
     assert {job.split("/")[1] for job in training(planned)} == {"drift"}
-    assert {"analyse/early", "mlflow/bimodal"} <= planned
+    assert {"analyse/early", "track"} <= planned
 
 
 def test_adding_a_lambda_trains_only_that_point_and_forcerun_all(study):
@@ -172,6 +172,22 @@ def test_adding_a_lambda_trains_only_that_point_and_forcerun_all(study):
     pd.testing.assert_frame_equal(pd.read_parquet(study.root / target), new.drop(columns="run"))
 
 
+def test_jobs_that_share_a_process_give_the_same_files_and_train_only_what_is_new(study):
+    target, log = f"results/tiny/{SWEEP}/predictions.parquet", "results/tiny/logs/together/few.log"
+    old = pd.read_parquet(study.root / target)
+    study.configure(None, together={"few": ["models/bimodal/stop-and-hop/*", "probes/*"]})
+    shutil.rmtree(study.root / "results/tiny/cache")
+    study.run(target)
+    pd.testing.assert_frame_equal(pd.read_parquet(study.root / target), old)
+    assert (study.root / "results/tiny/probes/planted-notes/deletion.parquet").exists()
+    study.configure("early", lambdas=[0.001, 0.1, 0.01])
+    study.run(target)
+    assert re.findall(r"training (\d of \d)", study.read(log)) == ["0 of 1", "1 of 3"]
+    assert study.planned("early", "node") == set()
+    os.truncate(study.root / target, 10)
+    assert study.planned("early", "node") == {"together/few"}
+
+
 def test_one_model_of_a_shared_job_is_a_target(study):
     study.run(target := "results/tiny/models/planted-notes/neural-ode/main/0/predictions.parquet")
     rows = pd.read_parquet(study.root / target)
@@ -182,7 +198,7 @@ def test_a_figure_a_table_and_prepared_data_are_targets(study):
     targets = ["results/tiny/figures/early-synthetic.png", "results/tiny/figure-data/node-gaps.csv"]
     for target in targets:
         (study.root / target).unlink()
-    assert study.planned(*targets) == {"figure/early-synthetic", "table/node-gaps"}
+    assert study.planned(*targets) == {"draw/stop_and_hop_tradeoff", "table/node-gaps"}
     shutil.rmtree(study.root / "data/processed/synthetic")
     assert study.planned("data/processed/synthetic") == {"processed/synthetic"}
 

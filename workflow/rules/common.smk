@@ -26,13 +26,18 @@ RESULTS = grid.results
 NOTEBOOKS = Path("reports/notebooks")
 FETCHED = "data/fetched/{source}.json"
 ENCODER = f"{RESULTS}/encoders/{{encoder}}.json"
-TRACKED = f"{RESULTS}/mlflow/{{dataset}}.json"
+TRACKED = RESULTS / "mlflow.json"
 PREPARED = {name: grid.prepared(info.source) for name, info in grid.datasets.items()}
 ENCODERS = {name: Path(ENCODER.format(encoder=name)) for name in grid.encoders}
 # Longest chain first keeps the cores busy.
-PRIORITY = {"prepare": 9, "embed": 8, "fit": 7, "tune": 6, "measure": 5, "sweep": 4, "analyse": 3}
+ORDER = "prepare", "compile", "embed", "fit", "tune", "measure", "sweep", "track", "analyse"
+PRIORITY = {name: len(ORDER) - place for place, name in enumerate(ORDER)}
+# Each module's first job goes early and fills Numba's cache, or several would compile at once.
+COMPILING = {job.module: job.folder for job in reversed(grid.scheduled.values())}.values()
 # Training calls AUROC to choose among models. Its meaning is fixed, and the tests hold it to that.
 NOT_TRAINING = ["contime.evaluation.scores"]
+# Else glibc hands each large temporary array back to the system, and faults the next one in.
+KEEP_MEMORY = "MALLOC_MMAP_THRESHOLD_=32000000 MALLOC_TRIM_THRESHOLD_=256000000"
 
 code = CodeIndex(cache=Path(".snakemake/code.json"))
 atexit.register(code.save)
@@ -40,7 +45,7 @@ atexit.register(
     session.say_what_is_missing,
     {Path(FETCHED.format(source=name)): name for name in grid.sources}
     | {path: name for name, path in ENCODERS.items()}
-    | {Path(TRACKED.format(dataset=name)): "MLflow" for name in grid.datasets},
+    | {TRACKED: "MLflow"},
 )
 session.cancel_timers_at_exit()
 
@@ -64,7 +69,8 @@ def run(**untracked):
     """The shell command that makes the call, with further arguments that outdate nothing."""
     python = [sys.executable, "-m", "contime.study", "run", "--untracked", json.dumps(untracked)]
     start = shlex.join([*python, str(RESULTS)]).replace("{", "{{").replace("}", "}}")
-    return f"{start} {{output:q}} --threads {{threads}} > {{log:q}} 2>&1 <<< {{params.call:q}}"
+    rest = "{output:q} --threads {threads} > {log:q} 2>&1 <<< {params.call:q}"
+    return f"{KEEP_MEMORY} {start} {rest}"
 
 
 def hashed(*modules):
@@ -110,13 +116,40 @@ def sizes_in(folder):
 def tracking_is_due(wildcards):
     """Whether runs still wait for a server, or the local store was deleted."""
     local = not os.environ.get("MLFLOW_TRACKING_URI")
-    return bool(why_missing(TRACKED.format(**wildcards))) or (local and not os.path.exists("mlflow.db"))
+    return bool(why_missing(TRACKED)) or (local and not os.path.exists("mlflow.db"))
 
 
 def outputs_of(jobs):
     """Less the saved models: a folder has no checksum, so touching one would rerun its readers."""
     paths = (path for job in jobs for path in outputs(job.rule, job.place._asdict()))
     return [str(path) for path in paths if path.name != "saved"]
+
+
+def declared_outputs(job):
+    folder = lambda path: path.name == "saved" or job.rule == "measure"
+    paths = outputs(job.rule, job.place._asdict())
+    return [directory(str(path)) if folder(path) else str(path) for path in paths]
+
+
+def priority_of(job):
+    first = job.parts[0] if job.parts else job
+    return PRIORITY["compile" if job.folder in COMPILING else first.rule]
+
+
+def arguments_of(job):
+    """Those of `contime.study.train.job.run`."""
+    modules = ["contime.study.train.job", job.module, *job.modules]
+    return dict(
+        entry=job.entry,
+        params=job.params,
+        code=code.hash(modules, without=NOT_TRAINING),
+        out=RESULTS / job.folder,
+        outputs=outputs(job.rule, job.place._asdict()),
+        needs=folders(job.needs),
+        data=[(name, PREPARED[name]) for name in job.datasets],
+        encoders={name: ENCODERS[name] for name in job.encoders},
+        cache=RESULTS / "cache" / job.place.dataset / job.place.method,
+    )
 
 
 class Training:
@@ -127,11 +160,12 @@ class Training:
         self.log = f"{RESULTS}/logs/{folder}.log"
         self.benchmark = f"{RESULTS}/benchmarks/{folder}.tsv"
         # As a constraint on {dataset}, this lets the rule match its own jobs' folders and no other.
-        own = "|".join(re.escape(job.folder.partition("/")[2]) for job in grid.select(rule))
+        made = [folder for folder, job in grid.makers.items() if job.rule == rule]
+        own = "|".join(re.escape(folder.partition("/")[2]) for folder in made)
         self.datasets = f"(?=(?:{own})(?:/|$))[^/]+"
 
     def job(self, wildcards):
-        return grid.jobs[self.folder.format(**wildcards)]
+        return grid.scheduled[self.folder.format(**wildcards)]
 
     def inputs(self, wildcards):
         job = self.job(wildcards)
@@ -143,20 +177,12 @@ class Training:
         }
 
     def call(self, wildcards):
-        job = self.job(wildcards)
-        modules = ["contime.study.train.job", job.entry.partition(":")[0], *job.modules]
-        return call(
-            "train.job:run",
-            entry=job.entry,
-            params=job.params,
-            code=code.hash(modules, without=NOT_TRAINING),
-            out=RESULTS / job.folder,
-            outputs=outputs(self.rule, wildcards),
-            needs=[RESULTS / need.folder for need in job.needs],
-            data=[(name, PREPARED[name]) for name in job.datasets],
-            encoders={name: ENCODERS[name] for name in job.encoders},
-            cache=RESULTS / "cache" / job.place.dataset / job.place.method,
-        )
+        if (job := self.job(wildcards)).parts:
+            return call("train.job:run_together", jobs=[*map(arguments_of, job.parts)])
+        return call("train.job:run", **arguments_of(job))
+
+    def priority(self, wildcards):
+        return priority_of(self.job(wildcards))
 
     def mem_mb(self, wildcards, attempt):
         return self.job(wildcards).mem_mb * 2 ** (attempt - 1)
@@ -196,17 +222,23 @@ def folders(jobs):
 def timed_jobs():
     """For provenance.json: each job up to the analysis, named as its benchmark is."""
 
-    def entry(key, rule, needs):
-        return {"key": key, "rule": rule, "priority": PRIORITY[rule], "needs": sorted(set(needs))}
+    def entry(key, rule, priority, jobs=(), data=()):
+        needs = {*data, *(grid.makers[job.folder].folder for job in jobs)}
+        return {"key": key, "rule": rule, "priority": priority, "needs": sorted(needs)}
 
     prepare = {name: str(path.parent.relative_to(DATA)) for name, path in PREPARED.items()}
     for key in dict.fromkeys(prepare.values()):
-        yield entry(key, "prepare", [])
-    for job in grid.jobs.values():
-        data = [prepare[name] for name in job.datasets]
-        yield entry(job.folder, job.rule, [*data, *(need.folder for need in job.needs)])
+        yield entry(key, "prepare", PRIORITY["prepare"])
+    for key, job in grid.scheduled.items():
+        yield entry(key, job.rule, priority_of(job), job.needs, map(prepare.get, job.datasets))
     for half, names in HALVES.items():
-        yield entry(f"analyse/{half}", "analyse", [job.folder for job in grid.select(*names)])
+        yield entry(f"analyse/{half}", "analyse", PRIORITY["analyse"], grid.select(*names))
+
+
+def figure_outputs(name):
+    """The one for a screen also goes into Snakemake's own report."""
+    screen, *others = (f"{RESULTS}/{file}" for file in registry.figure_files(name))
+    return [report(screen, category="Figures", labels={"figure": name}), *others]
 
 
 def notebook_code(wildcards):

@@ -80,6 +80,7 @@ rule collect:
             tables=list(HALF_OF),
             config=grid.config,
             prepared=PREPARED,
+            models=folders(grid.select("tune", "sweep", "fit")),
             jobs=list(timed_jobs()),
         ),
         code=hashed("provenance"),
@@ -87,31 +88,33 @@ rule collect:
         run()
 
 
-rule figure:
-    """Draw one figure from its tables: for a screen, for print and for a phone."""
-    localrule: True
-    wildcard_constraints:
-        figure="|".join(registry.FIGURES),
-    input:
-        tables=lambda w: [RESULTS / table for table in registry.FIGURES[w.figure].inputs],
-        doubted=doubted("figure"),
-    output:
-        report(f"{RESULTS}/figures/{{figure}}.png", category="Figures", labels={"figure": "{figure}"}),
-        [f"{RESULTS}/{file}" for file in registry.figure_files("{figure}")[1:]],
-    log:
-        f"{RESULTS}/logs/figure/{{figure}}.log",
-    params:
-        call=lambda w: call(
-            "report.drawing:draw_target", folder=RESULTS, name=w.figure, config=grid.config
-        ),
-        code=lambda w: code.hash(["contime.study.report.drawing", registry.FIGURES[w.figure].module]),
-    shell:
-        run()
+# One module's figures share a job: an edit outdates them all, and imports are half of their time.
+for code_of, names in registry.by_module().items():
+    drawn = re.sub(r"contime\.study\.papers\.|\.figures", "", code_of).replace(".", "_")
+
+    rule:
+        name:
+            f"draw_{drawn}"
+        localrule: True
+        input:
+            tables=sorted({RESULTS / t for name in names for t in registry.FIGURES[name].inputs}),
+            doubted=doubted(f"draw_{drawn}"),
+        output:
+            [file for name in names for file in figure_outputs(name)],
+        log:
+            f"{RESULTS}/logs/draw/{drawn}.log",
+        params:
+            call=call(
+                "report.drawing:draw_targets", folder=RESULTS, names=names, config=grid.config
+            ),
+            code=code.hash(["contime.study.report.drawing", code_of]),
+        shell:
+            run()
 
 
 rule figures:
     input:
-        expand(rules.figure.output, figure=registry.FIGURES),
+        [f"{RESULTS}/{file}" for name in registry.FIGURES for file in registry.figure_files(name)],
 
 
 rule notebook:

@@ -34,7 +34,7 @@ rule tune:
         gpu=TUNE.gpu,
     group:
         TUNE.group
-    priority: PRIORITY["tune"]
+    priority: TUNE.priority
     shell:
         TRAIN
 
@@ -61,7 +61,7 @@ rule sweep:
         gpu=SWEEP.gpu,
     group:
         SWEEP.group
-    priority: PRIORITY["sweep"]
+    priority: SWEEP.priority
     shell:
         TRAIN
 
@@ -90,7 +90,7 @@ rule fit:
         gpu=FIT.gpu,
     group:
         FIT.group
-    priority: PRIORITY["fit"]
+    priority: FIT.priority
     shell:
         TRAIN
 
@@ -115,7 +115,7 @@ rule embed:
         gpu=EMBED.gpu,
     group:
         EMBED.group
-    priority: PRIORITY["embed"]
+    priority: EMBED.priority
     shell:
         TRAIN
 
@@ -140,9 +140,35 @@ rule measure:
         gpu=MEASURE.gpu,
     group:
         MEASURE.group
-    priority: PRIORITY["measure"]
+    priority: MEASURE.priority
     shell:
         TRAIN
+
+
+# A rule for each name under the config's `together`. It stands in for the jobs above that it lists.
+for pack in (job for job in grid.scheduled.values() if job.parts):
+    PACK = Training(f"together_{pack.place.dataset}", pack.folder)
+
+    rule:
+        name:
+            PACK.rule
+        input:
+            unpack(PACK.inputs),
+        output:
+            [path for job in pack.parts for path in declared_outputs(job)],
+        log:
+            PACK.log,
+        benchmark:
+            PACK.benchmark
+        params:
+            call=PACK.call,
+        resources:
+            mem_mb=PACK.mem_mb,
+            runtime=PACK.runtime,
+            gpu=PACK.gpu,
+        priority: PACK.priority
+        shell:
+            TRAIN
 
 
 rule predictions:

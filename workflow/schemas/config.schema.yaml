@@ -4,6 +4,10 @@ type: object
 additionalProperties: false
 required: [protocol, seed, splits, device, bootstrap, data, early, node]
 properties:
+  together:
+    type: object
+    propertyNames: {pattern: "^[a-z][a-z0-9_]*$"}   # each names a rule
+    additionalProperties: {type: array, items: {type: string}}
   protocol: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$(?!\\n)"}
   seed: {type: integer, minimum: 0, maximum: 2147483647}
   splits: {type: integer, minimum: 1, maximum: 10}

@@ -51,8 +51,8 @@ def _track(args: argparse.Namespace) -> int:
             raise InputError(f"{path}: no such file; Snakemake writes it when a run starts")
         grid = Design(json.loads(path.read_bytes()))
         for dataset in grid.trained_on:
-            jobs = [job.folder for job in grid.select("tune", "sweep", "fit", dataset=dataset)]
-            done = [job for job in jobs if receipts.is_whole(grid.results / job / "runs.json")]
+            jobs = grid.model_folders(dataset)
+            done = {j: jobs[j] for j in jobs if receipts.is_whole(grid.results / j / "runs.json")}
             try:
                 tracking.load(grid.results, dataset, done, complete=False)
             except tracking.Unreachable as why:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from contime.atomic import write_text
-from contime.study.missing import record, why_missing
+from contime.study.missing import why_missing
 
 
 def predictions(files: list[Path], model: dict[str, Any], out: Path) -> None:
@@ -42,16 +42,3 @@ def collect(halves: list[Path], results: Path, tables: list[str], **made: Any) -
             path.unlink()
     text = json.dumps(provenance(results, **made), indent=1)
     write_text(results / "provenance.json", text + "\n")
-
-
-def retire(results: Path, datasets: list[str], out: Path) -> None:
-    """Take the runs of data sets that have left the protocol out of MLflow."""
-    for path in sorted((results / "mlflow").glob("*.json")):
-        if path.stem not in datasets:
-            from contime.study.tracking import track
-
-            track(results, path.stem, [], path)
-            if why := why_missing(path):
-                return record(out, why)
-            path.unlink()
-    record(out, experiments=[f"{results.name}/{name}" for name in datasets])

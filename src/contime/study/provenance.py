@@ -1,7 +1,6 @@
 """What made a set of results: the content of provenance.json."""
 
 import csv
-import json
 import platform
 import time
 from collections.abc import Iterable
@@ -13,6 +12,7 @@ from typing import Any
 
 from contime.data.stamps import data_hash
 from contime.study import machine
+from contime.study.analysis.runs import read_runs
 from contime.study.missing import why_missing
 from contime.study.train.fit import ENCODERS
 
@@ -50,7 +50,11 @@ class Benchmark:
 
 
 def provenance(
-    results: Path, config: dict[str, Any], prepared: dict[str, Path], jobs: list[dict[str, Any]]
+    results: Path,
+    config: dict[str, Any],
+    prepared: dict[str, Path],
+    models: list[Path],
+    jobs: list[dict[str, Any]],
 ) -> dict[str, Any]:
     """`prepared` has each data set's manifest; `jobs` each job's key, rule, priority and needs."""
     missing = {name: why for name, path in prepared.items() if (why := why_missing(path))}
@@ -61,7 +65,7 @@ def provenance(
         "config": _without_paths(config),
         "commit": commit,
         "dirty": dirty,
-        "job_commits": sorted(_commits(results, timed)),
+        "job_commits": sorted({run.commit for run in read_runs(models, parts=())}),
         "data": {name: data_hash(name, Path("data")) for name in prepared if name not in missing},
         "missing": missing,
         "versions": {"python": platform.python_version()}
@@ -79,11 +83,6 @@ def provenance(
             if job["key"] in timed
         ],
     }
-
-
-def _commits(results: Path, jobs: Iterable[str]) -> set[str]:
-    paths = filter(Path.exists, (results / job / "runs.json" for job in jobs))
-    return {run["commit"] for path in paths for run in json.loads(path.read_bytes())}
 
 
 def covered(spans: Iterable[tuple[float, float]]) -> float:

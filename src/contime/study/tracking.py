@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -88,28 +89,43 @@ class Record:
         return cls(name[:200].strip(), params, tags, points, times)
 
 
-def track(results: Path, dataset: str, jobs: list[str], out: Path) -> None:
-    """Load a data set's runs. If the server is down, `out` says so and the next call does it."""
+def track(results: Path, jobs: dict[str, dict[str, str]], out: Path) -> None:
+    """Load each data set's runs, and retire those of data sets that have left the protocol.
+
+    If the server is down, `out` says so and the next call does it.
+    """
+    loaded = results / "mlflow"
+    left = {path.stem: path for path in loaded.glob("*.json") if path.stem not in jobs}
     try:
-        added, retired = load(results, dataset, jobs, complete=True)
+        for dataset, folders in jobs.items():
+            added, retired = load(results, dataset, folders, complete=True)
+            record(loaded / f"{dataset}.json", added=added, retired=retired)
+        for dataset, path in left.items():
+            load(results, dataset, {}, complete=True)
+            path.unlink()
     except Unreachable as why:
         record(out, f"{why}. The runs are kept, and the next call loads them.")
     else:
-        record(out, added=added, retired=retired)
+        record(out, experiments=[f"{results.name}/{name}" for name in jobs])
 
 
-def load(results: Path, dataset: str, jobs: list[str], complete: bool) -> tuple[int, int]:
-    """`jobs` are folders under `results`. Returns how many runs were added, and retired."""
+def load(results: Path, dataset: str, jobs: dict[str, str], complete: bool) -> tuple[int, int]:
+    """`jobs` are `Design.model_folders`. Returns how many runs were added, and retired."""
     records = []
-    for job in jobs:
-        runs = [run for run in read_runs([results / job]) if run.dataset == dataset]
+    for job, maker in jobs.items():
+        runs = [run for run in _runs(results / job) if run.dataset == dataset]
         if runs:
-            benchmark = Benchmark.read(results, job) or Benchmark()
+            benchmark = Benchmark.read(results, maker) or Benchmark()
             times = int(1000 * benchmark.started), int(1000 * benchmark.ended)
             data = data_hash(dataset, Path("data"))
             records += [Record.of(run, job, data, times) for run in runs]
     with connected() as client:
         return synchronise(client, f"{results.name}/{dataset}", records, complete)
+
+
+@lru_cache(maxsize=1)  # the tasks of one source can share a job
+def _runs(folder: Path) -> list[Run]:
+    return read_runs([folder])
 
 
 @contextmanager

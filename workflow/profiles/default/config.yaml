@@ -17,4 +17,3 @@ show-failed-logs: true
 ?if not any(argument.startswith("--profile") for argument in sys.argv):
   resources:
     mem_mb: ?int(0.85 * memory_mb())
-    mlflow: 1                        # SQLite takes one writer

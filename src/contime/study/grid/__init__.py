@@ -5,7 +5,7 @@ from pathlib import Path
 
 from contime.data import catalog, layout
 from contime.errors import InputError
-from contime.study.grid import early, node
+from contime.study.grid import early, node, together
 from contime.study.grid.config import Config, checked
 from contime.study.grid.job import Job
 
@@ -21,6 +21,8 @@ class Design:
         self.results = Path("results", config["protocol"])
         asked = [*early.jobs(config), *node.jobs(config)]
         self.jobs = {job.folder: job for each in asked for job in (*each.needs, each)}
+        self.makers = together.makers(self.jobs, config.get("together", {}))
+        self.scheduled = {job.folder: job for job in self.makers.values()}
         known = catalog.datasets(config["data"])
         self.datasets = {name: known[name] for job in self.jobs.values() for name in job.datasets}
         self.trained_on = [name for name in self.datasets if name != early.SET_B]
@@ -38,6 +40,11 @@ class Design:
     def select(self, *rules: str, dataset: str | None = None) -> list[Job]:
         jobs = (job for job in self.jobs.values() if job.rule in rules)
         return [job for job in jobs if dataset is None or dataset in job.datasets]
+
+    def model_folders(self, dataset: str) -> dict[str, str]:
+        """Each folder with models of the data set → that of its maker, which names its log."""
+        jobs = self.select("tune", "sweep", "fit", dataset=dataset)
+        return {job.folder: self.makers[job.folder].folder for job in jobs}
 
     def holding(self, dataset: str, method: str, variant: str, split: int) -> list[Job]:
         """The jobs whose predictions have this model's among them."""

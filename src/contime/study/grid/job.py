@@ -32,12 +32,19 @@ class Job:
     minutes: int = 10
     mem_mb: int = 1000
     gpu: bool = False  # whether it gains from one
+    parts: tuple["Job", ...] = ()  # of a pack: the jobs that it runs in turn
+
+    @property
+    def module(self) -> str:
+        return self.entry.partition(":")[0]
 
     @property
     def folder(self) -> str:
         """Under the protocol's results."""
         if self.rule == "measure":
             return f"probes/{self.place.dataset}"
+        if self.rule == "together":  # for its log alone
+            return f"together/{self.place.dataset}"
         if self.rule == "embed":
             return f"embeddings/{self.place.dataset}/{self.place.split}"
         return f"models/{self.place}"

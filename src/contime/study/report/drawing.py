@@ -31,11 +31,12 @@ def draw(folder: Path, names: Sequence[str] = (), out: Path | None = None) -> li
     return written
 
 
-def draw_target(folder: Path, name: str, config: dict[str, Any]) -> None:
+def draw_targets(folder: Path, names: Sequence[str], config: dict[str, Any]) -> None:
     """A rule must write its outputs, so a figure without data becomes a card that says so."""
-    paths = _paths(folder / "figures", name)
-    if not _draw(ResultsFolder(folder, config), name, paths):
-        _save(_blank, paths, source="")
+    results = ResultsFolder(folder, config)
+    for name in names:
+        if not _draw(results, name, paths := _paths(folder / "figures", name)):
+            _save(_blank, paths, source="")
 
 
 def _paths(out: Path, name: str) -> list[Path]:

@@ -68,6 +68,12 @@ FIGURES = {
 }
 
 
+def by_module() -> dict[str, list[str]]:
+    """The figures that each module draws."""
+    modules = dict.fromkeys(entry.module for entry in FIGURES.values())
+    return {each: [name for name in FIGURES if FIGURES[name].module == each] for each in modules}
+
+
 def figure_files(name: str) -> list[str]:
     """For a screen, for print, and with its panels stacked for a phone."""
     return [f"figures/{name}.png", f"figures/{name}.pdf", f"figures/narrow/{name}.png"]

@@ -19,6 +19,7 @@ class Context:
     cache: Path = Path("cache")  # outlives reruns; key what is kept here by `fingerprint`
     fingerprint: str = ""  # a hash of the job's data and code, without its params
     device: str = "auto"
+    beside: str = ""  # a hash of the code and params of all jobs in its process, if it shares one
 
 
 @dataclass(frozen=True)

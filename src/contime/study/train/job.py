@@ -26,6 +26,7 @@ def run(
     encoders: dict[str, Path],
     cache: Path,
     device: str,
+    beside: str = "",
 ) -> None:
     """Call `entry` and write the `outputs` in its folder. Without data they are empty.
 
@@ -42,7 +43,7 @@ def run(
         }
         fingerprint = digest([code, json.loads(manifest.read_bytes())["files"]])
         context = Context(
-            params, out, needs, weights, had, Path("data"), cache, fingerprint, device
+            params, out, needs, weights, had, Path("data"), cache, fingerprint, device, beside
         )
         products += resolve_name(entry)(context) or ()
     commit, dirty = machine.code_version()
@@ -60,6 +61,14 @@ def run(
             path.touch()
         else:
             path.mkdir()
+
+
+def run_together(jobs: list[dict[str, Any]], device: str) -> None:
+    """Each of `jobs` has the arguments of a `run`."""
+    asked = digest([[job["code"], job["params"]] for job in jobs])
+    for job in jobs:
+        print(job["out"])
+        run(**job, device=device, beside=asked)
 
 
 def _rows(products: list[Product], name: str) -> pd.DataFrame:

@@ -40,7 +40,7 @@ class MemberTrainer:
         self._shared = digest([context.fingerprint, cuda, split, asdict(self._training), start])
         # Snakemake repeats a job's last request only if it was forced or lost its outputs.
         self._last = context.cache / f"{digest(str(context.out))[:24]}.txt"
-        self._request = digest([self._shared, context.params])
+        self._request = digest([self._shared, context.params, context.beside])
         self._forced = self._last.exists() and self._last.read_text("utf-8") == self._request
 
     def train(self, members: list[Member]) -> list[TrainedMember]:
