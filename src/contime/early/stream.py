@@ -10,13 +10,12 @@ from contime.data.readers.clock import Clock, Line, Ruling, Values
 from contime.data.readers.messages import notify, quoted
 from contime.early.contract import Decision, LastingMonitor, Streaming
 from contime.early.live.fields import FieldReader, read_name
+from contime.early.live.saver import Saver
 from contime.early.live.series import LiveSeries
 from contime.early.live.state import StateFile
 from contime.early.predictor import EarlyPredictor
 from contime.early.ranges import RangeWatch
 from contime.errors import InputError
-
-SAVE_SECONDS = 0.4  # after a change, which leaves the rest of a second for the writing
 
 
 class Stream:
@@ -54,16 +53,15 @@ class Stream:
         self._series: dict[str, LiveSeries] = {}
         self._records: deque[dict] = deque()
         self.line, self.lock = 0, threading.RLock()
-
-        self._changed: set[str] = set()
-        self._saved_line = 0
-        self._timer: threading.Timer | None = None
-        self._failure: Exception | None = None
-        self._file = None if state is None else StateFile(Path(state), predictor)
         self.resumed: int | None = None
-        if self._file:
-            self.resumed, records, self._series = self._file.read()
+        self._saver: Saver | None = None
+        if state is not None:
+            file = StateFile(Path(state), predictor)
+            self.resumed, records, self._series = file.read()
             self._records.extend(records)
+            self._saver = Saver(
+                file, self._series, lambda: (self.line, list(self._records)), self.lock
+            )
         self._ranges = RangeWatch(
             predictor.ranges, predictor.schema.variables, self._series, report
         )
@@ -76,7 +74,8 @@ class Stream:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._let_go()
+        if self._saver:
+            self._saver.close()
 
     def push(self, id: Any, time: Any, variable: Any = None, value: Any = None) -> dict | None:
         """Move a series' clock to `time`, add a value if there is one, and give any decision.
@@ -105,8 +104,8 @@ class Stream:
     def deliver(self, write: Callable[[list[dict]], object]) -> None:
         """Hand over those records. If `write` fails they are kept, in the state file too."""
         with self.lock:
-            if self._file and (self._records or self.line != self._saved_line):
-                self._schedule()
+            if self._saver:
+                self._saver.follow()
             if self._records:
                 write(list(self._records))
                 self._records.clear()
@@ -114,10 +113,11 @@ class Stream:
     def close(self) -> list[dict]:
         """No more will come: close the open series, or with a state file save them instead."""
         with self.lock:
-            for name in () if self._file else list(self._series):
+            for name in () if self._saver else list(self._series):
                 self._finish(name, self._series[name])
             records = self.records()
-            self._let_go()
+            if self._saver:
+                self._saver.close()
             return records
 
     def add(self, id: Any, time: Any, variable: Any = None, value: Any = None) -> None:
@@ -137,8 +137,8 @@ class Stream:
             if series.zoned is not None:
                 raise InputError(f"series {quoted(name)} has times with and without a time zone")
             series.zoned, series.opened = zoned, moment
-        if self._file:
-            self._touch(name)
+        if self._saver:
+            self._saver.touch(name)
         if not series.clock.follow(moment, values):
             self._judge(name, series, Line(moment, values), variable)
         elif series.monitor is not None:
@@ -148,21 +148,16 @@ class Stream:
     def remove(self, id: Any) -> None:
         """`end`, for the same caller."""
         name = read_name("id", id)
-        if self._file:
-            self._touch(name)
+        if self._saver:
+            self._saver.touch(name)
         if name in self._series:
             self._finish(name, self._series[name])
             del self._series[name]
 
     def save(self) -> None:
         """Bring the state file up to date now. It otherwise follows within a second."""
-        with self.lock:
-            if self._timer:
-                self._timer.cancel()
-            if self._file and (self._timer or self.line != self._saved_line):
-                changed = {name: self._series.get(name) for name in self._changed}
-                self._file.write(self.line, list(self._records), changed)
-            self._changed, self._timer, self._saved_line = set(), None, self.line
+        if self._saver:
+            self._saver.save()
 
     def _next_decision(self) -> dict | None:
         decision = next((record for record in self._records if "label" in record), None)
@@ -179,8 +174,8 @@ class Stream:
     def _describe(self, name: str, attributes: Values) -> None:
         """An attribute is known from now on, but it is no measurement."""
         series = self._series.get(name) or self._begin(name)
-        if self._file:
-            self._touch(name)
+        if self._saver:
+            self._saver.touch(name)
         now = 0.0 if series.clock.start is None else series.elapsed(series.clock.now)
         for variable, value in attributes:
             self._ranges.see(name, variable, value)
@@ -296,32 +291,6 @@ class Stream:
         if message not in self._said:
             self._said.add(message)
             self._report(message)
-
-    def _touch(self, name: str) -> None:
-        if self._failure:
-            raise self._failure
-        self._changed.add(name)
-        self._schedule()
-
-    def _schedule(self) -> None:
-        if self._timer is None:
-            self._timer = threading.Timer(SAVE_SECONDS, self._save_in_background)
-            self._timer.start()
-
-    def _save_in_background(self) -> None:
-        try:
-            self.save()
-        except OSError as error:
-            self._failure = error  # the next push raises it
-
-    def _let_go(self) -> None:
-        with self.lock:
-            if self._file and not self._file.closed:
-                try:
-                    self.save()
-                finally:
-                    self._file.close()
-                    self._failure = ValueError("the stream is closed; open another on its state")
 
 
 def _require_monitors(predictor: EarlyPredictor, lasting: bool) -> None:

@@ -80,5 +80,7 @@ class Cells:
 @cache
 def missing_codes(missing: tuple[str, ...]) -> tuple[frozenset[str], frozenset[float]]:
     """The texts of --missing in lower case, and those that are numbers: -1 matches -1.0."""
+    if not missing:  # Arrow imports pandas to make an array, and a stream needs no other
+        return frozenset(), frozenset()
     numbers = to_numbers(pa.array([text.replace(",", ".") for text in missing], "string"), "point")
     return frozenset(map(str.lower, missing)), frozenset(numbers[~np.isnan(numbers)].tolist())

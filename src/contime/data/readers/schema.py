@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from contime.data.readers.cells import MAX_VALUE, Cell, missing_codes
+from contime.data.readers.cells import Cell, missing_codes
 from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import MISSING_VALUE, name_key
 from contime.data.readers.numbers import looks_like_number, to_numbers
@@ -72,9 +72,6 @@ class Schema:
         found = self.find(variable, True) if static else self._spelled.get(variable)
         if found is None and (static or (found := self.find(variable)) is None):
             return []
-        plain = type(cell) in (float, int) and found.numeric and -MAX_VALUE <= cell <= MAX_VALUE
-        if plain and not self.reading.missing:
-            return [(found.first, float(cell))]
         return found.encode(self._cell(cell))
 
     def to_json(self) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""The parts of a `Stream`: reading a push, one live series, and the state file."""
+"""The parts of a `Stream`: reading a push, one live series, the state file and its saving."""

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from contime.data.readers import Schema, read_static
+from contime.data.readers.cells import MAX_VALUE, missing_codes
 from contime.data.readers.clock import Values
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import MISSING_VALUE, cell_text, name_key
@@ -19,6 +20,7 @@ from contime.data.readers.timestamps import parse_duration, parse_timestamp
 from contime.data.readers.variables import MAX_VARIABLES
 from contime.errors import InputError
 
+_NUMBERS = (float, int)
 _timestamp = lru_cache(maxsize=4096)(parse_timestamp)  # the values of one round share a time
 
 
@@ -29,11 +31,17 @@ class FieldReader:
         self._schema, self._timeline, self._report = schema, schema.timeline, report
         self._dates = dates or schema.reading.dialect.dates
         self._names: set[str] = set()  # spellings that have been checked
+        self._numeric: dict[str, int] = {}  # of those, the ones that take a number, and its input
+        self._gaps = missing_codes(schema.reading.missing)[1]
         self._unseen: set[str] = set()
         self._static, self._version = static, _version(static)
         self._known = read_static(schema, static)
 
     def values(self, variable: Any, value: Any, timeless: bool) -> Values:
+        if type(variable) is str and type(value) in _NUMBERS and not timeless:  # as nearly all are
+            index = self._numeric.get(variable)
+            if index is not None and abs(value) <= MAX_VALUE and value not in self._gaps:
+                return ((index, float(value)),)
         if type(variable) is not str or variable not in self._names:
             if variable is None or variable != variable or variable == "":
                 if value is None or value != value:
@@ -47,7 +55,7 @@ class FieldReader:
         if self._timeline.timestamps:
             if isinstance(cell, str | date | np.datetime64):
                 return _timestamp(str(cell).strip(), self._dates)
-        elif type(cell) in (float, int) and -MAX_TIME <= cell <= MAX_TIME:
+        elif type(cell) in _NUMBERS and abs(cell) <= MAX_TIME:
             return cell, False
         if str(cell).strip().lower() in MISSING_VALUE:
             raise InputError("the time is missing")
@@ -77,6 +85,8 @@ class FieldReader:
     def _meet(self, name: str) -> str:
         if len(self._names) < 10 * MAX_VARIABLES:
             self._names.add(name)
+            if (variable := self._schema.find(name)) and variable.numeric:
+                self._numeric[name] = variable.first
             if not self._schema.knows(name) and name_key(name) not in self._unseen:
                 self._unseen.add(name_key(name))
                 self._report(
