@@ -14,6 +14,7 @@ import torch
 
 from contime.data.sources.synthetic import generate
 from contime.early.contract import Task
+from contime.early.gru.autograd import histories
 from contime.early.gru.compiled import Binned
 from contime.early.gru.population import GriddedTask, Training, train
 from contime.early.gru.rules import Member, Rule
@@ -25,12 +26,8 @@ LAMBDAS = (3e-6, 0.1, 3.0)
 
 def _tensors(rows: Binned, variables: int) -> list[torch.Tensor]:
     """Values, masks and times since the last observation, each [series, steps, variables]."""
-    dense = np.zeros((len(rows.end), rows.steps, 4, variables), np.float32)
-    dense[rows.owner, rows.step - 1] = rows.features[..., :variables]
-    latest, _, _, mask = np.moveaxis(dense, 2, 0)
-    step = np.arange(1, rows.steps + 1, dtype=np.float32)[:, None]
-    elapsed = (step - np.maximum.accumulate(mask * step, 1)) / rows.steps
-    return [torch.from_numpy(np.array(each)) for each in (latest * mask, mask, elapsed)]
+    latest, _, elapsed, mask = histories(rows, variables).unbind(2)
+    return [latest * mask, mask.contiguous(), elapsed * (1 - mask)]
 
 
 class Release:

@@ -10,10 +10,10 @@ from contime.data.series import SeriesSet
 from contime.early.contract import Task
 from contime.early.gru import autograd, network
 from contime.early.gru.autograd import AutogradEngine
-from contime.early.gru.compiled import CompiledEngine, Packed
+from contime.early.gru.compiled import Binned, CompiledEngine, Packed, memory
 from contime.early.gru.grid import Grid
 from contime.early.gru.population import GriddedTask, Training, exploration, train
-from contime.early.gru.rules import Member, Rule
+from contime.early.gru.rules import MAX_DECISIONS, Member, Rule
 
 COUNT = 40
 
@@ -132,7 +132,8 @@ def test_rows_hold_last_value_mean_elapsed_and_mask():
     series = SeriesSet.build(np.array(["a"]), np.zeros(5, int), time, variable, value, ("x", "y"))
     rows = Grid(4, 4.0, np.zeros(2), np.ones(2)).rows(series)
     assert rows.step.tolist() == [1, 3, 4]
-    assert rows.features[..., :2].tolist() == [
+    np.testing.assert_equal(rows.features[:, :2], [[2, np.nan], [np.nan, 5], [6, np.nan]])
+    assert autograd.histories(rows, 2)[0, [0, 2, 3]].tolist() == [
         [[2, 0], [2, 0], [0.25, 0.25], [1, 0]],
         [[2, 5], [2, 5], [0.5, 0.75], [0, 1]],
         [[6, 5], [4, 5], [0.75, 0.25], [1, 0]],
@@ -151,6 +152,35 @@ def test_no_member_influences_another_and_a_seed_repeats():
     assert alone.curves == together.curves
     np.testing.assert_equal(alone.model.weights, together.model.weights)
     assert alone.curves != reseeded.curves
+
+
+@pytest.mark.parametrize("rule", Rule)
+def test_no_series_influences_another_in_its_group(rule):
+    problem = make_problem(hidden=18, classes=3, steps=MAX_DECISIONS)
+    (weights,) = random_weights(problem.shape, 1)
+    weights["policy.bias"][:2] = -5, -9  # some never stop, and take all the decisions there can be
+    packed, rows = Packed(Member(rule, sigma=1e-3), weights), problem.train
+    together, unrolled = packed.watch(rows), packed.unroll(rows)
+    assert rule is not Rule.HOPS or together.decisions.max() == MAX_DECISIONS
+    for i in range(COUNT):
+        own, one = slice(*rows.offsets[i : i + 2]), slice(i, i + 1)
+        offsets = np.array([0, own.stop - own.start])
+        alone = Binned(
+            rows.features[own], rows.step[own], offsets, rows.end[one], rows.keys[one], *rows[-2:]
+        )
+        np.testing.assert_equal(tuple(packed.watch(alone)), tuple(each[one] for each in together))
+        np.testing.assert_equal(packed.unroll(alone)[1:], unrolled[1:][own])
+
+
+@pytest.mark.parametrize("rule", Rule)
+def test_no_memory_is_read_before_it_is_written(rule, monkeypatch):
+    def trained(filling):
+        monkeypatch.setattr(memory, "aligned_empty", lambda n: np.full(n, filling, np.float32))
+        (result,) = train(make_problem(hidden=18), [Member(rule, 0.01)], Training(12, 18, epochs=2))
+        assert not result.failure
+        return result.model.weights
+
+    np.testing.assert_equal(trained(np.nan), trained(0.0))
 
 
 def test_exploration_falls_from_one_to_exp_minus_seven():

@@ -21,7 +21,7 @@ from contime.early.gru.rules import GRADIENT_LIMIT, MAX_DECISIONS, RANDOM_STOPS,
 
 
 class Batch(NamedTuple):
-    rows: Tensor  # [batch, steps, 4, variables], zero where a step has no observation
+    rows: Tensor  # [batch, steps, 4, variables]: see `histories`
     end: Tensor  # [batch] in steps
     labels: Tensor
     draws: Tensor  # [batch, decisions, 2]: uniform for the stop, standard normal for the hop
@@ -47,6 +47,18 @@ class Action(NamedTuple):
     log_pi: Tensor
     hop: Tensor
     baseline: Tensor
+
+
+def histories(rows: Binned, variables: int) -> Tensor:
+    """[series, steps, 4, variables] latest value, mean so far, time since last seen, and mask."""
+    dense = np.full((len(rows.end), rows.steps, variables), np.nan, np.float32)
+    dense[rows.owner, rows.step - 1] = rows.features[:, :variables]
+    x, m = torch.from_numpy(np.nan_to_num(dense)), torch.from_numpy(~np.isnan(dense))
+    step = torch.arange(1, rows.steps + 1)[:, None]
+    seen = (step * m).cummax(1).values  # the step of the latest value, or 0
+    before = torch.cat([torch.zeros_like(seen[:, :1]), seen[:, :-1]], 1)
+    latest, mean = x.gather(1, (seen - 1).clamp(min=0)), x.cumsum(1) / m.cumsum(1).clamp(min=1)
+    return torch.stack([latest, mean, (step - before) / rows.steps, m], 2)
 
 
 def encode(rows: Tensor, p: Parameters) -> Tensor:
@@ -166,10 +178,12 @@ class AutogradEngine:
             torch.optim.Adam(p.values(), m.learning_rate, weight_decay=m.weight_decay, fused=True)
             for p, m in zip(self.parameters, members, strict=True)
         ]
-        dense = np.zeros((len(rows.end), rows.steps, 4, self.shape.variables), np.float32)
-        dense[rows.owner, rows.step - 1] = rows.features[..., : self.shape.variables]
-        end = rows.end * rows.steps / rows.horizon
-        self._data = [self._tensor(array) for array in (dense, end, labels)]
+        inputs = histories(rows, self.shape.variables).to(self.device)
+        self._data = (
+            inputs,
+            self._tensor(rows.end * rows.steps / rows.horizon),
+            self._tensor(labels),
+        )
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(np.array(array, order="C")).to(self.device)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.gru.compiled import Binned, clock, series_keys, summarise
+from contime.early.gru.compiled import Binned, clock, summarise
 
 WILD = 100.0  # typical deviations from the median, beyond which a value is no measurement
 
@@ -65,13 +65,4 @@ class Grid:
         return self.edges.searchsorted(time) + 1
 
     def rows(self, series: SeriesSet) -> Binned:
-        inside = series.time <= self.horizon
-        owner, step = series.owner[inside], self.step(series.time[inside])
-        starts = np.flatnonzero(np.diff(owner * (self.steps + 1) + step, prepend=-1))
-        offsets = np.searchsorted(owner[starts], np.arange(len(series) + 1))
-        keys, bounds = series_keys(series.ids), np.append(starts, len(step))
-        rows = Binned(
-            np.zeros(0), step[starts], offsets, series.end, keys, self.steps, self.horizon
-        )
-        variable, value = series.variable[inside], series.value[inside]
-        return summarise(rows, bounds, variable, value, (self.centre, self.scale))
+        return summarise(series, self.edges, (self.centre, self.scale))

@@ -4,7 +4,6 @@ Import from here alone. The modules behind `door.py` work on raw pointers and ch
 """
 
 from contime.early.gru.compiled.door import CompiledEngine, Packed, Watched, draws, summarise
-from contime.early.gru.compiled.noise import series_keys
 from contime.early.gru.compiled.rows import Binned, clock
 
 __all__ = [
@@ -14,6 +13,5 @@ __all__ = [
     "Watched",
     "clock",
     "draws",
-    "series_keys",
     "summarise",
 ]

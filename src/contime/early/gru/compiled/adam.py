@@ -1,8 +1,12 @@
 """Adam (Kingma and Ba 2014) with L2 weight decay and gradient clipping, in one pass."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from contime.early.gru.compiled.layers import end
+from contime.early.gru.compiled.layout import Layout
 from contime.early.gru.compiled.simd import (
     LANES,
     Pointer,
@@ -10,6 +14,7 @@ from contime.early.gru.compiled.simd import (
     flush,
     fma,
     load,
+    pointer,
     splat,
     sqrt,
     store,
@@ -20,8 +25,30 @@ from contime.early.gru.rules import GRADIENT_LIMIT
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
+class Optimiser(NamedTuple):
+    gradients: np.ndarray  # summed since the last update
+    moments: np.ndarray  # twice as long: the two take turns, vector by vector
+    updates: np.ndarray  # [1] how many have been made
+    batch: int  # series per update; 0 makes none
+
+
 @compiled
-def update(
+def update(w: Pointer, optimiser: Optimiser, batch: int, member: Any, net: Layout) -> None:
+    """The policy and the rest are clipped separately."""
+    optimiser.updates[0] += 1
+    dw, moments, step = (
+        pointer(optimiser.gradients),
+        pointer(optimiser.moments),
+        optimiser.updates[0],
+    )
+    split, size = net.policy.start, end(net.policy)
+    if not member.frozen:
+        _step(w, dw, moments, split, batch, step, member)
+    _step(w + split, dw + split, moments + 2 * split, size - split, batch, step, member)
+
+
+@compiled
+def _step(
     w: Pointer, dw: Pointer, moments: Pointer, size: int, batch: int, step: int, member: Any
 ) -> None:
     """Take step number `step` on `size` weights from their gradient's sum, and clear that sum."""

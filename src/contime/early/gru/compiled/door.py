@@ -3,18 +3,18 @@
 They write only to arrays that are made here, never to a caller's, which may be read-only or shared.
 """
 
-import math
 from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from contime.data.series import SeriesSet
 from contime.early.gru.compiled import kernels
-from contime.early.gru.compiled.encoder import step_layout
-from contime.early.gru.compiled.episode import look_layout
+from contime.early.gru.compiled.adam import Optimiser
 from contime.early.gru.compiled.layers import padded
-from contime.early.gru.compiled.layout import aligned_zeros, layout, length, pack, unpack
-from contime.early.gru.compiled.products import TILE
+from contime.early.gru.compiled.layout import aligned_empty, aligned_zeros, length, pack, unpack
+from contime.early.gru.compiled.memory import GROUP, reserve
+from contime.early.gru.compiled.noise import series_keys
 from contime.early.gru.compiled.rows import Binned
 from contime.early.gru.network import Weights, Widths
 from contime.early.gru.rules import MAX_DECISIONS, Member, Rule
@@ -62,7 +62,7 @@ def _rows(rows: Binned, variables: int) -> Binned:
     if not 1 <= rows.steps <= MAX_DECISIONS:
         raise ValueError(f"steps must be 1 to {MAX_DECISIONS}, not {rows.steps}")
     return Binned(
-        _array("features", rows.features, np.float32, count, 4, padded(variables)),
+        _array("features", rows.features, np.float32, count, padded(variables)),
         _array("step", rows.step, np.int64, count),
         _offsets("offsets", rows.offsets, series, count, rows.steps),
         _array("end", rows.end, np.float64, series),
@@ -72,31 +72,32 @@ def _rows(rows: Binned, variables: int) -> Binned:
     )
 
 
-def _tape_width(shape: Widths) -> int:
-    net = layout(*shape)
-    return max(step_layout(net).size, look_layout(net).size)
-
-
-def _workspace(width: int) -> np.ndarray:
-    """[2, …] room for an episode's `Memory`."""
-    return aligned_zeros(2, (MAX_DECISIONS + 1 + TILE) * width)
-
-
-def summarise(
-    rows: Binned, bounds: np.ndarray, variable: np.ndarray, value: np.ndarray, scaling: Scaling
-) -> Binned:
-    """The rows, with features from the observations `bounds[row]:bounds[row + 1]`."""
-    size, count = len(scaling[0]), len(value)
-    rows = _rows(rows._replace(features=aligned_zeros(len(rows.step), 4, padded(size))), size)
-    kernels.summarise(
-        rows,
-        np.zeros((4, size)),
-        _offsets("bounds", bounds, len(rows.step), count, count),
-        _indices("variable", variable, size, count),
-        _array("value", value, np.float64, count),
-        *(_array("scaling", array, np.float64, size) for array in scaling),
+def summarise(series: SeriesSet, edges: np.ndarray, scaling: Scaling) -> Binned:
+    """The series' rows, on steps that end at the `edges`."""
+    size, count, total, steps = len(scaling[0]), len(series), len(series.time), len(edges)
+    offsets = _offsets("offsets", series.offsets, count, total, total)
+    most = int(np.minimum(np.diff(offsets), steps).sum())  # what is not needed is never touched
+    rows = Binned(
+        aligned_empty(most * padded(size)).reshape(most, padded(size)),
+        np.empty(most, np.int64),
+        np.zeros(count + 1, np.int64),
+        _array("end", series.end, np.float64, count),
+        series_keys(series.ids),
+        steps,
+        float(edges[-1]),
     )
-    return rows
+    kernels.summarise(
+        offsets,
+        _array("time", series.time, np.float64, total),
+        _indices("variable", series.variable, size, total),
+        _array("value", series.value, np.float64, total),
+        _array("edges", edges, np.float64, steps),
+        *(_array("scaling", array, np.float64, size) for array in scaling),
+        np.zeros((2, size)),
+        rows,
+    )
+    used = rows.offsets[-1]
+    return rows._replace(features=rows.features[:used], step=rows.step[:used])
 
 
 def draws(keys: np.ndarray, stream: int, decisions: int) -> np.ndarray:
@@ -116,12 +117,35 @@ class Watched(NamedTuple):
     probability: np.ndarray  # [series, classes]
 
 
+def _optimiser(size: int, batch: int) -> Optimiser:
+    return Optimiser(aligned_zeros(size), aligned_zeros(2 * size), np.zeros(1, np.int64), batch)
+
+
+_NO_LEARNING = _optimiser(0, 0)
+
+
+def _play(
+    rows: Binned,
+    labels: np.ndarray,
+    order: np.ndarray,
+    stream: int,
+    records: np.ndarray,
+    shape: Widths,
+    vector: np.ndarray,
+    optimiser: Optimiser = _NO_LEARNING,
+) -> Watched:
+    out = np.zeros((len(order), 4 + shape.classes))
+    memory = reserve(shape, GROUP, rows.steps, MAX_DECISIONS + 1)
+    kernels.play(rows, labels, order, stream, records, shape, vector, optimiser, memory, out)
+    return Watched(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), out[:, 3], out[:, 4:])
+
+
 class Packed:
     """One member's weights, ready to run. Calls share nothing, so threads may share this."""
 
     def __init__(self, member: Member, weights: Weights) -> None:
         self._member, self._shape = member, Widths.of(weights)
-        self._vector, self._width = pack(weights, self._shape), _tape_width(self._shape)
+        self._vector = pack(weights, self._shape)
         self._records = np.array([_record(member)], _RECORD)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -132,10 +156,8 @@ class Packed:
         known = np.zeros(0, np.int64)
         if labels is not None:
             known = _indices("labels", labels, shape.classes, count)
-        out, space = np.zeros((count, 4 + shape.classes)), _workspace(self._width)
-        rows = _rows(rows, shape.variables)
-        kernels.decide(rows, known, self._records, shape, self._vector, space, out)
-        return Watched(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), out[:, 3], out[:, 4:])
+        rows, seed = _rows(rows, shape.variables), self._member.seed
+        return _play(rows, known, np.arange(count), seed, self._records, shape, self._vector)
 
     def unroll(self, rows: Binned) -> np.ndarray:
         """[1 + rows, classes + 2] ŷ, stop logit and hop mean, before any row and after each.
@@ -143,8 +165,9 @@ class Packed:
         The last two are those of time 0, before any sigmoid or ReLU.
         """
         shape, rows = self._shape, _rows(rows, self._shape.variables)
-        out, space = np.zeros((1 + len(rows.step), shape.classes + 2)), _workspace(self._width)
-        kernels.unroll(rows, self._records, shape, self._vector, space, np.zeros(shape.hidden), out)
+        out, order = np.zeros((1 + len(rows.step), shape.classes + 2)), np.arange(len(rows.end))
+        memory = reserve(shape, GROUP, 1, 1)
+        kernels.unroll(rows, order, self._records, shape, self._vector, memory, np.zeros(0), out)
         return out
 
     def blank(self) -> np.ndarray:
@@ -157,21 +180,17 @@ class Packed:
         """A live series' next row of `unroll`, from that step's sums and counts [2, variables]."""
         size, hidden, classes = self._shape
         carried = _array("carried", carried, np.float64, 4 * size + hidden).copy()
-        out = np.zeros((2, classes + 2))
-        kernels.extend(
-            step,
-            steps,
+        features, out = np.empty((1, padded(size)), np.float32), np.zeros((2, classes + 2))
+        kernels.standardise(
+            features[0],
             _array("sums", sums, np.float64, 2, size),
             _array("centre", scaling[0], np.float64, size),
             _array("scale", scaling[1], np.float64, size),
-            self._records,
-            hidden,
-            self._vector,
-            np.zeros((2, (1 + TILE) * self._width), np.float32),
-            carried[:-hidden].reshape(4, size),
-            carried[-hidden:],
-            out,
         )
+        keys, memory = np.zeros(1, np.uint64), reserve(self._shape, 1, 1, 1)
+        rows = Binned(features, np.array([step]), np.arange(2), np.zeros(1), keys, steps, 1.0)
+        model = self._records, self._shape, self._vector
+        kernels.unroll(rows, np.zeros(1, np.int64), *model, memory, carried, out)
         return out[1], carried
 
 
@@ -186,44 +205,31 @@ class CompiledEngine:
         weights: list[Weights],
         batch_size: int,
     ) -> None:
-        self._members, self._batch_size, self._steps_done = members, int(batch_size), 0
+        self._members = members
         self._shape = shape = Widths.of(weights[0])
         self._rows = _rows(rows, shape.variables)
         self._labels = _indices("labels", labels, shape.classes, len(rows.end))
-        size = len(members), length(shape)
-        self._weights, self._gradients = aligned_zeros(*size), aligned_zeros(*size)
-        self._weights[:] = [pack(named, shape) for named in weights]
-        self._moments = aligned_zeros(*size, 2)
+        self._vectors = [pack(named, shape) for named in weights]
+        self._optimisers = [_optimiser(length(shape), int(batch_size)) for _ in members]
 
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("an engine cannot be pickled: its state might come back read-only")
 
     def weights(self, member: int) -> Weights:
-        return unpack(self._weights[member], self._shape)
+        return unpack(self._vectors[member], self._shape)
 
     def gradients(self, member: int) -> Weights:
-        return unpack(self._gradients[member], self._shape)
+        return unpack(self._optimisers[member].gradients, self._shape)
 
     def epoch(
         self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
     ) -> np.ndarray:
         count, visits = len(self._members), orders.shape[-1]
-        sums = np.zeros(count)
-        kernels.train(
-            self._rows,
-            self._labels,
-            _indices("orders", orders, len(self._labels), count, visits),
-            _array("streams", streams, np.int64, count),
-            np.array([_record(member, epsilon) for member in self._members], _RECORD),
-            _indices("active", active, count, len(active)),
-            self._shape,
-            self._weights,
-            self._gradients,
-            self._moments,
-            self._batch_size,
-            self._steps_done,
-            _workspace(_tape_width(self._shape)),
-            sums,
-        )
-        self._steps_done += math.ceil(visits / max(self._batch_size, 1))
+        orders = _indices("orders", orders, len(self._labels), count, visits)
+        streams, sums = _array("streams", streams, np.int64, count), np.zeros(count)
+        for m in _indices("active", active, count, len(active)):
+            records = np.array([_record(self._members[m], epsilon)], _RECORD)
+            data = self._rows, self._labels, orders[m], streams[m]
+            played = _play(*data, records, self._shape, self._vectors[m], self._optimisers[m])
+            sums[m] = played.objective.sum()
         return sums

@@ -1,26 +1,13 @@
-"""GRU-D (Che et al. 2018) on one series, forward and backward.
+"""GRU-D (Che et al. 2018), forward and backward, on one row of each of several series.
 
-A step's input row is four blocks of `d`: last value, mean so far, time since last seen, mask.
-What the backward pass needs is kept on a tape, one `Step` per row.
+Each loop here is short and goes over all the series, so that the processor has several in flight.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numba.extending import register_jitable
 
-from contime.early.gru.compiled.layers import (
-    NO,
-    YES,
-    add_product,
-    affine,
-    affine_rows,
-    bias,
-    padded,
-    weight_gradient,
-)
-from contime.early.gru.compiled.layout import Layout, transposes
-from contime.early.gru.compiled.products import TILE
+from contime.early.gru.compiled.layers import affine, input_gradient, weight_gradient
+from contime.early.gru.compiled.layout import Layout, gates_at, transposes
+from contime.early.gru.compiled.memory import step_layout, work_layout
 from contime.early.gru.compiled.simd import (
     LANES,
     LINE,
@@ -32,6 +19,8 @@ from contime.early.gru.compiled.simd import (
     first_lanes,
     flush,
     fma,
+    if_known,
+    inlined,
     load,
     prefetch,
     sigmoid,
@@ -42,155 +31,124 @@ from contime.early.gru.compiled.simd import (
 )
 
 
-class Step(NamedTuple):
-    """Positions within one row of the tape. The state h comes first."""
-
-    dh: int  # gradient that reaches h from the classifier
-    imputed: int  # x̂, then its gradient
-    input_decay: int  # γ_x
-    hidden_decay: int  # γ_h, then the gradient of its argument
-    decayed: int  # γ_h ⊙ h_prev
-    reset: int
-    update: int
-    candidate: int
-    remembered: int  # the hidden projection's share of the candidate, before the reset
-    gates: int  # the input projection of the three gates, end to end; then its gradient
-    recurrent: int  # the hidden projection, likewise
-    size: int
-
-
-@register_jitable
-def step_layout(net: Layout) -> Step:
-    d, h, three = net.d, net.h, padded(2 * net.hidden + net.h)
-    n = 2 * h + 2 * d
-    gates = n + 6 * h
-    size = (gates + 2 * three) | LINE  # an odd number of lines spreads rows over the cache's sets
-    return Step(
-        h, 2 * h, 2 * h + d, n, n + h, n + 2 * h, n + 3 * h, n + 4 * h, n + 5 * h,
-        gates, gates + three, size,
-    )  # fmt: skip
-
-
 @compiled
 def decay(argument: Vector) -> Vector:
     """γ = exp(−max(0, W s + b))."""
     return exp(0.0 - at_least(argument, splat(0.0)))
 
 
-@compiled
-def _project(tape: Pointer, rows: Pointer, count: int, w: Pointer, net: Layout) -> None:
-    """What needs no state, for up to TILE rows: x̂, and the inputs' share of γ_h and the gates."""
-    at, d, width = step_layout(net), net.d, 4 * net.d
-    for n in range(count):
-        now, row = tape + n * at.size, rows + n * width
-        for j in range(0, d, LANES):
-            gamma = decay(fma(load(w, j), load(row, 2 * d + j), load(w, d + j)))
-            last, mean, m = load(row, j), load(row, d + j), load(row, 3 * d + j)
-            store(now, at.input_decay + j, gamma)
-            store(now, at.imputed + j, m * last + (1.0 - m) * fma(gamma, last - mean, mean))
-    elapsed, mask, gates, size = rows + 2 * d, rows + 3 * d, tape + at.gates, at.size
-    affine_rows(tape + at.hidden_decay, size, elapsed, width, count, w, net.hidden_decay, NO)
-    affine_rows(gates, size, tape + at.imputed, size, count, w, net.values, NO)
-    affine_rows(gates, size, mask, width, count, w, net.masks, YES)
-    for n in range(count):
-        for j in range(n * size + at.hidden_decay, n * size + at.hidden_decay + net.h, LANES):
-            store(tape, j, decay(load(tape, j)))
-
-
-@compiled
-def fetch_rows(rows: Pointer, count: int, net: Layout) -> None:
-    """Series come in random order from far more memory than any cache holds."""
-    for j in range(0, count * 4 * net.d, LINE):
-        prefetch(rows, j)
-
-
-@compiled
-def encode(tape: Pointer, rows: Pointer, n: int, count: int, w: Pointer, net: Layout) -> None:
-    """h = GRU([x̂, m], γ_h ⊙ h_prev) for row n of `count`. The tape's row n holds h_prev."""
-    at, h = step_layout(net), net.h
-    previous, now = tape + n * at.size, tape + (n + 1) * at.size
-    fetch_rows(rows + (n + 2 * TILE) * 4 * net.d, np.int64(1), net)
-    if n % TILE == 0:
-        _project(now, rows + n * 4 * net.d, min(TILE, count - n), w, net)
-    for j in range(0, h, LANES):
-        store(now, at.decayed + j, load(now, at.hidden_decay + j) * load(previous, j))
-    gates, recurrent = now + at.gates, now + at.recurrent
-    affine(recurrent, now + at.decayed, w, net.recurrent)
-    for j in range(0, h, LANES):
-        z, c = j + net.hidden, j + 2 * net.hidden
-        reset = sigmoid(load(gates, j) + load(recurrent, j))
-        update = sigmoid(load(gates, z) + load(recurrent, z))
-        remembered = load(recurrent, c)
-        # Lanes past the last unit have read the next gate's numbers, and must come out as zeros.
-        candidate = first_lanes(net.hidden - j, tanh(fma(reset, remembered, load(gates, c))))
-        store(now, j, fma(update, load(now, at.decayed + j) - candidate, candidate))
-        store(now, at.reset + j, reset)
-        store(now, at.update + j, update)
-        store(now, at.candidate + j, candidate)
-        store(now, at.remembered + j, remembered)
-        store(now, at.dh + j, splat(0.0))
-
-
-@compiled
-def _recurrence_backward(first: Pointer, count: int, w: Pointer, net: Layout) -> None:
-    at, h, back = step_layout(net), net.h, transposes(net).recurrent
-    for n in range(count - 1, -1, -1):
-        now = first + n * at.size
-        gates, recurrent, previous = now + at.gates, now + at.recurrent, now + (-at.size)
-        # From the last vector, whose zeros spill into the next gate before that is written.
-        for j in range(h - LANES, -1, -LANES):
-            dh, z, c = flush(load(now, at.dh + j)), j + net.hidden, j + 2 * net.hidden
-            reset, update = load(now, at.reset + j), load(now, at.update + j)
-            candidate = load(now, at.candidate + j)
-            d_candidate = dh * ((1.0 - update) * (1.0 - candidate * candidate))
-            d_update = dh * ((load(now, at.decayed + j) - candidate) * update * (1.0 - update))
-            d_reset = d_candidate * (load(now, at.remembered + j) * reset * (1.0 - reset))
-            store(recurrent, j, d_reset)
-            store(recurrent, z, d_update)
-            store(recurrent, c, d_candidate * reset)
-            store(gates, j, d_reset)
-            store(gates, z, d_update)
-            store(gates, c, d_candidate)
-            store(now, at.dh + j, dh * update)
-        add_product(now + at.dh, recurrent, w, back, n % 2 == 1)
-        for j in range(0, h, LANES):
-            d_decayed, gamma = load(now, at.dh + j), load(now, at.hidden_decay + j)
-            store(previous, at.dh + j, fma(d_decayed, gamma, load(previous, at.dh + j)))
-            d_argument = 0.0 - d_decayed * load(now, at.decayed + j)
-            store(now, at.hidden_decay + j, where_positive(1.0 - gamma, d_argument))
-
-
-@compiled
-def _input_decay_backward(
-    first: Pointer, rows: Pointer, count: int, w: Pointer, dw: Pointer, net: Layout
+@inlined
+def impute(
+    step: Pointer, own: Pointer, row: Pointer, now: int, steps: int, w: Pointer, net: Layout
 ) -> None:
-    at, d, back = step_layout(net), net.d, transposes(net).values
+    """Begin a step with the input row of grid step `now`, and add that to the series' history."""
+    at, d, history = step_layout(net), net.d, own + work_layout(net).history
+    for j in range(0, d, LANES):
+        x = load(row, j)
+        last = if_known(x, x, load(history, j))
+        total = load(history, d + j) + if_known(x, x, splat(0.0))
+        count = load(history, 2 * d + j) + if_known(x, splat(1.0), splat(0.0))
+        seen = load(history, 3 * d + j)
+        store(history, j, last)
+        store(history, d + j, total)
+        store(history, 2 * d + j, count)
+        store(history, 3 * d + j, if_known(x, splat(now), seen))
+        elapsed = (now - seen) / steps
+        gamma = decay(fma(load(w, j), elapsed, load(w, d + j)))
+        to_mean = if_known(x, splat(0.0), total / at_least(count, splat(1.0)) - last)
+        store(step, j, fma(1.0 - gamma, to_mean, last))
+        store(step, at.elapsed + j, elapsed)
+        store(step, at.slope + j, where_positive(1.0 - gamma, gamma * to_mean))
+    for j in range(0, d, LANES):  # m follows x̂ with no padding between them
+        store(step, net.variables + j, if_known(load(row, j), splat(1.0), splat(0.0)))
+
+
+@inlined
+def fetch(row: Pointer, net: Layout) -> None:
+    """Series come in random order from far more memory than any cache holds."""
+    for j in range(0, net.d, LINE):
+        prefetch(row, j)
+
+
+@compiled
+def encode(steps: Pointer, work: Pointer, owners: np.ndarray, w: Pointer, net: Layout) -> None:
+    """h = GRU([x̂, m], γ_h ⊙ h) for the `owners` of steps that `impute` has begun."""
+    at, to, count = step_layout(net), work_layout(net), len(owners)
+    elapsed, argument = steps + at.elapsed, steps + at.hidden_decay
+    affine(work + to.gates, to.size, steps, at.size, count, w, net.inputs)
+    affine(argument, at.size, elapsed, at.size, count, w, net.hidden_decay)
     for n in range(count):
-        now, row = first + n * at.size, rows + n * 4 * d
-        if n % TILE == 0:
-            tile = min(TILE, count - n)
-            affine_rows(now + at.imputed, at.size, now + at.gates, at.size, tile, w, back, NO)
-        for j in range(0, d, LANES):
-            gamma, unseen = load(now, at.input_decay + j), 1.0 - load(row, 3 * d + j)
-            d_gamma = load(now, at.imputed + j) * unseen * (load(row, j) - load(row, d + j))
-            d_argument = where_positive(1.0 - gamma, 0.0 - d_gamma * gamma)
-            store(dw, j, fma(d_argument, load(row, 2 * d + j), load(dw, j)))
-            store(dw, d + j, load(dw, d + j) + d_argument)
+        step, h = steps + n * at.size, work + owners[n] * to.size
+        for j in range(0, net.h, LANES):
+            gamma = decay(load(step, at.hidden_decay + j))
+            store(step, at.hidden_decay + j, gamma)
+            store(step, at.decayed + j, gamma * load(h, j))
+    affine(work + to.recurrent, to.size, steps + at.decayed, at.size, count, w, net.recurrent)
+    for n in range(count):
+        step, row = steps + n * at.size, work + n * to.size
+        gates, recurrent = row + to.gates, row + to.recurrent
+        for j in range(0, net.h, LANES):
+            r, z, _ = gates_at(j, net.hidden)
+            store(step, at.reset + j, sigmoid(load(gates, r) + load(recurrent, r)))
+            store(step, at.update + j, sigmoid(load(gates, z) + load(recurrent, z)))
+    for n in range(count):
+        step, row, h = steps + n * at.size, work + n * to.size, work + owners[n] * to.size
+        for j in range(0, net.h, LANES):
+            _, _, c = gates_at(j, net.hidden)
+            remembered = load(row, to.recurrent + c)
+            candidate = tanh(fma(load(step, at.reset + j), remembered, load(row, to.gates + c)))
+            # Lanes past the last unit have read other numbers, and must come out as zeros.
+            candidate = first_lanes(net.hidden - j, candidate)
+            change = load(step, at.decayed + j) - candidate
+            store(h, j, fma(load(step, at.update + j), change, candidate))
+            store(step, at.candidate + j, candidate)
+            store(step, at.remembered + j, remembered)
 
 
 @compiled
 def encode_backward(
-    tape: Pointer, rows: Pointer, count: int, w: Pointer, dw: Pointer, net: Layout
+    steps: Pointer, work: Pointer, owners: np.ndarray, w: Pointer, dw: Pointer, net: Layout
 ) -> None:
-    """Backpropagate through the first `count` rows. The tape's row 0 holds the initial state."""
-    at, width = step_layout(net), 4 * net.d
-    first, size = tape + at.size, at.size
-    _recurrence_backward(first, count, w, net)
-    elapsed, mask, gates = rows + 2 * net.d, rows + 3 * net.d, first + at.gates
-    weight_gradient(dw, net.recurrent, first + at.decayed, size, first + at.recurrent, size, count)
-    weight_gradient(dw, net.hidden_decay, elapsed, width, first + at.hidden_decay, size, count)
-    weight_gradient(dw, net.values, first + at.imputed, size, gates, size, count)
-    weight_gradient(dw, net.masks, mask, width, gates, size, count)
-    for j in range(0, net.masks.outputs, LANES):
-        store(dw, bias(net.masks) + j, splat(0.0))  # the gates have one input bias, not two
-    _input_decay_backward(first, rows, count, w, dw, net)
+    """Take each owner's dh back through its step, and add to dw."""
+    at, to, count, back = step_layout(net), work_layout(net), len(owners), transposes(net)
+    for n in range(count):
+        step, row = steps + n * at.size, work + n * to.size
+        gates, own = row + to.gates, work + owners[n] * to.size
+        for j in range(0, net.h, LANES):
+            dh, (r, z, c) = flush(load(own, to.dh + j)), gates_at(j, net.hidden)
+            reset, update = load(step, at.reset + j), load(step, at.update + j)
+            candidate = load(step, at.candidate + j)
+            d_candidate = dh * ((1.0 - update) * (1.0 - candidate * candidate))
+            d_update = dh * ((load(step, at.decayed + j) - candidate) * update * (1.0 - update))
+            d_reset = d_candidate * (load(step, at.remembered + j) * reset * (1.0 - reset))
+            store(gates, r, d_reset)  # in this order, since the last three overlap
+            store(gates, z, d_update)
+            store(gates, c, d_candidate)
+            store(own, to.dh + j, dh * update)
+    gates, d_decayed = work + to.gates, work + to.d_decayed
+    weight_gradient(gates, to.size, steps, at.size, count, dw, net.inputs)
+    input_gradient(work + to.d_imputed, gates, to.size, count, w, net.inputs, back.values)
+    for n in range(count):  # the hidden projection's gradient differs by the reset alone
+        for j in range(0, net.h, LANES):
+            c = n * to.size + gates_at(j, net.hidden)[2]
+            store(gates, c, load(gates, c) * load(steps, n * at.size + at.reset + j))
+    weight_gradient(gates, to.size, steps + at.decayed, at.size, count, dw, net.recurrent)
+    input_gradient(d_decayed, gates, to.size, count, w, net.recurrent, back.recurrent)
+    for n in range(count):
+        step, row, own = steps + n * at.size, work + n * to.size, work + owners[n] * to.size
+        for j in range(0, net.h, LANES):
+            gamma = load(step, at.hidden_decay + j)
+            dh = load(own, to.dh + j) + load(row, to.d_decayed + j)
+            store(own, to.dh + j, dh * gamma)
+            d_argument = 0.0 - dh * load(step, at.decayed + j)
+            store(row, to.d_decayed + j, where_positive(1.0 - gamma, d_argument))
+    weight_gradient(d_decayed, to.size, steps + at.elapsed, at.size, count, dw, net.hidden_decay)
+    for j in range(0, net.d, LANES):
+        d_weight, d_bias = load(dw, j), load(dw, net.d + j)
+        for n in range(count):
+            step = steps + n * at.size
+            d_argument = load(work, n * to.size + to.d_imputed + j) * load(step, at.slope + j)
+            d_weight = fma(d_argument, load(step, at.elapsed + j), d_weight)
+            d_bias = d_bias + d_argument
+        store(dw, j, d_weight)
+        store(dw, net.d + j, d_bias)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from contime.early.gru.compiled.layers import Layer, bias, end, padded, tiled, transpose
-from contime.early.gru.compiled.simd import Pointer, compiled
-from contime.early.gru.network import Weights, Widths
+from contime.early.gru.compiled.layers import Layer, bias, end, padded, transpose
+from contime.early.gru.compiled.simd import LANES, LINE, Pointer, compiled
+from contime.early.gru.network import BASELINE, Weights, Widths
 
 
 class Layout(NamedTuple):
@@ -17,11 +17,11 @@ class Layout(NamedTuple):
 
     d: int  # variables, padded
     h: int  # hidden units, padded
+    variables: int
     hidden: int
     classes: int
     hidden_decay: Layer
-    values: Layer  # x̂ → reset, update and candidate gates, with no padding between them
-    masks: Layer  # m → the same gates; its bias is unused
+    inputs: Layer  # [x̂, m] → reset, update and candidate gates, as `gates_at` orders them
     recurrent: Layer
     dense: Layer
     logits: Layer
@@ -31,40 +31,49 @@ class Layout(NamedTuple):
 class Transposes(NamedTuple):
     """Copies for the backward pass, which follow the parameters."""
 
-    values: Layer
+    values: Layer  # to x̂ alone
     recurrent: Layer
     dense: Layer
     logits: Layer
-    policy: Layer  # to h alone
+    policy: Layer  # to h alone, and not from the baseline, whose error does not train the encoder
 
 
 @register_jitable
 def layout(variables: int, hidden: int, classes: int) -> Layout:
     d, h = padded(variables), padded(hidden)
     decay = Layer(2 * d, variables, hidden)
-    values = Layer(end(decay), variables, 3 * hidden)
-    masks = Layer(end(values), variables, 3 * hidden)
-    recurrent = Layer(end(masks), hidden, 3 * hidden)
+    inputs = Layer(end(decay), 2 * variables, 3 * hidden)
+    recurrent = Layer(end(inputs), hidden, 3 * hidden)
     dense = Layer(end(recurrent), hidden, hidden)
     logits = Layer(end(dense), hidden, classes)
-    policy = Layer(end(logits), tiled(hidden) + classes + 1, 3)
-    return Layout(d, h, hidden, classes, decay, values, masks, recurrent, dense, logits, policy)
+    policy = Layer(end(logits), hidden + classes + 1, 3)
+    return Layout(d, h, variables, hidden, classes, decay, inputs, recurrent, dense, logits, policy)
 
 
 @register_jitable
 def transposes(net: Layout) -> Transposes:
-    values = Layer(end(net.policy), net.values.outputs, net.values.inputs)
+    values = Layer(end(net.policy), net.inputs.outputs, net.variables)
     recurrent = Layer(end(values), net.recurrent.outputs, net.hidden)
     dense = Layer(end(recurrent), net.hidden, net.hidden)
     logits = Layer(end(dense), net.classes, net.hidden)
-    policy = Layer(end(logits), net.policy.outputs, net.hidden)
+    policy = Layer(end(logits), BASELINE, net.hidden)
     return Transposes(values, recurrent, dense, logits, policy)
+
+
+@register_jitable
+def gates_at(unit: int, hidden: int) -> tuple[int, int, int]:
+    """The columns of reset, update and candidate for the vector of units that starts at `unit`.
+
+    The gates take turns vector by vector. So all but the last three are aligned, with no padding.
+    """
+    units = min(LANES, hidden - unit)
+    return 3 * unit, 3 * unit + units, 3 * unit + 2 * units
 
 
 @compiled
 def refresh_transposes(w: Pointer, net: Layout) -> None:
     back = transposes(net)
-    transpose(w, net.values, back.values)
+    transpose(w, net.inputs, back.values)
     transpose(w, net.recurrent, back.recurrent)
     transpose(w, net.dense, back.dense)
     transpose(w, net.logits, back.logits)
@@ -83,20 +92,27 @@ def positions(shape: Widths) -> dict[str, np.ndarray]:
     for name, layer in net._asdict().items():
         if isinstance(layer, Layer):
             rows, columns = np.arange(layer.inputs), np.arange(layer.outputs)
-            if name == "policy":
-                rows = np.delete(rows, slice(net.hidden, tiled(net.hidden)))
+            if name in ("inputs", "recurrent"):
+                starts = [gates_at(unit & -LANES, net.hidden) for unit in range(net.hidden)]
+                columns = (np.transpose(starts) + np.arange(net.hidden) % LANES).ravel()
             places[f"{name}.weight"] = layer.start + rows[:, None] * padded(layer.outputs) + columns
             places[f"{name}.bias"] = bias(layer) + columns
-    del places["masks.bias"]
+    places["values.weight"], places["masks.weight"] = np.split(places.pop("inputs.weight"), 2)
+    places["values.bias"] = places.pop("inputs.bias")
     return places
 
 
+def aligned_empty(size: int) -> np.ndarray:
+    """An array that starts on a cache line; a vector that straddles two costs two loads."""
+    block = np.empty(size + LINE, np.float32)
+    start = -(block.ctypes.data // 4) % LINE
+    return block[start : start + size]
+
+
 def aligned_zeros(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line; a vector that straddles two costs two loads."""
-    size = math.prod(shape)
-    block = np.zeros(size + 16, np.float32)
-    start = -block.ctypes.data % 64 // 4
-    return block[start : start + size].reshape(shape)
+    array = aligned_empty(math.prod(shape))
+    array.fill(0)
+    return array.reshape(shape)
 
 
 def pack(weights: Weights, shape: Widths) -> np.ndarray:

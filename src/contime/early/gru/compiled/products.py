@@ -1,6 +1,6 @@
-"""Y = Y₀ + X W for a few rows of X, with all running sums in registers.
+"""Y = Y₀ + X W, a tile of Y at a time, with all its running sums in registers.
 
-That takes one loop for each size of block. They differ only in their counts, so they are generated.
+That takes one loop for each size of tile. They differ only in their counts, so they are generated.
 """
 
 from typing import Any, NamedTuple
@@ -13,14 +13,16 @@ from numba.extending import intrinsic
 from contime.early.gru.compiled.simd import (
     LANES,
     Pointer,
+    compiled,
     emit_fma,
     emit_load,
     emit_splat,
     emit_store,
 )
 
-TILE = 4  # rows that share each load of a weight
-WIDEST = 5 if LANES == 16 else 3  # vectors in a tile; 16 lanes come with twice the registers
+_WIDEST = 5 if LANES == 16 else 3  # 16 lanes come with twice the registers
+# Rows × vectors. It takes eight sums to hide the latency of each.
+_TILES = [*((4, width) for width in range(_WIDEST, 1, -1)), (8, 1)]
 
 
 class Matrix(NamedTuple):
@@ -33,64 +35,70 @@ def _constant(number: int) -> Any:
     return ir.IntType(64)(number)
 
 
-def _emit_block(b: Any, rows: int, width: int, chains: int, column: Any, operands: Any) -> None:
-    """`rows` × `width` vectors of Y. Each is summed in several `chains`, to hide the latency."""
-    y, y0, x, w, last_row, depth = operands
+def _keep_rolled(branch: Any) -> None:
+    """Unrolled, the loop that this branch closes would be short of registers for its addresses."""
+    module = branch.module
+    option = module.add_metadata(["llvm.loop.unroll.disable"])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = loop, option  # LLVM knows a loop's options by their naming themselves first
+    branch.set_metadata("llvm.loop", loop)
 
-    def place(matrix: Matrix, row: Any, vector: int) -> tuple[Any, Any]:
-        return matrix.start, b.add(
-            b.mul(row, matrix.down), b.add(column, _constant(vector * LANES))
-        )
 
-    cells = [(r, v) for r in range(rows) for v in range(width)]
-    sums = {}
-    for r, v in cells:
-        first = emit_load(b, *place(y0, _constant(r), v))
-        for c in range(chains):
-            sums[r, v, c] = cgutils.alloca_once_value(b, first.type(None) if c else first)
-    read = [
-        b.select(b.icmp_signed("<", last_row, _constant(r)), last_row, _constant(r))
-        for r in range(rows)
+def _emit_tile(
+    b: Any, matrices: list[Matrix], rows: list[Any], columns: list[Any], depth: Any
+) -> None:
+    y, y0, x, w = matrices
+
+    def place(matrix: Matrix, row: Any, column: Any) -> tuple[Any, Any]:
+        return matrix.start, b.add(b.mul(row, matrix.down), column)
+
+    sums = [
+        [cgutils.alloca_once_value(b, emit_load(b, *place(y0, row, column))) for column in columns]
+        for row in rows
     ]
-    with cgutils.for_range_slice(b, _constant(0), depth, _constant(chains)) as (start, _):
-        for c in range(chains):
-            k = b.add(start, _constant(c))
-            weights = [emit_load(b, *place(w, k, v)) for v in range(width)]
-            for r, row in enumerate(read):
-                index = b.add(b.mul(row, x.down), b.mul(k, x.across))
-                factor = emit_splat(b, b.load(b.gep(x.start, [index])))
-                for v, weight in enumerate(weights):
-                    b.store(emit_fma(b, factor, weight, b.load(sums[r, v, c])), sums[r, v, c])
-    for r, v in cells:
-        parts = [b.load(sums[r, v, c]) for c in range(chains)]
-        while len(parts) > 1:
-            parts = list(map(b.fadd, parts[::2], parts[1::2]))
-        emit_store(b, *place(y, _constant(r), v), parts[0])
+    with cgutils.for_range(b, depth) as loop:
+        weights = [emit_load(b, *place(w, loop.index, column)) for column in columns]
+        for row, cells in zip(rows, sums, strict=True):
+            start, index = place(x, row, b.mul(loop.index, x.across))
+            factor = emit_splat(b, b.load(b.gep(start, [index])))
+            for weight, cell in zip(weights, cells, strict=True):
+                b.store(emit_fma(b, factor, weight, b.load(cell)), cell)
+        latch = b.block
+    _keep_rolled(latch.terminator)
+    for row, cells in zip(rows, sums, strict=True):
+        for column, cell in zip(columns, cells, strict=True):
+            emit_store(b, *place(y, row, column), b.load(cell))
 
 
-def _product(rows: int, blocks: list[tuple[int, int]]) -> Any:
-    """A function (Y, Y₀, X, W, X's last row, depth, columns) from blocks of (width, chains).
-
-    It writes `rows` rows of Y whatever X has. The depth must be a multiple of the chains.
-    """
-
-    def generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
-        *matrices, last_row, depth, columns = arguments
-        operands = *(Matrix(*cgutils.unpack_tuple(b, m)) for m in matrices), last_row, depth
-        column = _constant(0)
-        for width, chains in blocks:
-            size = _constant(width * LANES)
-            end = b.sub(columns, b.urem(b.sub(columns, column), size))
-            with cgutils.for_range_slice(b, column, end, size) as (start, _):
-                _emit_block(b, rows, width, chains, start, operands)
-            column = end
-        return context.get_dummy_value()
-
-    def typer(context: Any, y: Any, y0: Any, x: Any, w: Any, last: Any, k: Any, n: Any) -> Any:
-        return types.void(y, y0, x, w, types.int64, types.int64, types.int64), generate
-
-    return intrinsic(typer)
+def _generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
+    """The widest tiles that fit come first. Where a tile overhangs Y, it repeats the last row."""
+    b.function.attributes.add("noinline")  # a copy in each caller takes seconds to compile
+    *operands, count, depth, width = arguments
+    matrices = [Matrix(*cgutils.unpack_tuple(b, operand)) for operand in operands]
+    done, last = _constant(0), b.sub(count, _constant(1))
+    for height, vectors in _TILES:
+        size = _constant(vectors * LANES)
+        end = b.sub(width, b.urem(b.sub(width, done), size))
+        with (
+            cgutils.for_range_slice(b, done, end, size) as (left, _),
+            cgutils.for_range_slice(b, _constant(0), count, _constant(height)) as (top, _),
+        ):
+            rows = [b.add(top, _constant(r)) for r in range(height)]
+            rows = [b.select(b.icmp_signed("<", row, last), row, last) for row in rows]
+            columns = [b.add(left, _constant(v * LANES)) for v in range(vectors)]
+            _emit_tile(b, matrices, rows, columns, depth)
+        done = end
+    return context.get_dummy_value()
 
 
-tile_product = _product(TILE, [(width, 1) for width in range(WIDEST, 0, -1)])
-row_product = _product(1, [(8, 1), (4, 2), (2, TILE), (1, TILE)])
+def _typer(context: Any, y: Any, y0: Any, x: Any, w: Any, count: Any, depth: Any, n: Any) -> Any:
+    return types.void(y, y0, x, w, count, depth, n), _generate
+
+
+_product: Any = intrinsic(_typer)
+
+
+@compiled
+def product(y: Matrix, y0: Matrix, x: Matrix, w: Matrix, rows: int, depth: int, width: int) -> None:
+    """X is [rows, depth] and W is [depth, width], in whole vectors."""
+    _product(y, y0, x, w, rows, depth, width)

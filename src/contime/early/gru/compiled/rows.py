@@ -9,7 +9,7 @@ from numba.extending import register_jitable
 class Binned(NamedTuple):
     """One row for each step that holds an observation."""
 
-    features: np.ndarray  # [rows, 4, variables padded]: last value, mean so far, elapsed, mask
+    features: np.ndarray  # [rows, variables padded] standardised; NaN where there is no value
     step: np.ndarray  # [rows] 1 … steps
     offsets: np.ndarray  # [series + 1]
     end: np.ndarray  # [series]

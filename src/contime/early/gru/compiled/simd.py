@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 _CHOSEN = vars(config)["CPU_FEATURES"]  # by NUMBA_CPU_FEATURES, if at all
 LANES = 16 if "+avx512f" in (get_host_cpu_features() if _CHOSEN is None else _CHOSEN) else 8
@@ -22,7 +22,8 @@ Vector: TypeAlias = Any  # + - * / work between vectors, and with numbers
 
 # No reference counting: compiled code here borrows its arrays and allocates nothing.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
-compiled: Any = njit(**_OPTIONS)
+compiled: Any = njit(**_OPTIONS, forceinline=False)  # or it would inherit that from a caller
+inlined: Any = njit(**_OPTIONS, forceinline=True)  # where passing the arguments would cost more
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
@@ -106,9 +107,14 @@ def _total(builder: Any, value: Any) -> Any:
     return builder.extract_element(value, ir.IntType(32)(0))
 
 
-def _power_of_two(builder: Any, exponent: Any) -> Any:
-    biased = builder.add(builder.fptosi(exponent, _INTS), _INTS([127] * LANES))
-    return builder.bitcast(builder.shl(biased, _INTS([23] * LANES)), _FLOATS)
+def _to_exponent(builder: Any, value: Any) -> Any:
+    """The numbers whose exponent fields are the low bits of these."""
+    return builder.bitcast(builder.shl(builder.bitcast(value, _INTS), _INTS([23] * LANES)), _FLOATS)
+
+
+def _if_known(builder: Any, x: Any, then: Any, otherwise: Any) -> Any:
+    """`otherwise` where x is NaN."""
+    return builder.select(builder.fcmp_ordered("ord", x, x), then, otherwise)
 
 
 def _if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -126,9 +132,8 @@ sqrt = _lanewise(lambda b, x: _call(b, "sqrt", x), 1)
 at_least = _lanewise(lambda b, x, low: _if_less(b, x, low, low, x), 2)
 at_most = _lanewise(lambda b, x, high: _if_less(b, high, x, high, x), 2)
 where_positive = _lanewise(lambda b, x, y: _if_less(b, _FLOATS(None), x, y, _FLOATS(None)), 2)
-_round = _lanewise(lambda b, x: _call(b, "rint", x), 1)
-_exp2 = _lanewise(_power_of_two, 1)
-_shift = _primitive(_POINTER(_POINTER, types.int64), lambda b, base, i: b.gep(base, [i]))
+if_known = _lanewise(_if_known, 3)
+_power_of_two = _lanewise(_to_exponent, 1)
 
 
 def _pointer(context: Any, array: Any) -> Any:
@@ -146,19 +151,29 @@ pointer: Any = intrinsic(_pointer)
 
 
 def _define(operation: Any, instruction: str) -> None:
-    apply = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b), 2)
+    """As instructions, not as functions: Numba would compile one for each mix of operands."""
 
-    @overload(operation)
-    def _choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares the two signatures
-        if a == _VECTOR and b == _VECTOR:
-            return lambda a, b: apply(a, b)
-        if a == _VECTOR and isinstance(b, types.Number):
-            return lambda a, b: apply(a, splat(b))
-        if b == _VECTOR and isinstance(a, types.Number):
-            return lambda a, b: apply(splat(a), b)
-        if operation is operator.add and a == _POINTER:
-            return lambda a, b: _shift(a, b)
-        return None
+    @type_callable(operation)
+    def _type(context: Any) -> Any:
+        def typer(a: Any, b: Any) -> Any:
+            if operation is operator.add and a == _POINTER:
+                return _POINTER(a, types.int64)
+            kinds = [types.float32 if isinstance(x, types.Number) else x for x in (a, b)]
+            return _VECTOR(*kinds) if _VECTOR in kinds else None
+
+        return typer
+
+    @lower_builtin(operation, Lanes, Lanes)
+    @lower_builtin(operation, Lanes, types.float32)
+    @lower_builtin(operation, types.float32, Lanes)
+    def _lower(context: Any, builder: Any, _: Any, operands: Any) -> Any:
+        vectors = (x if x.type == _FLOATS else emit_splat(builder, x) for x in operands)
+        return getattr(builder, instruction)(*vectors)
+
+
+@lower_builtin(operator.add, _POINTER, types.int64)
+def _shift(context: Any, builder: Any, _: Any, operands: Any) -> Any:
+    return builder.gep(operands[0], operands[1:])
 
 
 _define(operator.add, "fadd")
@@ -171,12 +186,13 @@ _define(operator.truediv, "fdiv")
 def exp(x: Vector) -> Vector:
     """2ⁿ·eʳ with |r| ≤ ln 2 / 2, and eʳ by its Taylor series; saturates beyond |x| = 30."""
     x = at_most(at_least(x, splat(-30.0)), splat(30.0))
-    n = _round(x * 1.4426950408889634)
-    r = fma(n, splat(-0.6931471805599453), x)
+    offset = splat(1.5 * 2**23 + 127)  # adding it rounds to n, and leaves n + 127 in the low bits
+    shifted = fma(x, splat(1.4426950408889634), offset)
+    r = fma(shifted - offset, splat(-0.6931471805599453), x)
     square = r * r
     high = fma(square, splat(1 / 720), fma(r, splat(1 / 120), splat(1 / 24)))
     middle = fma(square, high, fma(r, splat(1 / 6), splat(0.5)))
-    return fma(square, middle, r + 1.0) * _exp2(n)
+    return fma(square, middle, r + 1.0) * _power_of_two(shifted)
 
 
 @compiled
