@@ -1,12 +1,14 @@
 """Turning a table's cells into a model's series, by a schema."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from contime.data.readers.keyed import Keyed
 from contime.data.readers.measurements import Measurements, marks_of, value_columns, wide_sheets
 from contime.data.readers.messages import listed, notify
+from contime.data.readers.moments import Moments
 from contime.data.readers.placement import Placement, TimedRows
 from contime.data.readers.schema import Schema
 from contime.data.readers.sheets import Encoded, Sheet
@@ -17,6 +19,25 @@ from contime.errors import InputError
 
 NOTHING: Encoded = (np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
 _STRETCH = 1 << 16
+
+
+class _Slots(NamedTuple):
+    """The series' times, numbered end to end. Each one's first is for all that is known at 0."""
+
+    zero: np.ndarray  # [series + 1] the first slot of each
+    moment: np.ndarray  # [moments] the slot of each
+    time: np.ndarray  # [slots]
+
+    @classmethod
+    def of(cls, moments: Moments, timed: np.ndarray, placement: Placement) -> "_Slots":
+        time = np.zeros(len(moments))
+        time[timed] = placement.time
+        zero = moments.offsets + np.arange(len(moments.ids) + 1)
+        slot = np.arange(1, len(moments) + 1) + moments.series
+        slot[time == 0] = zero[moments.series[time == 0]]
+        slots = cls(zero, slot, np.zeros(zero[-1]))
+        slots.time[slot] = time
+        return slots
 
 
 def clock_rows(
@@ -62,41 +83,36 @@ def assemble(
 ) -> SeriesSet:
     """`placement` is that of the `timed` moments, and `known` are the attributes of a table."""
     moments, timeless = found.moments, found.moments.times.missing
-    chosen, time = np.zeros(len(moments), bool), np.zeros(len(moments))
-    chosen[timed], time[timed] = placement.used, placement.time
     if timeless.any():
         _require_times(schema, found, np.flatnonzero(moments.spread(timeless)))
-    # Slots number the series' times end to end. Each one's first is for all that is known at 0.
-    offsets = moments.offsets
-    zero_slot = offsets + np.arange(len(offsets))
-    slot = np.arange(1, len(moments) + 1) + moments.series
-    slot[time == 0] = zero_slot[moments.series[time == 0]]
-    slot_time = np.zeros(zero_slot[-1])
-    slot_time[slot] = time
-    # Rows with a time and rows with none look their variables up apart.
-    kinds = [
-        (np.where(own, slot, -1), [[schema.find(n, static) for n in s.names] for s in found.sheets])
-        for static, own in ((True, timeless), (False, chosen))
-        if own.any()
-    ]
+    offsets, used = moments.offsets, np.zeros(len(moments), bool)
+    used[timed] = placement.used
+    slots = _Slots.of(moments, timed, placement)
+    lookups = {
+        static: [[schema.find(name, static) for name in sheet.names] for sheet in found.sheets]
+        for static in (False, True)
+    }
 
     def parts(own: slice) -> Iterator[Encoded]:
         given = slice(*known[0].searchsorted([own.start, own.stop]))
         holder, index, value = (field[given] for field in known)
-        yield zero_slot[holder], index, value
-        for slots, lookups in kinds:
-            rows, at = moments.rows(slice(offsets[own.start], offsets[own.stop]), slots)
-            for sheet, variables in zip(found.sheets, lookups, strict=True):
-                if len(rows) and any(variables):
+        yield slots.zero[holder], index, value
+        part = slice(offsets[own.start], offsets[own.stop])
+        for static, chosen in ((True, timeless), (False, used)):
+            if not chosen[part].any():
+                continue
+            rows, at = moments.rows(part, np.where(chosen[part], slots.moment[part], -1))
+            for sheet, variables in zip(found.sheets, lookups[static], strict=True):
+                if any(variables):
                     yield sheet.encode(rows, at, variables)
 
     def batch(own: slice) -> SeriesSet:
         at, index, value = map(np.concatenate, zip(*parts(own), strict=True))
         order = order_by_moment(at, index, value)
         at, index, value = at.take(order), index.take(order), value.take(order)
-        bounds = at.searchsorted(zero_slot[own.start : own.stop + 1])
+        bounds = at.searchsorted(slots.zero[own.start : own.stop + 1])
         rest = placement.end[own], schema.variables, schema.static
-        return SeriesSet(moments.ids[own], bounds, slot_time.take(at), index, value, *rest)
+        return SeriesSet(moments.ids[own], bounds, slots.time.take(at), index, value, *rest)
 
     series = SeriesSet.join(map(batch, found.batches()), expected=found.size + len(known[0]))
     _report_new_words(found.sheets)
@@ -110,7 +126,7 @@ def _require_times(schema: Schema, found: Measurements, timeless: np.ndarray) ->
             variable = schema.find(name)
             if variable is None or schema.find(name, static=True):
                 continue
-            if len(rows := rows if variable.event else rows[sheet.cells.filled[rows]]):
+            if len(rows := rows if variable.event else rows[sheet.cells.filled()[rows]]):
                 raise found.table.error(rows[0], "the time is missing")
 
 

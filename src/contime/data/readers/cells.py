@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, cached_property
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -63,13 +63,14 @@ class Cells:
     def entries(self, rows: np.ndarray) -> np.ndarray:
         return rows if self.codes is None else self.codes.take(rows)
 
-    @cached_property
     def filled(self) -> np.ndarray:
         """[rows] whether there is a number or a word."""
         filled = self.holds >= Holds.NUMBER
         if self.codes is None:
             return filled
-        return np.ones(len(self.codes), bool) if filled.all() else filled[self.codes]
+        # Gaps have few spellings, and comparing with each is quicker than looking every row up.
+        gaps = np.flatnonzero(~filled).astype(self.codes.dtype)
+        return np.isin(self.codes, gaps, invert=True, kind="sort")
 
     def cell(self, entry: int) -> Cell:
         if self.text is not None and self.holds[entry] == Holds.WORD:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from itertools import islice, pairwise
 from typing import cast
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -203,7 +202,7 @@ def _has_runs(cells: tuple[bytes, ...]) -> bool:
 def _encoded_by_runs(column: pa.ChunkedArray) -> pa.Array:
     runs = pc.run_end_encode(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
     heads = runs.values.dictionary_encode()
-    codes = heads.indices.to_numpy().repeat(np.diff(runs.run_ends, prepend=0))
+    codes = pc.run_end_decode(pa.RunEndEncodedArray.from_arrays(runs.run_ends, heads.indices))
     return pa.DictionaryArray.from_arrays(codes, heads.dictionary, safe=False)
 
 

@@ -58,7 +58,7 @@ class Keyed:
 
     def rows(self, column: str, missing: tuple[str, ...] = ()) -> np.ndarray:
         """[series] the row that holds its cell, or -1 if its cells are all gaps."""
-        filled = Cells.read(self.table, column, "point", missing).filled
+        filled = Cells.read(self.table, column, "point", missing).filled()
         return self.agreed_rows(column, self.table.text(column)[0], filled)
 
     def texts(self, column: str, missing: tuple[str, ...] = ()) -> np.ndarray:

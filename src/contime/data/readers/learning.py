@@ -75,7 +75,7 @@ class Learner:
         taken = {name_key(v.name) for v, _ in self._found if v.static and origin != "timed rows"}
         variables = list(variables)
         if _is_melted(sheet, variables):
-            filled = sheet.cells.filled
+            filled = sheet.cells.filled()
             variables = [(name, rows[filled[rows]]) for name, rows in variables]
         bare = _bare(sheet, variables)
         for name, own in variables:
@@ -232,7 +232,7 @@ def _is_melted(sheet: Sheet, variables: list[tuple[str, np.ndarray]]) -> bool:
     """Whether a long table is a wide one melted with its gaps, so that an empty row is no event."""
     if sheet.which is None or len({len(rows) for _, rows in variables}) != 1:
         return False
-    filled = sheet.cells.filled
+    filled = sheet.cells.filled()
     return any(filled[rows].any() and not filled[rows].all() for _, rows in variables)
 
 

@@ -70,7 +70,7 @@ class Measurements:
         """The rows of a long table, or the values of a wide one: about its observations."""
         if "variable" in self.table.roles:
             return len(self.table)
-        return sum(int(np.count_nonzero(sheet.cells.filled)) for sheet in self.sheets)
+        return sum(int(np.count_nonzero(sheet.cells.filled())) for sheet in self.sheets)
 
     def batches(self) -> Iterator[slice]:
         """Slices of the series that cover them all."""

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from contime.data.readers.arrays import spans
+from contime.data.readers.arrays import ranks, spans
 from contime.data.readers.table import Table
 from contime.data.readers.times import Times, read_times
 from contime.data.series import stable_order
@@ -41,36 +40,29 @@ class Moments:
     @classmethod
     def read(cls, table: Table, decimal: str, dates: str | None) -> "Moments":
         column = table.roles["time"]
-        begins = np.flatnonzero(_changes(table, table.roles["id"]) | _changes(table, column))
-        heads = table.take(begins, column)
+        changes = _changes(table, table.roles["id"]) | _changes(table, column)
+        bounds = np.flatnonzero(np.append(changes, True)).astype(np.int32)
+        heads = table.take(bounds[:-1], column)
         series, ids = heads.ids()
-        times = read_times(heads, column, decimal, dates)
-        return cls.of_runs(ids, series, times, np.append(begins, len(table)))
+        return cls.of_runs(ids, series, read_times(heads, column, decimal, dates), bounds)
 
     @classmethod
     def of_runs(
         cls, ids: np.ndarray, series: np.ndarray, times: Times, bounds: np.ndarray
     ) -> "Moments":
         """From the runs in the file's order. Run `i` is the rows `bounds[i]:bounds[i + 1]`."""
-        if _rise(series, times.sortable).all():
+        if _rise(series, times.sortable):
             return cls(ids, series, times, bounds)
-        bounds = bounds.astype(np.int32)
-        by_series = stable_order(series)
-        series, time = series[by_series], times.sortable[by_series]
-        if _rise(series, time).all():
-            by_time = np.arange(len(time))
-        else:
-            by_time = stable_order(_time_within_series(series, time))
-        new = np.append(True, _rise(series, time[by_time]))
+        ranked, new = _sorted(series, times)
         moment = np.empty(len(new), np.int32)
-        moment[by_time] = np.cumsum(new, dtype=np.int32) - 1
-        runs = Runs(moment, bounds[by_series])
+        moment[ranked] = np.cumsum(new, dtype=np.int32) - 1
+        by_series = stable_order(series).astype(np.int32)
+        runs = Runs(moment[by_series], bounds[by_series])
 
-        ranked = by_series[by_time]
-        counts = np.diff(bounds)[ranked]
+        counts, firsts = np.diff(bounds)[ranked], ranked[new]
         order = spans(bounds[ranked], counts)
-        bounds = np.append((np.cumsum(counts) - counts)[new], len(order))
-        return cls(ids, series[new], times.take(ranked[new]), bounds, order, runs)
+        bounds = np.append(0, np.cumsum(np.add.reduceat(counts, np.flatnonzero(new))))
+        return cls(ids, series[firsts], times.take(firsts), bounds, order, runs)
 
     def __len__(self) -> int:
         return len(self.series)
@@ -87,13 +79,13 @@ class Moments:
         return np.argsort(first if self.order is None else np.minimum.reduceat(self.order, first))
 
     def rows(self, part: slice, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of some moments, each with its moment's number, but for those numbered -1."""
+        """The rows of some moments, each with its moment's of `numbers`, unless that is -1."""
         bounds = self.bounds[part.start : part.stop + 1]
         if self.order is None:
-            rows = np.arange(bounds[0], bounds[-1])
+            rows = np.arange(bounds[0], bounds[-1], dtype=np.intp)
         else:
             rows = self.order[bounds[0] : bounds[-1]].astype(np.intp)
-        each = numbers[part].repeat(np.diff(bounds))
+        each = numbers.repeat(np.diff(bounds))
         return (rows, each) if (kept := each >= 0).all() else (rows[kept], each[kept])
 
     def spread(self, values: np.ndarray) -> np.ndarray:
@@ -118,13 +110,16 @@ def _changes(table: Table, column: str) -> np.ndarray:
     return np.append(True, plain[1:] != plain[:-1])
 
 
-def _rise(series: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """[pairs − 1] whether each pair is followed by a greater one."""
-    return (series[1:] > series[:-1]) | ((series[1:] == series[:-1]) & (time[1:] > time[:-1]))
+def _rise(series: np.ndarray, time: np.ndarray) -> bool:
+    """Whether each pair is followed by a greater one."""
+    later = (series[1:] == series[:-1]) & (time[1:] > time[:-1])
+    return bool((later | (series[1:] > series[:-1])).all())
 
 
-def _time_within_series(series: np.ndarray, time: np.ndarray) -> np.ndarray:
-    """Whole numbers that sort as the pairs do. Only the distinct times are compared."""
-    coded = pa.array(time).dictionary_encode()
-    rank = np.unique(coded.dictionary.to_numpy(), return_inverse=True)[1]
-    return series * np.int64(len(rank)) + rank.take(coded.indices.to_numpy())
+def _sorted(series: np.ndarray, times: Times) -> tuple[np.ndarray, np.ndarray]:
+    """The stable order of the pairs, and for each in that order whether it is a new one."""
+    key = ranks(times.sortable)
+    key += series * (key.max() + 1)
+    order = stable_order(key).astype(np.int32)
+    key = key[order]
+    return order, np.append(True, key[1:] != key[:-1])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from contime.data.readers.arrays import spans
+from contime.data.readers.arrays import ranks, spans
 from contime.data.readers.cells import MAX_VALUE, Cells, Holds
 from contime.data.readers.messages import listed, notify
 from contime.data.readers.names import name_key
@@ -28,7 +28,7 @@ class Sheet:
     @classmethod
     def long(cls, table: Table, cells: Cells) -> "Sheet":
         codes, written = table.text(table.roles["variable"])
-        if "" in written and (nameless := (codes == written.index("")) & cells.filled).any():
+        if "" in written and (nameless := (codes == written.index("")) & cells.filled()).any():
             raise table.error(np.argmax(nameless), "a value has no variable")
         spellings: dict[str, list[str]] = {}
         for name in sorted(written):
@@ -43,7 +43,7 @@ class Sheet:
     def variables(self, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         """Each variable's name and its part of `rows`. An empty cell of a wide table is no part."""
         if self.which is None:
-            yield self.names[0], rows[self.cells.filled[rows]]
+            yield self.names[0], rows[self.cells.filled()[rows]]
             return
         which = self.which[rows]
         ends = np.cumsum(np.bincount(which, minlength=len(self.names)))
@@ -54,16 +54,16 @@ class Sheet:
         """The names that have a value in some row."""
         if self.which is None:
             return self.names
-        return [self.names[i] for i in np.flatnonzero(np.bincount(self.which[self.cells.filled]))]
+        return [self.names[i] for i in np.flatnonzero(np.bincount(self.which[self.cells.filled()]))]
 
     def marks(self, chosen: list[bool], filled: bool) -> np.ndarray:
         """[rows] whether a row is of a `chosen` name, and if that is asked for, has a value."""
         if not any(chosen):
             return np.zeros(len(self.table), bool)
         if self.which is None:
-            return self.cells.filled
+            return self.cells.filled()
         named = np.ones(len(self.table), bool) if all(chosen) else np.array(chosen)[self.which]
-        return named & self.cells.filled if filled else named
+        return named & self.cells.filled() if filled else named
 
     def encode(
         self, rows: np.ndarray, tags: np.ndarray, variables: list[Variable | None]
@@ -73,7 +73,7 @@ class Sheet:
         `variables` go with `names`.
         """
         if self.which is None:
-            filled = np.flatnonzero(self.cells.filled.take(rows))
+            filled = np.flatnonzero(self.cells.holds.take(self.cells.entries(rows)) >= Holds.NUMBER)
             rows, tags, which = rows[filled], tags[filled], np.zeros(len(filled), np.int8)
         else:
             which = self.which.take(rows)
@@ -91,7 +91,7 @@ class Sheet:
         rest = rest[event | (self.cells.holds[entry[rest]] >= Holds.NUMBER)]
         rest = rest[stable_order(rows[rest])]  # so that an error names the first line
         # Typed numbers have an entry for each row, so like ones are told by their value.
-        cell = entry[rest] if self.cells.codes is not None else _ranks(value[rest])
+        cell = entry[rest] if self.cells.codes is not None else ranks(value[rest])
         pair = cell.astype(np.int64) * len(variables) + which[rest]
         _, first, kind = np.unique(pair, return_index=True, return_inverse=True)
         found: list[list[tuple[int, float]]] = [[] for _ in first]
@@ -116,7 +116,3 @@ class Sheet:
             return variable.encode(cell)
         except InputError as error:
             raise self.table.error(row, str(error)) from None
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    return np.unique(values, return_inverse=True)[1]

@@ -154,7 +154,7 @@ def _attributes(
         (name, rows)
         for name, rows in sheet.variables(timeless)
         if not measured[name]
-        or 2 * len(distinct(owner[rows[sheet.cells.filled[rows]]])) > measured[name]
+        or 2 * len(distinct(owner[rows[sheet.cells.filled()[rows]]])) > measured[name]
     ]
 
 
