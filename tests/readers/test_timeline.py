@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from contime import Dialect, InputError, InputNotice
 from contime.data.readers import Reading, read_new, read_training
-from contime.data.readers.timestamps import parse_iso, parse_timestamp
+from contime.data.readers.timestamps import parse_many, parse_timestamp
 
 AFTERNOON = 1711893900 * 10**6  # 2024-03-31 14:05 UTC
 
@@ -140,16 +140,27 @@ def test_a_measurement_needs_its_time(times):
 
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(
-    st.sampled_from(["2024-02-29", "2023-02-29", "1969-12-31", "0000-01-01", "9999-13-01"]),
-    st.sampled_from(["", "T14", " 14:05", "T24:00", " 23:59:60", "T14:05:09", " 14:61", "T1405"]),
-    st.sampled_from(["", "", ".5", ".", ".123456", ".1234567"]),
+    st.sampled_from(
+        ["2024-02-29", "2023-02-29", "1969-12-31", "0000-01-01", "13/2/2024", "1.2.24"]
+    ),
+    st.sampled_from(["", "T14", " 14:05", " 24:00", " 23:59:60", "T14:05:09", " 2:05", "T1405"]),
+    st.sampled_from(["", "", ".5", ".", ".123456", ".1234567", " PM"]),
     st.sampled_from(["", "", "Z", "+02", "-0330", "+05:45", "+24:00", "+02:60", "+2"]),
+    st.sampled_from([None, "day-first", "month-first"]),
 )
-def test_timestamps_read_all_at_once_are_those_read_one_by_one(day, clock, fraction, zone):
-    if found := parse_iso(pa.array([text := day + clock + fraction + zone])):
-        assert (found[0].item(), found[1]) == parse_timestamp(text, None)
+def test_timestamps_read_at_once_are_those_read_one_by_one(day, clock, more, zone, dates):
+    if found := parse_many(pa.array([text := day + clock + more + zone]), dates):
+        assert (found[0].item(), found[1]) == parse_timestamp(text, dates)
 
 
-def test_iso_timestamps_are_read_all_at_once():
-    assert parse_iso(pa.array(["2024-03-31 14:05"])) == (AFTERNOON, False)
-    assert parse_iso(pa.array(["2024-03-31T16:05:00+02:00"])) == (AFTERNOON, True)
+@pytest.mark.parametrize(
+    ("text", "zoned", "dates"),
+    [
+        ("2024-03-31 14:05", False, None),
+        ("2024-03-31T16:05:00+02:00", True, None),
+        ("31.03.2024 14:05", False, "day-first"),
+        ("3/31/2024 2:05 PM UTC", True, "month-first"),
+    ],
+)
+def test_the_commonest_timestamps_are_read_at_once(text, zoned, dates):
+    assert parse_many(pa.array([text]), None) == (AFTERNOON, zoned, dates)

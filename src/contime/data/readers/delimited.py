@@ -8,7 +8,8 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, pairwise
+from itertools import islice
+from operator import ne
 from typing import cast
 
 import pyarrow as pa
@@ -196,7 +197,7 @@ class DelimitedText:
 
 
 def _has_runs(cells: tuple[bytes, ...]) -> bool:
-    return 10 * sum(cell != above for above, cell in pairwise(cells)) < len(cells)
+    return 10 * sum(map(ne, cells, cells[1:])) < len(cells)
 
 
 def _encoded_by_runs(column: pa.ChunkedArray) -> pa.Array:

@@ -9,7 +9,12 @@ import pyarrow as pa
 from contime.data.readers.messages import quoted
 from contime.data.readers.numbers import is_gap, read_numbers
 from contime.data.readers.table import Table
-from contime.data.readers.timestamps import parse_duration, parse_iso, parse_timestamp, proven_order
+from contime.data.readers.timestamps import (
+    parse_duration,
+    parse_many,
+    parse_timestamp,
+    proven_order,
+)
 from contime.errors import InputError
 
 MAX_TIME = 1e19  # room for nanoseconds since 1970
@@ -83,9 +88,9 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
     if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in sample) >= len(sample):
         return _from_numbers(table, column, decimal)
     time = np.full(len(written), _NO_TIME)
-    if iso := parse_iso(written.take(given)):
-        time[given] = iso[0]
-        return Times(time[codes], "timestamps", iso[1], dates)
+    if found := parse_many(written.take(given), dates):
+        time[given] = found[0]
+        return Times(time[codes], "timestamps", *found[1:])
 
     cells = written.to_pylist()
     if 2 * sum(parse_duration(cell) is not None for cell in sample) >= len(sample):
@@ -97,7 +102,7 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
             hours[code] = length
         return Times(hours[codes], "durations")
 
-    dates = dates or next(filter(None, map(proven_order, cells)), None)
+    dates = dates or proven_order(cells)
     zoned = np.zeros(len(cells), bool)
     for code in given.tolist():
         try:

@@ -4,6 +4,7 @@ Only complete, listed forms are read: a general parser fills in or swaps what it
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
@@ -29,6 +30,7 @@ _MONTHS = {
 
 _ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
 _DAY_AND_CLOCK = re.compile(r"(.+?)(?:(?:t|,?\s+(?:at\s)?|:)(\d\d?:\d\d.*))?")
+_DIGITS_AND_CLOCK = r"^(?P<day>[\d./-]{6,10}) (?P<clock>\d\d?:\d\d.{0,30})$"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
@@ -56,7 +58,7 @@ def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
             return (moment - (_UTC_EPOCH if zoned else _EPOCH)) // _MICROSECOND, zoned
         day, clock = _split(text)
         within_day, zoned = _clock(clock) if clock else (0, False)
-        return (_day(day, dates) - _EPOCH.date()) // _MICROSECOND + within_day, zoned
+        return _midnight(day, dates) + within_day, zoned
     except OpenOrderError:
         raise OpenOrderError(
             f"{quoted(text)} may be day-first or month-first; "
@@ -70,13 +72,28 @@ def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
         ) from None
 
 
-def parse_iso(cells: pa.Array) -> tuple[np.ndarray, bool] | None:
-    """`parse_timestamp` of many cells at once; None unless all are plain ISO 8601, and alike."""
+def parse_many(cells: pa.Array, dates: str | None) -> tuple[np.ndarray, bool, str | None] | None:
+    """`parse_timestamp` of a column at once, and the order of day and month, given or proven.
+
+    None unless all its cells are valid, alike in having a zone, and of the commonest forms.
+    """
     if pc.all(pc.match_substring_regex(cells, f"^{_ISO.pattern}$")).as_py():
         for zone in (None, "UTC"):  # Arrow insists on a zone in all cells or in none
             with suppress(pa.ArrowInvalid):
-                return cells.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy(), bool(zone)
-    return None
+                time = cells.cast(pa.timestamp("us", zone)).cast(pa.int64())
+                return time.to_numpy(), bool(zone), dates
+    if (parts := pc.extract_regex(cells, _DIGITS_AND_CLOCK)).null_count:
+        return None
+    # There are far fewer days, and times of day, than timestamps.
+    days, clocks = (part.dictionary_encode() for part in parts.flatten())
+    dates = dates or proven_order(days.dictionary.to_pylist())
+    try:
+        midnight = np.array([_midnight(day, dates) for day in days.dictionary.to_pylist()])
+        since, zoned = np.array([_clock(text.lower()) for text in clocks.dictionary.to_pylist()]).T
+    except (ValueError, OpenOrderError):
+        return None
+    time = midnight[days.indices.to_numpy()] + since[clocks.indices.to_numpy()]
+    return (time, bool(zoned.any()), dates) if zoned.any() == zoned.all() else None
 
 
 def parse_duration(text: str) -> float | None:
@@ -88,12 +105,12 @@ def parse_duration(text: str) -> float | None:
     return (int(days or 0) * 86400 + (-clock if sign == "-" else clock)) / 3600
 
 
-def proven_order(text: str) -> str | None:
-    """The order that a date such as 31/01/2024 proves. 31/01/24 might start with its year."""
-    parts = _YEAR_LAST.match(text)
-    if not parts or len(parts[3]) < 4 or (int(parts[1]) > 12) == (int(parts[2]) > 12):
-        return None
-    return "day-first" if int(parts[1]) > 12 else "month-first"
+def proven_order(texts: Iterable[str]) -> str | None:
+    """The order that the first date like 31/01/2024 proves. 31/01/24 might start with its year."""
+    for parts in filter(None, map(_YEAR_LAST.match, texts)):
+        if len(parts[3]) == 4 and (int(parts[1]) > 12) != (int(parts[2]) > 12):
+            return "day-first" if int(parts[1]) > 12 else "month-first"
+    return None
 
 
 def format_timestamp(microseconds: int, zoned: bool) -> str:
@@ -110,6 +127,10 @@ def _split(text: str) -> tuple[str, str | None]:
 
 
 @lru_cache(maxsize=1 << 14)
+def _midnight(day: str, dates: str | None) -> int:
+    return (_day(day, dates) - _EPOCH.date()) // _MICROSECOND
+
+
 def _day(text: str, dates: str | None) -> date:
     text = _WEEKDAY.sub("", text)
     if parts := _YEAR_FIRST.fullmatch(text):
@@ -121,7 +142,7 @@ def _day(text: str, dates: str | None) -> date:
     if not (parts := _YEAR_LAST.fullmatch(text)):
         raise ValueError
     first, second = int(parts[1]), int(parts[2])
-    dates = dates or proven_order(text)
+    dates = dates or proven_order([text])
     if dates is None and (first != second or len(parts[3]) < 4):
         raise OpenOrderError
     day, month = (first, second) if dates == "day-first" else (second, first)
