@@ -330,3 +330,10 @@ def test_durations_are_hours():
     stream.push("a", pd.Timedelta("90min"), "systolic", 120)
     with pytest.warns(InputNotice, match="leaps from 1.5 to 96"):
         stream.push("a", np.timedelta64(4, "D"))
+
+
+def test_a_missing_code_is_a_gap_under_any_spelling_of_its_variable():
+    predictor = replace(fitted(), schema=replace(fitted().schema, reading=Reading(missing=[-1])))
+    gaps = [(name, time, variable.upper(), -1.0) for name, time, variable, _ in LIVE]
+    rows = [row for pair in zip(LIVE, gaps, strict=True) for row in pair]
+    assert streamed(rows, predictor)[0] == streamed(LIVE)[0] != streamed(rows)[0]
