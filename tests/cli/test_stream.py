@@ -334,6 +334,8 @@ def test_durations_are_hours():
 
 def test_a_missing_code_is_a_gap_under_any_spelling_of_its_variable():
     predictor = replace(fitted(), schema=replace(fitted().schema, reading=Reading(missing=[-1])))
-    gaps = [(name, time, variable.upper(), -1.0) for name, time, variable, _ in LIVE]
-    rows = [row for pair in zip(LIVE, gaps, strict=True) for row in pair]
-    assert streamed(rows, predictor)[0] == streamed(LIVE)[0] != streamed(rows)[0]
+    coded, empty = (
+        [line for row in LIVE for line in (row, (*row[:2], row[2].upper(), gap))]
+        for gap in (-1.0, None)
+    )
+    assert streamed(coded, predictor)[0] == streamed(empty)[0] != streamed(coded)[0]
