@@ -46,6 +46,7 @@ class Examples:
     inputs: Inputs
     labels: np.ndarray  # [n], from 0 to the number of classes − 1
     patients: np.ndarray | None = None  # [n], where a patient may have several notes
+    groups: np.ndarray | None = None  # [n], where some rows belong together, as copies do
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,7 @@ class Problem:
     seed: int
     device: Device
     progress: Progress
+    emphasis: np.ndarray | None = None  # [width], from features that ask for `relevance.Guide`
 
 
 class Predictor(Protocol):

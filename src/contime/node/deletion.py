@@ -63,10 +63,10 @@ def _by_word(model: Model, notes: Sequence[str], scores: Matrix) -> tuple[Tfidf,
     """Other columns, such as word pieces, summed for each word, with these notes' frequencies."""
     terms = Tfidf.fit(notes, Settings(words=10**9, ngrams=1), "cpu")[0]
     columns, summed = vocabulary.positions(terms.words), []
-    for note, row in zip(notes, scores, strict=True):
+    for row, note in enumerate(notes):
         placed = terms.read(note)
         where = np.zeros(len(placed), int), np.array([columns[w.text] for w in placed], int)
-        weights = word_weights(model, note, placed, [row])[:, 0]
+        weights = word_weights(model, note, placed, [scores], row)[:, 0]
         summed.append(sparse.csr_matrix((weights, where), (1, len(columns))))
     return terms, sparse.vstack(summed, format="csr")
 

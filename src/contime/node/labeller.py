@@ -1,6 +1,8 @@
 """A fitted classifier as its file holds it. Using one needs no scikit-learn."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -49,11 +51,17 @@ class Labeller:
 
     def note_unknown(self, ids: Any, notes: Any) -> None:
         """Readers already tell of empty notes."""
-        # The start of a long note nearly always settles it.
+
+        def starts(note: str) -> Iterator[str]:
+            """The first few words nearly always settle it."""
+            yield from (note[:length].rpartition(" ")[0] for length in (16, 64))
+            yield note
+
+        knows_no_word = cache(self.knows_no_word)  # many notes start alike
         unknown = [
             name
             for name, note in zip(ids, notes, strict=True)
-            if note and all(map(self.knows_no_word, (note[:40].rpartition(" ")[0], note)))
+            if note and all(map(knows_no_word, starts(note)))
         ]
         if unknown:
             notify(

@@ -6,15 +6,14 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import mean_norm
 from contime.node.quality import merit
+from contime.node.relevance import Guide
 from contime.node.settings import FloatOrZero, Settings
 
 PATH = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
-PRIOR_NOTES, FLOOR = 40, 0.2  # of `relevance`; chosen on NEISS narratives of 2017
 ABSENT = -20.0  # the logit of a class with no training row
 
 
@@ -54,10 +53,9 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
         warm_start=True,
         class_weight="balanced" if settings.balanced else None,
     )
-    x, stretch = train.inputs, np.ones(problem.shape.width, np.float32)
-    if settings.terms == "rich" and sparse.issparse(x):
-        stretch = relevance(x, train.labels)
-        x = x @ sparse.diags(stretch)
+    guide, x = None, train.inputs
+    if problem.emphasis is not None:
+        guide, x = Guide.fit(train, problem.emphasis, problem.seed)
     scale = mean_norm(x, 2)  # so that one path suits TF-IDF, pixels and embeddings
     path = (settings.c,) if settings.c else PATH
     curves: dict[str, list[float]] = defaultdict(list)
@@ -66,7 +64,7 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
             regression.set_params(C=c / scale).fit(x, train.labels)
-        linear = _as_linear(regression, stretch, problem.shape)
+        linear = _as_linear(regression, guide, problem.shape)
         now = merit(validation.labels, linear.probability(validation.inputs), settings)
         # AUROC is nearly flat along the path, and would pick timid probabilities by chance.
         fits.append((now[::-1] if settings.metric == "auroc" else now, linear))
@@ -81,23 +79,13 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
     return Trained(fits[best][1], dict(curves), facts)
 
 
-def relevance(x: Matrix, labels: np.ndarray) -> np.ndarray:
-    """[width] how far each term alone moves the log-odds of a class.
-
-    Stretching a column by this lightens its penalty, as in NBSVM (Wang and Manning 2012).
-    """
-    member = labels[:, None] == np.unique(labels)
-    prior, holding = member.mean(0), (x > 0).T @ member.astype(np.float32)
-    share = (holding + PRIOR_NOTES * prior) / (holding.sum(1, keepdims=True) + PRIOR_NOTES)
-    moved = np.log(share / (1 - share)) - np.log(prior / (1 - prior))
-    return (np.abs(moved).max(1) + FLOOR).astype(np.float32)
-
-
-def _as_linear(regression: Any, stretch: np.ndarray, shape: Shape) -> Linear:
+def _as_linear(regression: Any, guide: Guide | None, shape: Shape) -> Linear:
+    fitted = regression.coef_.T, regression.intercept_
+    slopes, intercepts = guide.undo(*fitted) if guide else fitted
     weight = np.zeros((shape.width, shape.classes), dtype=np.float32)
     bias = np.full(shape.classes, ABSENT, dtype=np.float32)
     # For two classes scikit-learn keeps only the log-odds of the second.
     halves = np.array([-0.5, 0.5]) if len(regression.classes_) == 2 else 1.0
-    weight[:, regression.classes_] = regression.coef_.T * halves * stretch[:, None]
-    bias[regression.classes_] = regression.intercept_ * halves
+    weight[:, regression.classes_] = slopes * halves
+    bias[regression.classes_] = intercepts * halves
     return Linear(weight, bias)

@@ -13,6 +13,13 @@ def chunks(x: Matrix, size: int) -> Iterator[Matrix]:
         yield x[start : start + size]
 
 
+def dense_row(x: sparse.csr_matrix, row: int) -> np.ndarray:
+    """Without the matrix that `x[row].toarray()` would take long to build and check."""
+    entries, dense = slice(*x.indptr[row : row + 2]), np.zeros(x.shape[1], x.dtype)
+    dense[x.indices[entries]] = x.data[entries]
+    return dense
+
+
 def mean_norm(x: Matrix, order: int) -> float:
     """The mean over rows of Σ |x|^order."""
     values = x.data if sparse.issparse(x) else x

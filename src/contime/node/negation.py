@@ -3,28 +3,34 @@
 import re
 from collections.abc import Sequence
 
-from contime.node.words import Word
-
 NOT = "¬"  # before a denied word, which makes it a term of its own
 SCOPE = 6  # words
 _LISTING = {"denies", "denied", "deny", "denying"}  # these govern a whole list
 _CUES = {"no", "not", "without", "never", "neither", "cannot", *_LISTING}
 _CUE_PAIRS = {("negative", "for"), ("neg", "for"), ("free", "of"), ("absence", "of"), ("w", "o")}
+_SECONDS = {second for _, second in _CUE_PAIRS}
 _EITHER = {"or", "nor"}
 _TURNS = {"but", "however", "although", "though", "except", "with", "has", "reports", "dx", ">"}
 _CLAUSE_END = re.compile(r"[.;:\n()]")
 _LOOK_AHEAD = 12  # words, for the "or" that closes a list
 
 
-def mark_denied(placed: Sequence[Word], gaps: Sequence[str]) -> None:
-    """Put `NOT` before each word in the scope of a cue such as "no", in place."""
-    texts = [word.text for word in placed]
-    for i, text in enumerate(texts):
-        if text in _CUES or text.endswith("n't") or (i and (texts[i - 1], text) in _CUE_PAIRS):
-            for j in _scope(texts, gaps, i):
-                placed[j].tied |= j == i + 1
-                if texts[j][0].isalpha() and texts[j] not in _CUES:
-                    placed[j].text = NOT + texts[j]
+def mark_denied(texts: list[str], gaps: Sequence[str]) -> list[int]:
+    """Put `NOT` before each word in the scope of a cue such as "no", in place.
+
+    Returns where each scope starts.
+    """
+    scopes = [
+        _scope(texts, gaps, i)
+        for i, text in enumerate(texts)
+        if text in _CUES
+        or ("'" in text and text.endswith("n't"))
+        or (text in _SECONDS and i and (texts[i - 1], text) in _CUE_PAIRS)
+    ]
+    for j in (j for scope in scopes for j in scope):
+        if texts[j][0].isalpha() and texts[j] not in _CUES:
+            texts[j] = NOT + texts[j]
+    return [scope.start for scope in scopes if scope]
 
 
 def _scope(texts: Sequence[str], gaps: Sequence[str], cue: int) -> range:

@@ -8,7 +8,7 @@ import numpy as np
 
 from contime.errors import InputError
 from contime.evaluation.page import render
-from contime.node import inputs
+from contime.node.corpus import Corpus
 from contime.node.labeller import Labeller
 from contime.node.negation import NOT
 from contime.node.phrases import Phrase, phrases
@@ -52,7 +52,7 @@ def labeller_page(labeller: Labeller, ids: Sequence[Any], texts: Sequence[str]) 
         )
     if len(ids) != len(texts):
         raise InputError(f"there are {len(ids)} ids for {len(texts)} notes")
-    model, notes, card = labeller.model, inputs.texts(texts), labeller.card
+    model, notes, card = labeller.model, Corpus.of(texts), labeller.card
     found, probability = phrases(model, notes, labeller.links), model.predict_proba(notes)
     labels, shown = labeller.choose(probability), []
     for i, (name, note) in enumerate(zip(ids, notes, strict=True)):

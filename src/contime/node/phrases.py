@@ -8,6 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from contime.node import vocabulary
+from contime.node.contract import Inputs
+from contime.node.corpus import Corpus
 from contime.node.highlight import word_weights
 from contime.node.model import Model
 from contime.node.negation import NOT
@@ -35,7 +37,7 @@ class Phrase:
         return " ".join(["no"] * names[0].startswith(NOT) + [n.removeprefix(NOT) for n in names])
 
 
-def learn_links(model: Model, notes: Sequence[str], privacy: Privacy) -> list[str]:
+def learn_links(model: Model, notes: Inputs, privacy: Privacy) -> list[str]:
     """The pairs of words that mostly come together, and that several patients' notes hold."""
     placed = [model.features.read(note) for note in notes]
     single, uses = vocabulary.tally([[word.text for word in words] for words in placed])
@@ -44,7 +46,7 @@ def learn_links(model: Model, notes: Sequence[str], privacy: Privacy) -> list[st
         [list(filter(None, _pairs(*each))) for each in zip(notes, placed, strict=True)]
     )
     together, links = np.asarray(counts.sum(0)).ravel(), []
-    for i in np.flatnonzero(privacy.allows(counts)):
+    for i in privacy.kept(pairs, counts):
         each = [total.get(word, 0) for word in pairs[i].split(" ")]
         if together[i] >= max(OF_RARER * min(each), OF_COMMONER * max(each)):
             links.append(pairs[i])
@@ -60,14 +62,15 @@ def _pairs(note: str, placed: Sequence[Word]) -> list[str]:
     ]
 
 
-def weighed_words(model: Model, notes: Sequence[str]) -> Iterator[tuple[list[Word], np.ndarray]]:
+def weighed_words(model: Model, notes: Inputs) -> Iterator[tuple[list[Word], np.ndarray]]:
     """Each note's words, and what they add to each class: [words, classes]."""
-    for note, *rows in zip(notes, *saliency_by_class(model, notes), strict=True):
+    scores = saliency_by_class(model, Corpus.of(notes))
+    for row, note in enumerate(notes):
         placed = model.features.read(note)
-        yield placed, word_weights(model, note, placed, rows)
+        yield placed, word_weights(model, note, placed, scores, row)
 
 
-def phrases(model: Model, notes: Sequence[str], links: Collection[str]) -> list[list[Phrase]]:
+def phrases(model: Model, notes: Inputs, links: Collection[str]) -> list[list[Phrase]]:
     """Every word of a note is in one phrase, so their weights add up to the note's saliency."""
     linked, found = set(links), []
     for note, (placed, weights) in zip(notes, weighed_words(model, notes), strict=True):
@@ -81,7 +84,7 @@ def phrases(model: Model, notes: Sequence[str], links: Collection[str]) -> list[
 
 
 def top_phrases(
-    model: Model, notes: Sequence[str], links: Collection[str], privacy: Privacy, count: int
+    model: Model, notes: Inputs, links: Collection[str], privacy: Privacy, count: int
 ) -> list[list[tuple[str, float]]]:
     """For each class, the phrases that add most to its evidence, on average over the notes."""
     found = phrases(model, notes, links)
@@ -89,7 +92,7 @@ def top_phrases(
     for phrase in (phrase for note in found for phrase in note):
         totals[phrase.name] += phrase.weights
     names, counts = vocabulary.tally([[phrase.name for phrase in note] for note in found])
-    allowed = np.flatnonzero(privacy.allows(counts))
+    allowed = privacy.kept(names, counts)
     sums = np.reshape([totals[names[i]] for i in allowed], (-1, model.classes))
     uses = np.asarray(counts.sum(0)).ravel()[allowed]
     top = []

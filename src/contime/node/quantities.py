@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contime.node.vocabulary import Privacy
-from contime.node.words import NUMBER, Word
+from contime.node.words import NUMBER
 
 QUANTILES = (0.0, 0.08, 0.2, 0.35, 0.5, 0.65, 0.8, 0.92, 1.0)
 RAMPS = len(QUANTILES) - 1  # the first half lie below the median
@@ -31,26 +31,26 @@ class Measurement(NamedTuple):
     word: int  # and of the word that names it
 
 
-def measurements(placed: Sequence[Word], gaps: Sequence[str]) -> Iterator[Measurement]:
+def measurements(words: Sequence[str], gaps: Sequence[str]) -> Iterator[Measurement]:
     named = None  # the latest number that has a word before it
-    for i, word in enumerate(placed):
-        match = word.text[-1].isdigit() and _NUMBER.fullmatch(word.text)
+    for i, word in enumerate(words):
+        match = word[-1].isdigit() and _NUMBER.fullmatch(word)
         if not match or (value := _value(match[2])) is None:
             continue
-        if i and placed[i - 1].text == "-" and not gaps[i]:
+        if i and words[i - 1] == "-" and not gaps[i]:
             value = -value
         if match[1]:
             named = Measurement(f"{match[1].rstrip('-')} #", value, i, i)
         elif named and named.number == i - 1 and gaps[i] == "/" and "/" not in named.name:
             named = Measurement(f"{named.name}/#", value, i, named.word)
-        elif (j := _word_before(placed, gaps, i)) is not None:
-            named = Measurement(f"{placed[j].text} #", value, i, j)
+        elif (j := _word_before(words, gaps, i)) is not None:
+            named = Measurement(f"{words[j]} #", value, i, j)
         if named and named.number == i:
             yield named
-        if _has_unit(placed, gaps, i):
-            yield Measurement(f"# {placed[i + 1].text}", value, i, i + 1)
+        if _has_unit(words, gaps, i):
+            yield Measurement(f"# {words[i + 1]}", value, i, i + 1)
             # Units are spelt in many ways (y, yo, yrs, years) that begin alike.
-            yield Measurement(f"# {placed[i + 1].text[0]}…", value, i, i + 1)
+            yield Measurement(f"# {words[i + 1][0]}…", value, i, i + 1)
 
 
 def _value(digits: str) -> float | None:
@@ -59,22 +59,22 @@ def _value(digits: str) -> float | None:
     return float(digits) if digits.count(".") < 2 and len(digits) < 16 else None
 
 
-def _word_before(placed: Sequence[Word], gaps: Sequence[str], number: int) -> int | None:
+def _word_before(words: Sequence[str], gaps: Sequence[str], number: int) -> int | None:
     for j in range(number - 1, max(number - 4, -1), -1):
         if _BREAK.search(gaps[j + 1]):
             break
-        if placed[j].text not in _BETWEEN:
-            return None if placed[j].text[0].isdigit() else j
+        if words[j] not in _BETWEEN:
+            return None if words[j][0].isdigit() else j
     return None
 
 
-def _has_unit(placed: Sequence[Word], gaps: Sequence[str], number: int) -> bool:
+def _has_unit(words: Sequence[str], gaps: Sequence[str], number: int) -> bool:
     """In "HR 80 BP 120", BP names the next number and is no unit of 80."""
-    following = placed[number + 1 : number + 3]
-    if not following or not following[0].text[0].isalpha() or gaps[number + 1].strip(" -"):
+    following = words[number + 1 : number + 3]
+    if not following or not following[0][0].isalpha() or gaps[number + 1].strip(" -"):
         return False
-    names_next = len(following) == 2 and _word_before(placed, gaps, number + 2) == number + 1
-    return not gaps[number + 1] or not (names_next and following[1].text[0].isdigit())
+    names_next = len(following) == 2 and _word_before(words, gaps, number + 2) == number + 1
+    return not gaps[number + 1] or not (names_next and following[1][0].isdigit())
 
 
 def learn_cuts(

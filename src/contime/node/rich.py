@@ -1,7 +1,7 @@
 """Our features for real notes: words with negation, their spelling, and numbers as quantities."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from sys import intern
 from typing import Self
@@ -11,35 +11,36 @@ from scipy import sparse
 
 from contime.node import vocabulary
 from contime.node.contract import Device, Inputs, Matrix, Span
-from contime.node.inputs import texts, texts_with_words
+from contime.node.corpus import Corpus
+from contime.node.inputs import texts_with_words
 from contime.node.negation import mark_denied
 from contime.node.quantities import RAMPS, Measurement, learn_cuts, measurements, ramps
 from contime.node.settings import Settings
 from contime.node.vocabulary import Privacy
-from contime.node.words import Word, gaps, placed_runs, placed_words, runs
+from contime.node.words import Word, placed_runs, placed_words, runs, words_and_gaps
 
 FRAGMENT_LENGTHS = (3, 4, 5)
 LONGEST_WORD = 40  # a longer one is no word, and its fragments would be many
 # Against terms of unit length, and fragments likewise. Chosen on NEISS narratives of 2017.
 RAMP_SCALE = 0.2
+TERM_EMPHASIS = 0.6  # fragments are the better guide to new notes, so terms pay a higher penalty
 Measured = Sequence[Sequence[Measurement]]  # of each note
 
 
+def _parse(text: str) -> tuple[list[str], list[int], list[Measurement]]:
+    """A note's words, where each denial starts, and its measurements."""
+    words, gaps = words_and_gaps(text, "rich")
+    found = list(measurements(words, gaps))
+    return words, mark_denied(words, gaps), found
+
+
 def parse(text: str) -> tuple[list[Word], list[Measurement]]:
-    placed = placed_words(text, "rich")
-    between = gaps(text, placed)
-    found = list(measurements(placed, between))
-    mark_denied(placed, between)
+    placed, (words, denials, found) = placed_words(text, "rich"), _parse(text)
+    for word, marked in zip(placed, words, strict=True):
+        word.text = marked
+    for start in denials:
+        placed[start].tied = True
     return placed, found
-
-
-def _parse_all(notes: Sequence[str]) -> tuple[list[list[str]], list[list[Measurement]]]:
-    """Without the words' places, which would fill the memory."""
-    rows, measured = [], []
-    for placed, found in map(parse, notes):
-        rows.append([intern(word.text) for word in placed])
-        measured.append(found)
-    return rows, measured
 
 
 def fragments_of(word: str) -> list[str]:
@@ -48,6 +49,36 @@ def fragments_of(word: str) -> list[str]:
         return []
     marked = f"[{word}]"
     return [marked[i : i + n] for n in FRAGMENT_LENGTHS for i in range(len(marked) - n + 1)]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that some notes hold, before a model chooses from it."""
+
+    terms: list[str]
+    term_counts: Matrix  # [notes, terms]
+    fragments: list[str]
+    fragment_counts: Matrix  # [notes, fragments]
+    measured: Measured
+
+    @classmethod
+    def of(cls, notes: Sequence[str], ngrams: int) -> Self:
+        rows, measured = [], []
+        for words, _, found in map(_parse, notes):
+            rows.append(list(map(intern, words)))  # or copies of words would fill the memory
+            measured.append(found)
+        single, uses = vocabulary.tally(rows)
+        fragments, spelling = vocabulary.tally(map(fragments_of, single))
+        terms = vocabulary.tally(runs(row, ngrams) for row in rows)
+        return cls(*terms, fragments, uses @ spelling, measured)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            term_counts=self.term_counts[rows],
+            fragment_counts=self.fragment_counts[rows],
+            measured=[self.measured[row] for row in rows.tolist()],
+        )
 
 
 @dataclass(frozen=True)
@@ -66,29 +97,35 @@ class Rich:
     def fit(
         cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
     ) -> tuple[Self, Matrix]:
-        notes = texts_with_words(inputs, "rich")
+        texts_with_words(notes := Corpus.of(inputs), "rich")
         privacy = Privacy.of(notes, patients, settings.min_patients)
-        rows, measured = _parse_all(notes)
-        every_term = vocabulary.tally(runs(row, settings.ngrams) for row in rows)
-        terms, term_counts = vocabulary.commonest(*every_term, settings.words, privacy)
+        held: Contents = notes.read(Contents.of, settings.ngrams)
+        terms, term_counts = vocabulary.commonest(
+            held.terms, held.term_counts, settings.words, privacy
+        )
         privacy.require(terms)
-        single, uses = vocabulary.tally(rows)
-        names, spelling = vocabulary.tally(map(fragments_of, single))
-        limit = 2 * settings.words
-        fragments, fragment_counts = vocabulary.commonest(names, uses @ spelling, limit, privacy)
+        fragments, fragment_counts = vocabulary.commonest(
+            held.fragments, held.fragment_counts, 2 * settings.words, privacy
+        )
         features = cls(
             terms,
             vocabulary.inverse_frequency(term_counts),
             settings.ngrams,
             fragments,
             vocabulary.inverse_frequency(fragment_counts),
-            *learn_cuts(measured, privacy),
+            *learn_cuts(held.measured, privacy),
         )
-        return features, features._matrix(measured, term_counts, fragment_counts)
+        return features, features._matrix(held.measured, term_counts, fragment_counts)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.words) + len(self.fragments) + RAMPS * len(self.quantities),)
+
+    @property
+    def emphasis(self) -> np.ndarray:
+        """[width] a column's penalty in logistic regression falls with the square of this."""
+        is_term = np.arange(self.shape[0]) < len(self.words)
+        return np.where(is_term, TERM_EMPHASIS, 1).astype(np.float32)
 
     @cached_property
     def _terms(self) -> dict[str, int]:
@@ -103,11 +140,10 @@ class Rich:
         return vocabulary.positions(self.quantities)
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        rows, measured = _parse_all(texts(inputs))
-        terms = vocabulary.counted((runs(row, self.ngrams) for row in rows), self._terms)
-        single, uses = vocabulary.tally(rows)
-        spelling = vocabulary.counted(map(fragments_of, single), self._fragments)
-        return self._matrix(measured, terms, uses @ spelling)
+        held: Contents = Corpus.of(inputs).read(Contents.of, self.ngrams)
+        terms = vocabulary.among(held.terms, held.term_counts, self._terms)
+        fragments = vocabulary.among(held.fragments, held.fragment_counts, self._fragments)
+        return self._matrix(held.measured, terms, fragments)
 
     def _matrix(self, measured: Measured, terms: Matrix, fragments: Matrix) -> Matrix:
         spelt = vocabulary.weighed(fragments, self.fragment_idf)

@@ -22,6 +22,7 @@ from contime.evaluation.quality import Answers, assess
 from contime.node import note_tables, phrases
 from contime.node.assessment import evaluate_notes
 from contime.node.contract import Progress
+from contime.node.corpus import Corpus
 from contime.node.estimators import NodeClassifier, encoded
 from contime.node.labeller import Labeller
 from contime.node.linear import LinearSettings
@@ -108,7 +109,7 @@ class TextClassifier(NodeClassifier):
         flagging = Flagging(self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced)
         flagging.check(len(classes))
         patients = table["group"].to_numpy(str) if "group" in table else None
-        sample = Sample(texts, labels, note_groups(texts, patients), patients)
+        sample = Sample(Corpus.of(texts), labels, note_groups(texts, patients), patients)
 
         method = self._method()
         # The paper's model keeps the paper's state: one coordinate for each word.
@@ -173,7 +174,7 @@ class TextClassifier(NodeClassifier):
 
         A row for each note and a sparse column for each word that they hold.
         """
-        notes, target = self._notes(X)["text"].tolist(), self._target(label)
+        notes, target = Corpus.of(self._notes(X)["text"]), self._target(label)
         chosen = self.labeller.choose(self.model_.predict_proba(notes))
         cells: Counter[tuple[int, str]] = Counter()
         for row, (placed, weights) in enumerate(phrases.weighed_words(self.model_, notes)):
@@ -240,9 +241,9 @@ def _described(labeller: Labeller, sample: Sample, seed: int) -> Labeller:
     if not has_saliency(model):
         return labeller
     some = sample.take(np.random.default_rng(seed).permutation(len(sample.labels))[:DESCRIBED])
-    privacy = Privacy.of(some.inputs.tolist(), some.patients, model.settings.min_patients)
-    links = phrases.learn_links(model, some.inputs.tolist(), privacy)
+    privacy = Privacy.of(some.inputs, some.patients, model.settings.min_patients)
+    links = phrases.learn_links(model, some.inputs, privacy)
     count = DESCRIBED if model.method == LINEAR else DESCRIBED_BY_NETWORK
     privacy = replace(privacy, owners=privacy.owners[:count])
-    top = phrases.top_phrases(model, some.inputs[:count].tolist(), links, privacy, TOP_WORDS)
+    top = phrases.top_phrases(model, some.inputs[:count], links, privacy, TOP_WORDS)
     return replace(labeller, top_words=top, links=links)

@@ -15,6 +15,7 @@ from contime.errors import InputError
 from contime.evaluation import folds, scores
 from contime.node import tuning
 from contime.node.contract import Examples, Progress, Trial
+from contime.node.corpus import Corpus
 from contime.node.model import Model
 
 MIN_VALIDATION = 10  # fewer held-out rows than this would choose settings by chance
@@ -24,7 +25,7 @@ Split = tuple[np.ndarray, np.ndarray]  # the positions kept, and those set aside
 
 @dataclass(frozen=True)
 class Sample:
-    inputs: np.ndarray
+    inputs: Corpus | np.ndarray
     labels: np.ndarray  # [n], from 0 to the number of classes − 1
     groups: np.ndarray  # [n]; no split parts the rows of one
     patients: np.ndarray | None = None  # [n], where the user named them
@@ -35,7 +36,7 @@ class Sample:
 
     @property
     def examples(self) -> Examples:
-        return Examples(self.inputs, self.labels, self.patients)
+        return Examples(self.inputs, self.labels, self.patients, self.groups)
 
 
 def note_groups(texts: np.ndarray, patients: np.ndarray | None) -> np.ndarray:

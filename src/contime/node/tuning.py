@@ -70,7 +70,8 @@ def fit(
             held_out = replace(validation, inputs=features.transform(validation.inputs, where))
             prepared = key
         shape = Shape(features.shape, n_classes)
-        problem = Problem(replace(train, inputs=x), held_out, shape, seed, where, tell)
+        emphasis = getattr(features, "emphasis", None)
+        problem = Problem(replace(train, inputs=x), held_out, shape, seed, where, tell, emphasis)
         started = time.process_time()
         try:
             with seeded(where, seed):

@@ -16,6 +16,8 @@ import numpy as np
 from scipy import sparse
 
 from contime.errors import InputError
+from contime.node.contract import Inputs
+from contime.node.corpus import Corpus
 from contime.node.words import words
 
 
@@ -25,13 +27,13 @@ class Privacy:
     minimum: int  # of owners, for anything that is kept
 
     @classmethod
-    def of(cls, notes: Sequence[str], patients: np.ndarray | None, minimum: int) -> Self:
+    def of(cls, notes: Inputs, patients: np.ndarray | None, minimum: int) -> Self:
         """Without `patients`, each different note counts as a patient."""
         owners = np.arange(len(notes))
         if minimum > 1:
-            first: dict[str, int] = {}
-            keys = (" ".join(words(note, "signs")) for note in notes)
-            owners = np.array([first.setdefault(key, row) for row, key in enumerate(keys)], int)
+            copies = Corpus.of(notes).read(_copies)
+            _, first, which = np.unique(copies, return_index=True, return_inverse=True)
+            owners = first[which]
         if patients is not None:
             owners = np.unique(patients, return_inverse=True)[1][owners]
         return cls(owners, minimum)
@@ -42,6 +44,11 @@ class Privacy:
         owned = sparse.csr_matrix((np.ones(len(notes), np.float32), (self.owners, notes)))
         return (owned @ counts).getnnz(axis=0) >= self.minimum
 
+    def kept(self, names: Sequence[str], counts: sparse.csr_matrix) -> np.ndarray:
+        """The columns of a `tally` that are allowed, in alphabetical order."""
+        allowed = np.flatnonzero(self.allows(counts)).tolist()
+        return np.array(sorted(allowed, key=names.__getitem__), int)
+
     def require(self, kept: Sequence[str]) -> None:
         if not kept:
             raise InputError(
@@ -49,6 +56,12 @@ class Privacy:
                 "a note once, and a model file keeps no rarer word; give more notes, or in Python "
                 "lower the setting min_patients"
             )
+
+
+def _copies(notes: Sequence[str]) -> np.ndarray:
+    """[notes] one number for those with the same words."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    return np.array([numbers[" ".join(words(note, "signs"))] for note in notes], int)
 
 
 def positions(names: Iterable[str]) -> dict[str, int]:
@@ -61,11 +74,21 @@ def counted(rows: Iterable[Iterable[str]], columns: Mapping[str, int]) -> sparse
 
 
 def tally(rows: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_matrix]:
-    """Every term, in alphabetical order, and its count in each row."""
+    """Every term, in the order met, and its count in each row."""
     columns: dict[str, int] = defaultdict(count().__next__)
     counts = _counts((map(columns.__getitem__, row) for row in rows), columns)
-    names = sorted(columns)
-    return names, counts[:, [columns[name] for name in names]]
+    return list(columns), counts
+
+
+def among(
+    names: Sequence[str], counts: sparse.csr_matrix, columns: Mapping[str, int]
+) -> sparse.csr_matrix:
+    """What `counted` gives, from a `tally`."""
+    held = np.flatnonzero(counts.getnnz(axis=0))
+    column = np.array([columns.get(names[i], -1) for i in held.tolist()], int)
+    kept = counts[:, held[column >= 0]]
+    placed = kept.data, column[column >= 0][kept.indices], kept.indptr
+    return sparse.csr_matrix(placed, (counts.shape[0], len(columns)))
 
 
 def _counts(rows: Iterable[Iterable[int]], columns: Sized) -> sparse.csr_matrix:
@@ -83,10 +106,10 @@ def _counts(rows: Iterable[Iterable[int]], columns: Sized) -> sparse.csr_matrix:
 def commonest(
     names: Sequence[str], counts: sparse.csr_matrix, limit: int, privacy: Privacy
 ) -> tuple[list[str], sparse.csr_matrix]:
-    """At most `limit` of the terms that may be kept, in the order given, and their counts."""
-    allowed = np.flatnonzero(privacy.allows(counts))
+    """At most `limit` of the terms that may be kept, in alphabetical order, and their counts."""
+    allowed = privacy.kept(names, counts)
     totals = np.asarray(counts.sum(axis=0)).ravel()[allowed]
-    kept = np.sort(allowed[(-totals).argsort()[:limit]])
+    kept = allowed[np.sort((-totals).argsort()[:limit])]
     return [names[column] for column in kept], counts[:, kept]
 
 
@@ -98,7 +121,7 @@ def inverse_frequency(counts: sparse.csr_matrix) -> np.ndarray:
 
 def weighed(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
     """(1 + log count) × idf, in rows of unit length."""
-    x = counts.sorted_indices()
+    x = counts.tocsc().tocsr()  # a copy with sorted columns, in linear time
     values = (np.log(x.data) + 1) * idf[x.indices]
     row = np.repeat(np.arange(x.shape[0]), np.diff(x.indptr))
     x.data = (values / np.sqrt(np.bincount(row, values * values))[row]).astype(np.float32)

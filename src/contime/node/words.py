@@ -47,7 +47,7 @@ def _pattern(terms: Terms, ascii_only: bool) -> re.Pattern[str]:
     # The joiners keep "walk-in", "can't" and "98.6" whole.
     word = rf"{single}|{run}(?:(?:['’]|{hyphen}|\.(?=\d)){run})*"
     choices = {"plain": word, "signs": f"{word}|{_SIGN}", "rich": f"{NUMBER}|{word}|{_SIGN}"}
-    return re.compile(choices[terms], re.ASCII if ascii_only else re.UNICODE)
+    return re.compile(f"({choices[terms]})", re.ASCII if ascii_only else re.UNICODE)
 
 
 def _folded(word: str) -> str:
@@ -58,6 +58,15 @@ def words(text: str, terms: Terms = "plain") -> list[str]:
     if text.isascii():
         return _pattern(terms, True).findall(text.lower())
     return [_folded(word) for word in _pattern(terms, False).findall(text)]
+
+
+def words_and_gaps(text: str, terms: Terms) -> tuple[list[str], list[str]]:
+    """`words`, and what stands before each: spaces and punctuation."""
+    if text.isascii():
+        pieces = _pattern(terms, True).split(text.lower())
+        return pieces[1::2], pieces[:-1:2]
+    pieces = _pattern(terms, False).split(text)
+    return list(map(_folded, pieces[1::2])), pieces[:-1:2]
 
 
 def placed_words(text: str, terms: Terms = "plain") -> list[Word]:
@@ -84,6 +93,6 @@ def placed_runs(placed: Sequence[Word], ngrams: int) -> Iterator[tuple[int, int,
 
 
 def gaps(text: str, placed: Sequence[Word]) -> list[str]:
-    """What stands before each word: spaces and punctuation."""
+    """What stands before each word."""
     ends = [0, *(word.end for word in placed)]
     return [text[end : word.start] for end, word in zip(ends, placed, strict=False)]

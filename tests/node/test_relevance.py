@@ -1,0 +1,77 @@
+"""The guide that notes give to logistic regression, and reading them once for all folds."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from contime import TextClassifier
+from contime.node import rich
+from contime.node.contract import Examples
+from contime.node.corpus import Corpus
+from contime.node.relevance import Guide
+from contime.node.settings import Settings
+
+
+def bags(rows, width, density):
+    return sparse.csr_matrix(np.random.default_rng(0).random((rows, width)) < density, dtype="f")
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_undoing_the_guide_keeps_the_logits(classes):
+    x, random = bags(60, 12, 0.3), np.random.default_rng(1)
+    emphasis = random.uniform(0.5, 1, 12).astype("f")
+    guide, fitted_on = Guide.fit(Examples(x, np.arange(60) % classes), emphasis, seed=0)
+    guided = np.hstack([x.toarray() * guide.stretch, x @ guide.lift - guide.centre])
+    assert fitted_on.toarray()[:, :12] == pytest.approx(guided[:, :12], rel=1e-5)
+    weight, bias = random.normal(size=(12 + classes, 3)), random.normal(size=3)
+    slopes, intercepts = guide.undo(weight, bias)
+    assert x @ slopes + intercepts == pytest.approx(guided @ weight + bias, abs=1e-5)
+
+
+def test_a_column_votes_for_the_class_that_holds_it():
+    labels = np.arange(40) % 2
+    x = sparse.csr_matrix(np.column_stack([labels, np.ones(40)]), dtype="f")
+    guide, _ = Guide.fit(Examples(x, labels), np.ones(2, "f"), seed=0)
+    assert (guide.lift > 0).tolist() == [[False, True], [False, False]]
+    # 20 of 20 notes, with 40 more at even odds, is 1/6 above a half, or a third of its spread.
+    assert guide.stretch[0] / guide.stretch[1] == pytest.approx((0.15 + 1 / 3) / 0.15)
+
+
+def test_no_patient_votes_on_their_own_notes():
+    """The labels are noise, which a patient's other notes would give away."""
+    patients = np.arange(900) // 3
+    x, labels = bags(300, 600, 0.01)[patients], np.random.default_rng(2).integers(2, size=300)
+
+    def agreement(groups):
+        train = Examples(x, labels[patients], groups=groups)
+        votes = Guide.fit(train, np.ones(600, "f"), seed=0)[1][:, -1].toarray().ravel()
+        return np.corrcoef(votes, train.labels)[0, 1]
+
+    assert abs(agreement(patients)) < 0.2 < 0.5 < agreement(None)
+
+
+NOTES = [f"Seen {i % 7}x, {'no ' * (i % 2)}pain{i % 5}. HR {60 + i}" for i in range(90)]
+
+
+def test_a_part_of_a_corpus_learns_nothing_from_the_rest():
+    others = ["seen pain1 zebra", "zebra seen", "zebra HR 900"]
+    whole, settings = Corpus.of(others + NOTES), Settings(words=20, min_patients=3)
+    shared, x = rich.Rich.fit(whole[3:], settings, "cpu")
+    alone, expected = rich.Rich.fit(NOTES, settings, "cpu")
+    assert (shared.words, shared.fragments) == (alone.words, alone.fragments)
+    assert np.array_equal(shared.cuts, alone.cuts)
+    assert np.array_equal(x.toarray(), expected.toarray())
+    assert np.array_equal(shared.transform(whole[3:]).toarray(), expected.toarray())
+    assert np.array_equal(shared.transform(whole[:3]).toarray(), alone.transform(others).toarray())
+
+
+def test_cross_validation_counts_the_notes_once(monkeypatch):
+    counted, count = [], rich.Contents.of
+
+    def counting(notes, ngrams):
+        counted.append(len(notes))
+        return count(notes, ngrams)
+
+    monkeypatch.setattr(rich.Contents, "of", counting)
+    assert TextClassifier().fit(NOTES, np.arange(90) % 2).assessment_
+    assert counted == [90]
