@@ -1,13 +1,28 @@
 """The convolutional network behind `cnn` and `vgg`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.contract import Shape
+from contime.node.contract import Problem, Shape, Trained
 from contime.node.network import Network
+from contime.node.settings import FloatOrZero, NetworkSettings
+from contime.node.training import train_network
+
+
+@dataclass(frozen=True)
+class ConvSettings(NetworkSettings):
+    width: int = 16  # channels of the first layer
+    dropout: FloatOrZero = 0.2
+    batch: int = 32
+    lr: float = 3e-3
+    updates: int = 1000
+    max_epochs: int = 30
 
 
 class ConvNetwork(Network):
@@ -44,3 +59,21 @@ class ConvNetwork(Network):
     def forward(self, x: Tensor) -> Tensor:
         """[n, height · width] → [n, classes]"""
         return self.layers(x.reshape(-1, *self.image, 1).permute(0, 3, 1, 2))
+
+
+Build = Callable[[Shape, Any], ConvNetwork]
+
+
+def train_built(build: Build, problem: Problem, settings: ConvSettings) -> Trained:
+    network = build(problem.shape, settings)
+    return Trained(network, train_network(network, problem, settings))
+
+
+def restore_built(
+    build: Build,
+    shape: Shape,
+    settings: ConvSettings,
+    arrays: dict[str, np.ndarray],
+    device: torch.device,
+) -> ConvNetwork:
+    return build(shape, settings).restored(arrays, device)
