@@ -75,3 +75,10 @@ def test_cross_validation_counts_the_notes_once(monkeypatch):
     monkeypatch.setattr(rich.Contents, "of", counting)
     assert TextClassifier().fit(NOTES, np.arange(90) % 2).assessment_
     assert counted == [90]
+
+
+def test_notes_too_few_to_tune_on_leave_the_model_unsure():
+    labels = np.random.default_rng(0).permutation(30) % 2
+    fitted = TextClassifier(holdout=0).fit(NOTES[:30], labels)
+    assert not fitted.validation_
+    assert fitted.predict_proba(NOTES[30:]).max() < 0.9

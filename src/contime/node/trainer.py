@@ -19,7 +19,7 @@ from contime.node.corpus import Corpus
 from contime.node.model import Model
 
 MIN_VALIDATION = 10  # fewer held-out rows than this would choose settings by chance
-LINEAR = "logistic-regression"
+LINEAR, UNTUNED_C = "logistic-regression", 3.0
 Split = tuple[np.ndarray, np.ndarray]  # the positions kept, and those set aside
 
 
@@ -88,7 +88,10 @@ class Trainer:
         if len(aside) < MIN_VALIDATION or len(np.unique(sample.labels[kept])) < 2:
             kept, aside = np.arange(len(sample.labels)), aside[:0]
         train, held_out = sample.take(kept), sample.take(aside)
-        fitted = self._tune(train, held_out if len(aside) else train, self.settings, self.grid)
+        # Tuned on its own training rows, the regression would become sure of every one.
+        untuned = {"c": UNTUNED_C} if self.method == LINEAR and not len(aside) else {}
+        tuning_rows = held_out if len(aside) else train
+        fitted = self._tune(train, tuning_rows, untuned | self.settings, self.grid)
         model, facts = fitted.model, fitted.trials[fitted.best].facts
         probability = model.predict_proba(held_out.inputs)
         if self.method == LINEAR and len(aside):
