@@ -3,6 +3,7 @@
 import math
 from dataclasses import asdict, replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -81,6 +82,17 @@ def test_prevalence_is_restored_unless_the_chosen_model_is_balanced(
     (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
     common, rare = product.record["prior"]
     assert common / rare > 3 if corrected else common == rare
+
+
+def test_a_model_is_told_which_training_rows_belong_together(notes, tmp_path, monkeypatch):
+    pairs = replace(notes, units=notes.units.assign(group=(np.arange(2000) // 2).astype(str)))
+    monkeypatch.setattr(node, "load", lambda name, root: pairs)
+    monkeypatch.setattr(node.tuning, "fit", spy := Mock(wraps=node.tuning.fit))
+    fit = replace(FIT, method="logistic-regression", settings={"terms": "rich"}, grid={})
+    (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
+    same_pair = np.diff(rows(pairs, fit).train // 2) == 0
+    assert product.run.failure is None
+    assert list(np.diff(spy.call_args.args[1].groups) == 0) == list(same_pair)
 
 
 @pytest.mark.parametrize("overrides", ["config.yaml", "workflow/quick.yaml"])

@@ -64,9 +64,10 @@ def _train(
     start = time.process_time()
     labels, classes = dataset.labels, len(dataset.classes)
     read, settings = _reader(fit, dataset, context)
+    groups = pd.factorize(dataset.units["group"].iloc[part.train])[0]
     fitted = tuning.fit(
         fit.method,
-        Examples(read(part.train), labels[part.train]),
+        Examples(read(part.train), labels[part.train], groups=groups),
         Examples(read(part.tuning), labels[part.tuning]),
         n_classes=classes,
         settings=settings,
