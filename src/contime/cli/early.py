@@ -1,5 +1,7 @@
 """`contime early`: fit, predict, evaluate and tune."""
 
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -99,9 +101,11 @@ def fit(
     """Fit a model, and score it on series that each fit has not seen."""
     from contime.cli.outputs import writable
     from contime.cli.summary import fit_summary
-    from contime.data.readers import Dialect
-    from contime.early.estimator import EARLINESS, EarlyClassifier
+    from contime.data.readers import Dialect, Reading
+    from contime.early import fitting
+    from contime.early.contract import Goal
     from contime.early.operating import goal_of
+    from contime.evaluation.flagging import Flagging
 
     with reporting() as notices:
         target = writable(out, observations, labels, static)
@@ -110,45 +114,58 @@ def fit(
         if plot and holdout == 0:
             raise InputError("--plot draws held-out scores, and --holdout 0 leaves none")
         picture = plot and writable(plot, observations, labels, static, out)
+        reading = Reading(
+            id=id,
+            time=time,
+            variable=variable,
+            value=value,
+            label=label,
+            positive=positive,
+            start=start,
+            event_time=event_time,
+            group=group,
+            ignore=tuple(ignore or ()),
+            use=tuple(use or ()),
+            missing=tuple(missing or ()),
+            dialect=Dialect(encoding, decimal, dates),
+        )
+        if method == "lookahead":
+            _import_lightgbm()
         with progress(notices) as show:
-            fitted = EarlyClassifier(
-                method,
-                earliness=earliness if goal_of(earliness, delay_price) else EARLINESS,
-                delay_price=delay_price,
-                sensitivity=sensitivity,
-                alarm_rate=alarm_rate,
-                miss_cost=miss_cost,
-                balanced=balanced,
+            fitted = fitting.fit(
+                observations,
+                labels,
+                static,
+                reading,
+                method=method,
+                goal=goal_of(earliness, delay_price) or Goal(fitting.EARLINESS),
+                flagging=Flagging(sensitivity, alarm_rate, miss_cost, balanced),
                 horizon=horizon,
                 origin=origin,
                 holdout=holdout,
                 refit=refit,
-                id=id,
-                time=time,
-                variable=variable,
-                value=value,
-                label=label,
-                positive=positive,
-                static=static,
-                start=start,
-                event_time=event_time,
-                group=group,
-                ignore=ignore,
-                use=use,
-                missing=missing,
+                seed=seed,
                 device=device,
-                random_state=seed,
-                dialect=Dialect(encoding, decimal, dates),
                 progress=show,
-            ).fit(observations, labels)
-        if picture:
+            )
+        if picture and fitted.assessment:
             with atomic_path(picture) as scratch:  # so that both are written, or neither
-                fitted.plot_tradeoff().savefig(scratch)
-                fitted.save(target)
+                fitted.assessment.plot().savefig(scratch)
+                fitted.predictor.save(target)
         else:
-            fitted.save(target)
-        print(*fit_summary(fitted.predictor_, fitted.assessment_), sep="\n")
+            fitted.predictor.save(target)
+        print(*fit_summary(fitted.predictor, fitted.assessment), sep="\n")
         print(f"Wrote {out}" + (", fitted on all series." if refit else "."))
+
+
+def _import_lightgbm() -> None:
+    """Without its optional scikit-learn wrappers, which take longer to import than a small fit."""
+    if "sklearn" not in sys.modules:
+        sys.modules["sklearn"] = None  # type: ignore[assignment]  # as if it were not installed
+        try:
+            import_module("lightgbm")
+        finally:
+            del sys.modules["sklearn"]
 
 
 @app.command()
@@ -168,7 +185,6 @@ def predict(
     """Write id,label,halt_time,stopped,p_<class> for each series."""
     from contime.cli.outputs import table_target, write_table
     from contime.data.readers import read_new
-    from contime.early import explanation
     from contime.early.predictor import EarlyPredictor
 
     with reporting():
@@ -181,6 +197,8 @@ def predict(
         cohort = read_new(predictor.schema, observations, static=static, dialect=dialect)
         decisions = predictor.decide(cohort)
         if risks:
+            from contime.early import explanation
+
             write_table(explanation.trajectory(predictor, cohort), risks)
         write_table(decisions, target)
 

@@ -1,7 +1,7 @@
 """Early classification as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,24 +12,22 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from contime.card import Card
-from contime.data.readers import Cohort, Dialect, Reading, read_labelled, read_new, read_training
+from contime.data.readers import Cohort, Dialect, Reading, read_labelled, read_new
 from contime.data.readers.timeline import Horizon
-from contime.early import explanation, methods
-from contime.early.assessment import EarlyAssessment, evaluate_cohort, labelled
+from contime.early import explanation, fitting
+from contime.early.assessment import EarlyAssessment, evaluate_cohort
 from contime.early.contract import Progress
 from contime.early.conventions import checked, checked_pair
+from contime.early.fitting import EARLINESS
 from contime.early.operating import flagging_of, goal_of
 from contime.early.predictor import EarlyPredictor
 from contime.early.stream import Stream
-from contime.early.training import Recipe
 from contime.errors import InputError
-from contime.evaluation import folds
 from contime.evaluation.flagging import Flagging
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-EARLINESS = 0.25
 _READING = [field.name for field in fields(Reading) if field.name != "text"]
 
 
@@ -125,8 +123,6 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, static: Any = None) -> Self:
         """`y` is a table, a Series or mapping by id, one label per series, or a column of `X`."""
-        self._check_parameters()
-        share = folds.scoring_share(self.holdout, self.refit)
         overridden = self.delay_price is not None and self.earliness == EARLINESS
         goal = goal_of(None if overridden else self.earliness, self.delay_price)
         if goal is None:
@@ -135,41 +131,24 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         X, y = checked_pair(X, y)
         options = {name: getattr(self, name) for name in _READING}
         options["dialect"] = self.dialect or Dialect()
-        schema, cohort = read_training(
+        fitted = fitting.fit(
             X,
             y,
-            static=self._static(static),
-            reading=Reading(**options),
+            self._static(static),
+            Reading(**options),
+            method=self.method,
+            goal=goal,
+            flagging=flagging,
             horizon=self.horizon,
             origin=self.origin,
+            holdout=self.holdout,
+            refit=self.refit,
+            seed=self.random_state,
+            device=self.device,
+            progress=self.progress or (lambda step, done: None),
         )
-        assert cohort.labels is not None
-        classes = np.unique(cohort.labels)
-        flagging.check(len(classes))
-        data = labelled(cohort, classes.tolist())
-        source = next((str(given) for given in (y, X) if isinstance(given, str | Path)), "y")
-        folds.require_examples(source, classes.tolist(), data.labels, data.groups)
-
-        seed, progress = int(self.random_state), self.progress or (lambda step, done: None)
-        recipe = Recipe(
-            self.method, schema, (*classes.tolist(),), goal, flagging, seed, self.device, progress
-        )
-        if share == 0:
-            predictor, assessment = recipe.unscored(data), None
-        elif share:
-            predictor, assessment = recipe.held_out(data, share, self.refit)
-        else:
-            predictor, assessment = recipe.cross_validated(data)
-        timeline = schema.timeline
-        fitted_with = {
-            "horizon": f"{timeline.horizon}s" if timeline.timestamps else timeline.horizon,
-            "origin": "auto" if self.start else timeline.origin,
-            "holdout": None if self.holdout is None else float(self.holdout),
-            "refit": bool(self.refit),
-            "random_state": seed,
-        }
-        self.predictor_ = replace(predictor, fitted_with=fitted_with)
-        self.classes_, self.assessment_ = classes, assessment
+        self.predictor_, self.classes_ = fitted.predictor, fitted.classes
+        self.assessment_ = fitted.assessment
         return self
 
     def decide(self, X: Any, static: Any = None) -> pd.DataFrame:
@@ -282,11 +261,6 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
-
-    def _check_parameters(self) -> None:
-        methods.get(self.method)
-        if not isinstance(self.random_state, int | np.integer) or self.random_state < 0:
-            raise InputError(f"the seed is a whole number from 0 up, not {self.random_state}")
 
     def _static(self, static: Any) -> Any:
         return self.static if static is None else static

@@ -5,10 +5,9 @@ This is all that `predict` and `stream` need, so it imports neither scikit-learn
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from contime import modelfile
 from contime.card import Card
@@ -19,6 +18,9 @@ from contime.early.operating import Operation
 from contime.early.ranges import Ranges
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging, choose
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def unseen(first: Any, halt_time: Any) -> Any:
@@ -75,8 +77,10 @@ class EarlyPredictor:
     def probabilities(self, probability: np.ndarray) -> dict[str, float]:
         return {f"p_{c}": float(p) for c, p in zip(self.classes, probability, strict=True)}
 
-    def decide(self, cohort: Cohort) -> pd.DataFrame:
+    def decide(self, cohort: Cohort) -> "pd.DataFrame":
         """One record for each series."""
+        import pandas as pd  # a stream starts without it
+
         series = cohort.series
         self.ranges.report(series)
         made = self.model.decide(series)

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.stats import ks_2samp
 
+from contime.data.readers.padding import ks_test
 from contime.data.series import SeriesSet
 from contime.early import observations
 from contime.early.contract import Decisions, PrefixClassifier, Setting
@@ -133,9 +133,9 @@ class LiveTrial:
 def _differ_by_class(ends: np.ndarray, labels: np.ndarray, by: float = 0.0) -> bool:
     classes = np.unique(labels)
     tested = classes[1:] if len(classes) <= 2 else classes
-    tests = (ks_2samp(ends[labels == c], ends[labels != c], method="asymp") for c in tested)
+    tests = (ks_test(ends[labels == c], ends[labels != c]) for c in tested)
     return len(np.unique(ends)) > 1 and any(
-        test.pvalue < SIGNIFICANCE / len(tested) and test.statistic > by for test in tests
+        p < SIGNIFICANCE / len(tested) and distance > by for distance, p in tests
     )
 
 
