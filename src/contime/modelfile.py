@@ -15,7 +15,7 @@ import safetensors.numpy
 from contime.atomic import atomic_path
 from contime.errors import InputError
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Stored(NamedTuple):

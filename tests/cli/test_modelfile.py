@@ -34,7 +34,7 @@ def test_newer_formats_and_other_kinds_are_named(path, monkeypatch):
     with pytest.raises(InputError, match="of kind 'early', not 'text'"):
         modelfile.load(path, "text")
     with monkeypatch.context() as later_release:
-        later_release.setattr(modelfile, "FORMAT", 3)
+        later_release.setattr(modelfile, "FORMAT", 4)
         modelfile.save(path, "early", ARRAYS, {})
-    with pytest.raises(InputError, match=r"format 3 is newer .* upgrade"):
+    with pytest.raises(InputError, match=r"format 4 is newer .* upgrade"):
         modelfile.load(path, "early")

@@ -93,7 +93,7 @@ def test_format_1_says_what_it_cannot_tune(tmp_path):
     card = json.loads(contime("inspect", FORMAT_1 / "early-lookahead.model", "--json"))
     assert (card["format"], card["method"], card["held_out"]) == (1, "lookahead", None)
     model.save(tmp_path / "m")
-    assert json.loads(contime("inspect", tmp_path / "m", "--json"))["format"] == 2
+    assert json.loads(contime("inspect", tmp_path / "m", "--json"))["format"] == 3
 
 
 def test_a_method_that_learns_when_to_stop_tunes_only_its_flagging():
@@ -142,7 +142,7 @@ def test_a_flag_after_the_event_is_a_miss_and_one_before_it_has_a_lead(saved):
 
 def test_the_card_names_no_patient(saved):
     card = json.loads(contime("inspect", saved, "--json"))
-    assert (card["format"], card["variables"], card["sample_size"]) == (2, ["pulse"], 1500)
+    assert (card["format"], card["variables"], card["sample_size"]) == (3, ["pulse"], 1500)
     assert card["prevalence"]["ill"] == pytest.approx(0.2, abs=0.03)
     assert card["held_out"]["auroc"]["low"] > 0.6
     assert "Scored by: cross-validation" in contime("inspect", saved)

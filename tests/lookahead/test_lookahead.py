@@ -17,8 +17,9 @@ from contime.data.series import SeriesSet
 from contime.early import contract, methods
 from contime.early.contract import Goal, Task
 from contime.early.lookahead import blending
+from contime.early.lookahead.frontier import LEVELS
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.rule import preset
+from contime.early.lookahead.rule import preset, priced
 from contime.early.methods import lookahead
 from contime.errors import InputError
 from contime.evaluation.scores import auroc
@@ -280,11 +281,11 @@ def test_a_very_long_series_gets_a_bounded_number_of_checks():
     assert np.diff(fraction).max() <= 1 / 256 + 1e-9
 
 
-def test_recorded_paths_give_the_decisions_that_the_model_gives():
+@pytest.mark.parametrize("setting", [preset(0.25) | {"price": LEVELS[600]}, priced(LEVELS[550])])
+def test_recorded_paths_give_the_decisions_that_the_model_gives(setting):
     series = make("spike", 200, 1)[0]
     series = replace(series, end=series.time[series.offsets[1:] - 1] * 0.6)
-    model = operating("spike", 0.2)
-    assert model.setting["price"] > 0 and model.setting["deadline"] < 1
+    model = fitted("spike").under(setting)
     recorded = model.frontier.replay(model.setting, Paths.join(model.trace(series)))
     decisions = model.decide(series)
     np.testing.assert_allclose(recorded.halt_time, decisions.halt_time)
@@ -296,6 +297,7 @@ def test_recorded_paths_give_the_decisions_that_the_model_gives():
 def test_a_sweep_gives_each_settings_own_decisions(point, one, other, end, deadline):
     model, series = operating(*point), collect({"a": one, "b": other}, end)
     chosen = [{"price": p, "deadline": d} for p in (0, 0.1, 200) for d in (min(deadline, 1), 1)]
+    chosen.append(priced(0.3))
     for setting, swept in zip(chosen, model.sweep(series, chosen), strict=True):
         assert same(swept, model.under(setting).decide(series))
 
@@ -414,6 +416,10 @@ def test_a_model_decides_the_same_after_export_and_load(point):
         ("dilation", lambda a: a * 9),
         ("tracked", lambda a: a + 1),
         ("readout", lambda a: a[1:]),
+        ("change", lambda a: a[..., 1:]),
+        ("edges", lambda a: a[:, 1:]),
+        ("by_bin", lambda a: a[:, :, 1:]),
+        ("error_worth", lambda a: a[1:]),
     ],
 )
 def test_arrays_that_do_not_fit_together_are_refused(name, damage):

@@ -8,19 +8,20 @@ from scipy import special
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Goal
-from contime.early.lookahead import summaries as summary
+from contime.early.lookahead import intervals
 from contime.early.lookahead.calibration import calibrate
 from contime.early.lookahead.classifier import DEPTH, classify, no_classifier
 from contime.early.lookahead.frontier import Frontier
 from contime.early.lookahead.induction import balanced_brier, induce
+from contime.early.lookahead.linear import fit_linear
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.prefixes import FOLDS, PrefixRows, cut_folds, prefix_times
-from contime.early.lookahead.readout import BANKS, _ridge
+from contime.early.lookahead.readout import _ridge
 from contime.early.lookahead.rule import STEPS
 from contime.early.lookahead.shapes import TAPS, WIDTH, Shapes
-from contime.early.lookahead.summaries import Scale
+from contime.early.lookahead.summaries import NAMES, Scale
 from contime.early.lookahead.trees import flatten
-from contime.early.lookahead.walk import inputs_at, memories_at
+from contime.early.lookahead.walker import Walker, each_series, inputs_at
 
 GRID = np.linspace(0, 1, STEPS + 1)
 
@@ -30,7 +31,8 @@ def summaries(time, variable, z, at, variables=1):
     value, names = 3 * np.sinh(np.array(z) / 3), tuple("abc"[:variables])
     series = SeriesSet.build(np.array(["s"]), np.zeros(len(z), int), time, variable, value, names)
     scale = Scale(1.0, np.zeros(variables), np.ones(variables), np.zeros(variables, bool))
-    return inputs_at(scale, series, np.array([[at]]))[0, 0, 1:].reshape(-1, variables)
+    each = each_series(scale, series)
+    return inputs_at(scale, each, np.array([[at]]))[0, 0, 1:].reshape(-1, variables)
 
 
 @njit
@@ -48,21 +50,23 @@ def probabilities(classifier, inputs):
 def test_summaries_of_three_values_ignore_a_later_one():
     found = summaries([0.1, 0.2, 0.3, 0.9], [0] * 4, [1, 3, -1, 5], 0.5)[:, 0]
     expected = {
-        summary.FIRST: 1,
-        summary.LAST: -1,
-        summary.MEAN: 1,
-        summary.HIGH: 3,
-        summary.COUNT: np.log(4),
-        summary.SINCE: 0.2,
-        summary.SPREAD: np.std([1, 3, -1]),
-        summary.SLOPE: -0.2 / (0.02 + 0.01),
-        summary.ROUGH: 3,
-        summary.ORDER: -0.1,
-        summary.PACE: 0.1,
-        summary.PULSE: np.exp([-4, -3, -2]).sum(),
-        summary.BURST: 1 + np.exp(-10) + np.exp(-20),
+        "first": 1,
+        "last": -1,
+        "mean": 1,
+        "high": 3,
+        "count": np.log(4),
+        "since": 0.2,
+        "spread": np.std([1, 3, -1]),
+        "slope": -0.2 / (0.02 + 0.01),
+        "rough": 3,
+        "order": -0.1,
+        "pace": 0.1,
+        "pulse": np.exp([-4, -3, -2]).sum(),
+        "burst": 1 + np.exp(-10) + np.exp(-20),
     }
-    np.testing.assert_allclose(found[list(expected)], list(expected.values()), rtol=1e-5)
+    np.testing.assert_allclose(
+        found[list(map(NAMES.index, expected))], list(expected.values()), rtol=1e-5
+    )
 
 
 def test_reordering_the_variables_only_reorders_their_summaries():
@@ -110,6 +114,7 @@ def test_calibration_recovers_the_probabilities_that_made_the_labels(classes):
     classifier = no_classifier(outputs)._replace(
         bounds=np.tile(np.float32([[-9], [9]]), 1 + outputs),
         weight=copy,
+        change=0 * copy,
         calibration=calibrate(rows, scores[None]).knots,
     )
     assert np.abs(probabilities(classifier, inputs[:300]) - truth[:300]).mean() < 0.01
@@ -123,8 +128,12 @@ def test_shapes_pool_a_causal_dilated_convolution_of_the_interpolated_values():
     scale = Scale(19.0, np.zeros(1), np.ones(1), np.zeros(1, bool))
     readout = np.zeros((2, 1, 2 * WIDTH), np.float32)
     layout = np.array([0]), np.array([dilation]), taps, np.array([13, ticks])
-    shapes = Shapes(1.0, *layout, readout, readout[:, 0], np.zeros((2, 1)), np.zeros((3, 2)))
-    (memory,) = memories_at(scale, no_classifier()._replace(shapes=shapes), series, [18.5])
+    edges = np.zeros((2, intervals.MEASURES, 1), np.float32)
+    bins = edges, np.zeros((2, intervals.MEASURES, 2, 1), np.float32)
+    linear = readout, readout[:, 0].copy(), np.zeros((2, 1))
+    shapes = Shapes(1.0, *layout, *linear, np.zeros((3, 2)), *bins)
+    walker = Walker(scale, no_classifier()._replace(shapes=shapes))
+    (memory,) = walker.memories_at(each_series(scale, series), [18.5])
 
     values = np.append(np.zeros(dilation * (TAPS - 1)), np.interp(np.arange(13), time, z))
     windows = np.array([values[tick::dilation][:TAPS] for tick in range(13)])
@@ -132,11 +141,45 @@ def test_shapes_pool_a_causal_dilated_convolution_of_the_interpolated_values():
     expected = [(responses > 0).sum(axis=0), responses.max(axis=0)]
     np.testing.assert_allclose(memory.tracks.pooled[0], expected, atol=1e-5)
 
+    values = values[-13:]
+    expected = [
+        measure(kind[part * 13 // parts : (part + 1) * 13 // parts])
+        for parts in (1, 2, 4, 8)
+        for part in range(parts)
+        for kind in (values, np.diff(values, prepend=values[0]))
+        for measure in (np.mean, np.std, np.min, np.max)
+    ]
+    np.testing.assert_allclose(memory.tracks.measures, expected, atol=1e-5)
+
+
+def test_a_bins_score_is_the_centred_sum_of_the_weights_of_the_edges_below_it():
+    rng = np.random.default_rng(0)
+    measures = rng.exponential(size=(60, 300)).astype(np.float32) ** 5
+    edges = intervals.place_edges(measures)
+    above = measures[:, :, None] > edges
+    np.testing.assert_allclose(-np.diff(above.mean(axis=0)), 1 / edges.shape[1], atol=0.02)
+    weights = rng.normal(size=(3, *edges.shape))
+    by_bin = intervals.bin_scores(weights, above.mean(axis=0))
+    expected = np.einsum("sme,kme->sk", above - above.mean(axis=0), weights)
+    np.testing.assert_allclose(by_bin[np.arange(300), above.sum(axis=2)].sum(axis=1), expected)
+
+
+def test_the_linear_model_follows_an_effect_that_turns_with_time_and_scores_as_it_was_held_out():
+    rng, count = np.random.default_rng(0), 8000
+    t, x = rng.random(count), rng.normal(2, 1, (count, 3))
+    labels = (rng.random(count) < special.expit((2 * t - 1) * (x[:, 0] - 2) * 2)).astype(int)
+    inputs, fold = np.column_stack([t, x]).astype(np.float32), np.arange(count) % FOLDS
+    rows = PrefixRows(inputs, t, labels, np.ones(count), fold, np.full(2, 0.5), 1, FOLDS)
+    models, scores = fit_linear(rows)
+    assert np.corrcoef(scores[:, 0], (2 * t - 1) * (x[:, 0] - 2))[0, 1] > 0.95
+    found = probabilities(no_classifier()._replace(**models[0]._asdict()), inputs[fold == 0])
+    np.testing.assert_allclose(special.logit(found[:, 1:]), scores[fold == 0], atol=1e-4)
+
 
 def test_the_ridge_without_a_fold_is_blind_to_it_and_gives_its_held_out_scores():
     rng, fold = np.random.default_rng(0), np.arange(40) % FOLDS
     labels = rng.integers(2, size=(40, 1))
-    features = (rng.normal(size=(40, BANKS * 2 * WIDTH)) + labels).astype(np.float32)
+    features = (rng.normal(size=(40, 2000)) + labels).astype(np.float32)
     features -= features.mean(axis=0)
     weights, intercepts, scores = _ridge(features.copy(), labels, fold, FOLDS)
     found = features[fold == 0] @ weights[0].T + intercepts[0]
@@ -163,6 +206,7 @@ def test_waiting_is_worth_the_loss_it_removes_over_the_time_it_takes():
     table = induce(*revealed_at_half(), np.array([0.5, 0.5]))
     undecided = round(-table.lowest / table.spacing)
     assert np.exp(table.worth[0, undecided]) == pytest.approx(1 / 0.5, rel=0.1)
+    assert np.exp(table.error_worth[0, undecided]) == pytest.approx(0.5 / 0.5, rel=0.1)
     assert np.exp(table.worth[STEPS // 2 :, [0, -1]]).max() == pytest.approx(0.001)
 
 

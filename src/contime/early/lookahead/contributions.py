@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contime.data.series import SeriesSet
 from contime.early.lookahead.classifier import DEPTH, Classifier, knot_weights
+from contime.early.lookahead.intervals import MEASURES
 from contime.early.lookahead.shapes import PASSED, Shapes, Tracks
-from contime.early.lookahead.summaries import Scale
-from contime.early.lookahead.walk import inputs_at, memories_at
+from contime.early.lookahead.walk import Observations
+from contime.early.lookahead.walker import Walker, inputs_at
 
 
 class Typical(NamedTuple):
@@ -75,9 +75,12 @@ def _summary_parts(
         place = rows, owner[classifier.split[trees, node]], trees % outputs
         np.add.at(parts, place, means[trees, child] - means[trees, node])
 
-    weight, terms = classifier.weight.astype(float), _terms(classifier, inputs).astype(float)
-    parts[:, 0] += classifier.bias + (weight * typical.terms).sum(axis=(1, 2))
-    linear = np.einsum("rai,kai->rik", terms - typical.terms, weight)
+    terms, t = _terms(classifier, inputs).astype(float), inputs[:, :1].astype(float)
+    ends = np.array([classifier.weight, classifier.change], float)
+    usual, usual_change = (ends * typical.terms).sum(axis=(2, 3))
+    parts[:, 0] += classifier.bias + usual + t * usual_change
+    linear, change = np.einsum("rai,ekai->erik", terms - typical.terms, ends)
+    linear += t[:, None] * change
     np.add.at(parts, (rows, owner[: linear.shape[1]]), linear)
     return parts
 
@@ -90,6 +93,9 @@ def _shape_parts(shapes: Shapes, tracks: Tracks, variables: int) -> np.ndarray:
         terms = shapes.readout[stage] * (tracks.pooled.ravel() - shapes.middle[stage])
         by_bank = terms.reshape(len(terms), banks, -1).sum(axis=2, dtype=float)
         np.add.at(parts, 1 + np.resize(shapes.tracked, banks), by_bank.T)
+        bins = (tracks.measures[:, None] > shapes.edges[stage]).sum(axis=1)
+        each = np.arange(len(bins))
+        np.add.at(parts, 1 + shapes.tracked[each // MEASURES], shapes.by_bin[stage, each, bins])
     return parts
 
 
@@ -102,15 +108,16 @@ def _with_gain(knots: np.ndarray, t: np.ndarray, parts: np.ndarray) -> np.ndarra
 
 
 def logit_parts(
-    scale: Scale, classifier: Classifier, typical: Typical, series: SeriesSet, times: np.ndarray
+    walker: Walker, typical: Typical, each: list[Observations], times: np.ndarray
 ) -> np.ndarray:
     """[series, 1 + variables, classes] that sum to the logits at `times` [series]."""
-    inputs, variables = inputs_at(scale, series, times[:, None])[:, 0], len(scale.centre)
+    scale, classifier = walker.scale, walker.classifier
+    inputs, variables = inputs_at(scale, each, times[:, None])[:, 0], len(scale.centre)
     t, knots = inputs[:, 0].astype(float), classifier.calibration
     logits = _with_gain(knots, t, _summary_parts(classifier, typical, inputs, variables))
     logits[:, 0, -len(classifier.bias) :] += np.transpose(knot_weights(t)) @ knots[:, 2:]
     if shapes := classifier.shapes:
-        memories = memories_at(scale, classifier, series, times)
+        memories = walker.memories_at(each, times)
         parts = [_shape_parts(shapes, memory.tracks, variables) for memory in memories]
         logits += _with_gain(shapes.gain, t, np.array(parts))
     return logits

@@ -9,7 +9,7 @@ from contime.early.contract import Decisions, Goal, Setting
 from contime.early.lookahead.induction import LOG_PRICES, induce
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.prefixes import class_prior
-from contime.early.lookahead.rule import WorthTable, preset, read
+from contime.early.lookahead.rule import WorthTable, preset, priced, read
 from contime.evaluation.scores import auroc, score
 
 # The prices on offer, 0.01 apart in their log. Level 0 is free time; the last stops every series.
@@ -20,7 +20,6 @@ NOTHING = (0.001, 0.005)  # bounds on a share of spoilt answers, or a loss of AU
 NEAR, JUMP, STEEP = 4, 0.02, 0.3
 CLEAR = 25  # the levels that a price keeps from a jump
 SAVING, TOLERANCE = 0.05, 0.005  # this much of the timeline is worth that much AUROC
-DEADLINES = 64  # the most that are tried for a price of delay
 
 
 class Stops:
@@ -57,8 +56,8 @@ class Frontier:
         self.paths, self.labels = paths, labels
         self._in_fold = (fold[:, None] == np.unique(fold)).astype(float)
         self._prior = class_prior(labels, paths.probability.shape[1])
-        self.table = induce(paths, labels, self._prior)
-        self._stops = Stops(paths, self.table)
+        self.tables = induce(paths, labels, self._prior)
+        self._stops = Stops(paths, self.tables.under({}))
         self._full_auroc = auroc(labels, paths.probability[paths.last])
         # Within two standard errors of chance, the better of two rules would only be the luckier.
         rarer = len(labels) * (1 - self._prior.max())
@@ -66,15 +65,16 @@ class Frontier:
 
     def setting(self, goal: Goal) -> Setting:
         if goal.delay_price is not None:
-            settings, error, halt = self._offers
-            return dict(settings[np.argmin(error + goal.delay_price * halt)])
+            return priced(goal.delay_price)
         if goal.earliness is None:
             raise ValueError("a goal is an earliness or a price of delay")
         return self._meet(goal.earliness)
 
     def replay(self, setting: Setting, paths: Paths | None = None) -> Decisions:
         """Decisions on recorded paths, by default the held-out ones. Halt times are fractions."""
-        return (self._stops if paths is None else Stops(paths, self.table)).decisions(setting)
+        if paths is None and not setting.get("errors"):
+            return self._stops.decisions(setting)
+        return Stops(paths or self.paths, self.tables.under(setting)).decisions(setting)
 
     def _meet(self, earliness: float) -> Setting:
         """The better of adaptive and preset halting, with a mean halt of at most `earliness`."""
@@ -135,27 +135,6 @@ class Frontier:
                 break
             least = level - caution
         return least
-
-    @cached_property
-    def _offers(self) -> tuple[list[Setting], np.ndarray, np.ndarray]:
-        """A grid of prices and deadlines, with the error and the mean halt of each.
-
-        The error is that expected under the final prediction. The labels' own would be noisy, and
-        the best of thousands of noisy costs is too good to be true.
-        """
-        paths = self.paths
-        wrong = 1 - paths.probability[paths.last[paths.owner], paths.probability.argmax(axis=1)]
-        wrong[paths.last[paths.cut_short]] = 1  # no answer
-        times = np.unique(np.append(paths.fraction, 1))
-        deadlines = np.unique(np.quantile(times, np.linspace(0, 1, DEADLINES) ** 2, method="lower"))
-        latest = np.array([paths.latest(deadline) for deadline in deadlines])
-        settings, error, halt = [], [], []
-        for level in range(0, len(LEVELS), CLEAR):
-            stop = self._stops[level]
-            settings += [preset(d) | {"price": float(LEVELS[level])} for d in deadlines]
-            error += [wrong[np.minimum(stop, latest)].mean(axis=1)]
-            halt += [np.clip(deadlines[:, None], paths.start, paths.fraction[stop]).mean(axis=1)]
-        return settings, np.concatenate(error), np.concatenate(halt)
 
     def _mean_halt(self, level: int) -> float:
         return float(self.paths.fraction[self._stops[level]].mean())

@@ -1,15 +1,17 @@
 """Backward induction on held-out paths: what waiting is worth, at every price of time at once."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.rule import NO_TABLE, STEPS, WorthTable, read
+from contime.early.lookahead.rule import NO_TABLES, STEPS, WorthTables, read
 
 KNOTS = 32
-# The price of the whole timeline, in units of the loss of knowing nothing.
+# The price of the whole timeline, in the unit of a loss.
 LOG_PRICES = np.linspace(np.log(1e-3), np.log(100), 101)
 MEMORY = 0.5  # each step's regression also counts the next step's series, at this weight
-NO_ANSWER = 2.0  # in the same unit: the loss of a guess that is drawn by lot
+NO_ANSWER = 2.0  # the balanced Brier score of a guess that is drawn by lot
 
 
 def balanced_brier(probability: np.ndarray, outcome: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -24,26 +26,52 @@ def balanced_brier(probability: np.ndarray, outcome: np.ndarray, prior: np.ndarr
     return (outcome / prior * by_class).sum(axis=1) / (len(prior) - 1)
 
 
+def error(probability: np.ndarray, outcome: np.ndarray) -> np.ndarray:
+    """[series] the chance that the likeliest class is wrong.
+
+    The prediction and the outcome each estimate it, and their mean is the steadier.
+    """
+    right = (probability + outcome) / 2
+    return 1 - right[np.arange(len(right)), probability.argmax(axis=1)]
+
+
 def break_even(advantage: np.ndarray) -> np.ndarray:
     """[knots] the log price at which the advantage of waiting [knots, prices] falls to 0."""
     advantage = np.minimum.accumulate(advantage, axis=1)
     return np.array([np.interp(0, -row, LOG_PRICES) for row in advantage])
 
 
-def induce(paths: Paths, labels: np.ndarray, prior: np.ndarray) -> WorthTable:
-    """Regress the advantage of waiting on the log-odds, from the last step back to the first."""
-    odds = read(NO_TABLE, paths.fraction, paths.probability)[0]
+def induce(paths: Paths, labels: np.ndarray, prior: np.ndarray) -> WorthTables:
+    odds = read(NO_TABLES.under({}), paths.fraction, paths.probability)[0]
     lowest, highest = np.quantile(odds, [0.001, 0.999])
     spacing = max(highest - lowest, 1.0) / (KNOTS - 1)
-    bandwidth = max(1.0, (4000 / len(paths)) ** 0.2)  # in knots
-    prices = np.exp(LOG_PRICES)
+    places = np.clip((odds - lowest) / spacing, 0, KNOTS - 1)
     # A calibrated final prediction is the label's expectation, without the label's noise. But that
     # a series was cut short may say more than its last prediction knew.
     final = paths.probability[paths.last]
     outcome = np.where(paths.cut_short[:, None], np.eye(len(prior))[labels], final)
-    unanswered = NO_ANSWER * (outcome / prior).mean(axis=1)
-    loss = np.where(paths.cut_short, unanswered, balanced_brier(final, outcome, prior))
+    guess = NO_ANSWER * (outcome / prior).mean(axis=1)
+    return WorthTables(
+        _worth(paths, places, outcome, lambda p, y: balanced_brier(p, y, prior), guess),
+        _worth(paths, places, outcome, error, 1.0),
+        float(lowest),
+        float(spacing),
+    )
 
+
+def _worth(
+    paths: Paths,
+    places: np.ndarray,
+    outcome: np.ndarray,
+    loss_of: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    unanswered: np.ndarray | float,
+) -> np.ndarray:
+    """Regress the advantage of waiting on the log-odds, from the last step back to the first.
+
+    `places` [checks] are the log-odds, in knots.
+    """
+    bandwidth, prices = max(1.0, (4000 / len(paths)) ** 0.2), np.exp(LOG_PRICES)
+    loss = np.where(paths.cut_short, unanswered, loss_of(paths.probability[paths.last], outcome))
     # [series, prices] the cost that each series comes to under the best rule from here on
     cost = loss[:, None] + paths.span[:, None] * prices
     worth = np.empty((STEPS, KNOTS))
@@ -51,13 +79,12 @@ def induce(paths: Paths, labels: np.ndarray, prior: np.ndarray) -> WorthTable:
     for step in reversed(range(STEPS)):
         running = np.flatnonzero((paths.span > step / STEPS) & (paths.start < (step + 1) / STEPS))
         now = paths.latest(step / STEPS)[running]
-        loss = balanced_brier(paths.probability[now], outcome[running], prior)
+        loss, place = loss_of(paths.probability[now], outcome[running]), places[now]
         stopping = loss[:, None] + np.maximum(paths.start[running], step / STEPS)[:, None] * prices
-        place = np.clip((odds[now] - lowest) / spacing, 0, KNOTS - 1)
         nearness = np.exp(-0.5 * ((np.arange(KNOTS)[:, None] - place) / bandwidth) ** 2)
         total = MEMORY * total + nearness @ (stopping - cost[running])
         mass = MEMORY * mass + nearness.sum(axis=1, keepdims=True) + 1e-300
         worth[step] = break_even(total / mass)
         stop = np.interp(place, np.arange(KNOTS), worth[step])[:, None] <= LOG_PRICES
         cost[running] = np.where(stop, stopping, cost[running])
-    return WorthTable(worth, float(lowest), float(spacing))
+    return worth

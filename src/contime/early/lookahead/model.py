@@ -13,21 +13,20 @@ from contime.early.lookahead import storage
 from contime.early.lookahead.classifier import Classifier
 from contime.early.lookahead.contributions import Typical, logit_parts
 from contime.early.lookahead.frontier import Frontier
-from contime.early.lookahead.monitor import LookaheadMonitor, compiled_walk
+from contime.early.lookahead.monitor import LookaheadMonitor
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.rule import NO_TABLE, HaltingRule, WorthTable, make_rule, preset, read
-from contime.early.lookahead.summaries import Scale
-from contime.early.lookahead.walk import (
-    MOST_CHECKS,
-    NO_OBSERVATIONS,
-    Checks,
-    SeriesMemory,
-    each_series,
-    look,
-    walk,
+from contime.early.lookahead.rule import (
+    NO_TABLES,
+    HaltingRule,
+    WorthTables,
+    make_rule,
+    preset,
+    read,
 )
-
-CHUNK = 500  # series whose checks, or whose routes through the trees, are held at a time
+from contime.early.lookahead.summaries import Scale
+from contime.early.lookahead.walk import Observations
+from contime.early.lookahead.walker import Walker, each_series
+from contime.early.threads import in_chunks
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class LookaheadModel:
     scale: Scale
     classifier: Classifier
     typical: Typical
-    table: WorthTable = NO_TABLE
+    tables: WorthTables = NO_TABLES
     setting: Setting = field(default_factory=lambda: preset(1.0))
     # A fresh fit alone has these. They hold predictions for training series, and are not saved.
     frontier: Frontier | None = field(default=None, repr=False)
@@ -46,7 +45,7 @@ class LookaheadModel:
         return cls(*storage.unpack(arrays, settings))
 
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        return storage.pack(self.scale, self.classifier, self.typical, self.table, self.setting)
+        return storage.pack(self.scale, self.classifier, self.typical, self.tables, self.setting)
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple]:
         """Through `load`, which checks and copies the arrays, even if they come back mapped."""
@@ -70,113 +69,112 @@ class LookaheadModel:
         return replace(self, setting=dict(setting))
 
     def folds(self) -> list[tuple[np.ndarray, EarlyModel]]:
-        shared: dict[str, Any] = {k: getattr(self, k) for k in ("table", "setting", "frontier")}
+        shared: dict[str, Any] = {k: getattr(self, k) for k in ("tables", "setting", "frontier")}
         return [(positions, replace(model, **shared)) for positions, model in self.blind]
 
     def monitor(self, series_id: str) -> LookaheadMonitor:
-        return LookaheadMonitor(self.scale, self.classifier, self._rule, self._walk)
+        return LookaheadMonitor(self._walker, self._rule)
 
     def decide(self, series: SeriesSet) -> Decisions:
-        out = self._undecided(len(series))
-        for i, (times, probability, stopped) in enumerate(self._walks(series, self._rule)):
-            out.halt_time[i], out.probability[i] = times[-1], probability[-1]
-            out.stopped[i] = stopped
+        out, each, ends = self._undecided(len(series)), self._each(series), self._ends(series)
+
+        def work(rows: slice) -> None:
+            walks = self._walker.walks(self._rule, each[rows], ends[rows])
+            for i, (times, probability, stopped) in enumerate(walks, rows.start):
+                out.halt_time[i], out.probability[i] = times[-1], probability[-1]
+                out.stopped[i] = stopped
+
+        in_chunks(work, len(series))
         return out
 
     def trace(self, series: SeriesSet) -> list[tuple[np.ndarray, np.ndarray]]:
         """Per series, the fraction of the timeline and the prediction at every check."""
-        return [(times / self.scale.horizon, rows) for times, rows in self._checks(series)]
+        each, ends = self._each(series), self._ends(series)
+        chunks = in_chunks(lambda rows: self._checks(each[rows], ends[rows]), len(series))
+        return [(times / self.scale.horizon, rows) for some in chunks for times, rows in some]
 
     def sweep(self, series: SeriesSet, settings: Sequence[Setting]) -> list[Decisions]:
-        rules = [make_rule(self.table, setting, self.scale.horizon) for setting in settings]
+        rules = [make_rule(self.tables, setting, self.scale.horizon) for setting in settings]
         results = [self._undecided(len(series)) for _ in rules]
-        for rows in _chunks(len(series)):
-            for out, made in zip(results, self._sweep(series.take(rows), rules), strict=True):
+        each, first, ends = self._each(series), series.first, self._ends(series)
+
+        def work(rows: slice) -> None:
+            swept = self._sweep(each[rows], first[rows], ends[rows], rules)
+            for out, made in zip(results, swept, strict=True):
                 out.halt_time[rows], out.probability[rows], out.stopped[rows] = made
+
+        in_chunks(work, len(series))
         return results
 
     def prefix_probability(self, series: SeriesSet, times: np.ndarray) -> np.ndarray:
-        times = self._within(series, np.atleast_2d(times))
+        each, times = self._each(series), self._within(series, np.atleast_2d(times))
         out = np.empty((*times.shape, self.classes))
-        at = Checks.empty(self.scale, self.classifier, times.shape[1])
-        for i, observations in enumerate(each_series(self.scale, series)):
-            order = times[i].argsort()
-            at.times[:] = times[i, order]
-            look(
-                self.scale,
-                self.classifier,
-                SeriesMemory.blank(self.scale, self.classifier),
-                observations,
-                at,
-            )
-            out[i, order] = at.probability
+
+        def work(rows: slice) -> None:
+            out[rows] = self._walker.probabilities(each[rows], times[rows])
+
+        in_chunks(work, len(series))
         return out
 
     def contributions(self, series: SeriesSet, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        times = self._within(series, np.reshape(times, (-1, 1)))[:, 0]
+        each, times = self._each(series), self._within(series, np.reshape(times, (-1, 1)))[:, 0]
         logits = np.empty((len(series), 1 + len(self.scale.centre), self.classes))
-        for rows in _chunks(len(series)):
-            some = series.take(rows)
-            logits[rows] = logit_parts(self.scale, self.classifier, self.typical, some, times[rows])
+
+        def work(rows: slice) -> None:
+            logits[rows] = logit_parts(self._walker, self.typical, each[rows], times[rows])
+
+        in_chunks(work, len(series))
         return logits[:, 0], logits[:, 1:]
 
     @cached_property
     def _rule(self) -> HaltingRule:
-        return make_rule(self.table, self.setting, self.scale.horizon)
+        return make_rule(self.tables, self.setting, self.scale.horizon)
 
     @cached_property
-    def _walk(self) -> Callable[..., int]:
-        return compiled_walk(self.scale, self.classifier, self._rule)
+    def _walker(self) -> Walker:
+        return Walker(self.scale, self.classifier)
 
     def _undecided(self, count: int) -> Decisions:
         return Decisions(np.empty(count), np.empty((count, self.classes)), np.zeros(count, bool))
+
+    def _each(self, series: SeriesSet) -> list[Observations]:
+        return each_series(self.scale, series)
+
+    def _ends(self, series: SeriesSet) -> np.ndarray:
+        return np.minimum(series.end, self.scale.horizon, dtype=float)
 
     def _within(self, series: SeriesSet, times: np.ndarray) -> np.ndarray:
         """[series, times], none past its series' end or the horizon."""
         if np.isnan(times).any():
             raise ValueError("a time is NaN")
-        return np.clip(times, 0.0, np.minimum(series.end, self.scale.horizon)[:, None], dtype=float)
+        return np.clip(times, 0.0, self._ends(series)[:, None], dtype=float)
 
-    def _walks(
-        self, series: SeriesSet, rule: HaltingRule
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
-        """Per series: its checks' times and probabilities, valid until the next, and `stopped`.
-
-        The last check is the decision, or else the prediction at the series' end.
-        """
-        scale, classifier = self.scale, self.classifier
-        checks = Checks.empty(scale, classifier, MOST_CHECKS)
-        times, inputs, probability = checks
-        ends = np.minimum(series.end, scale.horizon, dtype=float)
-        for observations, end in zip(each_series(scale, series), ends, strict=True):
-            memory, until = SeriesMemory.blank(scale, classifier), np.nextafter(end, np.inf)
-            count = walk(scale, classifier, rule, memory, observations, until, checks, True)
-            if not memory.stopped:
-                times[count] = end
-                last = Checks(times[count : count + 1], inputs, probability[count:])
-                look(scale, classifier, memory, NO_OBSERVATIONS, last)
-                count += 1
-            yield times[:count], probability[:count], memory.stopped
-
-    def _checks(self, series: SeriesSet) -> list[tuple[np.ndarray, np.ndarray]]:
-        waiting = make_rule(self.table, preset(1.0), self.scale.horizon)
-        walks = self._walks(series, waiting._replace(hop=np.zeros_like(waiting.hop)))
+    def _checks(
+        self, each: list[Observations], ends: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        waiting = make_rule(self.tables, preset(1.0), self.scale.horizon)
+        walks = self._walker.walks(waiting._replace(hop=np.zeros_like(waiting.hop)), each, ends)
         return [(times.copy(), probability.copy()) for times, probability, _ in walks]
 
     def _sweep(
-        self, series: SeriesSet, rules: list[HaltingRule]
+        self,
+        each: list[Observations],
+        first: np.ndarray,
+        ends: np.ndarray,
+        rules: list[HaltingRule],
     ) -> Iterator[tuple[np.ndarray, ...]]:
         """Each rule stops at the earlier of a check that all rules share and its own deadline."""
-        horizon, first = self.scale.horizon, series.first
-        paths = Paths.join(self._checks(series))
+        horizon, paths = self.scale.horizon, Paths.join(self._checks(each, ends))
         times = paths.fraction  # here in the data's unit
-        worth = read(self.table, times / horizon, paths.probability)[1]
-        worth[paths.last] = -np.inf  # where a series ends, which is no choice of the rule's
+        worths = {}
+        for key, table in {id(rule.table.worth): rule.table for rule in rules}.items():
+            worths[key] = read(table, times / horizon, paths.probability)[1]
+            worths[key][paths.last] = -np.inf  # where a series ends, which is no choice of a rule's
         deadlines, which = np.unique([rule.deadline for rule in rules], return_inverse=True)
         dues = np.maximum(deadlines, first[:, None])
-        at_dues = self.prefix_probability(series, dues)
+        at_dues = self._walker.probabilities(each, np.minimum(dues, ends[:, None]))
         for rule, column in zip(rules, which, strict=True):
-            stops = np.flatnonzero(worth <= rule.log_price)
+            stops = np.flatnonzero(worths[id(rule.table.worth)] <= rule.log_price)
             check = stops[np.searchsorted(stops, paths.offsets[:-1])]
             due = dues[:, column] <= times[check]
             yield (
@@ -184,7 +182,3 @@ class LookaheadModel:
                 np.where(due[:, None], at_dues[:, column], paths.probability[check]),
                 due | (check < paths.last),
             )
-
-
-def _chunks(count: int) -> Iterator[np.ndarray]:
-    return (np.arange(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))

@@ -6,7 +6,7 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.lookahead.summaries import Scale, input_count
-from contime.early.lookahead.walk import inputs_at
+from contime.early.lookahead.walker import each_series, inputs_at
 
 FOLDS = 4
 ROWS = 24_000  # aimed at; prefixes of one series are alike, so more add little
@@ -108,7 +108,7 @@ def sample_prefixes(
 ) -> PrefixRows:
     count = int(np.clip(min(ROWS, CELLS / input_count(scale)) / len(series), *PREFIXES))
     times, weight = prefix_times(series, scale.horizon, count, rng)
-    inputs = inputs_at(scale, series, times)
+    inputs = inputs_at(scale, each_series(scale, series), times)
     return PrefixRows(
         inputs.reshape(len(series) * count, -1),
         times.ravel(),

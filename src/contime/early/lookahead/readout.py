@@ -1,24 +1,26 @@
 """Drawing the kernels of `Shapes`, and fitting a ridge regression for each of its stages."""
 
 from concurrent.futures import Executor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg
 
 from contime.data.series import SeriesSet
 from contime.early.lookahead.classifier import no_classifier
+from contime.early.lookahead.intervals import MEASURES, bin_scores, place_edges
 from contime.early.lookahead.prefixes import PrefixRows
-from contime.early.lookahead.shapes import CLOSED, SLACK, TAPS, WIDTH, Shapes, convolve
+from contime.early.lookahead.shapes import CLOSED, SLACK, TAPS, WIDTH, Shapes, Tracks, pass_stage
 from contime.early.lookahead.summaries import Scale
-from contime.early.lookahead.walk import memories_at
+from contime.early.lookahead.walker import Walker, each_series
 
-BANKS = 32
+BANKS, MOST_TRACKS = 16, 32  # with more tracks than banks, each has one
 LEAST_VALUES = 8  # that a variable has in the mean series, if it is to have a shape
 MOST_TICKS = 512
-STAGES, CROWDING = 24, 1.7  # stage i is at (i / STAGES)^CROWDING: waiting is dearest early on
+STAGES, CROWDING = 40, 1.7  # stage i is at (i / STAGES)^CROWDING: waiting is dearest early on
 LEAST_SERIES = 8  # that reach a stage
-PENALTIES = (0.03, 0.3, 3.0)  # relative to a series' mean squared length
+PENALTIES = np.array([0.01, 0.04, 0.15, 0.6, 2.5, 10], np.float32)  # × mean squared length
+BINNED = 0.15  # what the intervals' bins add to that length, beside 1 from the kernels
 
 
 class Readouts(NamedTuple):
@@ -38,9 +40,8 @@ def fit_shapes(
     if bare is None:
         return None
     ends = np.minimum(series.end, scale.horizon)
-    tracks = [
-        m.tracks for m in memories_at(scale, no_classifier()._replace(shapes=bare), series, ends)
-    ]
+    walker = Walker(scale, no_classifier()._replace(shapes=bare))
+    tracks = [memory.tracks for memory in walker.memories_at(each_series(scale, series), ends)]
     history = np.array([own.history for own in tracks])
     closed = np.array([own.counts[CLOSED] for own in tracks])
     stages = 1 + np.unique(np.rint(np.linspace(0, 1, STAGES) ** CROWDING * (bare.stages[0] - 1)))
@@ -51,27 +52,23 @@ def fit_shapes(
     history = np.ascontiguousarray(history[:, :, padding - stages[-1] : padding + stages[-1]])
     shapes = _draw(bare._replace(stages=stages), history, np.minimum(closed, stages[-1]), rng)
 
-    pooled = np.zeros((len(series), BANKS, 2, WIDTH), np.float32)
-    pooled[:, :, 1] = -np.inf
+    pooled = np.tile(Tracks.blank(shapes).pooled, (len(series), 1, 1, 1))
+    measures = np.empty((len(series), len(shapes.tracked) * MEASURES), np.float32)
     targets, fold = rows.targets[:: rows.per_series], rows.fold[:: rows.per_series]
+    # A stage learns from the series that are still observed then, as it will meet no other.
+    running, jobs = [np.flatnonzero(closed >= ticks) for ticks in stages], []
+    for stage, own in enumerate(running):
+        pass_stage(shapes, stage, own, history, pooled, measures)
+        seen = pooled[own], measures[own], targets[own], fold[own]
+        jobs.append(threads.submit(_fit_stage, *seen, rows.folds))
+    fits, held_out = zip(*(job.result() for job in jobs), strict=True)
     scores = np.zeros((len(series), 1 + len(stages), rows.outputs))
-    fits, middles = [], []
-    for start, stop in zip([0, *stages], stages, strict=False):
-        # A stage learns from the series that are still observed then, as it will meet no other.
-        running = np.flatnonzero(closed >= stop)
-        for i in running:
-            convolve(shapes, history[i], start, stop, pooled[i])
-        features = pooled[running].reshape(len(running), -1)
-        middles.append(features.mean(axis=0))
-        features -= middles[-1]
-        fits.append(threads.submit(_ridge, features, targets[running], fold[running], rows.folds))
-    weights, intercepts, held_out = zip(*(fit.result() for fit in fits), strict=True)
-    for stage, found in enumerate(held_out):
-        scores[closed >= stages[stage], 1 + stage] = found
-    models = [
-        shapes._replace(readout=readout, middle=np.array(middles), intercept=intercept)
-        for readout, intercept in zip(np.stack(weights, 1), np.stack(intercepts, 1), strict=True)
-    ]
+    for stage, own in enumerate(running):
+        scores[own, 1 + stage] = held_out[stage]
+    models = []
+    for by_stage in zip(*fits, strict=True):
+        fields: Any = {name: np.array([own[name] for own in by_stage]) for name in by_stage[0]}
+        models.append(shapes._replace(**fields))
     passed = _passed(shapes, series, rows.times.reshape(len(series), -1))
     return Readouts(
         models, scores[np.arange(len(series))[:, None], passed].reshape(-1, rows.outputs)
@@ -82,7 +79,7 @@ def _ticks(scale: Scale, series: SeriesSet) -> Shapes | None:
     """Shapes with no kernel yet: the variables to track, and a tick to suit their usual gap."""
     inside = series.time <= scale.horizon
     counts = np.bincount(series.variable[inside], minlength=len(scale.centre))
-    tracked = np.argsort(-counts, kind="stable")[:BANKS]
+    tracked = np.argsort(-counts, kind="stable")[:MOST_TRACKS]
     tracked = tracked[counts[tracked] >= LEAST_VALUES * len(series)]
     used = inside & np.isin(series.variable, tracked)
     gaps = np.diff(series.time[used][np.argsort(series.variable[used], kind="stable")])
@@ -100,6 +97,8 @@ def _ticks(scale: Scale, series: SeriesSet) -> Shapes | None:
         np.zeros((0, 0), np.float32),
         np.zeros((0, 1)),
         np.zeros((3, 2)),
+        np.zeros((0, 0, 0), np.float32),
+        np.zeros((0, 0, 1, 1), np.float32),
     )
 
 
@@ -108,18 +107,44 @@ def _draw(
 ) -> Shapes:
     """Random kernels that sum to 0. Each is biased to be just off 0 at a random tick and series."""
     tracks, ticks = len(shapes.tracked), shapes.stages[-1]
-    bank = np.arange(BANKS)[:, None, None]
-    widest = ticks // (TAPS - 1)
-    dilation = np.minimum((widest + 1) ** ((bank // tracks + 0.5) * tracks / BANKS), widest).astype(
-        np.int64
-    )
-    taps = rng.normal(size=(BANKS, TAPS, WIDTH))
+    banks, widest = max(BANKS, tracks), ticks // (TAPS - 1)
+    bank = np.arange(banks)[:, None, None]
+    dilation = (widest + 1) ** ((bank // tracks + 0.5) * tracks / banks)
+    dilation = np.minimum(dilation, widest).astype(np.int64)
+    taps = rng.normal(size=(banks, TAPS, WIDTH))
     taps -= taps.mean(axis=1, keepdims=True)
-    series = rng.choice(len(history), (BANKS, 1, WIDTH), p=closed / closed.sum())
+    series = rng.choice(len(history), (banks, 1, WIDTH), p=closed / closed.sum())
     at = ticks + rng.integers(closed[series]) - np.arange(TAPS)[::-1, None] * dilation
     response = (taps * history[series, bank % tracks, at]).sum(axis=1, keepdims=True)
     taps = np.concatenate([taps, -response - 1e-3], axis=1, dtype=np.float32)
     return shapes._replace(dilation=dilation.ravel(), taps=taps)
+
+
+def _fit_stage(
+    pooled: np.ndarray, measures: np.ndarray, targets: np.ndarray, fold: np.ndarray, folds: int
+) -> tuple[list[dict[str, np.ndarray]], np.ndarray]:
+    """This stage's part of each field of `Shapes`, in each model; and held-out scores."""
+    edges, count = place_edges(measures), len(pooled)
+    above = (measures[:, :, None] > edges).reshape(count, -1)
+    features = np.concatenate([pooled.reshape(count, -1), above], axis=1)
+    middle = features.mean(axis=0)
+    features -= middle
+    variance, variance_above = np.split(
+        np.einsum("ij,ij->j", features, features) / count, cut := [pooled[0].size]
+    )
+    # A feature that hardly varies must not be blown up to the size of the others.
+    spread = np.sqrt(variance).reshape(pooled.shape[1:])
+    width = (spread + 0.1 * spread.mean(axis=(0, 2), keepdims=True) + 1e-3).ravel()
+    even = np.sqrt((variance_above.sum() + 1) / (BINNED * (variance / width**2).sum() + 1))
+    width = np.append(width, np.full_like(variance_above, even))
+    features /= width
+    weights, intercepts, scores = _ridge(features, targets, fold, folds)
+    readouts, by_edge = np.split(weights / width, cut, axis=2)
+    middle, passed = np.split(middle, cut)
+    by_edge = by_edge.reshape(*weights.shape[:2], *edges.shape)
+    each = zip(readouts, intercepts, bin_scores(by_edge, passed.reshape(edges.shape)), strict=True)
+    shared = {"middle": middle, "edges": edges}
+    return [shared | {"readout": r, "intercept": i, "by_bin": b} for r, i, b in each], scores
 
 
 def _ridge(
@@ -128,34 +153,29 @@ def _ridge(
     """Weights and intercepts without each fold, then with all; and held-out scores.
 
     The features are centred. With G the inverse of the penalised Gram matrix and a = G y, leaving
-    out the rows B gives them the residuals G[B, B]⁻¹ a[B], so one inverse serves every fold.
+    out the rows B gives them the residuals G[B, B]⁻¹ a[B], so one factoring serves every fold
+    and penalty.
     """
-    spread = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
-    # A feature that hardly varies must not be blown up to the size of the others.
-    spread = spread.reshape(BANKS, 2, WIDTH)
-    width = (spread + 0.1 * spread.mean(axis=(0, 2), keepdims=True) + 1e-3).ravel()
-    features /= width
-    gram = (features @ features.T).astype(float)
-    length = max(gram.diagonal().mean(), 1.0)
-    gram = gram / length + 1  # the 1 stands for an intercept
+    gram = features @ features.T
+    length = max(float(gram.diagonal().mean()), 1.0)
+    values, vectors = linalg.eigh(gram / length + 1, driver="evd")  # the 1 stands for an intercept
+    inverses = (1 / (values + PENALTIES[:, None]))[:, None]  # [penalties, 1, series]
+    y = (targets - 1 / max(2, targets.shape[1])).astype(np.float32)
+    along, residuals = vectors.T @ y, np.empty((len(PENALTIES), *y.shape), np.float32)
     held = [np.flatnonzero(fold == k) for k in range(folds)]
-    y = targets - 1 / max(2, targets.shape[1])
-
-    def attempt(penalty: float) -> tuple[float, np.ndarray, np.ndarray]:
-        inverse = linalg.inv(gram + penalty * np.eye(len(gram)), check_finite=False)
-        dual, residual = inverse @ y, np.empty_like(y)
-        for out in held:
-            residual[out] = np.linalg.solve(inverse[np.ix_(out, out)], dual[out])
-        duals = [dual - inverse[:, out] @ residual[out] for out in held]
-        return float((residual**2).mean()), y - residual, np.array([*duals, dual])
-
-    error, scores, duals = min(map(attempt, PENALTIES), key=lambda tried: tried[0])
+    for out in held:
+        rows = vectors[out] * inverses
+        residuals[:, out] = np.linalg.solve(rows @ vectors[out].T, rows @ along)
+    errors = (residuals**2).mean(axis=(1, 2), dtype=float)
+    error, residual, inverse = (each[errors.argmin()] for each in (errors, residuals, inverses))
+    without = [along - vectors[out].T @ residual[out] for out in held]
+    duals, scores = vectors * inverse @ np.array([*without, along]), y - residual
     # As in linear discriminant analysis, this turns a regression's scores into log-odds.
     gain = (4 if y.shape[1] == 1 else y.shape[1]) / (error / (y**2).mean() + 0.1)
     duals = (gain * duals).transpose(0, 2, 1)
-    weights = (duals.reshape(-1, len(y)) / length).astype(np.float32) @ features / width
+    weights = (duals.reshape(-1, len(y)) / length).astype(np.float32) @ features
     weights = weights.reshape(*duals.shape[:2], -1)
-    return weights, duals.sum(axis=2), gain * scores
+    return weights, duals.sum(axis=2, dtype=float), gain * scores
 
 
 def _passed(shapes: Shapes, series: SeriesSet, times: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contime.early.contract import Setting
-from contime.early.lookahead.compiled import inner, kernel, plain
+from contime.early.lookahead.compiled import inner, kernel, larger, plain, smaller
 
 STEPS = 40  # a series is checked at STEPS + 1 even times, and at its observations
 
@@ -19,6 +19,19 @@ class WorthTable(NamedTuple):
     spacing: float  # between knots
 
 
+class WorthTables(NamedTuple):
+    """A `WorthTable` for each of two losses. A setting's price is in the unit of one of them."""
+
+    worth: np.ndarray  # by the balanced Brier score, for a wanted earliness
+    error_worth: np.ndarray  # by errors, for a price of delay
+    lowest: float
+    spacing: float
+
+    def under(self, setting: Setting) -> WorthTable:
+        worth = self.error_worth if setting.get("errors") else self.worth
+        return WorthTable(worth, self.lowest, self.spacing)
+
+
 class HaltingRule(NamedTuple):
     table: WorthTable
     log_price: float
@@ -26,7 +39,7 @@ class HaltingRule(NamedTuple):
     hop: np.ndarray  # [STEPS] bool, the steps in which the classifier need not be asked
 
 
-NO_TABLE = WorthTable(np.zeros((STEPS, 2)), 0.0, 1.0)
+NO_TABLES = WorthTables(np.zeros((STEPS, 2)), np.zeros((STEPS, 2)), 0.0, 1.0)
 
 
 def preset(deadline: float) -> Setting:
@@ -34,8 +47,13 @@ def preset(deadline: float) -> Setting:
     return {"price": 0.0, "deadline": float(deadline)}
 
 
-def make_rule(table: WorthTable, setting: Setting, horizon: float) -> HaltingRule:
-    price, deadline = setting["price"], setting["deadline"]
+def priced(price: float) -> Setting:
+    """The least error + `price` × halt time."""
+    return {"price": float(price), "deadline": 1.0, "errors": 1.0}
+
+
+def make_rule(tables: WorthTables, setting: Setting, horizon: float) -> HaltingRule:
+    table, price, deadline = tables.under(setting), setting["price"], setting["deadline"]
     log_price = math.log(price) if price else -math.inf
     # Rounded, or 7/23 of 23 hours could fall just short of an observation at hour 7.
     time = min(float(f"{deadline * horizon:.15g}"), horizon) if deadline < 1 else horizon
@@ -44,7 +62,7 @@ def make_rule(table: WorthTable, setting: Setting, horizon: float) -> HaltingRul
 
 @inner
 def step_at(fraction: float) -> int:
-    return max(min(int(fraction * STEPS + 1e-9), STEPS - 1), 0)
+    return larger(smaller(np.int64(fraction * STEPS + 1e-9), STEPS - 1), 0)
 
 
 @inner
@@ -52,15 +70,17 @@ def _log_odds(probability: np.ndarray) -> float:
     p = probability[1]
     if len(probability) > 2:
         for k in range(len(probability)):
-            p = max(p, probability[k])
+            p = larger(p, probability[k])
     return math.log((p + 1e-4) / (1 - p + 1e-4))
 
 
 @inner
 def worth_of_waiting(table: WorthTable, fraction: float, probability: np.ndarray) -> float:
     row = table.worth[step_at(fraction)]
-    place = min(max((_log_odds(probability) - table.lowest) / table.spacing, 0.0), len(row) - 1.0)
-    knot = max(min(int(place), len(row) - 2), 0)
+    place = smaller(
+        larger((_log_odds(probability) - table.lowest) / table.spacing, 0.0), len(row) - 1.0
+    )
+    knot = larger(smaller(np.int64(place), len(row) - 2), 0)
     return row[knot] + (place - knot) * (row[knot + 1] - row[knot])
 
 

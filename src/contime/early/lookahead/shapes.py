@@ -1,7 +1,8 @@
 """The shape of a series: causal, dilated convolutions over its values at even ticks.
 
 Each kernel keeps the count of its positive responses and its highest response. At each of a few
-stages, a linear model of its own turns these into scores, which stand until the next stage.
+stages, a linear model of its own turns these and the prefix's `intervals` into scores, which stand
+until the next stage.
 """
 
 from typing import Any, NamedTuple
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.np.unsafe import ndarray
 
-from contime.early.lookahead.compiled import inner, kernel
+from contime.early.lookahead.compiled import inner, kernel, larger, smaller
+from contime.early.lookahead.intervals import measure
 
 TAPS, WIDTH = 9, 64  # of a kernel; kernels in a bank, which share a variable and a dilation
 SLACK = 1e-3  # of a tick: an observation this early is on time
@@ -27,6 +29,8 @@ class Shapes(NamedTuple):
     middle: np.ndarray  # [stages, banks · 2 · WIDTH] float32, the features' training means
     intercept: np.ndarray  # [stages, outputs]
     gain: np.ndarray  # [3, 2] gain and bend: early, midway, late
+    edges: np.ndarray  # [stages, measures, edges] float32, rising; all tracks' measures, or none
+    by_bin: np.ndarray  # [stages, measures, edges + 1, outputs] float32
 
 
 class Tracks(NamedTuple):
@@ -37,6 +41,7 @@ class Tracks(NamedTuple):
     history: np.ndarray  # [tracks, 2 · ticks] float32; the first half is padding
     pooled: np.ndarray  # [banks, 2, WIDTH] float32
     scores: np.ndarray  # [classes] of the latest stage
+    measures: np.ndarray  # [measures] float32, likewise
 
     @classmethod
     def blank(cls, shapes: Shapes) -> "Tracks":
@@ -48,14 +53,15 @@ class Tracks(NamedTuple):
             np.zeros((len(shapes.tracked), 2 * shapes.stages[-1]), np.float32),
             pooled,
             np.zeros(max(2, shapes.intercept.shape[1])),
+            np.zeros(shapes.edges.shape[1], np.float32),
         )
 
 
 CLOSED, PASSED, PENDING = range(3)
 
 
-@kernel(fastmath={"contract"})
-def convolve(
+@inner(fastmath={"contract"})
+def _convolve(
     shapes: Shapes, history: np.ndarray, start: int, stop: int, pooled: np.ndarray
 ) -> None:
     """Add the responses at ticks `start:stop` to `pooled`."""
@@ -70,22 +76,54 @@ def convolve(
                 for tap in range(TAPS):
                     response += taps[tap, k] * values[tap]
                 positive[k] += np.float32(response > 0)
-                highest[k] = response if response > highest[k] else highest[k]
+                highest[k] = larger(highest[k], response)
+
+
+@inner
+def _pass_stage(
+    shapes: Shapes, stage: int, history: np.ndarray, pooled: np.ndarray, measures: np.ndarray
+) -> None:
+    ticks = shapes.stages[stage]
+    _convolve(shapes, history, shapes.stages[stage - 1] if stage else 0, ticks, pooled)
+    if len(measures):
+        measure(history, ticks, measures)
+
+
+@kernel
+def pass_stage(
+    shapes: Shapes,
+    stage: int,
+    series: np.ndarray,
+    history: np.ndarray,
+    pooled: np.ndarray,
+    measures: np.ndarray,
+) -> None:
+    """For training: those `series` of the arrays, each of which stacks one field of `Tracks`."""
+    for i in series:
+        _pass_stage(shapes, stage, history[i], pooled[i], measures[i])
 
 
 @inner(fastmath={"reassoc", "contract"})
 def _read_out(shapes: Shapes, stage: int, tracks: Tracks) -> None:
     outputs, features = shapes.intercept.shape[1], tracks.pooled.reshape(-1)
+    scores, middle = tracks.scores[len(tracks.scores) - outputs :], shapes.middle[stage]
     for k in range(outputs):
         weights, total = shapes.readout[stage, k], shapes.intercept[stage, k]
         for i in range(len(weights)):
-            total += np.float64(weights[i]) * (features[i] - shapes.middle[stage, i])
-        tracks.scores[k - outputs] = total
+            total += np.float64(weights[i]) * (features[i] - middle[i])
+        scores[k] = total
+    edges, by_bin = shapes.edges[stage], shapes.by_bin[stage]
+    for i in range(len(edges)):
+        passed = 0
+        for edge in range(edges.shape[1]):
+            passed += tracks.measures[i] > edges[i, edge]
+        for k in range(outputs):
+            scores[k] += by_bin[i, passed, k]
 
 
 @inner
-def follow(shapes: Shapes, tracks: Tracks, time: float, last: np.ndarray) -> None:
-    """Take each variable's `last` value at `time`, and close the ticks up to then.
+def follow(shapes: Shapes, tracks: Tracks, time: float, state: Any) -> None:
+    """Take the last value of each variable's `state` at `time`, and close the ticks up to then.
 
     Only observations close ticks, so the line back to the previous tick is already known.
     """
@@ -93,8 +131,8 @@ def follow(shapes: Shapes, tracks: Tracks, time: float, last: np.ndarray) -> Non
     ticks, closed = history.shape[1] // 2, counts[CLOSED]
     counts[PENDING] += 1
     for track in range(len(pending)):
-        pending[track] += last[shapes.tracked[track]]
-    reached = min(int(time / shapes.tick + SLACK) + 1, ticks)
+        pending[track] += state[shapes.tracked[track]].last
+    reached = smaller(np.int64(time / shapes.tick + SLACK) + 1, ticks)
     if reached <= closed:
         return
     for track in range(len(pending)):
@@ -107,7 +145,6 @@ def follow(shapes: Shapes, tracks: Tracks, time: float, last: np.ndarray) -> Non
     counts[CLOSED], counts[PENDING] = reached, 0
     for stage in range(counts[PASSED], len(shapes.intercept)):
         if shapes.stages[stage] <= reached:
-            start = shapes.stages[stage - 1] if stage else 0
-            convolve(shapes, history, start, shapes.stages[stage], tracks.pooled)
+            _pass_stage(shapes, stage, history, tracks.pooled, tracks.measures)
             _read_out(shapes, stage, tracks)
             counts[PASSED] += 1

@@ -8,18 +8,19 @@ import numpy as np
 from contime.early.contract import Setting
 from contime.early.lookahead.classifier import DEPTH, Classifier
 from contime.early.lookahead.contributions import Typical
-from contime.early.lookahead.rule import STEPS, WorthTable
+from contime.early.lookahead.intervals import MEASURES
+from contime.early.lookahead.rule import STEPS, WorthTables
 from contime.early.lookahead.shapes import TAPS, WIDTH, Shapes
 from contime.early.lookahead.summaries import Scale, input_count
 from contime.errors import InputError
 
 Arrays = dict[str, np.ndarray]
 Settings = dict[str, Any]
-Parts = tuple[Scale, Classifier, Typical, WorthTable, Setting]
+Parts = tuple[Scale, Classifier, Typical, WorthTables, Setting]
 
 TYPES: dict[str, Any] = {"split": np.uint32, "static": np.bool_}
-TYPES |= dict.fromkeys(("threshold", "bounds", "weight", *Typical._fields), np.float32)
-TYPES |= dict.fromkeys(("taps", "readout", "middle"), np.float32)
+TYPES |= dict.fromkeys(("threshold", "bounds", "weight", "change", *Typical._fields), np.float32)
+TYPES |= dict.fromkeys(("taps", "readout", "middle", "edges", "by_bin"), np.float32)
 TYPES |= dict.fromkeys(("tracked", "dilation", "stages"), np.int64)
 MOST_TICKS = 100_000  # far more than any fit makes
 
@@ -32,12 +33,17 @@ def pack(*parts: Any) -> tuple[Arrays, Settings]:
         fields |= shapes._asdict()
     arrays = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
     numbers = {name: value for name, value in fields.items() if name not in arrays}
+    # A model of an earlier format stays what it was, so that a stream's saved state still fits it.
+    for name, idle in _new_in_format_3(arrays).items():
+        if np.array_equal(arrays[name], idle):
+            del arrays[name]
     return arrays, numbers | {"setting": dict(setting)}
 
 
 def unpack(arrays: Arrays, settings: Settings) -> Parts:
     if "setting" not in settings:
         arrays, settings = _from_format_1(arrays, settings)
+    arrays = _new_in_format_3(arrays) | arrays
 
     def field(name: str) -> Any:
         if name == "shapes":
@@ -50,11 +56,20 @@ def unpack(arrays: Arrays, settings: Settings) -> Parts:
     def part(kind: Any) -> Any:
         return kind(*map(field, kind._fields))
 
-    setting = {key: float(settings["setting"][key]) for key in ("price", "deadline")}
-    parts = part(Scale), part(Classifier), part(Typical), part(WorthTable), setting
+    setting = {key: float(number) for key, number in settings["setting"].items()}
+    parts = part(Scale), part(Classifier), part(Typical), part(WorthTables), setting
     if not _fit_together(*parts):
         raise InputError("the model is damaged: its arrays do not fit together")
     return parts
+
+
+def _new_in_format_3(arrays: Arrays) -> Arrays:
+    """Arrays that add nothing to any score."""
+    idle = {"change": 0 * arrays["weight"], "error_worth": 0 * arrays["worth"]}
+    if "taps" in arrays:
+        stages, outputs = len(arrays["stages"]), len(arrays["bias"])
+        idle |= {"edges": np.zeros((stages, 0, 0)), "by_bin": np.zeros((stages, 0, 1, outputs))}
+    return idle
 
 
 def _from_format_1(arrays: Arrays, settings: Settings) -> tuple[Arrays, Settings]:
@@ -68,17 +83,18 @@ def _from_format_1(arrays: Arrays, settings: Settings) -> tuple[Arrays, Settings
 
 
 def _fit_together(
-    scale: Scale, classifier: Classifier, typical: Typical, table: WorthTable, setting: Setting
+    scale: Scale, classifier: Classifier, typical: Typical, table: WorthTables, setting: Setting
 ) -> bool:
     """The kernels check no index, so whatever they index with is checked here."""
     trees, outputs, inputs = len(classifier.leaf), len(classifier.bias), classifier.weight.shape[-1]
     inner, leaves = (trees, 2**DEPTH - 1), (trees, 2**DEPTH)
-    shapes = [inner, inner, leaves, (2, inputs), (outputs, 2, inputs), (outputs,), (3, 2 + outputs)]
+    linear = (outputs, 2, inputs)
+    shapes = [inner, inner, leaves, (2, inputs), linear, linear, (outputs,), (3, 2 + outputs)]
     numbers: list[Any] = [*scale, *classifier[:-1], *typical, *table, *setting.values()]
     return bool(
         [array.shape for array in (*classifier[:-1], *typical)] == [*shapes, leaves, (2, inputs)]
         and scale.centre.shape == scale.width.shape == scale.static.shape == (len(scale.centre),)
-        and table.worth.shape == (STEPS, max(2, table.worth.shape[-1]))
+        and table.worth.shape == table.error_worth.shape == (STEPS, max(2, table.worth.shape[-1]))
         and all(np.isfinite(number).all() for number in numbers)
         and max(inputs - 1, classifier.split.max(initial=0)) < input_count(scale)
         and min(scale.horizon, table.spacing, scale.width.min(initial=1), outputs) > 0
@@ -92,9 +108,10 @@ def _shapes_fit(shapes: Shapes, scale: Scale, outputs: int) -> bool:
     tracks, banks, stages = len(shapes.tracked), len(shapes.taps), len(shapes.stages)
     features = banks * 2 * WIDTH
     sizes = [(tracks,), (banks,), (banks, TAPS + 1, WIDTH), (stages,), (stages, outputs, features)]
+    edges = stages, tracks * MEASURES * bool(shapes.edges.size), shapes.edges.shape[-1]
+    sizes += [(stages, features), (stages, outputs), (3, 2), edges]
     return bool(
-        [array.shape for array in shapes[1:]]
-        == [*sizes, (stages, features), (stages, outputs), (3, 2)]
+        [array.shape for array in shapes[1:]] == [*sizes, (*edges[:2], edges[2] + 1, outputs)]
         and all(np.isfinite(number).all() for number in shapes)
         and min(tracks, banks, stages) > 0
         and 0 <= shapes.tracked.min() <= shapes.tracked.max() < len(scale.centre)

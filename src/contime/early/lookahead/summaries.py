@@ -1,25 +1,31 @@
 """Causal summaries of a series, updated one observation at a time: the classifier's inputs."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.lookahead.compiled import inner
+from contime.early.lookahead.compiled import inner, larger, smaller
 
 FAST, SLOW = 0.35, 0.1  # the weight of the newest value in the two moving averages
 BRIEF, LATELY = 0.01, 0.1  # of the timeline, over which the two decaying counts forget
 
-# A series' state is [ROWS, variables]. The first SUMMARIES rows are the classifier's inputs,
-# plainest first (docs/methods/lookahead.md defines them); the rest is what their updates need.
-LAST, MEAN, COUNT, LOW, HIGH, RECENT, FIRST, SINCE, SPREAD, SLOPE, LEVEL, FLOW = range(12)
-DRIFT, TROUGH, PEAK, ROUGH, ROUGH_NOW, WIGGLE, RISE, FALL = range(12, 20)
-ONSET, RATE, PACE, LOW_AT, HIGH_AT, ORDER, TOGETHER, PULSE, BURST = range(20, 29)
-PLAIN, SUMMARIES = 12, 29
-SEEN, SEEN_AT, MEAN_AT, SQUARES, SQUARES_AT, PRODUCTS, HELD_SUM, HELD_COUNT, TOTAL = range(29, 38)
-BRIEF_COUNT, LATE_COUNT = range(38, 40)
-ROWS = 40
+# Each variable's inputs to the classifier, plainest first. docs/methods/lookahead.md defines them.
+_PLAIN = "last mean count low high recent first since spread slope level flow"
+_ELABORATE = (
+    "drift trough peak rough rough_now wiggle rise fall "
+    "onset rate pace low_at high_at order together pulse burst"
+)
+_FOR_UPDATES = (
+    "seen seen_at mean_at squares squares_at products held_sum held_count total brief_count "
+    "late_count"
+)
+NAMES = f"{_PLAIN} {_ELABORATE} {_FOR_UPDATES}".split()
+PLAIN, SUMMARIES = NAMES.index("drift"), NAMES.index("seen")
+# One variable's state. `numbers` lies over the named fields.
+_FIELDS: Any = {name: (np.float64, 8 * place) for place, name in enumerate(NAMES)}
+STATE = np.dtype(_FIELDS | {"numbers": ((np.float64, len(NAMES)), 0)})
 
 
 class Scale(NamedTuple):
@@ -49,75 +55,74 @@ def input_count(scale: Scale) -> int:
 
 
 @inner
-def absorb(scale: Scale, state: np.ndarray, t: float) -> bool:
+def absorb(scale: Scale, state: Any, t: float) -> bool:
     """Update each variable that holds values, with their mean; say if any is no attribute."""
-    measured = False
-    for v in range(state.shape[1]):
-        if state[HELD_COUNT, v] == 0:
-            continue
-        s = state[:, v]
-        measured |= not scale.static[v]
-        # Linear for ordinary values and logarithmic for wild ones, which then spoil no mean.
-        z = 3 * math.asinh((s[HELD_SUM] / s[HELD_COUNT] - scale.centre[v]) / scale.width[v] / 3)
-        s[TOTAL] += math.asinh(s[HELD_SUM] / scale.width[v] / 3)
-        n = s[SEEN] = s[SEEN] + 1
-        gap = t - s[SEEN_AT]
-        s[BRIEF_COUNT] = 1 + s[BRIEF_COUNT] * math.exp(-gap / BRIEF)
-        s[LATE_COUNT] = 1 + s[LATE_COUNT] * math.exp(-gap / LATELY)
-        s[BURST] = max(s[BURST], s[BRIEF_COUNT])
-        if n == 1:
-            s[FIRST] = s[LAST] = s[LOW] = s[HIGH] = s[RECENT] = s[LEVEL] = z
-            s[ONSET] = s[LOW_AT] = s[HIGH_AT] = t
-        else:
-            jump = abs(z - s[LAST])
-            s[ROUGH] += (jump - s[ROUGH]) / (n - 1)
-            s[ROUGH_NOW] += (jump - s[ROUGH_NOW]) * max(SLOW, 1 / (n - 1))
-            s[PACE] += (gap - s[PACE]) * max(SLOW, 1 / (n - 1))
-            s[RISE], s[FALL] = max(s[RISE], z - s[RECENT]), max(s[FALL], s[RECENT] - z)
-        if z < s[LOW]:
-            s[LOW], s[LOW_AT] = z, t
-        if z > s[HIGH]:
-            s[HIGH], s[HIGH_AT] = z, t
-        s[ORDER] = s[HIGH_AT] - s[LOW_AT]
-        s[LAST], s[SEEN_AT], s[COUNT] = z, t, math.log(1 + n)
-        s[RECENT] += (z - s[RECENT]) * max(FAST, 1 / n)
-        s[LEVEL] += (z - s[LEVEL]) * max(SLOW, 1 / n)
-
-        dz, dt = z - s[MEAN], t - s[MEAN_AT]  # Welford's updates
-        s[MEAN] += dz / n
-        s[MEAN_AT] += dt / n
-        s[SQUARES] += dz * (z - s[MEAN])
-        s[SQUARES_AT] += dt * (t - s[MEAN_AT])
-        s[PRODUCTS] += dt * (z - s[MEAN])
-        s[SPREAD] = math.sqrt(s[SQUARES] / n)
-        s[SLOPE] = s[PRODUCTS] / (s[SQUARES_AT] + 0.01)
-        s[WIGGLE] = s[ROUGH] / (s[SPREAD] + 1e-6)
-        s[DRIFT] = s[RECENT] - s[MEAN]
-        s[TROUGH], s[PEAK] = min(s[TROUGH], s[DRIFT]), max(s[PEAK], s[DRIFT])
-
+    measured, everyone = False, 0.0
+    for v in range(len(state)):
+        s = state[v]
+        if s.held_count:
+            measured |= not scale.static[v]
+            _update(s, scale.centre[v], scale.width[v], t)
+        everyone += s.last - s.mean
     # A second pass, so that the order of the variables cannot matter.
-    everyone = 0.0
-    for v in range(state.shape[1]):
-        everyone += state[LAST, v] - state[MEAN, v]
-    for v in range(state.shape[1]):
-        if state[HELD_COUNT, v]:
-            own = state[LAST, v] - state[MEAN, v]
-            state[TOGETHER, v] += (own * (everyone - own) - state[TOGETHER, v]) / state[SEEN, v]
-            state[HELD_SUM, v] = state[HELD_COUNT, v] = 0.0
+    for v in range(len(state)):
+        s = state[v]
+        if s.held_count:
+            own = s.last - s.mean
+            s.together += (own * (everyone - own) - s.together) / s.seen
+            s.held_sum = s.held_count = 0.0
     return measured
 
 
 @inner
-def summarise(state: np.ndarray, t: float, inputs: np.ndarray) -> None:
+def _update(s: Any, centre: float, width: float, t: float) -> None:
+    # Linear for ordinary values and logarithmic for wild ones, which then spoil no mean.
+    z = 3 * math.asinh((s.held_sum / s.held_count - centre) / width / 3)
+    s.total += math.asinh(s.held_sum / width / 3)
+    n = s.seen = s.seen + 1
+    gap = t - s.seen_at
+    s.brief_count = 1 + s.brief_count * math.exp(-gap / BRIEF)
+    s.late_count = 1 + s.late_count * math.exp(-gap / LATELY)
+    s.burst = larger(s.burst, s.brief_count)
+    if n == 1:
+        s.first = s.last = s.low = s.high = s.recent = s.level = z
+        s.onset = s.low_at = s.high_at = t
+    else:
+        jump, share = math.fabs(z - s.last), larger(SLOW, 1 / (n - 1))
+        s.rough += (jump - s.rough) / (n - 1)
+        s.rough_now += (jump - s.rough_now) * share
+        s.pace += (gap - s.pace) * share
+        s.rise, s.fall = larger(s.rise, z - s.recent), larger(s.fall, s.recent - z)
+    if z < s.low:
+        s.low, s.low_at = z, t
+    if z > s.high:
+        s.high, s.high_at = z, t
+    s.order = s.high_at - s.low_at
+    s.last, s.seen_at, s.count = z, t, math.log(1 + n)
+    s.recent += (z - s.recent) * larger(FAST, 1 / n)
+    s.level += (z - s.level) * larger(SLOW, 1 / n)
+
+    dz, dt = z - s.mean, t - s.mean_at  # Welford's updates
+    s.mean += dz / n
+    s.mean_at += dt / n
+    s.squares += dz * (z - s.mean)
+    s.squares_at += dt * (t - s.mean_at)
+    s.products += dt * (z - s.mean)
+    s.spread = math.sqrt(s.squares / n)
+    s.slope = s.products / (s.squares_at + 0.01)
+    s.wiggle = s.rough / (s.spread + 1e-6)
+    s.drift = s.recent - s.mean
+    s.trough, s.peak = smaller(s.trough, s.drift), larger(s.peak, s.drift)
+
+
+@inner
+def summarise(state: Any, t: float, inputs: np.ndarray) -> None:
     """Fill `inputs` [1 + SUMMARIES · variables] with t and the summaries at t."""
-    variables = state.shape[1]
-    for v in range(variables):
-        state[SINCE, v] = t - state[SEEN_AT, v]
-        state[PULSE, v] = state[LATE_COUNT, v] * math.exp(-state[SINCE, v] / LATELY)
-        state[RATE, v] = state[SEEN, v] / (t + 0.02)
-        state[FLOW, v] = state[TOTAL, v] / (t + 0.02)
     inputs[0] = t
-    for row in range(SUMMARIES):
-        out = inputs[1 + row * variables :]
-        for v in range(variables):
-            out[v] = state[row, v]
+    for v in range(len(state)):
+        s = state[v]
+        s.since = t - s.seen_at
+        s.pulse = s.late_count * math.exp(-s.since / LATELY) if s.seen else 0.0
+        s.rate, s.flow = s.seen / (t + 0.02), s.total / (t + 0.02)
+        for row in range(SUMMARIES):
+            inputs[np.uint64(1 + row * len(state) + v)] = s.numbers[row]

@@ -13,7 +13,8 @@ from contime.early.lookahead.model import LookaheadModel
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.prefixes import FOLDS, cut_folds, sample_prefixes
 from contime.early.lookahead.summaries import fit_scale
-from contime.early.lookahead.threads import all_cores
+from contime.early.lookahead.trees import silence
+from contime.early.threads import all_cores
 
 MOST_PATHS = 6000  # enough to place a mean halt within 0.005
 TYPICAL = 500  # prefixes from which explanations learn what is typical
@@ -21,13 +22,7 @@ TYPICAL = 500  # prefixes from which explanations learn what is typical
 
 def pool(task: Task) -> tuple[SeriesSet, np.ndarray, np.ndarray]:
     """Series, labels and groups of both parts: cross-validation needs no validation set."""
-    train, validation = task.train, task.validation
-    columns = {
-        name: np.concatenate([getattr(train, name), getattr(validation, name)])
-        for name in ("ids", "time", "variable", "value", "end")
-    }
-    offsets = np.concatenate([train.offsets, train.offsets[-1] + validation.offsets[1:]])
-    series = SeriesSet(offsets=offsets, variables=train.variables, static=train.static, **columns)
+    series = SeriesSet.join([task.train, task.validation])
     return series, np.concatenate([task.train_labels, task.validation_labels]), _groups(task)
 
 
@@ -57,24 +52,24 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
     traced = np.zeros(len(series), bool)
     traced[rng.permutation(len(series))[:MOST_PATHS]] = True
 
-    with all_cores() as threads:
+    with all_cores(silence) as threads:
         *blind, final = (
             LookaheadModel(scale, classifier, Typical.unknown(classifier))
             for classifier in fit_classifiers(scale, series, rows, rng, threads, progress)
         )
-        progress("learning when to stop", 0.85)
-        held = [np.flatnonzero(fold == k) for k in range(rows.folds)]
-        sample = [index[traced[index]] for index in held]
-        traces = threads.map(lambda model, index: model.trace(series.take(index)), blind, sample)
-        order = np.concatenate(sample)
-        paths = Paths.join([trace for some in traces for trace in some])
-        frontier = Frontier(paths, labels[order], fold[order])
+    progress("learning when to stop", 0.85)
+    held = [np.flatnonzero(fold == k) for k in range(rows.folds)]
+    sample = [index[traced[index]] for index in held]
+    each = zip(blind, sample, strict=True)
+    paths = Paths.join([path for model, own in each for path in model.trace(series.take(own))])
+    order = np.concatenate(sample)
+    frontier = Frontier(paths, labels[order], fold[order])
 
     progress("learning when to stop", 1.0)
     return replace(
         final,
         typical=Typical.of(final.classifier, rows.inputs[rng.choice(len(rows.inputs), TYPICAL)]),
-        table=frontier.table,
+        tables=frontier.tables,
         frontier=frontier,
         blind=tuple(zip(held, blind, strict=True)),
     )

@@ -19,6 +19,7 @@ MOST_TREES = 1600  # with many classes, fewer and larger steps
 STRIDE, PATIENCE = 10, 2  # rounds between looks at the held-out loss; looks without a gain
 GAIN = 2e-4  # the least fall in that loss that counts
 BAG = 0.35  # the share of the prefixes that each tree sees
+LEAF = 0.05  # the fewest series in a leaf, as a share of those in the mean class
 LEAST_ROUNDS = 60  # fewer trees are a poor average, and calibration undoes any excess
 ELABORATE = 0.6  # a split on a summary that is not plain counts this much of its gain
 
@@ -44,6 +45,7 @@ _BINNING: dict[str, Any] = {
 
 def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
     series = len(rows.labels) / rows.per_series
+    per_class = series / len(rows.prior)
     variables = (rows.inputs.shape[1] - 1) // SUMMARIES
     plain = np.arange(rows.inputs.shape[1]) <= PLAIN * variables
     return _BINNING | {
@@ -53,7 +55,7 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
         "max_depth": DEPTH,
         "num_leaves": 2**DEPTH,
         # Both count in series, since the prefixes of one series are no independent evidence.
-        "min_data_in_leaf": int(rows.per_series * BAG * np.clip(series / 200, 1.5, 15)),
+        "min_data_in_leaf": int(rows.per_series * BAG * np.clip(LEAF * per_class, 1.5, 100)),
         "lambda_l2": rows.per_series * BAG * float(np.clip(series / 400, 0.5, 10)),
         "bagging_fraction": BAG,
         "bagging_freq": 1,
