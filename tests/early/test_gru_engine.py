@@ -1,5 +1,6 @@
 """The compiled engine against the equations, and members against each other."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -145,9 +146,9 @@ def test_no_member_influences_another_and_a_seed_repeats():
     member = Member(Rule.HOPS, 0.01, seed=3)
     diverging = replace(member, learning_rate=1e38)
     (alone,) = train(problem, [member], training)
-    failed, together, reseeded = train(
-        problem, [diverging, member, replace(member, seed=4)], training
-    )
+    members = [diverging, member, replace(member, seed=4)]
+    with ThreadPoolExecutor(2) as threads:
+        failed, together, reseeded = train(problem, members, training, each=threads.map)
     assert "finite" in failed.failure
     assert alone.curves == together.curves
     np.testing.assert_equal(alone.model.weights, together.model.weights)

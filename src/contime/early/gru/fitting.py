@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from contime.early.gru.population import (
 )
 from contime.early.gru.rules import Member, Rule
 from contime.early.gru.stopping import setting
+from contime.early.threads import all_cores
 from contime.early.tuning import cost
 
 HIDDEN = 24
@@ -51,13 +53,11 @@ class _Search:
         self.progress = progress or (lambda stage, fraction: None)
 
     def train(self, stage: str, members: list[Member]) -> list[TrainedMember]:
-        return train(
-            self.problem,
-            members,
-            self.training,
-            self.task.device,
-            lambda fraction: self.progress(stage, fraction),
-        )
+        report = partial(self.progress, stage)
+        with all_cores() as threads:
+            return train(
+                self.problem, members, self.training, self.task.device, report, each=threads.map
+            )
 
     def tune(self, rule: Rule) -> list[TrainedMember]:
         members = [

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from contime.early.contract import Task
-from contime.early.gru.compiled import Binned, CompiledEngine
+from contime.early.gru.compiled import Binned, CompiledEngine, Map
 from contime.early.gru.grid import Grid
 from contime.early.gru.model import GruModel
 from contime.early.gru.network import Weights, Widths, initial, is_policy
@@ -89,11 +89,12 @@ def _engine(
     weights: list[Weights],
     batch_size: int,
     device: str,
+    each: Map,
 ) -> Engine:
     data = problem.train, problem.train_labels
     # At these sizes the compiled loop is ahead of a GPU, so `auto` stays on the CPU.
     if device != "cuda":
-        return CompiledEngine(*data, members, weights, batch_size)
+        return CompiledEngine(*data, members, weights, batch_size, each)
     from contime.early.gru.autograd import AutogradEngine
 
     return AutogradEngine(*data, members, weights, batch_size, device)
@@ -117,11 +118,15 @@ def train(
     device: str = "auto",
     progress: Callable[[float], None] = lambda fraction: None,
     pretrained: GruModel | None = None,
+    each: Map = map,
 ) -> list[TrainedMember]:
-    """`pretrained`, from the same problem, gives frozen members their encoder and classifier."""
+    """`pretrained`, from the same problem, gives frozen members their encoder and classifier.
+
+    `each` may spread the members over threads, which changes no result.
+    """
     rngs = [np.random.default_rng(member.seed) for member in members]
     weights = [_start(m, problem.shape, r, pretrained) for m, r in zip(members, rngs, strict=True)]
-    engine = _engine(problem, members, weights, training.batch_size, device)
+    engine = _engine(problem, members, weights, training.batch_size, device, each)
     results = [
         TrainedMember(GruModel(problem.grid, *each)) for each in zip(members, weights, strict=True)
     ]

@@ -3,12 +3,13 @@
 Import from here alone. The modules behind `door.py` work on raw pointers and check no bounds.
 """
 
-from contime.early.gru.compiled.door import CompiledEngine, Packed, Watched, draws, summarise
+from contime.early.gru.compiled.door import CompiledEngine, Map, Packed, Watched, draws, summarise
 from contime.early.gru.compiled.rows import Binned, clock
 
 __all__ = [
     "Binned",
     "CompiledEngine",
+    "Map",
     "Packed",
     "Watched",
     "clock",

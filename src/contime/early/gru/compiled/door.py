@@ -3,7 +3,9 @@
 They write only to arrays that are made here, never to a caller's, which may be read-only or shared.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import fields
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,17 +21,19 @@ from contime.early.gru.compiled.rows import Binned
 from contime.early.gru.network import Weights, Widths
 from contime.early.gru.rules import MAX_DECISIONS, Member, Rule
 
+Map = Callable[..., Iterable[Any]]  # the built-in one, or that of a pool of threads
 Scaling = tuple[np.ndarray, np.ndarray]  # each variable's centre and scale
 
 _SETTINGS = [(field.name, field.type) for field in fields(Member) if field.name != "rule"]
 _RULE = [("learns_policy", bool), ("hops", bool), ("at_observations", bool)]
 _RECORD = np.dtype([*_SETTINGS, *_RULE, ("epsilon", float)], align=True)
+_settings = attrgetter(*dict(_SETTINGS))
 
 
 def _record(member: Member, epsilon: float = 0.0) -> tuple[Any, ...]:
     rule = member.rule
     return (
-        *(getattr(member, name) for name, _ in _SETTINGS),
+        *_settings(member),
         *(rule.learns_policy, rule is Rule.HOPS, rule is Rule.OBSERVATIONS),
         epsilon * member.explores,
     )
@@ -195,7 +199,7 @@ class Packed:
 
 
 class CompiledEngine:
-    """Trains members one after another. With `batch_size` 0 it only sums their gradients."""
+    """Trains each member apart, by way of `each`. With `batch_size` 0 it only sums gradients."""
 
     def __init__(
         self,
@@ -204,8 +208,9 @@ class CompiledEngine:
         members: list[Member],
         weights: list[Weights],
         batch_size: int,
+        each: Map = map,
     ) -> None:
-        self._members = members
+        self._members, self._each = members, each
         self._shape = shape = Widths.of(weights[0])
         self._rows = _rows(rows, shape.variables)
         self._labels = _indices("labels", labels, shape.classes, len(rows.end))
@@ -227,9 +232,12 @@ class CompiledEngine:
         count, visits = len(self._members), orders.shape[-1]
         orders = _indices("orders", orders, len(self._labels), count, visits)
         streams, sums = _array("streams", streams, np.int64, count), np.zeros(count)
-        for m in _indices("active", active, count, len(active)):
+
+        def train(m: int) -> float:
             records = np.array([_record(self._members[m], epsilon)], _RECORD)
             data = self._rows, self._labels, orders[m], streams[m]
             played = _play(*data, records, self._shape, self._vectors[m], self._optimisers[m])
-            sums[m] = played.objective.sum()
+            return played.objective.sum()
+
+        sums[active] = list(self._each(train, _indices("active", active, count, len(active))))
         return sums

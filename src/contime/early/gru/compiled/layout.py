@@ -80,6 +80,7 @@ def refresh_transposes(w: Pointer, net: Layout) -> None:
     transpose(w, net.policy, back.policy)
 
 
+@cache
 def length(shape: Widths) -> int:
     return end(transposes(layout(*shape)).policy)
 
