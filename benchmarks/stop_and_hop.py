@@ -98,9 +98,12 @@ def _release_seconds(
     for the steps that our member's batches of validation series need."""
     theirs, last = release.Release(problem, training, 0.0), training.epochs - 1
     theirs.train(last, 2)
-    start = time.process_time()
-    steps = theirs.train(last, LOOP_BATCHES)
-    per_step = (time.process_time() - start) / steps
+    timings = []
+    for _ in range(3):  # one this short can be half as long again on a busy machine
+        start = time.process_time()
+        steps = theirs.train(last, LOOP_BATCHES)
+        timings.append((time.process_time() - start) / steps)
+    per_step = float(np.median(timings))
     size, needed = training.batch_size, []
     for result in results:
         halts = result.model.watch(problem.validation).halt_time
