@@ -67,7 +67,7 @@ def _rows(rows: Binned, variables: int) -> Binned:
         raise ValueError(f"steps must be 1 to {MAX_DECISIONS}, not {rows.steps}")
     return Binned(
         _array("features", rows.features, np.float32, count, padded(variables)),
-        _array("step", rows.step, np.int64, count),
+        _array("step", rows.step, np.int16, count),
         _offsets("offsets", rows.offsets, series, count, rows.steps),
         _array("end", rows.end, np.float64, series),
         _array("keys", rows.keys, np.uint64, series),
@@ -83,7 +83,7 @@ def summarise(series: SeriesSet, edges: np.ndarray, scaling: Scaling) -> Binned:
     most = int(np.minimum(np.diff(offsets), steps).sum())  # what is not needed is never touched
     rows = Binned(
         aligned_empty(most * padded(size)).reshape(most, padded(size)),
-        np.empty(most, np.int64),
+        np.empty(most, np.int16),
         np.zeros(count + 1, np.int64),
         _array("end", series.end, np.float64, count),
         series_keys(series.ids),
@@ -191,9 +191,9 @@ class Packed:
             _array("centre", scaling[0], np.float64, size),
             _array("scale", scaling[1], np.float64, size),
         )
-        keys, memory = np.zeros(1, np.uint64), reserve(self._shape, 1, 1, 1)
-        rows = Binned(features, np.array([step]), np.arange(2), np.zeros(1), keys, steps, 1.0)
-        model = self._records, self._shape, self._vector
+        keys, now = np.zeros(1, np.uint64), np.array([step], np.int16)
+        rows = Binned(features, now, np.arange(2), np.zeros(1), keys, steps, 1.0)
+        model, memory = (self._records, self._shape, self._vector), reserve(self._shape, 1, 1, 1)
         kernels.unroll(rows, np.zeros(1, np.int64), *model, memory, carried, out)
         return out[1], carried
 

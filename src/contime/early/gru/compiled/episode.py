@@ -32,15 +32,21 @@ from contime.early.gru.rules import MAX_DECISIONS, RANDOM_STOPS, TINY
 D_LOG_ACTION, D_LOG_STOP, D_LOG_HOP = range(4, 7)
 
 
+@inlined
+def _move_to(e: Any, row: int, rows: Binned) -> None:
+    e.row, e.step = row, rows.step[row] if row < e.last else rows.steps + 1
+
+
 @compiled
 def begin(chosen: np.ndarray, rows: Binned, stream: int, net: Layout, memory: Memory) -> None:
-    """Start an episode for each `chosen` series: at time 0, with no history and every row due."""
+    """Start an episode for each `chosen` series: with no history and every row due."""
     to, work = work_layout(net), pointer(memory.work)
     for k in range(len(chosen)):
         e, i = memory.episodes[k], chosen[k]
-        e.row, e.last, e.end = rows.offsets[i], rows.offsets[i + 1], rows.end[i]
-        e.series, e.until, e.key = i, e.last, mix(rows.keys[i], stream)
-        e.t = e.decisions = e.waiting = e.objective = 0
+        e.series, e.last, e.end = i, rows.offsets[i + 1], rows.end[i]
+        e.key, e.t = mix(rows.keys[i], stream), rows.steps
+        e.decisions = e.waiting = e.objective = 0
+        _move_to(e, rows.offsets[i], rows)
         fetch(pointer(rows.features) + e.row * net.d, net)
         for j in range(0, to.size, LANES):
             store(work, k * to.size + j, splat(0.0))
@@ -54,15 +60,15 @@ def advance(
     size, last = step_layout(net).size, first
     for k in range(len(episodes)):
         memory.step_owners[last] = k  # with no branch, which would often be mispredicted
-        last += episodes[k].row < episodes[k].until
+        last += episodes[k].step <= episodes[k].t
     steps, owners = pointer(memory.steps) + first * size, memory.step_owners[first:last]
     work, stride = pointer(memory.work), work_layout(net).size
     for n in range(len(owners)):
         e = episodes[owners[n]]
         row, own = pointer(rows.features) + e.row * net.d, work + owners[n] * stride
-        impute(steps + n * size, own, row, rows.step[e.row], rows.steps, w, net)
+        impute(steps + n * size, own, row, e.step, rows.steps, w, net)
         fetch(row + net.d, net)
-        e.row += 1
+        _move_to(e, e.row + 1, rows)
     encode(steps, work, owners, w, net)
     return len(owners)
 
@@ -82,18 +88,18 @@ def policy(
     looks: Pointer,
     episodes: np.ndarray,
     owners: np.ndarray,
-    steps: int,
+    tick: float,
     member: Any,
     w: Pointer,
     net: Layout,
 ) -> None:
-    """Fill the policy layer's outputs for looks that have their ŷ."""
+    """Fill the policy layer's outputs for looks that have their ŷ. A step lasts a `tick`."""
     at, count = look_layout(net), len(owners)
     for n in range(count):
         state = looks + n * at.size
         for c in range(net.classes):
             state[net.hidden + c] = state[at.y + c] * member.sees_prediction
-        state[net.hidden + net.classes] = episodes[owners[n]].t / steps * member.sees_time
+        state[net.hidden + net.classes] = episodes[owners[n]].t * tick * member.sees_time
     affine(looks + at.policy, at.size, looks, at.size, count, w, net.policy)
 
 
@@ -101,14 +107,12 @@ def policy(
 def _plan(e: Any, t: float, rows: Binned, member: Any) -> None:
     """Set the next look for time t, or for the end if it comes to that."""
     if member.at_observations:
-        t = rows.step[e.row] if e.row < e.last else rows.steps
+        t = e.step
     if e.decisions >= MAX_DECISIONS or not t < rows.steps:
         t = rows.steps
-    e.t, e.stopped = t, clock(t, rows.steps, rows.horizon) <= e.end
-    e.over = not e.stopped or t == rows.steps
-    e.until = e.last if e.over else e.row
-    while e.until < e.last and rows.step[e.until] <= t:
-        e.until += 1
+    e.stopped = clock(t, rows.steps, rows.horizon) <= e.end
+    e.t = t if e.stopped else rows.steps
+    e.over = e.t == rows.steps
 
 
 @compiled
@@ -144,11 +148,11 @@ def _decide(
     at, last = look_layout(net), first
     for k in range(len(episodes)):
         memory.look_owners[last] = k
-        last += (episodes[k].row == episodes[k].until) & (not episodes[k].over)
+        last += (episodes[k].step > episodes[k].t) & (not episodes[k].over)
     looks, owners = pointer(memory.looks) + first * at.size, memory.look_owners[first:last]
     look(looks, pointer(memory.work), owners, w, net)
     if member.learns_policy:
-        policy(looks, episodes, owners, rows.steps, member, w, net)
+        policy(looks, episodes, owners, 1 / rows.steps, member, w, net)
     for n in range(len(owners)):
         e, out = episodes[owners[n]], looks + (n * at.size + at.policy)
         wait = _sample(e, out, rows.steps, member) if member.learns_policy else 1.0

@@ -141,7 +141,7 @@ def unroll(
         while True:
             owners = memory.step_owners[:count]
             look(looks, work, owners, w, net)
-            policy(looks, episodes, owners, rows.steps, member, w, net)
+            policy(looks, episodes, owners, 0.0, member, w, net)
             for n in range(count):
                 row, found = episodes[owners[n]].row, looks + n * at.size
                 for c in range(net.classes):

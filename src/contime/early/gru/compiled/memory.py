@@ -22,12 +22,12 @@ EPISODE = np.dtype(
     [
         ("series", np.int64),
         ("row", np.int64),  # the next of the input rows
-        ("until", np.int64),  # the first row that the next look does not see
+        ("step", np.int64),  # that row's grid step; past the timeline if there is none
         ("last", np.int64),  # the first row of another series
         ("end", float),  # of the series, in the data's unit
         ("key", np.uint64),  # of its noise
         ("label", np.int64),
-        ("t", float),  # of the next look, in grid steps
+        ("t", float),  # of the next look, in grid steps; the rows up to then are due
         ("decisions", np.int64),  # taken; a stop that is forced is not one
         ("waiting", float),  # their sum of −log p_stop
         ("reward", float),

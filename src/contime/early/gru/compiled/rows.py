@@ -10,7 +10,7 @@ class Binned(NamedTuple):
     """One row for each step that holds an observation."""
 
     features: np.ndarray  # [rows, variables padded] standardised; NaN where there is no value
-    step: np.ndarray  # [rows] 1 … steps
+    step: np.ndarray  # [rows] 1 … steps, as int16, which spares misses of the cache
     offsets: np.ndarray  # [series + 1]
     end: np.ndarray  # [series]
     keys: np.ndarray  # [series] of the noise behind sampled actions
