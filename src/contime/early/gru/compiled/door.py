@@ -3,8 +3,10 @@
 They write only to arrays that are made here, never to a caller's, which may be read-only or shared.
 """
 
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import fields
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -15,7 +17,7 @@ from contime.early.gru.compiled import kernels
 from contime.early.gru.compiled.adam import Optimiser
 from contime.early.gru.compiled.layers import padded
 from contime.early.gru.compiled.layout import aligned_empty, aligned_zeros, length, pack, unpack
-from contime.early.gru.compiled.memory import GROUP, reserve
+from contime.early.gru.compiled.memory import GROUP, Memory, reserve
 from contime.early.gru.compiled.noise import series_keys
 from contime.early.gru.compiled.rows import Binned
 from contime.early.gru.network import Weights, Widths
@@ -144,8 +146,16 @@ def _play(
     return Watched(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), out[:, 3], out[:, 4:])
 
 
+@lru_cache(maxsize=64)
+def _one_row(shape: Widths, steps: int, thread: int) -> tuple[Binned, Memory]:
+    """Room for a live series' step, which would take longer to make than the step. One a thread."""
+    features, step = np.empty((1, padded(shape.variables)), np.float32), np.ones(1, np.int16)
+    rows = Binned(features, step, np.arange(2), np.zeros(1), np.zeros(1, np.uint64), steps, 1.0)
+    return rows, reserve(shape, 1, 1, 1)
+
+
 class Packed:
-    """One member's weights, ready to run. Calls share nothing, so threads may share this."""
+    """One member's weights, ready to run. Threads may share this."""
 
     def __init__(self, member: Member, weights: Weights) -> None:
         self._member, self._shape = member, Widths.of(weights)
@@ -184,16 +194,15 @@ class Packed:
         """A live series' next row of `unroll`, from that step's sums and counts [2, variables]."""
         size, hidden, classes = self._shape
         carried = _array("carried", carried, np.float64, 4 * size + hidden).copy()
-        features, out = np.empty((1, padded(size)), np.float32), np.zeros((2, classes + 2))
+        rows, memory = _one_row(self._shape, steps, threading.get_ident())
+        rows.step[0], out = step, np.zeros((2, classes + 2))
         kernels.standardise(
-            features[0],
+            rows.features[0],
             _array("sums", sums, np.float64, 2, size),
             _array("centre", scaling[0], np.float64, size),
             _array("scale", scaling[1], np.float64, size),
         )
-        keys, now = np.zeros(1, np.uint64), np.array([step], np.int16)
-        rows = Binned(features, now, np.arange(2), np.zeros(1), keys, steps, 1.0)
-        model, memory = (self._records, self._shape, self._vector), reserve(self._shape, 1, 1, 1)
+        model = self._records, self._shape, self._vector
         kernels.unroll(rows, np.zeros(1, np.int64), *model, memory, carried, out)
         return out[1], carried
 
