@@ -339,3 +339,11 @@ def test_a_missing_code_is_a_gap_under_any_spelling_of_its_variable():
         for gap in (-1.0, None)
     )
     assert streamed(coded, predictor)[0] == streamed(empty)[0] != streamed(coded)[0]
+
+
+def test_a_time_that_only_equals_the_last_is_still_checked():
+    stream = Stream(fitted())
+    for hour in (0, 1, 1):
+        stream.push("a", hour, "heart_rate", 80)
+    with pytest.raises(InputError, match="time 'True' is not a finite number"):
+        stream.push("a", True, "heart_rate", 80)

@@ -1,5 +1,6 @@
 """Deciding live, from the observations of many series as they arrive."""
 
+import math
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from contime.early.live.state import StateFile
 from contime.early.predictor import EarlyPredictor
 from contime.early.ranges import RangeWatch
 from contime.errors import InputError
+
+_PLAIN = (float, int, str)  # times that cannot be changed after their push
 
 
 class Stream:
@@ -125,25 +128,19 @@ class Stream:
         series = self._series.get(id) if type(id) is str else None
         if series is None:
             series = self._series.get(id := read_name("id", id))
-        name = id
         values = self._fields.values(variable, value, time is None)
         if values and values[0][0] in self._attributes:
             if time is not None:
-                self.add(name, time)
-            return self._describe(name, values)
-        moment, zoned = self._fields.time(time)
-        series = series or self._begin(name)
-        if zoned is not series.zoned:
-            if series.zoned is not None:
-                raise InputError(f"series {quoted(name)} has times with and without a time zone")
-            series.zoned, series.opened = zoned, moment
-        if self._saver:
-            self._saver.touch(name)
-        if not series.clock.follow(moment, values):
-            self._judge(name, series, Line(moment, values), variable)
-        elif series.monitor is not None:
-            self._count(name, series, moment, values)
-        return None
+                self.add(id, time)
+            self._describe(id, values)
+        elif series is None or type(time) is not type(series.stamp) or time != series.stamp:
+            self._place(id, series, time, values, variable)
+        else:  # most lines only add a value at the time of the last
+            if self._saver:
+                self._saver.touch(id)
+            series.clock.note(values)
+            if series.monitor is not None:
+                self._observe(id, series, values)
 
     def remove(self, id: Any) -> None:
         """`end`, for the same caller."""
@@ -183,6 +180,24 @@ class Stream:
                 series.monitor.observe(now, variable, value)
             if not series.decided and series.clock.frail:
                 series.attributes.append((now, variable, value))
+
+    def _place(
+        self, name: str, series: LiveSeries | None, time: Any, values: Values, variable: Any
+    ) -> None:
+        moment, zoned = self._fields.time(time)
+        series = series or self._begin(name)
+        if zoned is not series.zoned:
+            if series.zoned is not None:
+                raise InputError(f"series {quoted(name)} has times with and without a time zone")
+            series.zoned, series.opened = zoned, moment
+        if self._saver:
+            self._saver.touch(name)
+        followed = series.clock.follow(moment, values)
+        series.stamp = time if followed and values and isinstance(time, _PLAIN) else math.nan
+        if not followed:
+            self._judge(name, series, Line(moment, values), variable)
+        elif series.monitor is not None:
+            self._count(name, series, moment, values)
 
     def _judge(self, name: str, series: LiveSeries, line: Line, variable: Any = None) -> None:
         """Put a line that may be out of step to the series' clock, and report its doubts."""
@@ -243,13 +258,17 @@ class Stream:
             series.counted, series.reached = time, series.elapsed(time)
             if (decision := monitor.advance(series.reached)) is not None and not series.decided:
                 self._decide(name, series, decision)
-        elapsed = series.reached
-        if series.decided and not (self._watch and elapsed <= self._timeline.horizon):
+        if series.decided and not (self._watch and series.reached <= self._timeline.horizon):
             series.monitor = None
             if self._watch:
                 horizon = self._timeline.duration(self._timeline.horizon)
                 self._say(f"no risk is given past the horizon ({horizon}), where the model ends")
-            return
+        else:
+            self._observe(name, series, values)
+
+    def _observe(self, name: str, series: LiveSeries, values: Values) -> None:
+        monitor: Any = series.monitor
+        elapsed = series.reached
         for variable, value in values:
             monitor.observe(elapsed, variable, value)
             self._ranges.see(name, variable, value)

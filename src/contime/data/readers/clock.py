@@ -68,6 +68,11 @@ class Clock:
         self._move(time, values)
         return True
 
+    def note(self, values: Values) -> None:
+        """Accept more values at the time of the last measurement, which is `now`."""
+        for variable, _ in values:
+            self.recent |= 1 << variable
+
     def settle(self) -> Ruling:
         """Rule on the held lines, as nothing more will bear them out."""
         stay = self._stay(self.moments + 1) if self.frail and self.first is not None else []
@@ -170,8 +175,7 @@ class Clock:
         self.now = time
         if values and time > self.latest:
             self.moments, self.latest, self.recent = self.moments + 1, time, 0
-        for variable, _ in values:
-            self.recent |= 1 << variable
+        self.note(values)
 
     def _release(self) -> Ruling:
         """Believe the held lines, but for any from long before the series began."""

@@ -1,6 +1,8 @@
 """All that a stream knows of one series."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 from contime.data.readers.clock import Clock
 from contime.early.contract import Monitor
@@ -18,6 +20,7 @@ class LiveSeries:
     counted: float | None = None  # the user's time to which its monitor has advanced
     reached: float = 0.0  # the same as the model's time
     monitor: Monitor | None = None  # from its first measurement until it is no longer followed
+    stamp: Any = math.nan  # the last line's time as written, if that was a measurement in step
 
     @property
     def start(self) -> float:

@@ -22,7 +22,7 @@ from contime.errors import InputError
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"ctme")
 _CLOCK = [field.name for field in fields(Clock) if field.name != "timeline"]
-_SERIES = [field.name for field in fields(LiveSeries) if field.name not in ("clock", "monitor")]
+_SERIES = [f.name for f in fields(LiveSeries) if f.name not in ("clock", "monitor", "stamp")]
 _CREATE = f"""
     PRAGMA application_id = {_APPLICATION};
     PRAGMA user_version = {FORMAT};
