@@ -21,7 +21,7 @@ EARLINESS = 0.25
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FinishedFit:
     predictor: EarlyPredictor
     assessment: EarlyAssessment | None
     classes: np.ndarray  # in the labels' own type
@@ -43,7 +43,7 @@ def fit(
     seed: int,
     device: str,
     progress: Progress,
-) -> Fitted:
+) -> FinishedFit:
     """`EarlyClassifier` says what the arguments mean."""
     methods.get(method)
     if not isinstance(seed, int | np.integer) or seed < 0:
@@ -75,4 +75,4 @@ def fit(
         "refit": bool(refit),
         "random_state": int(seed),
     }
-    return Fitted(replace(predictor, fitted_with=fitted_with), assessment, classes)
+    return FinishedFit(replace(predictor, fitted_with=fitted_with), assessment, classes)

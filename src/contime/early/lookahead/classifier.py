@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contime.early.lookahead.compiled import inner, larger, smaller
+from contime.early.lookahead.compiled import inline, inner, larger, smaller
 from contime.early.lookahead.shapes import Shapes
 
 DEPTH = 4  # of every tree
@@ -80,7 +80,7 @@ def classify(classifier: Classifier, inputs: np.ndarray, logits: np.ndarray) -> 
         scores[k] = gain * scores[k] + _curve(calibration, 2 + k, t)
 
 
-@inner
+@inline
 def gain_at(knots: np.ndarray, t: float, scores: np.ndarray) -> float:
     highest = lowest = scores[0]
     for k in range(len(scores)):
@@ -88,7 +88,7 @@ def gain_at(knots: np.ndarray, t: float, scores: np.ndarray) -> float:
     return _curve(knots, GAIN, t) + _curve(knots, BEND, t) * (highest - lowest)
 
 
-@inner
+@inline
 def softmax(logits: np.ndarray) -> None:
     top, total = logits[0], 0.0
     for k in range(len(logits)):

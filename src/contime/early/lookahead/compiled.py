@@ -4,13 +4,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numba.extending import intrinsic
 
 from contime.early.jit import cached
 
 # Without reference counts and wrappers there is far less to compile.
-kernel = partial(cached, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
-inner = partial(kernel, no_cpython_wrapper=True)  # for other kernels alone to call
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+kernel = partial(cached, nogil=True, **_OPTIONS)
+# For kernels alone to call. Their cache entries hold its code, so it needs none of its own.
+inner: Any = partial(njit, no_cpython_wrapper=True, **_OPTIONS)
+inline = inner(inline="always")  # for those that compile faster as a part of their caller
 
 
 def _chooser(comparison: str) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contime.early.contract import Setting
-from contime.early.lookahead.compiled import inner, kernel, larger, plain, smaller
+from contime.early.lookahead.compiled import inline, kernel, larger, plain, smaller
 
 STEPS = 40  # a series is checked at STEPS + 1 even times, and at its observations
 
@@ -60,12 +60,12 @@ def make_rule(tables: WorthTables, setting: Setting, horizon: float) -> HaltingR
     return HaltingRule(table, log_price, time, table.worth.min(axis=1) > log_price)
 
 
-@inner
+@inline
 def step_at(fraction: float) -> int:
     return larger(smaller(np.int64(fraction * STEPS + 1e-9), STEPS - 1), 0)
 
 
-@inner
+@inline
 def _log_odds(probability: np.ndarray) -> float:
     p = probability[1]
     if len(probability) > 2:
@@ -74,7 +74,7 @@ def _log_odds(probability: np.ndarray) -> float:
     return math.log((p + 1e-4) / (1 - p + 1e-4))
 
 
-@inner
+@inline
 def worth_of_waiting(table: WorthTable, fraction: float, probability: np.ndarray) -> float:
     row = table.worth[step_at(fraction)]
     place = smaller(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.lookahead.compiled import inner, larger, smaller
+from contime.early.lookahead.compiled import inline, inner, larger, smaller
 
 FAST, SLOW = 0.35, 0.1  # the weight of the newest value in the two moving averages
 BRIEF, LATELY = 0.01, 0.1  # of the timeline, over which the two decaying counts forget
@@ -115,7 +115,7 @@ def _update(s: Any, centre: float, width: float, t: float) -> None:
     s.trough, s.peak = smaller(s.trough, s.drift), larger(s.peak, s.drift)
 
 
-@inner
+@inline
 def summarise(state: Any, t: float, inputs: np.ndarray) -> None:
     """Fill `inputs` [1 + SUMMARIES · variables] with t and the summaries at t."""
     inputs[0] = t
