@@ -302,6 +302,14 @@ def test_a_sweep_gives_each_settings_own_decisions(point, one, other, end, deadl
         assert same(swept, model.under(setting).decide(series))
 
 
+def test_kept_checks_change_no_decision_of_those_series_or_of_others():
+    series = make("spike", 20, 1)[0]
+    model = fitted("spike").knowing(series)
+    for given_series in (series, replace(series, value=-series.value)):
+        (swept,) = model.sweep(given_series, [priced(0.3)])
+        assert same(swept, model.under(priced(0.3)).decide(given_series))
+
+
 def test_no_series_stops_before_its_first_measurement():
     series, labels, _ = make("spike", 60, 0)
     model = lookahead.fit(task_of(replace(series, static=(1,)), labels), 0.2).under(preset(0.2))

@@ -11,7 +11,7 @@ from contime.early.lookahead.compiled import inner, larger, smaller
 
 INTERVALS = 1 + 2 + 4 + 8
 MEASURES = INTERVALS * 2 * 4  # of the values and of their steps: mean, deviation, lowest, highest
-EDGES = 2048  # shared out among all tracks' measures
+EDGES = 1024  # shared out among all tracks' measures
 
 
 @inner

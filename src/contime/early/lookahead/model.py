@@ -1,5 +1,6 @@
 """A fitted `lookahead` model, deciding in batches or live. It needs only NumPy and Numba."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,6 +29,8 @@ from contime.early.lookahead.walk import Observations
 from contime.early.lookahead.walker import Walker, each_series
 from contime.early.threads import in_chunks
 
+Trace = tuple[np.ndarray, np.ndarray]  # the times of one series' checks, and its predictions
+
 
 @dataclass(frozen=True)
 class LookaheadModel:
@@ -39,6 +42,7 @@ class LookaheadModel:
     # A fresh fit alone has these. They hold predictions for training series, and are not saved.
     frontier: Frontier | None = field(default=None, repr=False)
     blind: tuple[tuple[np.ndarray, "LookaheadModel"], ...] = field(default=(), repr=False)
+    known: dict[bytes, list[Trace]] = field(default_factory=dict, repr=False)  # see `knowing`
 
     @classmethod
     def load(cls, arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Self:
@@ -87,19 +91,27 @@ class LookaheadModel:
         in_chunks(work, len(series))
         return out
 
-    def trace(self, series: SeriesSet) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Per series, the fraction of the timeline and the prediction at every check."""
+    def knowing(self, series: SeriesSet) -> Self:
+        """With the checks of just these series kept, since a fold is both traced and swept."""
         each, ends = self._each(series), self._ends(series)
         chunks = in_chunks(lambda rows: self._checks(each[rows], ends[rows]), len(series))
-        return [(times / self.scale.horizon, rows) for some in chunks for times, rows in some]
+        return replace(self, known={_digest(series): [own for some in chunks for own in some]})
+
+    def trace(self, series: SeriesSet) -> list[Trace]:
+        """Per series, the fraction of the timeline and the prediction at every check."""
+        key = _digest(series)
+        traces = (self if key in self.known else self.knowing(series)).known[key]
+        return [(times / self.scale.horizon, rows) for times, rows in traces]
 
     def sweep(self, series: SeriesSet, settings: Sequence[Setting]) -> list[Decisions]:
         rules = [make_rule(self.tables, setting, self.scale.horizon) for setting in settings]
         results = [self._undecided(len(series)) for _ in rules]
         each, first, ends = self._each(series), series.first, self._ends(series)
+        known = self.known and self.known.get(_digest(series))
 
         def work(rows: slice) -> None:
-            swept = self._sweep(each[rows], first[rows], ends[rows], rules)
+            traces = known[rows] if known else self._checks(each[rows], ends[rows])
+            swept = self._sweep(Paths.join(traces), each[rows], first[rows], ends[rows], rules)
             for out, made in zip(results, swept, strict=True):
                 out.halt_time[rows], out.probability[rows], out.stopped[rows] = made
 
@@ -149,23 +161,21 @@ class LookaheadModel:
             raise ValueError("a time is NaN")
         return np.clip(times, 0.0, self._ends(series)[:, None], dtype=float)
 
-    def _checks(
-        self, each: list[Observations], ends: np.ndarray
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
+    def _checks(self, each: list[Observations], ends: np.ndarray) -> list[Trace]:
         waiting = make_rule(self.tables, preset(1.0), self.scale.horizon)
         walks = self._walker.walks(waiting._replace(hop=np.zeros_like(waiting.hop)), each, ends)
         return [(times.copy(), probability.copy()) for times, probability, _ in walks]
 
     def _sweep(
         self,
+        paths: Paths,
         each: list[Observations],
         first: np.ndarray,
         ends: np.ndarray,
         rules: list[HaltingRule],
     ) -> Iterator[tuple[np.ndarray, ...]]:
         """Each rule stops at the earlier of a check that all rules share and its own deadline."""
-        horizon, paths = self.scale.horizon, Paths.join(self._checks(each, ends))
-        times = paths.fraction  # here in the data's unit
+        horizon, times = self.scale.horizon, paths.fraction  # here in the data's unit
         worths = {}
         for key, table in {id(rule.table.worth): rule.table for rule in rules}.items():
             worths[key] = read(table, times / horizon, paths.probability)[1]
@@ -182,3 +192,10 @@ class LookaheadModel:
                 np.where(due[:, None], at_dues[:, column], paths.probability[check]),
                 due | (check < paths.last),
             )
+
+
+def _digest(series: SeriesSet) -> bytes:
+    digest = hashlib.sha256()
+    for array in (series.offsets, series.time, series.variable, series.value, series.end):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.digest()

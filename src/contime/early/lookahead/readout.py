@@ -17,7 +17,7 @@ from contime.early.lookahead.walker import Walker, each_series
 BANKS, MOST_TRACKS = 16, 32  # with more tracks than banks, each has one
 LEAST_VALUES = 8  # that a variable has in the mean series, if it is to have a shape
 MOST_TICKS = 512
-STAGES, CROWDING = 40, 1.7  # stage i is at (i / STAGES)^CROWDING: waiting is dearest early on
+STAGES, CROWDING = 32, 1.7  # stage i is at (i / STAGES)^CROWDING: waiting is dearest early on
 LEAST_SERIES = 8  # that reach a stage
 PENALTIES = np.array([0.01, 0.04, 0.15, 0.6, 2.5, 10], np.float32)  # × mean squared length
 BINNED = 0.15  # what the intervals' bins add to that length, beside 1 from the kernels

@@ -60,10 +60,12 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
     progress("learning when to stop", 0.85)
     held = [np.flatnonzero(fold == k) for k in range(rows.folds)]
     sample = [index[traced[index]] for index in held]
-    each = zip(blind, sample, strict=True)
-    paths = Paths.join([path for model, own in each for path in model.trace(series.take(own))])
+    traces = []
+    for k, own in enumerate(map(series.take, sample)):
+        blind[k] = blind[k].knowing(own)
+        traces += blind[k].trace(own)
     order = np.concatenate(sample)
-    frontier = Frontier(paths, labels[order], fold[order])
+    frontier = Frontier(Paths.join(traces), labels[order], fold[order])
 
     progress("learning when to stop", 1.0)
     return replace(
