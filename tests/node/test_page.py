@@ -52,7 +52,7 @@ def test_top_terms_are_whole_phrases(fitted):
 
 def test_phrases_add_up_to_the_log_odds(fitted):
     notes = [*NOTES["text"][:20], "Aged 91, aged 20: no fainting or drowsiness, xyzzy"]
-    found = phrases(fitted.model_, notes, fitted.labeller.links)
+    found = list(phrases(fitted.model_, notes, fitted.labeller.links))
     logits = np.log(fitted.model_.predict_proba(["", *notes])) @ [-1, 1]
     totals = [sum(phrase.weights[1] for phrase in note) for note in found]
     assert totals == pytest.approx(logits[1:] - logits[0], abs=1e-4)

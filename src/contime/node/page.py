@@ -53,7 +53,7 @@ def labeller_page(labeller: Labeller, ids: Sequence[Any], texts: Sequence[str]) 
     if len(ids) != len(texts):
         raise InputError(f"there are {len(ids)} ids for {len(texts)} notes")
     model, notes, card = labeller.model, Corpus.of(texts), labeller.card
-    found, probability = phrases(model, notes, labeller.links), model.predict_proba(notes)
+    found, probability = list(phrases(model, notes, labeller.links)), model.predict_proba(notes)
     labels, shown = labeller.choose(probability), []
     for i, (name, note) in enumerate(zip(ids, notes, strict=True)):
         marks, rest = _marks(note, found[i], model.features)

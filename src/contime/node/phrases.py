@@ -1,6 +1,6 @@
 """Words joined into the phrases that a reader sees: "came by ambulance", "no fever", "HR 190"."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -39,15 +39,16 @@ class Phrase:
 
 def learn_links(model: Model, notes: Inputs, privacy: Privacy) -> list[str]:
     """The pairs of words that mostly come together, and that several patients' notes hold."""
-    placed = [model.features.read(note) for note in notes]
-    single, uses = vocabulary.tally([[word.text for word in words] for words in placed])
-    total = dict(zip(single, np.asarray(uses.sum(0)).ravel().tolist(), strict=True))
-    pairs, counts = vocabulary.tally(
-        [list(filter(None, _pairs(*each))) for each in zip(notes, placed, strict=True)]
-    )
+    total: Counter[str] = Counter()
+    rows = []
+    for note in notes:
+        placed = model.features.read(note)
+        total.update(word.text for word in placed)
+        rows.append(list(filter(None, _pairs(note, placed))))
+    pairs, counts = vocabulary.tally(rows)
     together, links = np.asarray(counts.sum(0)).ravel(), []
     for i in privacy.kept(pairs, counts):
-        each = [total.get(word, 0) for word in pairs[i].split(" ")]
+        each = [total[word] for word in pairs[i].split(" ")]
         if together[i] >= max(OF_RARER * min(each), OF_COMMONER * max(each)):
             links.append(pairs[i])
     return links
@@ -70,28 +71,29 @@ def weighed_words(model: Model, notes: Inputs) -> Iterator[tuple[list[Word], np.
         yield placed, word_weights(model, note, placed, scores, row)
 
 
-def phrases(model: Model, notes: Inputs, links: Collection[str]) -> list[list[Phrase]]:
+def phrases(model: Model, notes: Inputs, links: Collection[str]) -> Iterator[list[Phrase]]:
     """Every word of a note is in one phrase, so their weights add up to the note's saliency."""
-    linked, found = set(links), []
+    linked = set(links)
     for note, (placed, weights) in zip(notes, weighed_words(model, notes), strict=True):
         starts = [0] * bool(placed)
         for i, pair in enumerate(_pairs(note, placed), 1):
             if not (placed[i].tied or (pair in linked and i - starts[-1] < LONGEST)):
                 starts.append(i)
         bounds = pairwise([*starts, len(placed)])
-        found.append([Phrase(placed[a:b], weights[a:b].sum(0)) for a, b in bounds])
-    return found
+        yield [Phrase(placed[a:b], weights[a:b].sum(0)) for a, b in bounds]
 
 
 def top_phrases(
     model: Model, notes: Inputs, links: Collection[str], privacy: Privacy, count: int
 ) -> list[list[tuple[str, float]]]:
     """For each class, the phrases that add most to its evidence, on average over the notes."""
-    found = phrases(model, notes, links)
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(model.classes))
-    for phrase in (phrase for note in found for phrase in note):
-        totals[phrase.name] += phrase.weights
-    names, counts = vocabulary.tally([[phrase.name for phrase in note] for note in found])
+    rows = []
+    for note in phrases(model, notes, links):
+        rows.append([phrase.name for phrase in note])
+        for name, phrase in zip(rows[-1], note, strict=True):
+            totals[name] += phrase.weights
+    names, counts = vocabulary.tally(rows)
     allowed = privacy.kept(names, counts)
     sums = np.reshape([totals[names[i]] for i in allowed], (-1, model.classes))
     uses = np.asarray(counts.sum(0)).ravel()[allowed]
