@@ -82,3 +82,13 @@ def test_notes_too_few_to_tune_on_leave_the_model_unsure():
     fitted = TextClassifier(holdout=0).fit(NOTES[:30], labels)
     assert not fitted.validation_
     assert fitted.predict_proba(NOTES[30:]).max() < 0.9
+
+
+def test_a_known_sign_at_the_start_does_not_make_a_note_understood(monkeypatch):
+    told = []
+    monkeypatch.setattr("contime.node.labeller.notify", told.append)
+    fitted = TextClassifier(holdout=0).fit([f"+ {note}" for note in NOTES], np.arange(90) % 2)
+    notes = ["+ Schwindelgefühle und Übelkeit", "zebra " * 20 + "seen", "+", "seen by zebra"]
+    fitted.labeller.note_unknown(list("abcd"), notes)
+    assert len(told) == 1
+    assert "no word of 'a'," in told[0]

@@ -1,5 +1,6 @@
 """A fitted classifier as its file holds it. Using one needs no scikit-learn."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -16,6 +17,8 @@ from contime.data.readers.messages import listed, notify
 from contime.evaluation import flagging
 from contime.node.model import Model
 from contime.node.negation import NOT
+
+_OPENING = re.compile(r"[\W\d]*[^\W\d]\S*")  # up to the first space after a letter
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,10 @@ class Labeller:
         """Readers already tell of empty notes."""
 
         def starts(note: str) -> Iterator[str]:
-            """The first few words nearly always settle it."""
-            yield from (note[:length].rpartition(" ")[0] for length in (16, 64))
+            """The first word nearly always settles it, or else the first few."""
+            few = note[:64].rpartition(" ")[0]
+            if opening := _OPENING.match(few):
+                yield from (opening[0], few)
             yield note
 
         knows_no_word = cache(self.knows_no_word)  # many notes start alike
