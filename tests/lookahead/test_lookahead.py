@@ -158,7 +158,8 @@ def test_it_answers_before_series_are_likely_to_end():
     series, labels, _ = make("graded", 400, 0)
     series = replace(series, end=np.random.default_rng(0).uniform(0.4, 0.9, 400))
     model = lookahead.fit(task_of(series, labels), 0.6)
-    for decisions in model.sweep(series, model.settings([Goal(0.6), Goal(delay_price=0.01)])):
+    goals = [Goal(0.6), Goal(delay_price=0.01), Goal(delay_price=1e-5)]
+    for decisions in model.sweep(series, model.settings(goals)):
         assert decisions.stopped.mean() > 0.85
 
 

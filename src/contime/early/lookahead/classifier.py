@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contime.early.lookahead.compiled import inline, inner, larger, smaller
+from contime.early.lookahead.compiled import inline, inner, larger, relaxed, smaller
 from contime.early.lookahead.shapes import Shapes
 
 DEPTH = 4  # of every tree
@@ -55,7 +55,7 @@ def _curve(knots: np.ndarray, column: int | np.int64, t: float) -> float:
     return early * knots[0, column] + midway * knots[1, column] + late * knots[2, column]
 
 
-@inner(fastmath={"reassoc", "nsz"})
+@relaxed(fastmath={"reassoc", "nsz"})
 def classify(classifier: Classifier, inputs: np.ndarray, logits: np.ndarray) -> None:
     """Fill `logits` [classes] with the calibrated scores of trees + linear."""
     split, threshold, leaf, bounds, weight, change, bias, calibration, _ = classifier

@@ -15,6 +15,8 @@ kernel = partial(cached, nogil=True, **_OPTIONS)
 # For kernels alone to call. Their cache entries hold its code, so it needs none of its own.
 inner: Any = partial(njit, no_cpython_wrapper=True, **_OPTIONS)
 inline = inner(inline="always")  # for those that compile faster as a part of their caller
+# With `fastmath`, a function that stayed apart would round otherwise when read from the cache.
+relaxed = partial(inner, forceinline=True)
 
 
 def _chooser(comparison: str) -> Any:

@@ -65,7 +65,7 @@ class Frontier:
 
     def setting(self, goal: Goal) -> Setting:
         if goal.delay_price is not None:
-            return priced(goal.delay_price)
+            return priced(max(goal.delay_price, LEVELS[1]))  # the table knows no lower one
         if goal.earliness is None:
             raise ValueError("a goal is an earliness or a price of delay")
         return self._meet(goal.earliness)

@@ -1,6 +1,6 @@
 """Drawing the kernels of `Shapes`, and fitting a ridge regression for each of its stages."""
 
-from concurrent.futures import Executor
+from concurrent.futures import Executor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ BANKS, MOST_TRACKS = 16, 32  # with more tracks than banks, each has one
 LEAST_VALUES = 8  # that a variable has in the mean series, if it is to have a shape
 MOST_TICKS = 512
 STAGES, CROWDING = 32, 1.7  # stage i is at (i / STAGES)^CROWDING: waiting is dearest early on
+QUEUED = 8  # stages whose features are held at a time
 LEAST_SERIES = 8  # that reach a stage
 PENALTIES = np.array([0.01, 0.04, 0.15, 0.6, 2.5, 10], np.float32)  # × mean squared length
 BINNED = 0.15  # what the intervals' bins add to that length, beside 1 from the kernels
@@ -61,6 +62,7 @@ def fit_shapes(
         pass_stage(shapes, stage, own, history, pooled, measures)
         seen = pooled[own], measures[own], targets[own], fold[own]
         jobs.append(threads.submit(_fit_stage, *seen, rows.folds))
+        wait(jobs[:-QUEUED])
     fits, held_out = zip(*(job.result() for job in jobs), strict=True)
     scores = np.zeros((len(series), 1 + len(stages), rows.outputs))
     for stage, own in enumerate(running):
@@ -90,15 +92,15 @@ def _ticks(scale: Scale, series: SeriesSet) -> Shapes | None:
     return Shapes(
         tick,
         tracked,
-        np.zeros(0, np.int64),
-        np.zeros((0, TAPS + 1, WIDTH), np.float32),
-        np.array([int(scale.horizon / tick + SLACK) + 1]),
-        np.zeros((0, 1, 0), np.float32),
-        np.zeros((0, 0), np.float32),
-        np.zeros((0, 1)),
-        np.zeros((3, 2)),
-        np.zeros((0, 0, 0), np.float32),
-        np.zeros((0, 0, 1, 1), np.float32),
+        dilation=np.zeros(0, np.int64),
+        taps=np.zeros((0, TAPS + 1, WIDTH), np.float32),
+        stages=np.array([int(scale.horizon / tick + SLACK) + 1]),
+        readout=np.zeros((0, 1, 0), np.float32),
+        middle=np.zeros((0, 0), np.float32),
+        intercept=np.zeros((0, 1)),
+        gain=np.zeros((3, 2)),
+        edges=np.zeros((0, 0, 0), np.float32),
+        by_bin=np.zeros((0, 0, 1, 1), np.float32),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.np.unsafe import ndarray
 
-from contime.early.lookahead.compiled import inner, kernel, larger, smaller
+from contime.early.lookahead.compiled import inner, kernel, larger, relaxed, smaller
 from contime.early.lookahead.intervals import measure
 
 TAPS, WIDTH = 9, 64  # of a kernel; kernels in a bank, which share a variable and a dilation
@@ -60,7 +60,7 @@ class Tracks(NamedTuple):
 CLOSED, PASSED, PENDING = range(3)
 
 
-@inner(fastmath={"contract"})
+@relaxed(fastmath={"contract"})
 def _convolve(
     shapes: Shapes, history: np.ndarray, start: int, stop: int, pooled: np.ndarray
 ) -> None:
@@ -103,7 +103,7 @@ def pass_stage(
         _pass_stage(shapes, stage, history[i], pooled[i], measures[i])
 
 
-@inner(fastmath={"reassoc", "contract"})
+@relaxed(fastmath={"reassoc", "contract"})
 def _read_out(shapes: Shapes, stage: int, tracks: Tracks) -> None:
     outputs, features = shapes.intercept.shape[1], tracks.pooled.reshape(-1)
     scores, middle = tracks.scores[len(tracks.scores) - outputs :], shapes.middle[stage]

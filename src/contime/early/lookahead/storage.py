@@ -22,7 +22,7 @@ TYPES: dict[str, Any] = {"split": np.uint32, "static": np.bool_}
 TYPES |= dict.fromkeys(("threshold", "bounds", "weight", "change", *Typical._fields), np.float32)
 TYPES |= dict.fromkeys(("taps", "readout", "middle", "edges", "by_bin"), np.float32)
 TYPES |= dict.fromkeys(("tracked", "dilation", "stages"), np.int64)
-MOST_TICKS = 100_000  # far more than any fit makes
+ABSURD_TICKS = 100_000  # far more than any fit makes
 
 
 def pack(*parts: Any) -> tuple[Arrays, Settings]:
@@ -117,6 +117,6 @@ def _shapes_fit(shapes: Shapes, scale: Scale, outputs: int) -> bool:
         and 0 <= shapes.tracked.min() <= shapes.tracked.max() < len(scale.centre)
         and np.diff(shapes.stages, prepend=0).min() > 0
         and 0 < shapes.dilation.min() <= shapes.dilation.max() <= shapes.stages[-1] // (TAPS - 1)
-        and shapes.tick * MOST_TICKS > scale.horizon
-        and shapes.stages[-1] < MOST_TICKS
+        and shapes.tick * ABSURD_TICKS > scale.horizon
+        and shapes.stages[-1] < ABSURD_TICKS
     )
