@@ -1,4 +1,4 @@
-"""Models saved in format 2 predict, and tune, today as they did then.
+"""Models saved in formats 2 and 3 predict, and tune, today as they did then.
 
 Never write these files again to make a test pass: users hold files like them. Run as a script,
 this module adds the models that have no file yet.
@@ -11,19 +11,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from contime import EarlyClassifier, TextClassifier
+from contime import EarlyClassifier, TextClassifier, modelfile
 
-FOLDER = Path(__file__).parent / "format-2"
+HERE = Path(__file__).parent
 EXAMPLES = Path(__file__).parents[2] / "examples"
 STATIC = pd.DataFrame({"id": [f"{n:03}" for n in range(1, 513)], "sex": ["F", "M"] * 256})
 SMALL = {"words": 40, "dimensions": 4, "hidden": 8}
 MODELS = {
-    "early-lookahead": EarlyClassifier(earliness=0.5, static=STATIC),
-    "early-e-gru": EarlyClassifier("e-gru", holdout=0, static=STATIC),
-    "early-stop-and-hop": EarlyClassifier("stop-and-hop", holdout=0, static=STATIC),
-    "waves-lookahead": EarlyClassifier(earliness=0.5),
-    "text-logistic-regression": TextClassifier(sensitivity=0.8),
-    "text-latent-ode": TextClassifier("latent-ode", SMALL, grid={}, holdout=0),
+    "format-2/early-lookahead": EarlyClassifier(earliness=0.5, static=STATIC),
+    "format-2/early-e-gru": EarlyClassifier("e-gru", holdout=0, static=STATIC),
+    "format-2/early-stop-and-hop": EarlyClassifier("stop-and-hop", holdout=0, static=STATIC),
+    "format-2/waves-lookahead": EarlyClassifier(earliness=0.5),
+    "format-2/text-logistic-regression": TextClassifier(sensitivity=0.8),
+    "format-2/text-latent-ode": TextClassifier("latent-ode", SMALL, grid={}, holdout=0),
+    "format-3/early-lookahead": EarlyClassifier(delay_price=0.1, static=STATIC),
+    "format-3/waves-lookahead": EarlyClassifier(delay_price=0.2),
 }
 
 
@@ -34,8 +36,12 @@ def waves(count):
     return np.sin(angle) + rng.normal(0, 0.6, angle.shape), labels
 
 
+def kind_of(name):
+    return Path(name).name.partition("-")[0]
+
+
 def predictions(name):
-    kind, path = name.partition("-")[0], FOLDER / f"{name}.model"
+    kind, path = kind_of(name), HERE / f"{name}.model"
     if kind == "text":
         tables = [TextClassifier.load(path).decide(pd.read_csv(EXAMPLES / "new-notes.csv"))]
     else:
@@ -48,15 +54,23 @@ def predictions(name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_saved_model_predicts_as_it_did(name):
-    recorded = pd.DataFrame(json.loads((FOLDER / f"{name}.json").read_text()))
+    recorded = pd.DataFrame(json.loads((HERE / f"{name}.json").read_text()))
     pd.testing.assert_frame_equal(predictions(name), recorded, check_dtype=False, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "lookahead" in name])
+def test_a_loaded_model_is_still_the_one_that_a_streams_state_was_saved_for(name):
+    arrays, settings = modelfile.load(HERE / f"{name}.model", "early")
+    del arrays["operating/risks"]
+    exported = EarlyClassifier.load(HERE / f"{name}.model").predictor_.model.export()
+    assert modelfile.checksum(*exported) == modelfile.checksum(arrays, settings["model"])
 
 
 if __name__ == "__main__":
     series = EXAMPLES / "vitals.csv", EXAMPLES / "outcomes.csv"
     data = {"early": series, "waves": waves(80), "text": (EXAMPLES / "notes.csv",)}
     for name, model in MODELS.items():
-        if not (FOLDER / f"{name}.model").exists():
-            model.fit(*data[name.partition("-")[0]]).save(FOLDER / f"{name}.model")
+        if not (HERE / f"{name}.model").exists():
+            model.fit(*data[kind_of(name)]).save(HERE / f"{name}.model")
             columns = predictions(name).round(6).to_dict("list")
-            (FOLDER / f"{name}.json").write_text(json.dumps(columns) + "\n")
+            (HERE / f"{name}.json").write_text(json.dumps(columns) + "\n")
