@@ -90,7 +90,7 @@ def init(
 
 def main() -> None:
     # Searching the imported libraries' objects for garbage would slow every start and exit.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     # On a busy machine, torch's threads would spend most of a fit spinning for each other.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
