@@ -73,8 +73,8 @@ def measure() -> list[tuple[str, float, float]]:
         path = Path(folder, "obs.csv")
         observations.to_csv(path, index=False)
         reading = (
-            seconds(lambda: pd.read_csv(path, dtype={"id": str})),
-            seconds(lambda: read_new(predictor.schema, path)),
+            seconds(lambda: pd.read_csv(path, dtype={"id": str}), 3),
+            seconds(lambda: read_new(predictor.schema, path), 3),
         )
     live = observations[observations["id"].between(400, 419)]
 

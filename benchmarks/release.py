@@ -20,6 +20,7 @@ from contime.study.machine import THREAD_VARIABLES
 
 RELEASE = "506019f"
 ROOT = Path(__file__).parents[1]
+ALL_CORES = {key: text for key, text in os.environ.items() if key not in THREAD_VARIABLES}
 
 
 def _many_classes(folder: Path) -> tuple[Path, Path]:
@@ -34,9 +35,22 @@ def _many_classes(folder: Path) -> tuple[Path, Path]:
     return files
 
 
-def _seconds(source: Path, folder: Path, words: list, cache: str, lines: Path | None) -> float:
-    environment = {key: text for key, text in os.environ.items() if key not in THREAD_VARIABLES}
-    environment |= {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(folder / cache)}
+def _reading(model: Path, table: Path) -> tuple[str, float, float]:
+    """`read-long-csv` again, in a process that may use all cores."""
+    script = (
+        "import sys, timeit, pandas, contime; from contime.data.readers import read_new; "
+        "schema = contime.EarlyClassifier.load(sys.argv[1]).predictor_.schema; "
+        "sides = lambda: pandas.read_csv(sys.argv[2]), lambda: read_new(schema, sys.argv[2]); "
+        "print(*(min(timeit.repeat(side, number=1, repeat=3)) for side in sides))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, model, table], env=ALL_CORES)
+    theirs, ours = map(float, printed.split())
+    return "read-long-csv-all-cores", theirs, ours
+
+
+def _seconds(source: Path, folder: Path, words: list, cold: bool, lines: Path | None) -> float:
+    cache = tempfile.mkdtemp(dir=folder) if cold else str(folder / "cache")
+    environment = ALL_CORES | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": cache}
     command = [sys.executable, "-m", "contime.cli", *map(str, words)]
     with open(lines or os.devnull, "rb") as given:
         start = time.perf_counter()
@@ -59,9 +73,9 @@ def measure() -> list[tuple[str, float, float]]:
         for folder in sides.values():
             folder.mkdir()
 
-        def both(*words: object, cache: str = "warm", lines: Path | None = None, tries: int = 1):
+        def both(*words: object, cold: bool = False, lines: Path | None = None, tries: int = 1):
             return [
-                min(_seconds(*side, list(words), cache, lines) for _ in range(tries))
+                min(_seconds(*side, list(words), cold, lines) for _ in range(tries))
                 for side in sides.items()
             ]
 
@@ -79,7 +93,7 @@ def measure() -> list[tuple[str, float, float]]:
             "early-fit-examples": both(*examples, tries=2),
             "early-fit-30-classes": both(*fit, "many", *_many_classes(scratch), "--no-refit"),
             "early-fit-4000-stays": both(*fit, "large", table, labels),
-            "early-predict-first": both(*few, cache="cold"),
+            "early-predict-first": both(*few, cold=True, tries=2),
             "early-predict-40000-stays": both(
                 *predict, "large", repeated(table, scratch / "ten.csv")
             ),
@@ -89,4 +103,5 @@ def measure() -> list[tuple[str, float, float]]:
             ),
             "text-predict-8-notes": both(*notes, tries=2),
         }
-    return [(f"{work}-vs-0.1.0", *pair) for work, pair in times.items()]
+        reading = _reading(scratch / "new/large", table)
+    return [reading, *((f"{work}-vs-0.1.0", *pair) for work, pair in times.items())]
