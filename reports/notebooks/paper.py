@@ -447,7 +447,8 @@ if len(notes := run.table("node-scores", dataset=own, variant=["main", "subsampl
 # failed at 40 epochs before it was run at 80.
 # The quick protocol, which never reads set B, was run on the amended tests while they were built.
 # The hop mean's start and the λ grids were then set by halting times on validation rows, and the
-# intervals were widened after a simulation with no true lead.
+# intervals were widened after a simulation with no true lead. Set B has been scored in two runs of
+# the amended tests; nothing was chosen on its scores.
 #
 # ## Limits
 #
@@ -456,6 +457,8 @@ if len(notes := run.table("node-scores", dataset=own, variant=["main", "subsampl
 #   it, not proof. The supplement asks whether [we erred or undertrained](#is-it-our-error).
 # - Settings that no grid tunes, and the design of our two methods, come from trials on training and
 #   validation rows. Some of those are test rows of other splits.
+# - Stop&Hop's training samples its actions, so even a change in rounding gives other models. S7 is
+#   that close: it held in one full run and was inconclusive in another, with the same seeds.
 # - NHAMCS‡ notes are short, made from coded fields, and have no patient id. A verdict on them need
 #   not carry over to MIMIC-IV-ED; `data.mimic` in the config runs the same tests there.
 # - The rarest MRI stage has two subjects, so scores on new subjects are coarse.
