@@ -11,15 +11,20 @@ CHUNK = 250  # series in a job; only so many have their checks, or their routes,
 Result = TypeVar("Result")
 
 
-@contextmanager
-def all_cores(initializer: Callable[[], None] | None = None) -> Iterator[Executor]:
+def _count() -> int:
     """As many threads as cores, or as OMP_NUM_THREADS allows."""
-    from joblib import cpu_count  # a small prediction has no time to import these
-    from threadpoolctl import threadpool_limits
+    from joblib import cpu_count  # a small prediction has no time to import it
 
     allowed = os.environ.get("OMP_NUM_THREADS", "")
-    count = int(allowed) if allowed.isdecimal() and int(allowed) else cpu_count()
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(count, "", initializer) as threads:
+    return int(allowed) if allowed.isdecimal() and int(allowed) else cpu_count()
+
+
+@contextmanager
+def all_cores(initializer: Callable[[], None] | None = None) -> Iterator[Executor]:
+    """For a fit. BLAS, whose sums depend on its own threads, has one meanwhile."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(_count(), "", initializer) as threads:
         yield threads
 
 
@@ -28,5 +33,6 @@ def in_chunks(work: Callable[[slice], Result], count: int) -> list[Result]:
     chunks = [slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK)]
     if len(chunks) <= 1:
         return list(map(work, chunks))
-    with all_cores() as threads:
+    # BLAS is left alone: its limit is the whole process's, and a server's calls would overlap.
+    with ThreadPoolExecutor(_count()) as threads:
         return list(threads.map(work, chunks))
