@@ -11,7 +11,7 @@ from contime.early.jit import cached
 
 # Without reference counts and wrappers there is far less to compile.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-kernel = partial(cached, nogil=True, **_OPTIONS)
+kernel: Any = partial(cached, nogil=True, **_OPTIONS)
 # For kernels alone to call. Their cache entries hold its code, so it needs none of its own.
 inner: Any = partial(njit, no_cpython_wrapper=True, **_OPTIONS)
 inline = inner(inline="always")  # for those that compile faster as a part of their caller
