@@ -17,4 +17,4 @@ cat "$scratch/lowest.txt"
 "${PYTHON:-python3}" -m venv "$scratch/venv"
 "$scratch/venv/bin/pip" install --quiet --no-compile --requirement "$scratch/lowest.txt" . pytest hypothesis
 OMP_NUM_THREADS=1 "$scratch/venv/bin/python" -m pytest --quiet tests/readers tests/evaluation/test_quality.py \
-    tests/cli/test_commands.py tests/cli/test_docs.py tests/cli/test_format_1.py
+    tests/cli/test_commands.py tests/cli/test_docs.py tests/cli/test_format_*.py tests/lookahead
