@@ -36,7 +36,7 @@ def _many_classes(folder: Path) -> tuple[Path, Path]:
 
 
 def _reading(model: Path, table: Path) -> tuple[str, float, float]:
-    """`read-long-csv` again, in a process that may use all cores."""
+    """Beside a plain `pandas.read_csv`, in a process that may use all cores."""
     script = (
         "import sys, timeit, pandas, contime; from contime.data.readers import read_new; "
         "schema = contime.EarlyClassifier.load(sys.argv[1]).predictor_.schema; "
