@@ -1,6 +1,5 @@
 """A fitted `lookahead` model, deciding in batches or live. It needs only NumPy and Numba."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from contime import modelfile
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, EarlyModel, Goal, Setting
 from contime.early.lookahead import storage
@@ -42,7 +42,7 @@ class LookaheadModel:
     # A fresh fit alone has these. They hold predictions for training series, and are not saved.
     frontier: Frontier | None = field(default=None, repr=False)
     blind: tuple[tuple[np.ndarray, "LookaheadModel"], ...] = field(default=(), repr=False)
-    known: dict[bytes, list[Trace]] = field(default_factory=dict, repr=False)  # see `knowing`
+    known: dict[str, list[Trace]] = field(default_factory=dict, repr=False)  # see `knowing`
 
     @classmethod
     def load(cls, arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Self:
@@ -93,21 +93,18 @@ class LookaheadModel:
 
     def knowing(self, series: SeriesSet) -> Self:
         """With the checks of just these series kept, since a fold is both traced and swept."""
-        each, ends = self._each(series), self._ends(series)
-        chunks = in_chunks(lambda rows: self._checks(each[rows], ends[rows]), len(series))
-        return replace(self, known={_digest(series): [own for some in chunks for own in some]})
+        return replace(self, known={_digest(series): self._traces(series)})
 
     def trace(self, series: SeriesSet) -> list[Trace]:
         """Per series, the fraction of the timeline and the prediction at every check."""
-        key = _digest(series)
-        traces = (self if key in self.known else self.knowing(series)).known[key]
+        traces = self._known(series) or self._traces(series)
         return [(times / self.scale.horizon, rows) for times, rows in traces]
 
     def sweep(self, series: SeriesSet, settings: Sequence[Setting]) -> list[Decisions]:
         rules = [make_rule(self.tables, setting, self.scale.horizon) for setting in settings]
         results = [self._undecided(len(series)) for _ in rules]
         each, first, ends = self._each(series), series.first, self._ends(series)
-        known = self.known and self.known.get(_digest(series))
+        known = self._known(series)
 
         def work(rows: slice) -> None:
             traces = known[rows] if known else self._checks(each[rows], ends[rows])
@@ -161,6 +158,14 @@ class LookaheadModel:
             raise ValueError("a time is NaN")
         return np.clip(times, 0.0, self._ends(series)[:, None], dtype=float)
 
+    def _known(self, series: SeriesSet) -> list[Trace] | None:
+        return self.known.get(_digest(series)) if self.known else None
+
+    def _traces(self, series: SeriesSet) -> list[Trace]:
+        each, ends = self._each(series), self._ends(series)
+        chunks = in_chunks(lambda rows: self._checks(each[rows], ends[rows]), len(series))
+        return [own for some in chunks for own in some]
+
     def _checks(self, each: list[Observations], ends: np.ndarray) -> list[Trace]:
         waiting = make_rule(self.tables, preset(1.0), self.scale.horizon)
         walks = self._walker.walks(waiting._replace(hop=np.zeros_like(waiting.hop)), each, ends)
@@ -194,8 +199,6 @@ class LookaheadModel:
             )
 
 
-def _digest(series: SeriesSet) -> bytes:
-    digest = hashlib.sha256()
-    for array in (series.offsets, series.time, series.variable, series.value, series.end):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.digest()
+def _digest(series: SeriesSet) -> str:
+    names = "offsets", "time", "variable", "value", "end"
+    return modelfile.checksum({name: getattr(series, name) for name in names}, {})
