@@ -65,7 +65,8 @@ def fit_linear(rows: PrefixRows) -> tuple[list[Ridge], np.ndarray]:
     tried = np.empty((rows.folds, len(PENALTIES), *moment.shape), np.float32)
     scores = np.empty((len(PENALTIES), *y.shape))
     for weights, own_gram, own_moment, out in zip(tried, grams, moments, held, strict=True):
-        weights[:] = [solve(gram - own_gram, moment - own_moment, each) for each in PENALTIES]
+        others = gram - own_gram, moment - own_moment
+        weights[:] = [solve(*others, each) for each in PENALTIES]
         early, late = (x[out] @ weights).swapaxes(0, 1)
         scores[:, out] = early + t[out] * (late - early)
     best = int(np.argmin(((scores - y) ** 2 * share).sum(axis=2) @ rows.weight))
