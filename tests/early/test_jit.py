@@ -1,6 +1,6 @@
 """The compiler's cache is used when it is sound, and is never a cause of failure."""
 
-import importlib.util
+import importlib
 import sys
 
 import pytest
@@ -8,10 +8,11 @@ from numba.core import caching, codegen
 
 MODULE = """
 from contime.early.jit import cached
+from doubling.rules import FACTOR
 
 @cached(nogil=True)
 def double(x):
-    return 2 * x
+    return FACTOR * x
 """
 
 
@@ -19,15 +20,19 @@ def double(x):
 def compiles(tmp_path, monkeypatch):
     """Import the module afresh, as a new process would, and say whether it had to compile."""
     monkeypatch.setattr(caching.config, "CACHE_DIR", "")
-    (tmp_path / "doubling.py").write_text(MODULE)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "doubling/compiled").mkdir(parents=True)
+    (tmp_path / "doubling/__init__.py").touch()
+    (tmp_path / "doubling/rules.py").write_text("FACTOR = 2")
+    (tmp_path / "doubling/compiled/kernel.py").write_text(MODULE)
 
-    def run():
+    def run(expected=42):
         sys.modules["contime.early.jit"]._sources.cache_clear()
-        spec = importlib.util.spec_from_file_location("doubling", tmp_path / "doubling.py")
-        module = importlib.util.module_from_spec(spec)
-        monkeypatch.setitem(sys.modules, "doubling", module)
-        spec.loader.exec_module(module)
-        assert module.double(21) == 42
+        for name in [name for name in sys.modules if name.startswith("doubling")]:
+            del sys.modules[name]
+        module = importlib.import_module("doubling.compiled.kernel")
+        assert module.double(21) == expected
         return not module.double.stats.cache_hits
 
     importlib.import_module("contime.early.jit")
@@ -42,10 +47,10 @@ def test_a_truncated_entry_is_compiled_again_and_mended(compiles, tmp_path, kept
     assert [compiles(), compiles()] == [True, False]
 
 
-def test_an_edit_beside_the_function_compiles_it_again(compiles, tmp_path):
+def test_a_changed_constant_in_another_folder_compiles_it_again(compiles, tmp_path):
     compiles()
-    (tmp_path / "callee.py").write_text("FACTOR = 3")
-    assert compiles()
+    (tmp_path / "doubling/rules.py").write_text("FACTOR = 3")
+    assert compiles(expected=63)
 
 
 def test_unlike_processors_share_no_file(compiles, tmp_path, monkeypatch):

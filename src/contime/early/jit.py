@@ -8,6 +8,7 @@ share, so two unlike machines that write to one disk at once can each load the o
 import hashlib
 import inspect
 import pickle
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -20,6 +21,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from contime.atomic import atomic_path
+from contime.codehash import CodeIndex
 
 
 def _digest(content: bytes) -> bytes:
@@ -27,8 +29,10 @@ def _digest(content: bytes) -> bytes:
 
 
 @cache
-def _sources(folder: Path) -> bytes:
-    return _digest(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py"))))
+def _sources(module: str) -> bytes:
+    """Hash a module and all that it imports from its own package."""
+    package = Path(inspect.getfile(sys.modules[module.partition(".")[0]])).parent
+    return CodeIndex(package).hash([module]).encode()
 
 
 class _Entries:
@@ -57,7 +61,7 @@ class _Entries:
 class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        version = numba.__version__.encode() + _sources(Path(inspect.getfile(function)).parent)
+        version = numba.__version__.encode() + _sources(function.__module__)
         stem = Path(self.cache_path) / self._impl.filename_base
         self._cache_file: Any = _Entries(stem, version)
 
@@ -75,7 +79,7 @@ class _Cache(FunctionCache):
 
 
 def cached(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`numba.njit(**options)`, compiled again when any module in the function's folder changes."""
+    """`numba.njit(**options)`, compiled again when its module or one that it imports changes."""
     if function is None:
         return partial(cached, **options)
     dispatcher: Any = numba.njit(**options)(function)
