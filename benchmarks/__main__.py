@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from contime.atomic import atomic_path
-from contime.study.machine import set_environment
+from contime.study.workflow.machine import set_environment
 
 set_environment(threads=1)  # for both sides of every ratio
 

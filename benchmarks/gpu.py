@@ -11,8 +11,8 @@ import transformers
 
 from benchmarks.node import WORDS, notes
 from benchmarks.stop_and_hop import WORKS, compile_once, generated, population, study_config
-from contime.early.gru.population import GriddedTask, train
-from contime.node.tuning import fit
+from contime.early.policy.population import GriddedTask, train
+from contime.node.training.tuning import fit
 
 Row = tuple[str, float, float]
 

@@ -13,13 +13,13 @@ import torchdiffeq
 import torchode
 from torch import Tensor, nn
 
-from contime.node.batches import to_batch
 from contime.node.contract import Examples
-from contime.node.fields import ReluField
 from contime.node.model import Model
-from contime.node.solver import Solver, solve
-from contime.node.training import optimiser_for, step
-from contime.node.tuning import fit
+from contime.node.networks.batches import to_batch
+from contime.node.ode.fields import ReluField
+from contime.node.ode.solver import Solver, solve
+from contime.node.training.loop import optimiser_for, step
+from contime.node.training.tuning import fit
 
 WORDS, BATCHES, BATCH, ROWS = 1000, 20, 64, 10_000
 CPU = torch.device("cpu")

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.interfaces import EXAMPLES, repeated, stays
-from contime.study.machine import THREAD_VARIABLES
+from contime.study.workflow.machine import THREAD_VARIABLES
 
 RELEASE = "506019f"
 ROOT = Path(__file__).parents[1]

@@ -18,10 +18,10 @@ import yaml
 from benchmarks.peers import stop_and_hop_release as release
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
-from contime.early.gru.autograd import AutogradEngine
-from contime.early.gru.population import GriddedTask, TrainedMember, Training, train
-from contime.early.gru.rules import Member, Rule
-from contime.study.grid import Design, early
+from contime.early.policy.autograd import AutogradEngine
+from contime.early.policy.population import GriddedTask, TrainedMember, Training, train
+from contime.early.policy.rules import Member, Rule
+from contime.study.workflow.grid import Design, early
 
 LOOP_BATCHES = 12  # timed per member; the loop's cost for a whole training is scaled from these
 AUTHORS_STEP_S = 1.2e-3  # the released code's cost per time step for a batch of 32

@@ -14,10 +14,10 @@ import torch
 
 from contime.data.sources.synthetic import generate
 from contime.early.contract import Task
-from contime.early.gru.autograd import histories
-from contime.early.gru.compiled import Binned
-from contime.early.gru.population import GriddedTask, Training, train
-from contime.early.gru.rules import Member, Rule
+from contime.early.policy.autograd import histories
+from contime.early.policy.compiled import Binned
+from contime.early.policy.population import GriddedTask, Training, train
+from contime.early.policy.rules import Member, Rule
 
 FOLDER = os.environ.get("CONTIME_STOP_AND_HOP")
 LEARNING_RATE = 1e-2  # that of their example

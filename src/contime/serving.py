@@ -14,8 +14,8 @@ from typing import Any
 
 import pandas as pd
 
-from contime.card import read_card
 from contime.errors import InputError
+from contime.models.card import read_card
 
 
 @contextmanager
@@ -133,9 +133,9 @@ def _load_pyfunc(path: str | Path) -> Any:
 
         return ServedSeries(EarlyPredictor.load(path))
     if kind == "text":
-        from contime.node.labeller import Labeller
+        from contime.node.text_predictor import TextPredictor
 
-        return ServedNotes(Labeller.load(path))
+        return ServedNotes(TextPredictor.load(path))
     raise InputError(f"a model of kind {kind!r} takes no table, so it cannot be exported")
 
 

@@ -1,19 +1,20 @@
 import numpy as np
 import pytest
 
-from contime import InputError, modelfile
+from contime import InputError
+from contime.models import model_file
 
 ARRAYS = {"strided": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(7), "none": np.zeros(0)}
 
 
 @pytest.fixture
 def path(tmp_path):
-    modelfile.save(tmp_path / "model", "early", ARRAYS, {"horizon": 48, "names": ("é",)})
+    model_file.save(tmp_path / "model", "early", ARRAYS, {"horizon": 48, "names": ("é",)})
     return tmp_path / "model"
 
 
 def test_round_trip(path):
-    arrays, settings = modelfile.load(path, "early")
+    arrays, settings = model_file.load(path, "early")
     assert settings == {"horizon": 48, "names": ["é"]}
     assert arrays.keys() == ARRAYS.keys()
     for name, array in ARRAYS.items():
@@ -27,14 +28,14 @@ def test_no_cut_or_changed_byte_gives_another_model(path):
         for damaged in (content[:position], changed):
             path.write_bytes(damaged)
             with pytest.raises(InputError):
-                modelfile.load(path, "early")
+                model_file.load(path, "early")
 
 
 def test_newer_formats_and_other_kinds_are_named(path, monkeypatch):
     with pytest.raises(InputError, match="of kind 'early', not 'text'"):
-        modelfile.load(path, "text")
+        model_file.load(path, "text")
     with monkeypatch.context() as later_release:
-        later_release.setattr(modelfile, "FORMAT", 4)
-        modelfile.save(path, "early", ARRAYS, {})
+        later_release.setattr(model_file, "FORMAT", 4)
+        model_file.save(path, "early", ARRAYS, {})
     with pytest.raises(InputError, match=r"format 4 is newer .* upgrade"):
-        modelfile.load(path, "early")
+        model_file.load(path, "early")

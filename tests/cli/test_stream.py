@@ -18,13 +18,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contime import EarlyClassifier, InputError, InputNotice
-from contime.cli.jsonlines import serve
+from contime.cli.early.jsonlines import serve
 from contime.data.readers import Reading, Timeline, read_new
 from contime.early import methods
-from contime.early.explanation import trajectory
+from contime.early.explain.explanation import trajectory
 from contime.early.predictor import EarlyPredictor
-from contime.early.ranges import Ranges
-from contime.early.stream import Stream
+from contime.early.scoring.ranges import Ranges
+from contime.early.stream.stream import Stream
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 

@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from contime.data import stamps
-from contime.data.dvc_stages import record, stages_text
-from contime.data.prepare import prepare
+from contime.data.pipeline import stamps
+from contime.data.pipeline.dvc_stages import record, stages_text
+from contime.data.pipeline.prepare import prepare
 
 REPOSITORY = Path(__file__).parents[2]
 

@@ -10,11 +10,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from contime.data import catalog, stamps, store
+from contime.data import catalog, store
 from contime.data.__main__ import UNAVAILABLE, main
 from contime.data.declaration import File
-from contime.data.fetch import Unavailable, fetch, obtainable
-from contime.data.prepare import prepare
+from contime.data.pipeline import stamps
+from contime.data.pipeline.fetch import Unavailable, fetch, obtainable
+from contime.data.pipeline.prepare import prepare
 from contime.data.sources import goemotions, nhamcs
 from contime.errors import InputError
 

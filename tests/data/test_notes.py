@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from contime.data import catalog, stamps, store
-from contime.data.prepare import prepare
+from contime.data import catalog, store
+from contime.data.pipeline import stamps
+from contime.data.pipeline.prepare import prepare
 from contime.data.sentences import VITALS, band
 from contime.data.sources import goemotions, mimic, nhamcs
 from contime.errors import InputError

@@ -1,8 +1,9 @@
 import pytest
 
-from contime.data import catalog, stamps, store
-from contime.data.fetch import fetch
-from contime.data.prepare import prepare
+from contime.data import catalog, store
+from contime.data.pipeline import stamps
+from contime.data.pipeline.fetch import fetch
+from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
 
 

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from contime.data import catalog, stamps, store
-from contime.data.prepare import prepare
+from contime.data import catalog, store
+from contime.data.pipeline import stamps
+from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
 from contime.study.splits import split
 

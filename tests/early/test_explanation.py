@@ -14,7 +14,7 @@ from contime import EarlyClassifier
 from contime.cli import app
 from contime.data.series import SeriesSet
 from contime.early import page
-from contime.early.explanation import START, shapley
+from contime.early.explain.explanation import START, shapley
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 

@@ -9,12 +9,12 @@ import torch
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
-from contime.early.gru import autograd, network
-from contime.early.gru.autograd import AutogradEngine
-from contime.early.gru.compiled import Binned, CompiledEngine, Packed, memory
-from contime.early.gru.grid import Grid
-from contime.early.gru.population import GriddedTask, Training, exploration, train
-from contime.early.gru.rules import MAX_DECISIONS, Member, Rule
+from contime.early.policy import autograd, network
+from contime.early.policy.autograd import AutogradEngine
+from contime.early.policy.compiled import Binned, CompiledEngine, Packed, memory
+from contime.early.policy.grid import Grid
+from contime.early.policy.population import GriddedTask, Training, exploration, train
+from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 
 COUNT = 40
 

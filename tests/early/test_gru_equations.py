@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import tensor
 
-from contime.early import equations
+from contime.early.policy import equations
 
 # The policy's input is [h, ŷ₀, ŷ₁, t]; its outputs are stop logit, hop mean and baseline.
 POLICY = {

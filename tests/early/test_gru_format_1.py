@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from contime import modelfile
 from contime.data.series import SeriesSet
 from contime.early import methods
+from contime.models import model_file
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "tests" / "cli" / "format-1"
@@ -25,7 +25,7 @@ def example_series(name, variables):
 
 @pytest.mark.parametrize("name", ["stop-and-hop", "earliest"])
 def test_probabilities_are_intact_and_halts_stay_near_their_mean(name):
-    arrays, settings = modelfile.load(FOLDER / f"early-{name}.model", "early")
+    arrays, settings = model_file.load(FOLDER / f"early-{name}.model", "early")
     model, variables = methods.get(name).load(arrays, settings["model"]), settings["variables"]
     recorded = np.array(json.loads((FOLDER / f"early-{name}.json").read_text()))
     halt_time, stopped = recorded[:, :1], recorded[:, 1:2]

@@ -10,16 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contime.data.series import SeriesSet
-from contime.early import equations, methods
+from contime.early import methods
 from contime.early.contract import Goal, LastingMonitor
-from contime.early.gru import autograd
-from contime.early.gru.grid import Grid
-from contime.early.gru.halting import RuledModel
-from contime.early.gru.hazard import Hazard
-from contime.early.gru.model import GruModel, Prefixes
-from contime.early.gru.network import Widths
-from contime.early.gru.rules import Member, Rule
-from contime.early.gru.stopping import Courses, setting
+from contime.early.policy import autograd, equations
+from contime.early.policy.grid import Grid
+from contime.early.policy.halting import RuledModel
+from contime.early.policy.hazard import Hazard
+from contime.early.policy.model import GruModel, Prefixes
+from contime.early.policy.network import Widths
+from contime.early.policy.rules import Member, Rule
+from contime.early.policy.stopping import Courses, setting
 from contime.errors import InputError
 
 HORIZON, STATIC = 0.7, 2
@@ -153,7 +153,7 @@ def test_prefixes_are_those_of_the_equations_at_each_series_own_times():
 def test_many_series_are_decided_in_chunks_to_the_same_effect(monkeypatch):
     network, series = random_network(Rule.PREFIXES), some_series()
     whole = network.prefixes(series)
-    monkeypatch.setattr("contime.early.gru.model.CHUNK", 7)
+    monkeypatch.setattr("contime.early.policy.model.CHUNK", 7)
     np.testing.assert_equal(vars(network.prefixes(series)), vars(whole))
 
 

@@ -7,7 +7,7 @@ import pytest
 from numba.core import caching, codegen
 
 MODULE = """
-from contime.early.jit import cached
+from contime.jit import cached
 from doubling.rules import FACTOR
 
 @cached(nogil=True)
@@ -28,14 +28,14 @@ def compiles(tmp_path, monkeypatch):
     (tmp_path / "doubling/compiled/kernel.py").write_text(MODULE)
 
     def run(expected=42):
-        sys.modules["contime.early.jit"]._sources.cache_clear()
+        sys.modules["contime.jit"]._sources.cache_clear()
         for name in [name for name in sys.modules if name.startswith("doubling")]:
             del sys.modules[name]
         module = importlib.import_module("doubling.compiled.kernel")
         assert module.double(21) == expected
         return not module.double.stats.cache_hits
 
-    importlib.import_module("contime.early.jit")
+    importlib.import_module("contime.jit")
     return run
 
 

@@ -62,7 +62,7 @@ def spikes(count, seed, wild=0):
 @cache
 def fitted(name, wild=0, delay_price=None):
     task = Task(*spikes(400, 0, wild), *spikes(200, 1), 2, 1.0, delay_price=delay_price)
-    with patch("contime.early.gru.fitting.UPDATES", 600):
+    with patch("contime.early.policy.fitting.UPDATES", 600):
         return module(name).fit(task, 0.55)
 
 

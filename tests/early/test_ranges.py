@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from contime.data.series import SeriesSet
-from contime.early.ranges import Ranges
+from contime.early.scoring.ranges import Ranges
 
 NAMES = ("temperature", "glucose", "weight")
 

@@ -3,7 +3,7 @@
 import pytest
 from threadpoolctl import threadpool_info
 
-from contime.early.threads import CHUNK, in_chunks
+from contime.threads import CHUNK, in_chunks
 
 
 @pytest.mark.parametrize("count", [0, 1, CHUNK, 3 * CHUNK + 1])

@@ -16,7 +16,7 @@ from scipy import special
 from contime.data.series import SeriesSet
 from contime.early import contract, methods
 from contime.early.contract import Goal, Task
-from contime.early.lookahead import blending
+from contime.early.lookahead.classifier import blending
 from contime.early.lookahead.frontier import LEVELS
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.rule import preset, priced

@@ -8,20 +8,20 @@ from scipy import special
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Goal
-from contime.early.lookahead import intervals
-from contime.early.lookahead.calibration import calibrate
-from contime.early.lookahead.classifier import DEPTH, classify, no_classifier
+from contime.early.lookahead.batch import Walker, each_series, inputs_at
+from contime.early.lookahead.classifier.calibration import calibrate
+from contime.early.lookahead.classifier.ensemble import DEPTH, classify, no_classifier
+from contime.early.lookahead.classifier.linear import fit_linear
+from contime.early.lookahead.classifier.prefixes import FOLDS, PrefixRows, cut_folds, prefix_times
+from contime.early.lookahead.classifier.trees import flatten
+from contime.early.lookahead.features import intervals
+from contime.early.lookahead.features.readout import _ridge
+from contime.early.lookahead.features.shapes import TAPS, WIDTH, Shapes
+from contime.early.lookahead.features.summaries import NAMES, Scale
 from contime.early.lookahead.frontier import Frontier
 from contime.early.lookahead.induction import balanced_brier, induce
-from contime.early.lookahead.linear import fit_linear
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.prefixes import FOLDS, PrefixRows, cut_folds, prefix_times
-from contime.early.lookahead.readout import _ridge
 from contime.early.lookahead.rule import STEPS
-from contime.early.lookahead.shapes import TAPS, WIDTH, Shapes
-from contime.early.lookahead.summaries import NAMES, Scale
-from contime.early.lookahead.trees import flatten
-from contime.early.lookahead.walker import Walker, each_series, inputs_at
 
 GRID = np.linspace(0, 1, STEPS + 1)
 

@@ -8,14 +8,15 @@ import torch
 from sklearn.datasets import load_digits
 
 from contime.device import resolve
-from contime.node import embedding, methods
+from contime.node import methods
 from contime.node.contract import Examples
-from contime.node.linear import Linear
+from contime.node.explain.saliency import has_saliency, saliency
 from contime.node.model import Model
 from contime.node.page import explain_page
-from contime.node.saliency import has_saliency, saliency
+from contime.node.text import embedding
 from contime.node.text_estimator import TextClassifier
-from contime.node.tuning import fit
+from contime.node.training.linear import Linear
+from contime.node.training.tuning import fit
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 GPU = "cuda"

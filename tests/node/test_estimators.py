@@ -13,8 +13,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from contime import ImageClassifier, InputError, InputNotice, TextClassifier
 from contime.data.readers import Reading
-from contime.node import note_tables
 from contime.node.page import explain_page
+from contime.node.text import note_tables
 
 MARKERS = {"<i>home</i>": "Husten", "007": "боль", "admit": "胸痛"}
 LABELS = list(MARKERS) * 30

@@ -8,10 +8,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from contime import TextClassifier
 from contime.node.features import Tfidf
-from contime.node.quantities import ramps
-from contime.node.rich import Rich, parse
 from contime.node.settings import Settings
-from contime.node.words import runs, words
+from contime.node.text.clinical_features import ClinicalFeatures, parse
+from contime.node.text.quantities import ramps
+from contime.node.text.words import runs, words
 
 
 def filler(rows, seed=0):
@@ -65,7 +65,7 @@ def test_numbers_are_tied_to_their_words(text, expected):
 
 def test_a_record_number_is_no_quantity_but_an_age_is():
     notes = [f"Visit {i}. MRN {7_000_000 + 91 * i}. Aged {20 + i % 70}." for i in range(200)]
-    assert Rich.fit(notes, Settings(min_patients=3), "cpu")[0].quantities == ["aged #"]
+    assert ClinicalFeatures.fit(notes, Settings(min_patients=3), "cpu")[0].quantities == ["aged #"]
 
 
 def test_ramps_rise_away_from_the_median():
@@ -81,7 +81,9 @@ def test_every_column_of_a_note_has_a_place_in_it(note):
     assert set(RICH.transform([text]).indices) <= {column for *_, column in RICH.spans(text)}
 
 
-RICH = Rich.fit([f"{t} hr {i}, no aaa" for i, t in enumerate(filler(30))], Settings(), "cpu")[0]
+RICH = ClinicalFeatures.fit(
+    [f"{t} hr {i}, no aaa" for i, t in enumerate(filler(30))], Settings(), "cpu"
+)[0]
 
 
 @pytest.mark.parametrize(

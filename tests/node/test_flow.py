@@ -8,10 +8,10 @@ import torch
 from sklearn.datasets import load_digits, make_moons
 
 from contime.node.contract import Examples
-from contime.node.flow import LADDER, refine
-from contime.node.solver import Solver
-from contime.node.trajectories import trajectories, velocity
-from contime.node.tuning import fit
+from contime.node.ode.flow import LADDER, refine
+from contime.node.ode.solver import Solver
+from contime.node.ode.trajectories import trajectories, velocity
+from contime.node.training.tuning import fit
 
 
 def thirds(inputs, labels):

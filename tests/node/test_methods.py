@@ -11,10 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from contime.errors import InputError
-from contime.node import embedding, methods
+from contime.node import methods
 from contime.node.contract import DivergedError, Examples
 from contime.node.model import Model
-from contime.node.tuning import fit
+from contime.node.text import embedding
+from contime.node.training.tuning import fit
 
 FILLER = ["the", "patient", "came", "today", "with", "some", "mild", "signs"]
 MARKERS = ["fever", "rash", "cough"]

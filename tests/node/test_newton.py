@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
-from contime.node.newton import Newton
+from contime.node.training.newton import Newton
 
 
 def examples(classes, noise):

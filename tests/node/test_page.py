@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from contime import InputError, TextClassifier
+from contime.node.explain.phrases import phrases
 from contime.node.page import MAX_NOTES, explain_page
-from contime.node.phrases import phrases
 
 TESTS = Path(__file__).parents[1]
 NOTES = pd.read_csv(TESTS.parent / "examples/notes.csv")

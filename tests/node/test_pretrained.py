@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from contime.node import embedding, pretrained
 from contime.node.contract import EncoderUnavailableError
+from contime.node.text import embedding, pretrained
 
 hub = pytest.importorskip("huggingface_hub")
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import sparse
 
 from contime import TextClassifier
-from contime.node import rich
 from contime.node.contract import Examples
-from contime.node.corpus import Corpus
-from contime.node.relevance import Guide
 from contime.node.settings import Settings
+from contime.node.text import clinical_features
+from contime.node.text.corpus import Corpus
+from contime.node.text.naive_bayes_weights import NaiveBayesWeights
 
 
 def bags(rows, width, density):
@@ -20,7 +20,7 @@ def bags(rows, width, density):
 def test_undoing_the_guide_keeps_the_logits(classes):
     x, random = bags(60, 12, 0.3), np.random.default_rng(1)
     emphasis = random.uniform(0.5, 1, 12).astype("f")
-    guide, fitted_on = Guide.fit(Examples(x, np.arange(60) % classes), emphasis, seed=0)
+    guide, fitted_on = NaiveBayesWeights.fit(Examples(x, np.arange(60) % classes), emphasis, seed=0)
     guided = np.hstack([x.toarray() * guide.stretch, x @ guide.lift - guide.centre])
     assert fitted_on.toarray()[:, :12] == pytest.approx(guided[:, :12], rel=1e-5)
     weight, bias = random.normal(size=(12 + classes, 3)), random.normal(size=3)
@@ -31,7 +31,7 @@ def test_undoing_the_guide_keeps_the_logits(classes):
 def test_a_column_votes_for_the_class_that_holds_it():
     labels = np.arange(40) % 2
     x = sparse.csr_matrix(np.column_stack([labels, np.ones(40)]), dtype="f")
-    guide, _ = Guide.fit(Examples(x, labels), np.ones(2, "f"), seed=0)
+    guide, _ = NaiveBayesWeights.fit(Examples(x, labels), np.ones(2, "f"), seed=0)
     assert (guide.lift > 0).tolist() == [[False, True], [False, False]]
     # 20 of 20 notes, with 40 more at even odds, is 1/6 above a half, or a third of its spread.
     assert guide.stretch[0] / guide.stretch[1] == pytest.approx((0.15 + 1 / 3) / 0.15)
@@ -44,7 +44,7 @@ def test_no_patient_votes_on_their_own_notes():
 
     def agreement(groups):
         train = Examples(x, labels[patients], groups=groups)
-        votes = Guide.fit(train, np.ones(600, "f"), seed=0)[1][:, -1].toarray().ravel()
+        votes = NaiveBayesWeights.fit(train, np.ones(600, "f"), seed=0)[1][:, -1].toarray().ravel()
         return np.corrcoef(votes, train.labels)[0, 1]
 
     assert abs(agreement(patients)) < 0.2 < 0.5 < agreement(None)
@@ -56,8 +56,8 @@ NOTES = [f"Seen {i % 7}x, {'no ' * (i % 2)}pain{i % 5}. HR {60 + i}" for i in ra
 def test_a_part_of_a_corpus_learns_nothing_from_the_rest():
     others = ["seen pain1 zebra", "zebra seen", "zebra HR 900"]
     whole, settings = Corpus.of(others + NOTES), Settings(words=20, min_patients=3)
-    shared, x = rich.Rich.fit(whole[3:], settings, "cpu")
-    alone, expected = rich.Rich.fit(NOTES, settings, "cpu")
+    shared, x = clinical_features.ClinicalFeatures.fit(whole[3:], settings, "cpu")
+    alone, expected = clinical_features.ClinicalFeatures.fit(NOTES, settings, "cpu")
     assert (shared.words, shared.fragments) == (alone.words, alone.fragments)
     assert np.array_equal(shared.cuts, alone.cuts)
     assert np.array_equal(x.toarray(), expected.toarray())
@@ -66,13 +66,13 @@ def test_a_part_of_a_corpus_learns_nothing_from_the_rest():
 
 
 def test_cross_validation_counts_the_notes_once(monkeypatch):
-    counted, count = [], rich.Contents.of
+    counted, count = [], clinical_features.Contents.of
 
     def counting(notes, ngrams):
         counted.append(len(notes))
         return count(notes, ngrams)
 
-    monkeypatch.setattr(rich.Contents, "of", counting)
+    monkeypatch.setattr(clinical_features.Contents, "of", counting)
     assert TextClassifier().fit(NOTES, np.arange(90) % 2).assessment_
     assert counted == [90]
 
@@ -86,7 +86,7 @@ def test_notes_too_few_to_tune_on_leave_the_model_unsure():
 
 def test_a_known_sign_at_the_start_does_not_make_a_note_understood(monkeypatch):
     told = []
-    monkeypatch.setattr("contime.node.labeller.notify", told.append)
+    monkeypatch.setattr("contime.node.text_predictor.notify", told.append)
     fitted = TextClassifier(holdout=0).fit([f"+ {note}" for note in NOTES], np.arange(90) % 2)
     notes = ["+ Schwindelgefühle und Übelkeit", "zebra " * 20 + "seen", "+", "seen by zebra"]
     fitted.labeller.note_unknown(list("abcd"), notes)

@@ -7,12 +7,12 @@ from sklearn.datasets import load_digits
 
 from contime.errors import InputError
 from contime.node.contract import Examples
-from contime.node.deletion import deletions
-from contime.node.highlight import highlight
-from contime.node.phrases import top_phrases
-from contime.node.saliency import saliency
-from contime.node.tuning import fit
-from contime.node.vocabulary import Privacy
+from contime.node.explain.deletion import deletions
+from contime.node.explain.highlight import highlight
+from contime.node.explain.phrases import top_phrases
+from contime.node.explain.saliency import saliency
+from contime.node.text.vocabulary import Privacy
+from contime.node.training.tuning import fit
 
 PLANTED = [{"sprain", "rash"}, {"sepsis", "stroke"}, {"asthma", "wheeze"}]
 

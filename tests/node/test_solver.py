@@ -6,10 +6,10 @@ import torch
 from torch import nn
 
 from contime.errors import InputError
-from contime.node import solver as solver_module
 from contime.node.contract import DivergedError
-from contime.node.fields import ReluField
-from contime.node.solver import FIXED, Solver, solve
+from contime.node.ode import solver as solver_module
+from contime.node.ode.fields import ReluField
+from contime.node.ode.solver import FIXED, Solver, solve
 
 
 def relu_field(weight, bias):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contime.node.words import placed_runs, placed_words, runs, words
+from contime.node.text.words import placed_runs, placed_words, runs, words
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ import yaml
 from contime.data.sources.synthetic import generate
 from contime.early.contract import Decisions
 from contime.early.prefix_rule import PrefixRule
-from contime.study.grid import early
-from contime.study.grid.config import checked
 from contime.study.train import gaps, job
+from contime.study.workflow.grid import early
+from contime.study.workflow.grid.config import checked
 
 ROOT = Path(__file__).parents[2]
 TINY = {

@@ -13,14 +13,14 @@ from torch import nn
 
 from contime.data.dataset import Dataset, unit_table
 from contime.node import methods
-from contime.node.fields import ReluField
-from contime.study.grid.node import planned
+from contime.node.ode.fields import ReluField
 from contime.study.probes import field, gradients
 from contime.study.train import node
 from contime.study.train.context import Context
 from contime.study.train.decisions import decide, restore_prevalence, thresholds
 from contime.study.train.fit import Fit
 from contime.study.train.rows import rows
+from contime.study.workflow.grid.node import planned
 
 ROOT = Path(__file__).parents[2]
 FIT = Fit("notes", "notes", "neural-ode", "main", split=0, seed=0)

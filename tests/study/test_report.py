@@ -19,7 +19,6 @@ from contime.study import theme
 from contime.study.analysis.tables import read_table, write_table
 from contime.study.analysis.verdicts import FAILS, HOLDS, NOT_RUN
 from contime.study.papers.stop_and_hop.figures import tradeoff
-from contime.study.publish import publish
 from contime.study.report import frames, pages, quotes
 from contime.study.report.__main__ import app
 from contime.study.report.comparison import compare
@@ -27,9 +26,10 @@ from contime.study.report.drawing import draw, draw_targets
 from contime.study.report.notebooks import run_notebook
 from contime.study.report.page import Page
 from contime.study.report.prose import escape, filled
+from contime.study.report.publish import publish
 from contime.study.report.redaction import copy_public
 from contime.study.report.registry import figure_files
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 NOTEBOOKS = Path(__file__).parents[2] / "reports" / "notebooks"
 SECRET = "ward-seven"

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from contime.study.analysis.verdicts import NOT_RUN
 from contime.study.report import quotes
 from contime.study.report.comparison import compare
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 ROOT = Path(__file__).parents[2]
 SNAPSHOT = ROOT / "reports" / "published"

@@ -18,7 +18,7 @@ import yaml
 from snakemake.utils import update_config
 
 import contime
-from contime.study import scaffold
+from contime.study.workflow import scaffold
 
 RAW = b"0123456789" * 20_000
 TINY = Path(__file__).with_name("tiny.yaml")

@@ -9,8 +9,8 @@ from snakemake.utils import update_config
 from contime.codehash import CodeIndex
 from contime.data import catalog
 from contime.errors import InputError
-from contime.study import provenance
-from contime.study.grid import Design, early, node
+from contime.study.workflow import provenance
+from contime.study.workflow.grid import Design, early, node
 
 ROOT = Path(__file__).parents[2]
 

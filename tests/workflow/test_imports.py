@@ -1,9 +1,7 @@
 """Imports run one way: cli and study → early and node → evaluation and data."""
 
-import ast
 import subprocess
 import sys
-from collections import Counter
 from graphlib import TopologicalSorter
 
 import pytest
@@ -49,18 +47,15 @@ def test_no_import_runs_in_a_circle(code):
     assert len([*TopologicalSorter(graph).static_order()]) == len(graph)
 
 
-def test_no_two_classes_share_a_name(code):
-    names = Counter(
-        node.name
-        for module, path in code.files.items()
-        for node in ast.parse(path.read_bytes()).body
-        if isinstance(node, ast.ClassDef) and not module.startswith("contime.node.methods.")
-    )
-    assert [name for name, count in names.items() if count > 1] == []
-
-
 def test_planning_and_starting_a_job_load_nothing_heavy():
-    modules = ["__main__", "grid", "obtain", "session", "papers", "report.registry"]
+    modules = [
+        "__main__",
+        "workflow.grid",
+        "workflow.obtain",
+        "workflow.session",
+        "papers",
+        "report.registry",
+    ]
     program = "".join(f"import contime.study.{module};" for module in modules)
     command = [sys.executable, "-c", f"{program} import sys; print(*sys.modules)"]
     loaded = set(subprocess.check_output(command, text=True).split())

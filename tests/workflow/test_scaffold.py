@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from contime.errors import InputError
-from contime.study import scaffold
+from contime.study.workflow import scaffold
 
 
 def test_nothing_of_the_users_is_replaced(tmp_path):

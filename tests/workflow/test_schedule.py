@@ -1,7 +1,7 @@
 """Known answers for the replay of job times, and for a run's wall time."""
 
-from contime.study.provenance import covered
-from contime.study.schedule import replay
+from contime.study.workflow.provenance import covered
+from contime.study.workflow.schedule import replay
 
 
 def job(key, seconds, *needs, **fields):

@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 
 from contime.errors import InputError
-from contime.study import tracking
 from contime.study.analysis.runs import Run
-from contime.study.missing import why_missing
+from contime.study.workflow import tracking
+from contime.study.workflow.missing import why_missing
 
 RUN = Run(
     "physionet",
@@ -146,7 +146,7 @@ def refuse_the_network(event, arguments):
         raise OSError("no network in this test")
 
 sys.addaudithook(refuse_the_network)
-from contime.study.tracking import MlflowClient, synchronise
+from contime.study.workflow.tracking import MlflowClient, synchronise
 from mlflow.telemetry.utils import is_telemetry_disabled
 synchronise(MlflowClient(sys.argv[1]), "paper/none", [], True)
 print(is_telemetry_disabled())

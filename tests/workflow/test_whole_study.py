@@ -139,7 +139,7 @@ def test_editing_a_metric_a_claim_a_figure_or_a_notebook_retrains_nothing(study,
 def test_new_file_times_comments_and_another_device_retrain_nothing(study):
     for path in [*study.root.glob("data/**/*"), *study.root.glob("results/**/*")]:
         os.utime(path)
-    for module in "early/gru/rules.py", "data/sources/synthetic.py", "data/series.py":
+    for module in "early/policy/rules.py", "data/sources/synthetic.py", "data/series.py":
         study.edit(module, "# a remark")
     study.edit(study.root / "workflow/rules/train.smk", "# a remark")
     assert not training(study.planned("--config", "device=cpu"))

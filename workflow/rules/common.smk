@@ -8,12 +8,15 @@ import sys
 from pathlib import Path
 
 from contime.codehash import PACKAGE, CodeIndex, digest, file_hash
-from contime.data import layout, stamps
+from contime.data import layout
+from contime.data.pipeline import stamps
 from contime.errors import InputError
-from contime.study import obtain, receipts, session
-from contime.study.grid import DATA, HALVES, Design
-from contime.study.grid.job import SHORT_MINUTES
-from contime.study.missing import why_missing
+from contime.study.workflow import obtain
+from contime.study.workflow import receipts
+from contime.study.workflow import session
+from contime.study.workflow.grid import DATA, HALVES, Design
+from contime.study.workflow.grid.job import SHORT_MINUTES
+from contime.study.workflow.missing import why_missing
 from contime.study.papers import TABLES
 from contime.study.report import registry
 

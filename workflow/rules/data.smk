@@ -13,7 +13,7 @@ rule fetch:
         f"{RESULTS}/logs/fetch/{{source}}.log",
     params:
         call=lambda w: call(
-            "obtain:fetch", source=w.source, data_config=grid.data_config(w.source), out=fetched(w)
+            "workflow.obtain:fetch", source=w.source, data_config=grid.data_config(w.source), out=fetched(w)
         ),
         files=lambda w: stamps.raw_origin(grid.sources[w.source]),
     priority: PRIORITY["prepare"]
@@ -38,7 +38,7 @@ rule prepare:
         f"{RESULTS}/benchmarks/{{store}}/{{source}}.tsv"
     params:
         call=lambda w: call(
-            "obtain:prepare",
+            "workflow.obtain:prepare",
             source=w.source,
             data_config=grid.data_config(w.source),
             fetched=fetched(w),
@@ -64,7 +64,7 @@ rule version:
         f"{RESULTS}/logs/version.log",
     params:
         call=call(
-            "obtain:version",
+            "workflow.obtain:version",
             prepared={source: grid.prepared(source) for source in grid.sources},
             out=RESULTS / "dvc.json",
         ),
@@ -86,7 +86,7 @@ rule download:
     log:
         f"{RESULTS}/logs/download/{{encoder}}.log",
     params:
-        call=lambda w: call("obtain:download", checkpoint=checkpoint_of(w), out=ENCODERS[w.encoder]),
+        call=lambda w: call("workflow.obtain:download", checkpoint=checkpoint_of(w), out=ENCODERS[w.encoder]),
         local_files=lambda w: sizes_in(checkpoint_of(w)),
     priority: PRIORITY["prepare"]
     shell:

@@ -19,7 +19,7 @@ rule analyse:
         f"{RESULTS}/benchmarks/analyse/{{half}}.tsv"
     params:
         call=lambda w: call(
-            "collect:analyse",
+            "analysis.collect:analyse",
             half=w.half,
             config=grid.config,
             models=folders(grid.select(*{*HALVES[w.half]} & {"tune", "sweep", "fit"})),
@@ -51,7 +51,7 @@ rule table:
         f"{RESULTS}/logs/table/{{table}}.log",
     params:
         call=lambda w: call(
-            "collect:table",
+            "analysis.collect:table",
             source=RESULTS / "analysis" / HALF_OF[w.table] / "figure-data" / f"{w.table}.csv",
             out=outputs("table", w)[0],
         ),
@@ -74,7 +74,7 @@ rule collect:
         f"{RESULTS}/logs/collect.log",
     params:
         call=call(
-            "collect:collect",
+            "analysis.collect:collect",
             halves=[RESULTS / "analysis" / half for half in HALVES],
             results=RESULTS,
             tables=list(HALF_OF),
@@ -83,7 +83,7 @@ rule collect:
             models=folders(grid.select("tune", "sweep", "fit")),
             jobs=list(timed_jobs()),
         ),
-        code=hashed("provenance"),
+        code=hashed("workflow.provenance"),
     shell:
         run()
 

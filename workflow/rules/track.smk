@@ -13,12 +13,12 @@ rule track:
         f"{RESULTS}/logs/track.log",
     params:
         call=call(
-            "tracking:track",
+            "workflow.tracking:track",
             results=RESULTS,
             jobs={name: grid.model_folders(name) for name in grid.trained_on},
             out=TRACKED,
         ),
-        code=hashed("tracking"),
+        code=hashed("workflow.tracking"),
         store=digest(os.environ.get("MLFLOW_TRACKING_URI") or None),  # it may hold a password
     priority: PRIORITY["track"]
     shell:

@@ -1,4 +1,4 @@
-# Training. src/contime/study/grid/ turns the config into the values of the wildcards, and gives
+# Training. src/contime/study/workflow/grid/ turns the config into the values of the wildcards, and gives
 # each job its params and resources. A wildcard reads `all` where `job_per` packs fits into one job.
 MODEL = "models/{dataset}/{method}/{variant}/{split}"
 TUNE = Training("tune", MODEL)
@@ -184,7 +184,7 @@ rule predictions:
         f"{RESULTS}/logs/{MODEL}.log",
     params:
         call=lambda w: call(
-            "collect:predictions",
+            "analysis.collect:predictions",
             files=shared_predictions(w),
             model=model(w),
             out=outputs("predictions", w)[0],

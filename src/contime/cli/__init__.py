@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from contime.cli import early, explain, options, stream, text
+from contime.cli import early, options, text
 from contime.cli.terminal import reporting
 
 app = typer.Typer(
@@ -22,8 +22,6 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 study = typer.Typer(help="The study of the two papers.", no_args_is_help=True)
-early.app.command()(explain.explain)
-early.app.command()(stream.stream)
 app.add_typer(early.app, name="early")
 app.add_typer(text.app, name="text")
 app.add_typer(study, name="study")
@@ -54,7 +52,7 @@ def inspect(
     """Print a model's card: its method, variables, options, sample and scores."""
     import json
 
-    from contime.card import read_card
+    from contime.models.card import read_card
 
     with reporting():
         card = read_card(model)
@@ -67,11 +65,11 @@ def export(
     mlflow: Annotated[Path, typer.Option(metavar="DIR", help="A new folder to write.")],
 ) -> None:
     """Write a model that `mlflow models serve` can serve."""
-    from contime import modelfile
+    from contime.models import model_file
     from contime.serving import export_mlflow
 
     with reporting():
-        modelfile.read(model)  # so that an error names this file, and not its copy
+        model_file.read(model)  # so that an error names this file, and not its copy
         export_mlflow(lambda copy: copy.write_bytes(model.read_bytes()), mlflow)
     print(f"Wrote {mlflow}.")
 
@@ -81,7 +79,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
     """Write a runnable copy of the study: its workflow, config and notebooks."""
-    from contime.study import scaffold
+    from contime.study.workflow import scaffold
 
     with reporting():
         scaffold.init(folder)

@@ -12,7 +12,7 @@ from contime.cli.terminal import progress, reporting
 if TYPE_CHECKING:
     import pandas as pd
 
-    from contime.node.labeller import Labeller
+    from contime.node.text_predictor import TextPredictor
 
 app = typer.Typer(help="Classify notes, and see which words decided.", no_args_is_help=True)
 
@@ -94,11 +94,11 @@ def fit(
 
 def _opened(
     model: Path, device: str, notes: Path, encoding: str | None, **wanted: Any
-) -> "tuple[Labeller, pd.DataFrame]":
+) -> "tuple[TextPredictor, pd.DataFrame]":
     from contime.data.readers import Dialect
-    from contime.node.labeller import Labeller
+    from contime.node.text_predictor import TextPredictor
 
-    labeller = Labeller.load(model, device=device)
+    labeller = TextPredictor.load(model, device=device)
     return labeller, labeller.read(notes, Dialect(encoding) if encoding else None, **wanted)
 
 

@@ -4,10 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from contime.data import catalog, stamps
+from contime.data import catalog
 from contime.data.catalog import DataConfig
-from contime.data.fetch import Unavailable, fetch
-from contime.data.prepare import prepare
+from contime.data.pipeline import stamps
+from contime.data.pipeline.fetch import Unavailable, fetch
+from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
 
 UNAVAILABLE = 3  # the exit code that tells a source out of reach from an error
@@ -46,7 +47,7 @@ def _status(name: str, root: Path, data_config: DataConfig) -> str:
 
 def _run(args: argparse.Namespace) -> int:
     if args.step == "stages":
-        from contime.data.dvc_stages import write_stages
+        from contime.data.pipeline.dvc_stages import write_stages
 
         write_stages(Path("dvc.yaml"))
         return 0

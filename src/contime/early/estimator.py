@@ -11,19 +11,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from contime.card import Card
 from contime.data.readers import Cohort, Dialect, Reading, read_labelled, read_new
 from contime.data.readers.timeline import Horizon
-from contime.early import explanation, fitting
-from contime.early.assessment import EarlyAssessment, evaluate_cohort
+from contime.early import fitting
 from contime.early.contract import Progress
-from contime.early.conventions import checked, checked_pair
+from contime.early.explain import explanation
 from contime.early.fitting import EARLINESS
-from contime.early.operating import flagging_of, goal_of
 from contime.early.predictor import EarlyPredictor
-from contime.early.stream import Stream
+from contime.early.scoring.assessment import EarlyAssessment, evaluate_cohort
+from contime.early.scoring.operating_point import flagging_of, goal_of
+from contime.early.sklearn_validation import checked, checked_pair
+from contime.early.stream.stream import Stream
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging
+from contime.models.card import Card
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

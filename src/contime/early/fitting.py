@@ -9,9 +9,9 @@ import numpy as np
 from contime.data.readers import Reading, read_training
 from contime.data.readers.timeline import Horizon
 from contime.early import methods
-from contime.early.assessment import EarlyAssessment, labelled
 from contime.early.contract import Goal, Progress
 from contime.early.predictor import EarlyPredictor
+from contime.early.scoring.assessment import EarlyAssessment, labelled
 from contime.early.training import Recipe
 from contime.errors import InputError
 from contime.evaluation import folds

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contime.early.explanation import Explanation, fixed_target, risk_path
+from contime.early.explain.explanation import Explanation, fixed_target, risk_path
 from contime.evaluation.flagging import threshold_of
 from contime.evaluation.page import render
 

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from contime import modelfile
-from contime.card import Card
 from contime.data.readers import Cohort, Reading, Schema, Timeline
 from contime.early import methods
 from contime.early.contract import Decision, Goal, Saveable
-from contime.early.operating import Operation
-from contime.early.ranges import Ranges
+from contime.early.scoring.operating_point import Operation
+from contime.early.scoring.ranges import Ranges
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging, choose
+from contime.models import model_file
+from contime.models.card import Card
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,11 +110,11 @@ class EarlyPredictor:
         arrays, settings = dict(arrays), {"model": dict(model), "fitted_with": self.fitted_with}
         settings |= {"schema": self.schema.to_json(), "ranges": self.ranges.to_json()}
         self.operation.store(arrays, settings)
-        modelfile.save(path, "early", arrays, settings)
+        model_file.save(path, "early", arrays, settings)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        arrays, settings = modelfile.load(path, "early")
+        arrays, settings = model_file.load(path, "early")
         operation = Operation.take(arrays, settings)
         if "schema" in settings:
             schema = Schema.from_json(settings["schema"])

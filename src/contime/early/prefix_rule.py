@@ -8,10 +8,10 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, Goal, Progress, Setting, Task
-from contime.early.gru.fitting import fit_classifier, goal_of
-from contime.early.gru.halting import RuledModel
-from contime.early.gru.model import GruModel, Prefixes
-from contime.early.gru.stopping import Courses, Readiness, setting
+from contime.early.policy.fitting import fit_classifier, goal_of
+from contime.early.policy.halting import RuledModel
+from contime.early.policy.model import GruModel, Prefixes
+from contime.early.policy.stopping import Courses, Readiness, setting
 from contime.errors import InputError
 
 __all__ = ["PrefixRule", "Prefixes", "TunableModel"]

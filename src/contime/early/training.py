@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from contime.card import Card, given_options
 from contime.data.readers import Schema
 from contime.early import methods
-from contime.early.assessment import CURVE, EarlyAssessment, assess, evaluate
 from contime.early.contract import CrossFitted, Decisions, Goal, Progress, Setting, Task, Tunable
-from contime.early.operating import GOALS, Offer, Operation
 from contime.early.predictor import EarlyPredictor
-from contime.early.ranges import Ranges
-from contime.early.trial import Fold, Labelled, LiveTrial
+from contime.early.scoring.assessment import CURVE, EarlyAssessment, assess, evaluate
+from contime.early.scoring.cross_validation import CrossValidation, Fold, Labelled
+from contime.early.scoring.operating_point import GOALS, OperatingPoint, Operation
+from contime.early.scoring.ranges import Ranges
 from contime.evaluation import folds, quality
 from contime.evaluation.flagging import Flagging, Risks, event_of
+from contime.models.card import Card, given_options
 
 VALIDATION = 0.2
 # The seed of the folds. Scores of different seeds and options then differ by the models alone.
@@ -57,7 +57,7 @@ class Recipe:
 
     def _fit(
         self, stage: str, data: Labelled, refits: bool
-    ) -> tuple[EarlyPredictor, LiveTrial, dict[Goal, Decisions]]:
+    ) -> tuple[EarlyPredictor, CrossValidation, dict[Goal, Decisions]]:
         """The predictor, and the held-out decisions that its operating points rest on."""
         model, train, validation = self._train(stage, data)
         goals = list(dict.fromkeys([self.goal, *GOALS]))
@@ -74,7 +74,7 @@ class Recipe:
                 for number, (kept, aside) in enumerate(cuts, 1)
             ]
             own = [blind.settings(goals) for _, blind in unseen if settings]
-        trial = LiveTrial(data, unseen, self.schema.timeline.horizon)
+        trial = CrossValidation(data, unseen, self.schema.timeline.horizon)
         swept = trial.sweep(own or [settings] * len(unseen)) if settings else [trial.decide()]
         made = dict(zip(goals, swept, strict=False))
         counts = np.bincount(data.labels).tolist()
@@ -125,20 +125,20 @@ class Recipe:
 
 
 def _offer(
-    trial: LiveTrial,
+    trial: CrossValidation,
     counts: list[int],
     event: int | None,
     goal: Goal,
     setting: Setting | None,
     made: Decisions,
-) -> Offer:
+) -> OperatingPoint:
     answers = trial.answers(made, [1.0] * len(counts), event)
     expected = {"halt_time": float(made.halt_time.mean() / trial.horizon)}
     # Ranking at shared times costs too much to repeat for every offer.
     if answers.standing is None and not math.isnan(auroc := quality.auroc(answers)):
         expected["auroc"] = auroc
     risks = Risks.of(counts, event, answers.labels, made.probability, answers.predicted >= 0)
-    return Offer(goal, setting, expected, risks)
+    return OperatingPoint(goal, setting, expected, risks)
 
 
 def _scored(predictor: EarlyPredictor, how: str, found: EarlyAssessment) -> EarlyPredictor:

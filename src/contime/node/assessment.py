@@ -6,11 +6,11 @@ from contime.data.readers.messages import listed
 from contime.errors import InputError
 from contime.evaluation.assessment import Assessment
 from contime.evaluation.quality import Answers, assess
-from contime.node.labeller import Labeller
-from contime.node.trainer import note_groups
+from contime.node.text_predictor import TextPredictor
+from contime.node.training.trainer import note_groups
 
 
-def evaluate_notes(labeller: Labeller, notes: pd.DataFrame) -> Assessment:
+def evaluate_notes(labeller: TextPredictor, notes: pd.DataFrame) -> Assessment:
     """`notes` has `id`, `text` and `label`, and may have `group` and `by`."""
     classes, texts = labeller.card.classes, notes["text"].to_numpy(object)
     labels = pd.Index(classes).get_indexer(notes["label"])

@@ -71,7 +71,9 @@ class Problem:
     seed: int
     device: Device
     progress: Progress
-    emphasis: np.ndarray | None = None  # [width], from features that ask for `relevance.Guide`
+    emphasis: np.ndarray | None = (
+        None  # [width], from features that ask for `relevance.NaiveBayesWeights`
+    )
 
 
 class Predictor(Protocol):
@@ -90,7 +92,7 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Trial:
+class GridPoint:
     """One point of the tuning grid."""
 
     params: dict[str, Any]
@@ -104,5 +106,5 @@ class Trial:
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    trials: tuple[Trial, ...]
+    trials: tuple[GridPoint, ...]
     best: int  # the trial that `model` came from

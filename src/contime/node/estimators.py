@@ -11,15 +11,15 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
-from contime.card import Card
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging, Risks
+from contime.models.card import Card
 from contime.node.contract import Progress
+from contime.node.explain.saliency import saliency
 from contime.node.inputs import numbers
-from contime.node.labeller import Labeller
 from contime.node.model import Model
-from contime.node.saliency import saliency
-from contime.node.trainer import Sample, Trainer
+from contime.node.text_predictor import TextPredictor
+from contime.node.training.trainer import Sample, Trainer
 
 _PASSING = ("device", "progress", "dialect")
 
@@ -28,7 +28,7 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
     """What `TextClassifier` and `ImageClassifier` share."""
 
     _kind: ClassVar[str]
-    labeller_: Labeller
+    labeller_: TextPredictor
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         self.progress = progress
 
     @property
-    def labeller(self) -> Labeller:
+    def labeller(self) -> TextPredictor:
         check_is_fitted(self)
         return self.labeller_
 
@@ -81,7 +81,7 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: str | Path, device: str = "auto") -> Self:
-        labeller = Labeller.load(path, cls._kind, device)
+        labeller = TextPredictor.load(path, cls._kind, device)
         self = cls(**labeller.params, device=device)
         self.labeller_ = labeller
         return self
@@ -130,7 +130,7 @@ class ImageClassifier(NodeClassifier):
         tuned = trainer.fit(Sample(images, labels, np.arange(len(labels))))
         weights, risks = (1.0,) * len(classes), Risks(tuple(np.bincount(labels).tolist()), None)
         card = Card("image", self.method, classes).flagged(Flagging(balanced=False), weights, risks)
-        self.labeller_ = Labeller(tuned.model, card, weights, tuned.validation, self._params())
+        self.labeller_ = TextPredictor(tuned.model, card, weights, tuned.validation, self._params())
         self.trials_, self.n_features_in_ = tuned.trials, images.shape[1]
         return self
 

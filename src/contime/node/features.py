@@ -10,13 +10,13 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from contime.node import vocabulary
 from contime.node.contract import Device, Inputs, Kind, Matrix, Span
 from contime.node.inputs import numbers, texts, texts_with_words
-from contime.node.rich import Rich
 from contime.node.settings import Settings
-from contime.node.vocabulary import Privacy
-from contime.node.words import Terms, Word, placed_runs, placed_words, runs, words
+from contime.node.text import vocabulary
+from contime.node.text.clinical_features import ClinicalFeatures
+from contime.node.text.vocabulary import Privacy
+from contime.node.text.words import Terms, Word, placed_runs, placed_words, runs, words
 
 # The settings that features read: grid points that agree on them share one matrix.
 FEATURE_SETTINGS = ("words", "ngrams", "terms", "min_patients", "size", "max_tokens", "checkpoint")
@@ -203,6 +203,6 @@ class Points:
 def features_for(method: Any, kind: Kind, settings: Settings) -> type[Features]:
     """The method's own choice, or else the usual features of that kind of input."""
     own = method.features(kind, settings) if hasattr(method, "features") else None
-    notes = Rich if settings.terms == "rich" else Tfidf
+    notes = ClinicalFeatures if settings.terms == "rich" else Tfidf
     usual: dict[Kind, type[Features]] = {"notes": notes, "images": Pixels, "points": Points}
     return own or usual[kind]

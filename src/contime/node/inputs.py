@@ -5,7 +5,7 @@ from scipy import sparse
 
 from contime.errors import InputError
 from contime.node.contract import Inputs, Kind
-from contime.node.words import Terms, words
+from contime.node.text.words import Terms, words
 
 
 def kind_of(inputs: Inputs) -> Kind:

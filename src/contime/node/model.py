@@ -6,13 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from contime import modelfile
 from contime.errors import InputError
+from contime.models import model_file
 from contime.node import methods
 from contime.node.contract import Device, Inputs, Kind, Predictor, Shape
 from contime.node.features import features_for
-from contime.node.placement import place, seeded
 from contime.node.settings import Settings, build
+from contime.node.training.devices import place, seeded
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Model:
 
     @property
     def network(self) -> Any:
-        from contime.node.network import Network
+        from contime.node.networks.network import Network
 
         if not isinstance(self.predictor, Network):
             raise InputError(f"{self.method} is not a neural network")
@@ -68,8 +68,8 @@ class Model:
         return cls(name, kind, shape.classes, settings, features, predictor, where)
 
     def save(self, path: str | Path) -> None:
-        modelfile.save(path, "node", *self.state())
+        model_file.save(path, "node", *self.state())
 
     @classmethod
     def load(cls, path: str | Path, device: str = "auto") -> Self:
-        return cls.from_state(*modelfile.load(path, "node"), device)
+        return cls.from_state(*model_file.load(path, "node"), device)

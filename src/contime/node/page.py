@@ -8,11 +8,11 @@ import numpy as np
 
 from contime.errors import InputError
 from contime.evaluation.page import render
-from contime.node.corpus import Corpus
-from contime.node.labeller import Labeller
-from contime.node.negation import NOT
-from contime.node.phrases import Phrase, phrases
-from contime.node.words import Word, gaps
+from contime.node.explain.phrases import Phrase, phrases
+from contime.node.text.corpus import Corpus
+from contime.node.text.negation import NOT
+from contime.node.text.words import Word, gaps
+from contime.node.text_predictor import TextPredictor
 
 MAX_NOTES = 2000  # beyond this a browser struggles
 DEEPEST = 1.5  # the log-odds that get the full colour, in every note alike
@@ -45,7 +45,7 @@ def explain_page(classifier: Any, ids: Sequence[Any], texts: Sequence[str]) -> s
     return labeller_page(classifier.labeller, ids, texts)
 
 
-def labeller_page(labeller: Labeller, ids: Sequence[Any], texts: Sequence[str]) -> str:
+def labeller_page(labeller: TextPredictor, ids: Sequence[Any], texts: Sequence[str]) -> str:
     if len(texts) > MAX_NOTES:
         raise InputError(
             f"{len(texts):,} notes are too many for a page; the limit is {MAX_NOTES:,}"

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
 from contime.errors import InputError
-from contime.node.words import Terms
+from contime.node.text.words import Terms
 
 # A plain int or float must be positive.
 IntOrZero = Annotated[int, "or zero"]
@@ -19,7 +19,8 @@ Metric = Literal["auroc", "balanced_accuracy", "accuracy", "log_loss"]
 class Settings:
     words: int = 10_000  # the most frequent terms are kept
     ngrams: int = 2  # a term is a run of up to this many words
-    terms: Terms = "plain"  # rich adds negation, spelling and quantities: `contime.node.rich`
+    # rich adds negation, spelling and quantities: `contime.node.text.clinical_features`
+    terms: Terms = "plain"
     min_patients: int = 1  # a term is kept only if this many patients' notes hold it
     size: int = 32  # larger images are shrunk to this height and width
     max_tokens: int = 128  # models that read a note in order see this much of it

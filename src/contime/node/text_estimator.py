@@ -11,7 +11,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import Tags
 
-from contime.card import Card, given_options
 from contime.data.readers import Dialect, Reading
 from contime.data.readers.messages import notify
 from contime.errors import InputError
@@ -19,16 +18,18 @@ from contime.evaluation import folds
 from contime.evaluation.assessment import Assessment
 from contime.evaluation.flagging import Flagging, Risks, choose, event_of
 from contime.evaluation.quality import Answers, assess
-from contime.node import note_tables, phrases
+from contime.models.card import Card, given_options
 from contime.node.assessment import evaluate_notes
 from contime.node.contract import Progress
-from contime.node.corpus import Corpus
 from contime.node.estimators import NodeClassifier, encoded
-from contime.node.labeller import Labeller
-from contime.node.linear import LinearSettings
-from contime.node.saliency import has_saliency
-from contime.node.trainer import LINEAR, Sample, Split, note_groups
-from contime.node.vocabulary import Privacy
+from contime.node.explain import phrases
+from contime.node.explain.saliency import has_saliency
+from contime.node.text import note_tables
+from contime.node.text.corpus import Corpus
+from contime.node.text.vocabulary import Privacy
+from contime.node.text_predictor import TextPredictor
+from contime.node.training.linear import LinearSettings
+from contime.node.training.trainer import LINEAR, Sample, Split, note_groups
 
 MIN_PATIENTS = 3
 TOP_WORDS, DESCRIBED = 15, 1000  # phrases for each class, and the notes that they come from
@@ -140,7 +141,9 @@ class TextClassifier(NodeClassifier):
             how = "cross-validation" if len(splits) > 1 else "a held-out share"
             card = replace(card, scored_by=how, held_out=self.assessment_.to_json())
         card = card.flagged(flagging, weights, risks)
-        labeller = Labeller(tuned.model, card, weights, tuned.validation, self._params(), reading)
+        labeller = TextPredictor(
+            tuned.model, card, weights, tuned.validation, self._params(), reading
+        )
         self.labeller_, self.trials_ = _described(labeller, sample, trainer.seed), tuned.trials
         return self
 
@@ -235,7 +238,7 @@ class TextClassifier(NodeClassifier):
         return note_tables.unlabelled(X, self._reading())
 
 
-def _described(labeller: Labeller, sample: Sample, seed: int) -> Labeller:
+def _described(labeller: TextPredictor, sample: Sample, seed: int) -> TextPredictor:
     """With its phrases, from some of the training notes."""
     model = labeller.model
     if not has_saliency(model):

@@ -8,9 +8,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from contime.errors import InputError
-from contime.study import receipts
-from contime.study.lock import locked
-from contime.study.machine import set_environment
+from contime.study.workflow import receipts
+from contime.study.workflow.lock import locked
+from contime.study.workflow.machine import set_environment
 
 
 def _run(args: argparse.Namespace) -> int:
@@ -29,21 +29,21 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def _check(args: argparse.Namespace) -> int:
-    from contime.study.grid.node import check_settings
+    from contime.study.workflow.grid.node import check_settings
 
     check_settings(json.load(sys.stdin))
     return 0
 
 
 def _progress(args: argparse.Namespace) -> int:
-    from contime.study import progress
+    from contime.study.workflow import progress
 
     return progress.run(args.arguments)
 
 
 def _track(args: argparse.Namespace) -> int:
-    from contime.study import tracking
-    from contime.study.grid import Design
+    from contime.study.workflow import tracking
+    from contime.study.workflow.grid import Design
 
     found = [path.parent for path in sorted(Path("results").glob("*/config.json"))]
     for results in args.results or found:
@@ -61,7 +61,7 @@ def _track(args: argparse.Namespace) -> int:
 
 
 def _schedule(args: argparse.Namespace) -> int:
-    from contime.study.schedule import replay
+    from contime.study.workflow.schedule import replay
 
     if args.cores < 1:
         raise InputError("--cores must be at least 1")

@@ -7,7 +7,7 @@ import numpy as np
 from numba import njit
 from numba.extending import intrinsic
 
-from contime.early.jit import cached
+from contime.jit import cached
 
 # Without reference counts and wrappers there is far less to compile.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from contime.early.contract import Decisions, Goal, Setting
+from contime.early.lookahead.classifier.prefixes import class_prior
 from contime.early.lookahead.induction import LOG_PRICES, induce
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.prefixes import class_prior
 from contime.early.lookahead.rule import WorthTable, preset, priced, read
 from contime.evaluation.scores import auroc, score
 

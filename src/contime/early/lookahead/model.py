@@ -7,12 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from contime import modelfile
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, EarlyModel, Goal, Setting
 from contime.early.lookahead import storage
-from contime.early.lookahead.classifier import Classifier
-from contime.early.lookahead.contributions import Typical, logit_parts
+from contime.early.lookahead.batch import Walker, each_series
+from contime.early.lookahead.classifier.contributions import Typical, logit_parts
+from contime.early.lookahead.classifier.ensemble import Classifier
+from contime.early.lookahead.features.summaries import Scale
 from contime.early.lookahead.frontier import Frontier
 from contime.early.lookahead.monitor import LookaheadMonitor
 from contime.early.lookahead.paths import Paths
@@ -24,10 +25,9 @@ from contime.early.lookahead.rule import (
     preset,
     read,
 )
-from contime.early.lookahead.summaries import Scale
-from contime.early.lookahead.walk import Observations
-from contime.early.lookahead.walker import Walker, each_series
-from contime.early.threads import in_chunks
+from contime.early.lookahead.series_kernel import Observations
+from contime.models import model_file
+from contime.threads import in_chunks
 
 Trace = tuple[np.ndarray, np.ndarray]  # the times of one series' checks, and its predictions
 
@@ -201,4 +201,4 @@ class LookaheadModel:
 
 def _digest(series: SeriesSet) -> str:
     names = "offsets", "time", "variable", "value", "end"
-    return modelfile.checksum({name: getattr(series, name) for name in names}, {})
+    return model_file.checksum({name: getattr(series, name) for name in names}, {})

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from contime.early.contract import Decision
+from contime.early.lookahead.batch import NO_OBSERVATIONS, Walker
+from contime.early.lookahead.features.summaries import NAMES
 from contime.early.lookahead.rule import HaltingRule
-from contime.early.lookahead.summaries import NAMES
-from contime.early.lookahead.walk import ASKED, DUE, HELD_AT, SeriesMemory
-from contime.early.lookahead.walker import NO_OBSERVATIONS, Walker
+from contime.early.lookahead.series_kernel import ASKED, DUE, HELD_AT, SeriesMemory
 from contime.errors import InputError
 
 MISFIT = "the saved state of a series does not fit this model"

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from contime.early.contract import Setting
-from contime.early.lookahead.classifier import DEPTH, Classifier
-from contime.early.lookahead.contributions import Typical
-from contime.early.lookahead.intervals import MEASURES
+from contime.early.lookahead.classifier.contributions import Typical
+from contime.early.lookahead.classifier.ensemble import DEPTH, Classifier
+from contime.early.lookahead.features.intervals import MEASURES
+from contime.early.lookahead.features.shapes import TAPS, WIDTH, Shapes
+from contime.early.lookahead.features.summaries import Scale, input_count
 from contime.early.lookahead.rule import STEPS, WorthTables
-from contime.early.lookahead.shapes import TAPS, WIDTH, Shapes
-from contime.early.lookahead.summaries import Scale, input_count
 from contime.errors import InputError
 
 Arrays = dict[str, np.ndarray]

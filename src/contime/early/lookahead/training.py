@@ -6,15 +6,15 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Progress, Task
-from contime.early.lookahead.blending import fit_classifiers
-from contime.early.lookahead.contributions import Typical
+from contime.early.lookahead.classifier.blending import fit_classifiers
+from contime.early.lookahead.classifier.contributions import Typical
+from contime.early.lookahead.classifier.prefixes import FOLDS, cut_folds, sample_prefixes
+from contime.early.lookahead.classifier.trees import silence
+from contime.early.lookahead.features.summaries import fit_scale
 from contime.early.lookahead.frontier import Frontier
 from contime.early.lookahead.model import LookaheadModel
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.prefixes import FOLDS, cut_folds, sample_prefixes
-from contime.early.lookahead.summaries import fit_scale
-from contime.early.lookahead.trees import silence
-from contime.early.threads import all_cores
+from contime.threads import all_cores
 
 MOST_PATHS = 6000  # enough to place a mean halt within 0.005
 TYPICAL = 500  # prefixes from which explanations learn what is typical

@@ -1,9 +1,9 @@
 """EARLIEST (Hartvigsen et al. 2019): a learned policy stops or waits at each observation."""
 
 from contime.early.contract import Progress, Task
-from contime.early.gru.fitting import fit_policy
-from contime.early.gru.halting import RuledModel
-from contime.early.gru.rules import Rule
+from contime.early.policy.fitting import fit_policy
+from contime.early.policy.halting import RuledModel
+from contime.early.policy.rules import Rule
 
 RULE = Rule.OBSERVATIONS
 load = RuledModel.load

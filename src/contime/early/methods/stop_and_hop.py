@@ -1,9 +1,9 @@
 """Stop&Hop (Hartvigsen et al. 2022): a learned policy stops, or hops a real-valued time ahead."""
 
 from contime.early.contract import Progress, Task
-from contime.early.gru.fitting import fit_policy
-from contime.early.gru.halting import RuledModel
-from contime.early.gru.rules import Rule
+from contime.early.policy.fitting import fit_policy
+from contime.early.policy.halting import RuledModel
+from contime.early.policy.rules import Rule
 
 RULE = Rule.HOPS
 load = RuledModel.load

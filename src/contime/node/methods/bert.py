@@ -1,6 +1,6 @@
 """Pretrained BERT: frozen under a logistic head, or fine-tuned.
 
-Given points in place of notes, it takes them for the output of `contime.node.embedding.embed`,
+Given points in place of notes, it takes them for the output of `contime.node.text.embedding.embed`,
 so that many fits can share one pass of the encoder.
 """
 
@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from contime.errors import InputError
-from contime.node import embedding
 from contime.node.contract import Device, Inputs, Kind, Matrix, Predictor, Problem, Shape, Trained
 from contime.node.features import Points
-from contime.node.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
-from contime.node.linear import Linear, LinearSettings, train_linear
+from contime.node.networks.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
+from contime.node.text import embedding
+from contime.node.training.linear import Linear, LinearSettings, train_linear
 
 INPUTS = {"notes", "points"}
 GRID: dict[str, list[float]] = {}  # the head's strength is tuned along a path, within one fit

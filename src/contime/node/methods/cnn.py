@@ -3,7 +3,7 @@
 from functools import partial
 
 from contime.node.contract import Shape
-from contime.node.convolution import ConvNetwork, ConvSettings, restore_built, train_built
+from contime.node.networks.convolution import ConvNetwork, ConvSettings, restore_built, train_built
 
 INPUTS = {"images"}
 GRID = {"lr": [1e-3, 3e-3]}

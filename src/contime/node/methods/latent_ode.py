@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.batches import Batch, times, to_batch
 from contime.node.contract import Matrix, Problem, Shape, Trained
-from contime.node.fields import TanhField
-from contime.node.flow import LADDER, FlowNetwork, FlowSettings, train_flow
-from contime.node.linear import Linear, LinearSettings, train_linear
 from contime.node.matrices import mean_norm
-from contime.node.quality import log_loss
+from contime.node.networks.batches import Batch, times, to_batch
+from contime.node.ode.fields import TanhField
+from contime.node.ode.flow import LADDER, FlowNetwork, FlowSettings, train_flow
 from contime.node.settings import FloatOrZero
+from contime.node.training.linear import Linear, LinearSettings, train_linear
+from contime.node.training.selection import log_loss
 
 INPUTS = {"notes", "images", "points"}
 GRID: dict[str, list[float]] = {}

@@ -9,7 +9,7 @@ import torch
 
 from contime.node import settings as shared
 from contime.node.contract import Matrix, Problem, Shape, Trained
-from contime.node.quality import row_weights
+from contime.node.training.selection import row_weights
 
 INPUTS = {"notes", "images", "points"}
 GRID = {"leaves": [7, 31]}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from contime.node.contract import Device, Shape
-from contime.node.linear import Linear, LinearSettings, train_linear
+from contime.node.training.linear import Linear, LinearSettings, train_linear
 
 INPUTS = {"notes", "images", "points"}
 CPU_ONLY = True

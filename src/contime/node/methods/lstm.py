@@ -8,9 +8,9 @@ from torch import Tensor, nn
 
 from contime.node.contract import Kind, Problem, Shape, Trained
 from contime.node.features import Tokens
-from contime.node.sequences import SequenceNetwork
+from contime.node.networks.sequences import SequenceNetwork
 from contime.node.settings import FloatOrZero, IntOrZero, NetworkSettings
-from contime.node.training import train_network
+from contime.node.training.loop import train_network
 
 INPUTS = {"notes"}
 GRID = {"lr": [3e-3, 1e-2]}

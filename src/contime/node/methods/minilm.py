@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contime.node import pretrained
 from contime.node.contract import Device, Kind, Shape
-from contime.node.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
+from contime.node.networks.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
 from contime.node.settings import FloatOrZero
+from contime.node.text import pretrained
 
 INPUTS = {"notes"}
 GRID: dict[str, list[float]] = {}

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from contime.node.contract import Problem, Shape, Trained
-from contime.node.fields import ReluField
-from contime.node.flow import FlowNetwork, FlowSettings, train_flow
-from contime.node.network import mixed_precision
-from contime.node.solver import FIXED
+from contime.node.networks.network import mixed_precision
+from contime.node.ode.fields import ReluField
+from contime.node.ode.flow import FlowNetwork, FlowSettings, train_flow
+from contime.node.ode.solver import FIXED
 
 LARGE = 256  # a smaller state gains nothing from bfloat16
 INPUTS = {"notes", "images", "points"}

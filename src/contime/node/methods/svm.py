@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from contime.node import settings as shared
 from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import chunks, mean_norm
-from contime.node.quality import log_loss
+from contime.node.training.selection import log_loss
 
 INPUTS = {"images", "points"}
 GRID = {"c": [1.0, 10.0], "gamma": [1.0, 3.0]}

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from contime.study import theme
 from contime.study.analysis.verdicts import VERDICTS
 from contime.study.papers.stop_and_hop.figures.tradeoff import curve_panel
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 
 def overview(results: ResultsFolder) -> Figure:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from contime.node.solver import Solver
-from contime.node.trajectories import trajectories
+from contime.node.ode.solver import Solver
+from contime.node.ode.trajectories import trajectories
 from contime.study.analysis.tables import stack
 from contime.study.probes.bench import Bench, pixel_table
 

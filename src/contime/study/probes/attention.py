@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 
-from contime.node.batches import to_batch
-from contime.node.solver import Solver
+from contime.node.networks.batches import to_batch
+from contime.node.ode.solver import Solver
 from contime.study.probes.bench import Bench
 from contime.study.probes.meters import cpu_seconds, peak_megabytes
 

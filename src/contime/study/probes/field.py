@@ -10,8 +10,8 @@ from scipy.optimize import root
 from torch import Tensor, nn
 
 from contime.node.contract import DivergedError
-from contime.node.solver import Solver, solve
-from contime.node.trajectories import trajectories, velocity
+from contime.node.ode.solver import Solver, solve
+from contime.node.ode.trajectories import trajectories, velocity
 from contime.study.analysis.tables import stack
 from contime.study.probes.bench import Bench, Subject
 

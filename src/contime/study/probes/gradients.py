@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from contime.node.contract import DivergedError
-from contime.node.solver import Solver, solve
+from contime.node.ode.solver import Solver, solve
 from contime.study.probes.bench import Bench
 
 ROWS = 8

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from contime.node.saliency import saliency
+from contime.node.explain.saliency import saliency
 from contime.study.probes.bench import Bench, pixel_table
 
 SHOWN = 4

@@ -6,8 +6,8 @@ from functools import partial
 import pandas as pd
 import torch
 
-from contime.node.fields import ReluField
-from contime.node.solver import Solver, solve
+from contime.node.ode.fields import ReluField
+from contime.node.ode.solver import Solver, solve
 from contime.study.probes.bench import Bench
 from contime.study.probes.meters import cpu_seconds, peak_megabytes
 

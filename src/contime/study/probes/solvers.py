@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from contime.node.contract import DivergedError
-from contime.node.solver import FIXED, Solver
-from contime.node.trajectories import trajectories
+from contime.node.ode.solver import FIXED, Solver
+from contime.node.ode.trajectories import trajectories
 from contime.study.probes.bench import Bench
 
 PAPER = Solver()

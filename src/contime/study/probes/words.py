@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from contime.node.contract import Matrix
-from contime.node.deletion import deletions
-from contime.node.highlight import highlight
-from contime.node.saliency import saliency
+from contime.node.explain.deletion import deletions
+from contime.node.explain.highlight import highlight
+from contime.node.explain.saliency import saliency
 from contime.study.analysis.tables import stack
 from contime.study.probes.bench import Bench, Subject
 from contime.study.train.fit import ENCODERS

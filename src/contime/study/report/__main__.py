@@ -33,8 +33,8 @@ def draw(
 @app.command()
 def build(results: Run) -> None:
     """Draw the figures, run the notebooks and assemble the report."""
-    from contime.study import publish as publishing
     from contime.study.report import pages
+    from contime.study.report import publish as publishing
 
     print(pages.render(results, publishing.build(results, NOTEBOOKS)))
 
@@ -48,9 +48,9 @@ def publish(
     ] = None,
 ) -> None:
     """Replace the snapshot with a run, less its private data, and update what quotes it."""
-    from contime.study import publish as publishing
+    from contime.study.report import publish as publishing
     from contime.study.report import quotes
-    from contime.study.results_folder import ResultsFolder
+    from contime.study.report.results_folder import ResultsFolder
 
     if committed := snapshot.resolve() == SNAPSHOT.resolve():
         if ResultsFolder(results).provenance["protocol"] == "quick":
@@ -76,7 +76,7 @@ def quote() -> None:
 def compare(results: Run = FULL_RUN, snapshot: Snapshot = SNAPSHOT) -> None:
     """List what moved beyond the snapshot's intervals. The exit status is 1 if anything did."""
     from contime.study.report import comparison
-    from contime.study.results_folder import ResultsFolder
+    from contime.study.report.results_folder import ResultsFolder
 
     fresh, published = ResultsFolder(results), ResultsFolder(snapshot)
     protocols = [side.provenance["protocol"] for side in (fresh, published)]

@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from contime.study.analysis.tables import METRIC_KEY
 from contime.study.report.frames import claim_value
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 _KEY = [column for column in METRIC_KEY if column != "split"]
 _ROUNDING = 1e-5  # the tables keep six figures

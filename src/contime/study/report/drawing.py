@@ -11,7 +11,7 @@ from contime.atomic import atomic_path
 from contime.errors import InputError
 from contime.study import theme
 from contime.study.report.registry import FIGURES, figure_files
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 
 def draw(folder: Path, names: Sequence[str] = (), out: Path | None = None) -> list[Path]:

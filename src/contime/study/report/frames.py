@@ -7,7 +7,7 @@ import pandas as pd
 from contime.evaluation.bootstrap import interval_text
 from contime.study.names import counted, method_name, metric_name
 from contime.study.papers.neural_ode import published
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 VARIANTS = ("main", "same-words", "rich", "subsample")  # the rows of a table on notes
 _NOTES = {"same-words": "on the ODE's words", "rich": "richer terms", "whole-visit": "whole visit"}

@@ -14,7 +14,7 @@ from contime.study.papers.neural_ode.roles import Roles
 from contime.study.report import frames
 from contime.study.report.prose import Written, escape, link, markdown_table, show
 from contime.study.report.registry import figure_files
-from contime.study.results_folder import STAND_IN, ResultsFolder
+from contime.study.report.results_folder import STAND_IN, ResultsFolder
 
 LONGEST = 200  # rows of a table that are shown in full; pandas shortens a longer one
 

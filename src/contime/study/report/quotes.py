@@ -14,7 +14,7 @@ from contime.study.papers.neural_ode.roles import Roles
 from contime.study.papers.stop_and_hop.figures.tradeoff import on_most_splits
 from contime.study.report import frames
 from contime.study.report.prose import markdown_table
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 HALTING = ("stop-and-hop", "earliest", "e-gru", "preset", "lookahead")
 MODELS = {

@@ -11,7 +11,7 @@ from contime.atomic import write_text
 from contime.data import catalog
 from contime.study.analysis.tables import read_table, write_table
 from contime.study.analysis.verdicts import NOT_RUN
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 WITHHELD = "It was decided on private data, which is not published."
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from contime.early import methods, tuning
 from contime.early.contract import Decisions, EarlyModel, Goal
-from contime.early.gru.compiled import Binned
-from contime.early.gru.model import GruModel
-from contime.early.gru.population import TrainedMember, best_of
-from contime.early.gru.rules import Member, Rule
-from contime.early.gru.stopping import setting
+from contime.early.policy.compiled import Binned
+from contime.early.policy.model import GruModel
+from contime.early.policy.population import TrainedMember, best_of
+from contime.early.policy.rules import Member, Rule
+from contime.early.policy.stopping import setting
 from contime.early.prefix_rule import PrefixRule
 from contime.study.train import gaps, members
 from contime.study.train.context import Context, Product, Run

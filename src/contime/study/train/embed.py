@@ -3,7 +3,7 @@
 import pandas as pd
 
 from contime.data.store import load
-from contime.node.embedding import embed
+from contime.node.text.embedding import embed
 from contime.study.train.context import Context
 from contime.study.train.rows import subsample
 

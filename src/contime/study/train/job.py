@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from contime.codehash import digest
-from contime.study import machine
-from contime.study.missing import why_missing
 from contime.study.train.context import Context, Product
+from contime.study.workflow import machine
+from contime.study.workflow.missing import why_missing
 
 
 def run(

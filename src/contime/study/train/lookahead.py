@@ -12,9 +12,9 @@ import pandas as pd
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, Goal, Setting
+from contime.early.lookahead.classifier.prefixes import cut_folds
 from contime.early.lookahead.frontier import Frontier
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.prefixes import cut_folds
 from contime.early.lookahead.rule import preset
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.series import SeriesSplit

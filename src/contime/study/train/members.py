@@ -4,26 +4,26 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from contime import modelfile
 from contime.atomic import write_text
 from contime.codehash import digest
 from contime.early.contract import Task
-from contime.early.gru import model
-from contime.early.gru.model import GruModel
-from contime.early.gru.population import GriddedTask, TrainedMember, Training, train
-from contime.early.gru.rules import Member
+from contime.early.policy import model
+from contime.early.policy.model import GruModel
+from contime.early.policy.population import GriddedTask, TrainedMember, Training, train
+from contime.early.policy.rules import Member
 from contime.errors import InputError
+from contime.models import model_file
 from contime.study.train.context import Context
 
 
 def save(path: Path, trained: TrainedMember) -> None:
     arrays, settings = trained.model.export()
     outcome = {name: value for name, value in vars(trained).items() if name != "model"}
-    modelfile.save(path, "member", arrays, {"model": settings, "outcome": outcome})
+    model_file.save(path, "member", arrays, {"model": settings, "outcome": outcome})
 
 
 def load(path: Path) -> TrainedMember:
-    arrays, settings = modelfile.load(path, "member")
+    arrays, settings = model_file.load(path, "member")
     return TrainedMember(model.load(arrays, settings["model"]), **settings["outcome"])
 
 

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from contime.data.store import Dataset, load
-from contime.node import methods, tuning
-from contime.node.contract import DivergedError, EncoderUnavailableError, Examples, Trial
+from contime.node import methods
+from contime.node.contract import DivergedError, EncoderUnavailableError, Examples, GridPoint
 from contime.node.inputs import kind_of
+from contime.node.training import tuning
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.decisions import decide, restore_prevalence, thresholds
 from contime.study.train.fit import ENCODERS, Fit
@@ -136,7 +137,7 @@ def _reader(
     return lambda positions: vectors.loc[dataset.units["id"].iloc[positions]].to_numpy(), settings
 
 
-def _trial(fit: Fit, trial: Trial, stage: str) -> Run:
+def _trial(fit: Fit, trial: GridPoint, stage: str) -> Run:
     metrics = {"validation_score": trial.score, "cpu_seconds": trial.seconds}
     finite = {name: value for name, value in metrics.items() if np.isfinite(value)}
     return _run(

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from contime.study.papers.neural_ode.roles import Roles
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 
 def roles_in(results: ResultsFolder, table: pd.DataFrame) -> Roles:

@@ -9,7 +9,7 @@ from contime.study import theme
 from contime.study.analysis.tables import where
 from contime.study.papers.neural_ode.figures import roles_in
 from contime.study.papers.neural_ode.published import ODE
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 GROWN = {"horizon": "Horizon (× trained)", "scale": "Weight scale (× trained)"}
 SIZES = {"rows": "Rows", "steps": "Solver steps", "state": "State size"}

@@ -12,7 +12,7 @@ from contime.study.analysis.tables import where
 from contime.study.names import method_name
 from contime.study.papers.neural_ode.figures import roles_in
 from contime.study.papers.neural_ode.published import ODE, OURS
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 DELETED = {"top": "Top five", "matched": "Five of like frequency", "random": "Five at random"}
 TWO_SIDED = LinearSegmentedColormap.from_list("two-sided", [theme.BLUE, "white", theme.ORANGE])

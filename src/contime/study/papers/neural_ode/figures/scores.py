@@ -11,7 +11,7 @@ from contime.study.names import method_name, method_word
 from contime.study.papers.neural_ode import published
 from contime.study.papers.neural_ode.figures import roles_in
 from contime.study.papers.neural_ode.published import LINEAR, ODE, OURS
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 
 def _pair(labels: dict[str, str]) -> dict[str, dict[str, Any]]:

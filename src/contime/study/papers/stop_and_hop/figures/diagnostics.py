@@ -8,7 +8,7 @@ from contime.study.analysis.tables import where
 from contime.study.names import knob_text
 from contime.study.papers.stop_and_hop.figures.tradeoff import ABLATIONS
 from contime.study.papers.stop_and_hop.published import EARLY, METHOD, REAL
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 
 def ablations(results: ResultsFolder, areas: pd.DataFrame) -> Figure | None:

@@ -9,7 +9,7 @@ from contime.study import theme
 from contime.study.analysis.tables import where
 from contime.study.names import knob_text, metric_name
 from contime.study.papers.stop_and_hop.figures.tradeoff import curve_panel
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 
 def against_lambda(results: ResultsFolder, table: pd.DataFrame) -> Figure:

@@ -12,7 +12,7 @@ from contime.study.analysis.tables import where
 from contime.study.names import method_name, metric_name
 from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.published import METHOD
-from contime.study.results_folder import ResultsFolder
+from contime.study.report.results_folder import ResultsFolder
 
 Styles = dict[tuple[str, str], dict[str, Any]]  # by method and variant
 ABLATIONS = {

@@ -1,0 +1,1 @@
+"""Explaining an early classifier's decisions."""

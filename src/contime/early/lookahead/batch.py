@@ -1,0 +1,110 @@
+"""Running `walk` over many series."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numba import typeof
+
+from contime.data.series import SeriesSet
+from contime.early.lookahead.classifier.ensemble import Classifier, no_classifier
+from contime.early.lookahead.compiled import plain
+from contime.early.lookahead.features.shapes import Tracks
+from contime.early.lookahead.features.summaries import STATE, Scale, input_count
+from contime.early.lookahead.rule import NO_TABLES, HaltingRule, make_rule, preset
+from contime.early.lookahead.series_kernel import (
+    MOST_CHECKS,
+    Checks,
+    Observations,
+    SeriesMemory,
+    walk,
+)
+
+NO_OBSERVATIONS = np.zeros(0), np.zeros(0, np.int32), np.zeros(0)
+NO_RULE = make_rule(NO_TABLES, preset(1.0), 1.0)
+
+
+class Walker:
+    """`walk` for one classifier. Finding its types anew would take longer than most calls do."""
+
+    def __init__(self, scale: Scale, classifier: Classifier) -> None:
+        self.scale, self.classifier = scale, classifier
+        rest = NO_RULE, self.blank(), NO_OBSERVATIONS, 0.0, self.checks(1), True
+        compiled = walk.compile(tuple(map(typeof, (scale, classifier, *rest))))
+        self.walk = partial(compiled, scale, classifier)
+
+    def blank(self) -> SeriesMemory:
+        clock, shapes = np.array([np.inf, -np.inf, np.inf]), self.classifier.shapes
+        summaries = np.zeros(len(self.scale.centre), STATE)
+        return SeriesMemory(clock, summaries, shapes and Tracks.blank(shapes))
+
+    def checks(self, rows: int) -> Checks:
+        inputs = np.empty((1, input_count(self.scale)), np.float32)
+        return Checks(np.empty(rows), inputs, np.empty((rows, max(2, len(self.classifier.bias)))))
+
+    def look(self, memory: SeriesMemory, observations: Observations, at: Checks) -> None:
+        """Fill in the checks at `at.times`, whatever a rule would do."""
+        if len(at.times):
+            until = math.nextafter(at.times[-1], math.inf)
+            self.walk(NO_RULE, memory, observations, until, at, False)
+
+    def walks(
+        self, rule: HaltingRule, each: list[Observations], ends: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+        """Per series: its checks' times and probabilities, valid until the next, and `stopped`.
+
+        The last check is the decision, or else the prediction at the series' end.
+        """
+        times, inputs, probability = checks = self.checks(MOST_CHECKS)
+        for observations, end in zip(each, ends.tolist(), strict=True):
+            memory, until = self.blank(), math.nextafter(end, math.inf)
+            count = self.walk(rule, memory, observations, until, checks, True)
+            if not (stopped := memory.stopped):
+                times[count] = end
+                last = Checks(times[count : count + 1], inputs, probability[count:])
+                self.look(memory, NO_OBSERVATIONS, last)
+                count += 1
+            yield times[:count], probability[:count], stopped
+
+    def probabilities(self, each: list[Observations], times: np.ndarray) -> np.ndarray:
+        """[series, times, classes] at `times` [series, times], in any order."""
+        at = self.checks(times.shape[1])
+        out = np.empty((len(times), *at.probability.shape))
+        for observations, own, order, rows in zip(each, times, times.argsort(), out, strict=True):
+            at.times[:] = own[order]
+            self.look(self.blank(), observations, at)
+            rows[order] = at.probability
+        return out
+
+    def memories_at(self, each: list[Observations], times: np.ndarray) -> Iterator[SeriesMemory]:
+        """Each series' memory at its own of `times` [series]."""
+        at = self.checks(1)
+        for observations, time in zip(each, times, strict=True):
+            memory, at.times[0] = self.blank(), time
+            self.look(memory, observations, at)
+            yield memory
+
+
+def each_series(scale: Scale, series: SeriesSet) -> list[Observations]:
+    """Each series' observations, of the types that `walk` was compiled for."""
+    time, value = plain(series.time), plain(series.value)
+    variable, count = plain(series.variable, np.int32), len(scale.centre)
+    if not time.shape == variable.shape == value.shape == (series.offsets[-1],):
+        raise ValueError("the series' times, variables and values differ in number")
+    if len(series.variables) != count or not ((variable >= 0) & (variable < count)).all():
+        raise ValueError(f"the series must have the model's {count} variables")
+    if not (time >= 0).all() or not (series.end >= 0).all():
+        raise ValueError("the series' times must count from 0")
+    spans = map(slice, series.offsets[:-1].tolist(), series.offsets[1:].tolist())
+    return [(time[rows], variable[rows], value[rows]) for rows in spans]
+
+
+def inputs_at(scale: Scale, each: list[Observations], times: np.ndarray) -> np.ndarray:
+    """[series, prefixes, inputs] at `times` [series, prefixes], which rise along each row."""
+    inputs = np.empty((*times.shape, input_count(scale)), np.float32)
+    walker, unused = Walker(scale, no_classifier()), np.empty((1, 2))
+    times = np.array(times, np.float64, order="C")
+    for observations, own, out in zip(each, times, inputs, strict=True):
+        walker.look(walker.blank(), observations, Checks(own, out, unused))
+    return inputs

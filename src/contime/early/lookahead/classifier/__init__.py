@@ -1,0 +1,1 @@
+"""The classifier of `lookahead`: boosted trees and ridge regression, calibrated over time."""

@@ -1,0 +1,1 @@
+"""Causal features of a series, which `lookahead` classifies."""

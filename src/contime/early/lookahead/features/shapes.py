@@ -1,0 +1,150 @@
+"""The shape of a series: causal, dilated convolutions over its values at even ticks.
+
+Each kernel keeps the count of its positive responses and its highest response. At each of a few
+stages, a linear model of its own turns these and the prefix's `intervals` into scores, which stand
+until the next stage.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.np.unsafe import ndarray
+
+from contime.early.lookahead.compiled import inner, kernel, larger, relaxed, smaller
+from contime.early.lookahead.features.intervals import measure
+
+TAPS, WIDTH = 9, 64  # of a kernel; kernels in a bank, which share a variable and a dilation
+SLACK = 1e-3  # of a tick: an observation this early is on time
+
+to_fixed_tuple: Any = ndarray.to_fixed_tuple  # keeps a window in registers, across a bank
+
+
+class Shapes(NamedTuple):
+    tick: float  # in the data's unit
+    tracked: np.ndarray  # [tracks] int64, the variables
+    dilation: np.ndarray  # [banks] int64, in ticks; bank b reads track b % tracks
+    taps: np.ndarray  # [banks, TAPS + 1, WIDTH] float32, oldest first, and then the bias
+    stages: np.ndarray  # [stages] int64, the number of ticks that each needs
+    readout: np.ndarray  # [stages, outputs, banks · 2 · WIDTH] float32
+    middle: np.ndarray  # [stages, banks · 2 · WIDTH] float32, the features' training means
+    intercept: np.ndarray  # [stages, outputs]
+    gain: np.ndarray  # [3, 2] gain and bend: early, midway, late
+    edges: np.ndarray  # [stages, measures, edges] float32, rising; all tracks' measures, or none
+    by_bin: np.ndarray  # [stages, measures, edges + 1, outputs] float32
+
+
+class Tracks(NamedTuple):
+    """What is kept of one series for its shapes."""
+
+    counts: np.ndarray  # int64: ticks closed, stages passed, and times pending
+    pending: np.ndarray  # [tracks] the sum of the values since the last tick
+    history: np.ndarray  # [tracks, 2 · ticks] float32; the first half is padding
+    pooled: np.ndarray  # [banks, 2, WIDTH] float32
+    scores: np.ndarray  # [classes] of the latest stage
+    measures: np.ndarray  # [measures] float32, likewise
+
+    @classmethod
+    def blank(cls, shapes: Shapes) -> "Tracks":
+        pooled = np.zeros((len(shapes.taps), 2, WIDTH), np.float32)
+        pooled[:, 1] = -np.inf
+        return cls(
+            np.zeros(3, np.int64),
+            np.zeros(len(shapes.tracked)),
+            np.zeros((len(shapes.tracked), 2 * shapes.stages[-1]), np.float32),
+            pooled,
+            np.zeros(max(2, shapes.intercept.shape[1])),
+            np.zeros(shapes.edges.shape[1], np.float32),
+        )
+
+
+CLOSED, PASSED, PENDING = range(3)
+
+
+@relaxed(fastmath={"contract"})
+def _convolve(
+    shapes: Shapes, history: np.ndarray, start: int, stop: int, pooled: np.ndarray
+) -> None:
+    """Add the responses at ticks `start:stop` to `pooled`."""
+    padding = history.shape[1] // 2
+    for bank in range(len(shapes.taps)):
+        track, taps, step = history[bank % len(history)], shapes.taps[bank], shapes.dilation[bank]
+        positive, highest = pooled[bank, 0], pooled[bank, 1]
+        for tick in range(padding + start, padding + stop):
+            values = to_fixed_tuple(track[tick - (TAPS - 1) * step :: step], TAPS)
+            for k in range(WIDTH):
+                response = taps[TAPS, k]
+                for tap in range(TAPS):
+                    response += taps[tap, k] * values[tap]
+                positive[k] += np.float32(response > 0)
+                highest[k] = larger(highest[k], response)
+
+
+@inner
+def _pass_stage(
+    shapes: Shapes, stage: int, history: np.ndarray, pooled: np.ndarray, measures: np.ndarray
+) -> None:
+    ticks = shapes.stages[stage]
+    _convolve(shapes, history, shapes.stages[stage - 1] if stage else 0, ticks, pooled)
+    if len(measures):
+        measure(history, ticks, measures)
+
+
+@kernel
+def pass_stage(
+    shapes: Shapes,
+    stage: int,
+    series: np.ndarray,
+    history: np.ndarray,
+    pooled: np.ndarray,
+    measures: np.ndarray,
+) -> None:
+    """For training: those `series` of the arrays, each of which stacks one field of `Tracks`."""
+    for i in series:
+        _pass_stage(shapes, stage, history[i], pooled[i], measures[i])
+
+
+@relaxed(fastmath={"reassoc", "contract"})
+def _read_out(shapes: Shapes, stage: int, tracks: Tracks) -> None:
+    outputs, features = shapes.intercept.shape[1], tracks.pooled.reshape(-1)
+    scores, middle = tracks.scores[len(tracks.scores) - outputs :], shapes.middle[stage]
+    for k in range(outputs):
+        weights, total = shapes.readout[stage, k], shapes.intercept[stage, k]
+        for i in range(len(weights)):
+            total += np.float64(weights[i]) * (features[i] - middle[i])
+        scores[k] = total
+    edges, by_bin = shapes.edges[stage], shapes.by_bin[stage]
+    for i in range(len(edges)):
+        passed = 0
+        for edge in range(edges.shape[1]):
+            passed += tracks.measures[i] > edges[i, edge]
+        for k in range(outputs):
+            scores[k] += by_bin[i, passed, k]
+
+
+@inner
+def follow(shapes: Shapes, tracks: Tracks, time: float, state: Any) -> None:
+    """Take the last value of each variable's `state` at `time`, and close the ticks up to then.
+
+    Only observations close ticks, so the line back to the previous tick is already known.
+    """
+    counts, pending, history = tracks.counts, tracks.pending, tracks.history
+    ticks, closed = history.shape[1] // 2, counts[CLOSED]
+    counts[PENDING] += 1
+    for track in range(len(pending)):
+        pending[track] += state[shapes.tracked[track]].last
+    reached = smaller(np.int64(time / shapes.tick + SLACK) + 1, ticks)
+    if reached <= closed:
+        return
+    for track in range(len(pending)):
+        before, now = history[track, ticks + closed - 1], pending[track] / counts[PENDING]
+        for tick in range(closed, reached):
+            history[track, ticks + tick] = now + (before - now) * (
+                (reached - 1 - tick) / (reached - closed)
+            )
+        pending[track] = 0
+    counts[CLOSED], counts[PENDING] = reached, 0
+    for stage in range(counts[PASSED], len(shapes.intercept)):
+        if shapes.stages[stage] <= reached:
+            _pass_stage(shapes, stage, history, tracks.pooled, tracks.measures)
+            _read_out(shapes, stage, tracks)
+            counts[PASSED] += 1

@@ -1,0 +1,68 @@
+"""Irregular series as the encoder's input rows: one per grid step that has an observation.
+
+Nothing here depends on a parameter, so it is computed once for a whole population.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from contime.data.series import SeriesSet
+from contime.early.policy.compiled import Binned, clock, summarise
+
+WILD = 100.0  # typical deviations from the median, beyond which a value is no measurement
+
+
+def _plausible(variable: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """[observations] False for the likes of 999999, which would squeeze all other values to 0."""
+    plausible = np.ones(len(value), bool)
+    # NumPy sorts small integers in linear time.
+    order = np.argsort(variable.astype(np.min_scalar_type(variable.max(initial=0))), kind="stable")
+    for index in filter(len, np.split(order, np.bincount(variable).cumsum())):
+        deviation = np.abs(value[index] - np.median(value[index]))
+        if deviation.any():  # zeros are left out, so that a rare signal sets its own scale
+            plausible[index] = deviation <= WILD * np.median(deviation[deviation > 0])
+    return plausible
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Step k holds the observations in (edge k − 1, edge k], averaged; time 0 is in step 1."""
+
+    steps: int
+    horizon: float
+    centre: np.ndarray  # [variables]
+    scale: np.ndarray
+
+    @classmethod
+    def fit(cls, train: SeriesSet, steps: int, horizon: float) -> "Grid":
+        inside, size = train.time <= horizon, len(train.variables)
+        variable, value = train.variable[inside], train.value[inside]
+        plausible = _plausible(variable, value)
+        variable, value = variable[plausible], value[plausible]
+        count = np.maximum(np.bincount(variable, minlength=size), 1)
+        centre = np.bincount(variable, value, size) / count
+        spread = np.sqrt(np.bincount(variable, (value - centre[variable]) ** 2, size) / count)
+        varies = spread > 1e-12 * np.abs(centre)
+        return cls(steps, float(horizon), centre, np.where(varies, spread, 1.0))
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """[steps] the time at which each step ends."""
+        return self.time(np.arange(1.0, self.steps + 1))
+
+    def time(self, t: np.ndarray) -> np.ndarray:
+        """From grid steps to the data's unit, up to the horizon."""
+        return clock(np.minimum(t, self.steps), self.steps, self.horizon)
+
+    def in_steps(self, fraction: np.ndarray | float) -> np.ndarray:
+        """Rounded, so that 0.3 of 10 steps is 3 and sees the third step."""
+        return np.rint(fraction * self.steps * 1e9) / 1e9
+
+    def step(self, time: np.ndarray) -> np.ndarray:
+        """The step that holds each time; `steps` + 1 beyond the horizon."""
+        return self.edges.searchsorted(time) + 1
+
+    def rows(self, series: SeriesSet) -> Binned:
+        return summarise(series, self.edges, (self.centre, self.scale))

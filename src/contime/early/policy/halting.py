@@ -1,0 +1,67 @@
+"""A network with a deterministic rule: what the library and the commands fit, save and serve."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from contime.data.series import SeriesSet
+from contime.early.contract import Decisions, Setting
+from contime.early.policy import model
+from contime.early.policy.hazard import MEDIAN, Hazard
+from contime.early.policy.monitor import GruMonitor
+from contime.early.policy.rules import Rule
+from contime.early.policy.stopping import Courses, Readiness, setting
+
+
+@dataclass(frozen=True)
+class RuledModel:
+    network: model.GruModel
+    readiness: Readiness
+    setting: Setting
+    static: tuple[int, ...] = ()  # the variables that are no evidence to stop on
+    waits: bool = True  # False for the study's preset times, which hold for every series
+
+    def paths(self, series: SeriesSet) -> Courses:
+        grid, prefixes = self.network.grid, self.network.prefixes(series)
+        first = grid.step(series.first)
+        return Courses(grid, prefixes, self.readiness(prefixes), first, series.end, self.waits)
+
+    def decide(self, series: SeriesSet) -> Decisions:
+        return self.paths(series).decide(self.setting)
+
+    def prefix_probability(self, series: SeriesSet, times: np.ndarray) -> np.ndarray:
+        return self.network.prefix_probability(series, times)
+
+    def monitor(self, series_id: str) -> GruMonitor:
+        return GruMonitor(self.network, self.readiness, self.setting, self.static)
+
+    def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        arrays, settings = self.network.export()
+        return arrays, settings | {"setting": self.setting, "static": list(map(int, self.static))}
+
+    @classmethod
+    def load(
+        cls,
+        arrays: dict[str, np.ndarray],
+        settings: dict[str, Any],
+        readiness: Readiness | None = None,
+    ) -> Self:
+        """Without a `readiness`, the network's own policy gives it."""
+        if isinstance(settings["member"]["rule"], int):
+            settings = _from_format_1(settings)
+        network = model.load(arrays, settings)
+        found = setting(**settings["setting"])
+        return cls(network, readiness or Hazard(network), found, tuple(settings["static"]))
+
+
+def _from_format_1(settings: dict[str, Any]) -> dict[str, Any]:
+    """That format numbers its rules, and keeps a threshold or a preset time in the place of λ."""
+    member = settings["member"]
+    rule, found = {
+        0: (Rule.HOPS, setting(MEDIAN)),
+        2: (Rule.OBSERVATIONS, setting(MEDIAN)),
+        4: (Rule.PREFIXES, setting(threshold=member["knob"])),
+        5: (Rule.PREFIXES, setting(deadline=member["knob"])),
+    }[member["rule"]]
+    return {"setting": found, "static": []} | settings | {"member": member | {"rule": rule}}

@@ -1,0 +1,189 @@
+"""Training many members at once. Each has its own seed, optimiser state and early stopping."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from contime.early.contract import Task
+from contime.early.policy.compiled import Binned, CompiledEngine, Map
+from contime.early.policy.grid import Grid
+from contime.early.policy.model import GruModel
+from contime.early.policy.network import Weights, Widths, initial, is_policy
+from contime.early.policy.rules import MAX_DECISIONS, Member
+from contime.errors import InputError
+
+SETTLED = 0.1  # while ε is above this, a policy's latest epoch counts as its best
+
+
+@dataclass(frozen=True)
+class Training:
+    """What the members of one population share."""
+
+    steps: int
+    hidden: int
+    epochs: int
+    batch_size: int = 32
+    patience: int = 8  # epochs without a better validation objective
+    exploring: int | None = None  # the epochs over which ε falls, if not all
+
+
+@dataclass(frozen=True)
+class GriddedTask:
+    """A task on the grid."""
+
+    grid: Grid
+    shape: Widths
+    train: Binned
+    train_labels: np.ndarray
+    validation: Binned
+    validation_labels: np.ndarray
+
+    @classmethod
+    def of(cls, task: Task, training: Training) -> "GriddedTask":
+        if not 1 <= training.steps <= MAX_DECISIONS:
+            raise InputError(f"steps must be 1 to {MAX_DECISIONS}, not {training.steps}")
+        grid = Grid.fit(task.train, training.steps, task.horizon)
+        return cls(
+            grid,
+            Widths(len(task.train.variables), training.hidden, task.classes),
+            grid.rows(task.train),
+            np.array(task.train_labels, np.int64),
+            grid.rows(task.validation),
+            np.array(task.validation_labels, np.int64),
+        )
+
+
+@dataclass
+class TrainedMember:
+    model: GruModel  # as it was in its best epoch
+    objective: float = math.inf  # on validation data, in that epoch
+    halt_time: float = math.nan  # likewise; the mean, as a fraction of the timeline
+    entropy: float = math.inf  # likewise; the mean cross entropy at the halt
+    best_epoch: int = 0
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    failure: str | None = None
+
+
+class Engine(Protocol):
+    def weights(self, member: int) -> Weights:
+        """A copy of its current weights."""
+
+    def epoch(
+        self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
+    ) -> np.ndarray:
+        """Train the active members once over `orders` [members, series]; sum their objectives."""
+
+
+def exploration(training: Training) -> np.ndarray:
+    """[epochs] ε falls from 1 to e⁻⁷, and stays there."""
+    falling = np.exp(-np.linspace(0, 7, training.exploring or training.epochs))
+    return falling[np.minimum(np.arange(training.epochs), len(falling) - 1)]
+
+
+def _engine(
+    problem: GriddedTask,
+    members: list[Member],
+    weights: list[Weights],
+    batch_size: int,
+    device: str,
+    each: Map,
+) -> Engine:
+    data = problem.train, problem.train_labels
+    # At these sizes the compiled loop is ahead of a GPU, so `auto` stays on the CPU.
+    if device != "cuda":
+        return CompiledEngine(*data, members, weights, batch_size, each)
+    from contime.early.policy.autograd import AutogradEngine
+
+    return AutogradEngine(*data, members, weights, batch_size, device)
+
+
+def _start(
+    member: Member, shape: Widths, rng: np.random.Generator, pretrained: GruModel | None
+) -> Weights:
+    weights = initial(shape, member.first_hop, rng)
+    if not member.frozen:
+        return weights
+    if pretrained is None:
+        raise ValueError("a frozen member needs a pretrained model")
+    return {name: (weights if is_policy(name) else pretrained.weights)[name] for name in weights}
+
+
+def train(
+    problem: GriddedTask,
+    members: list[Member],
+    training: Training,
+    device: str = "auto",
+    progress: Callable[[float], None] = lambda fraction: None,
+    pretrained: GruModel | None = None,
+    each: Map = map,
+) -> list[TrainedMember]:
+    """`pretrained`, from the same problem, gives frozen members their encoder and classifier.
+
+    `each` may spread the members over threads, which changes no result.
+    """
+    rngs = [np.random.default_rng(member.seed) for member in members]
+    weights = [_start(m, problem.shape, r, pretrained) for m, r in zip(members, rngs, strict=True)]
+    engine = _engine(problem, members, weights, training.batch_size, device, each)
+    results = [
+        TrainedMember(GruModel(problem.grid, *each)) for each in zip(members, weights, strict=True)
+    ]
+    count, active = len(problem.train_labels), list(range(len(members)))
+    orders, streams = np.zeros((len(members), count), np.int64), np.zeros(len(members), np.int64)
+    for epoch, epsilon in enumerate(exploration(training)):
+        for m in active:
+            orders[m], streams[m] = rngs[m].permutation(count), rngs[m].integers(2**62)
+        sums = engine.epoch(np.array(active), orders, streams, epsilon)
+        for m in active:
+            model = GruModel(problem.grid, members[m], engine.weights(m))
+            settled = epsilon < SETTLED or not members[m].rule.learns_policy
+            _validate(results[m], model, problem, epoch, sums[m] / count, settled)
+        active = [m for m in active if not _finished(results[m], epoch, training)]
+        progress((epoch + 1) / training.epochs if active else 1.0)
+        if not active:
+            break
+    return results
+
+
+def usable(results: list[TrainedMember]) -> list[TrainedMember]:
+    if all(result.failure for result in results):
+        raise InputError("every model diverged: lower the learning rate")
+    return [result for result in results if not result.failure]
+
+
+def best_of(results: list[TrainedMember], delay_price: float) -> TrainedMember:
+    """The member with the lowest cross entropy + price × halt time on validation data.
+
+    The objective would not do: it counts decisions, not time, so it favours one hop to the end.
+    """
+    return min(usable(results), key=lambda result: result.entropy + delay_price * result.halt_time)
+
+
+def _validate(
+    result: TrainedMember,
+    model: GruModel,
+    problem: GriddedTask,
+    epoch: int,
+    loss: float,
+    settled: bool,
+) -> None:
+    watched = model.watch(problem.validation, problem.validation_labels)
+    objective = float(watched.objective.mean())
+    halt_time = float(watched.halt_time.mean() / problem.grid.horizon)
+    if not np.isfinite(np.concatenate([[objective], *model.weights.values()], axis=None)).all():
+        result.failure = f"the loss or the weights stopped being finite in epoch {epoch + 1}"
+        return
+    point = {"train_loss": loss, "validation_loss": objective, "validation_halt_time": halt_time}
+    for name, value in point.items():
+        result.curves.setdefault(name, []).append(float(value))
+    if objective < result.objective or not settled:
+        truth = watched.probability[np.arange(len(watched.stopped)), problem.validation_labels]
+        entropy = float(-np.log(truth).mean()) if model.member.rule.learns_policy else objective
+        result.model, result.entropy = model, entropy
+        result.objective, result.halt_time, result.best_epoch = objective, halt_time, epoch
+
+
+def _finished(result: TrainedMember, epoch: int, training: Training) -> bool:
+    return result.failure is not None or epoch - result.best_epoch >= training.patience

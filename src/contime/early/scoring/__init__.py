@@ -1,0 +1,1 @@
+"""Scoring a fitted early classifier, and choosing its operating point."""

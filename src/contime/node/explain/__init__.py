@@ -1,0 +1,1 @@
+"""Saliency of words and pixels, and tests of whether it is faithful."""

@@ -1,0 +1,87 @@
+"""Whether saliency is faithful: delete a note's top words, or others, and predict again."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from contime.node.contract import Matrix
+from contime.node.explain.highlight import word_weights
+from contime.node.explain.saliency import saliency
+from contime.node.features import Tfidf
+from contime.node.model import Model
+from contime.node.settings import Settings
+from contime.node.text import vocabulary
+from contime.node.text.clinical_features import ClinicalFeatures
+from contime.node.training.selection import evidence
+
+DELETED = 5
+
+
+def deletions(model: Model, notes: Sequence[str], seed: int) -> pd.DataFrame:
+    """Per note, the predicted class's probability before and after each kind of deletion.
+
+    `row` is the note's position. `top` deletes the five most salient terms, `matched` five others
+    of like frequency, and `random` any five. A note with under ten terms is left out.
+    """
+    rng, probability = np.random.default_rng(seed), model.predict_proba(notes)
+    target = probability.argmax(1)
+    scores = saliency(model, notes, target)
+    terms = model.features
+    if not isinstance(terms, Tfidf):
+        terms, scores = _by_word(model, notes, scores)
+    x = terms.transform(notes)
+    usable = np.flatnonzero(x.getnnz(axis=1) >= 2 * DELETED)
+    if not len(usable):
+        return pd.DataFrame()
+    edited: dict[str, list[str]] = {"top": [], "matched": [], "random": []}
+    for row in usable.tolist():
+        columns = rng.permutation(x[row].indices)  # so that ties fall at random
+        ranked = columns[np.argsort(-scores[row].toarray()[0, columns], kind="stable")]
+        top, others = ranked[:DELETED], rng.permutation(ranked[DELETED:])
+        matched = like_frequency(top, others, terms.idf)
+        for name, gone in ("top", top), ("matched", matched), ("random", columns[:DELETED]):
+            edited[name].append(delete(terms, notes[row], gone))
+    probability, target, index = probability[usable], target[usable], np.arange(len(usable))
+    empty = model.predict_proba([""]).repeat(len(usable), axis=0)
+    after, before = (evidence(np.log(p.clip(1e-300)), target) for p in (probability, empty))
+    # Saliency starts from an empty note only where that is the zero input.
+    change = after - before if isinstance(model.features, Tfidf | ClinicalFeatures) else np.nan
+    return pd.DataFrame(
+        {
+            "row": usable,
+            "before": probability[index, target],
+            **{name: model.predict_proba(texts)[index, target] for name, texts in edited.items()},
+            "attribution_sum": np.asarray(scores[usable].sum(1)).ravel(),
+            "evidence_change": change,
+        }
+    )
+
+
+def _by_word(model: Model, notes: Sequence[str], scores: Matrix) -> tuple[Tfidf, Matrix]:
+    """Other columns, such as word pieces, summed for each word, with these notes' frequencies."""
+    terms = Tfidf.fit(notes, Settings(words=10**9, ngrams=1), "cpu")[0]
+    columns, summed = vocabulary.positions(terms.words), []
+    for row, note in enumerate(notes):
+        placed = terms.read(note)
+        where = np.zeros(len(placed), int), np.array([columns[w.text] for w in placed], int)
+        weights = word_weights(model, note, placed, [scores], row)[:, 0]
+        summed.append(sparse.csr_matrix((weights, where), (1, len(columns))))
+    return terms, sparse.vstack(summed, format="csr")
+
+
+def like_frequency(top: np.ndarray, others: np.ndarray, idf: np.ndarray) -> list[int]:
+    """For each of `top` in turn, the unused one of `others` that is nearest in frequency."""
+    left, chosen = list(others), []
+    for column in top:
+        chosen.append(left.pop(int(np.argmin(np.abs(idf[left] - idf[column])))))
+    return chosen
+
+
+def delete(terms: Tfidf, text: str, columns: Collection[int]) -> str:
+    letters = list(text)
+    for start, end, column in terms.spans(text):
+        if column in columns:
+            letters[start:end] = " " * (end - start)
+    return "".join(letters)

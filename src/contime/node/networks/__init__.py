@@ -1,0 +1,1 @@
+"""PyTorch networks and batching that several methods share."""

@@ -1,0 +1,1 @@
+"""Vector fields, their solvers, and the classifiers built on them."""

@@ -1,0 +1,142 @@
+"""Classifiers that let a state flow from t = 0 to 1, and the choice of their solver."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from contime.node.contract import DivergedError, Matrix, Problem, Trained
+from contime.node.networks.batches import Batch, dense
+from contime.node.networks.network import Network
+from contime.node.ode.solver import ADAPTIVE, Solver, named_divergence, solve
+from contime.node.settings import NetworkSettings
+from contime.node.training.loop import train_network
+
+# By rising cost: 1, 2, 3, 4, 6, 8, … evaluations of the field.
+LADDER = (
+    Solver("euler", 1),
+    Solver("midpoint", 1),
+    Solver("heun3", 1),
+    Solver("rk4", 1),
+    Solver("heun3", 2),
+    *(Solver("rk4", steps) for steps in (2, 3, 4, 8, 16, 32)),
+)
+# Its probabilities are far closer to default dopri5's than any `agreement`, at a tenth of the cost.
+REFERENCE = Solver("dopri5", rtol=1e-4, atol=1e-5, per_row=True)
+CHECK_AT = (0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8)  # fractions of the training run
+PROBE_ROWS, VERIFY_ROWS = 64, 1024
+
+
+@dataclass(frozen=True)
+class FlowSettings(NetworkSettings):
+    solver: str = "auto"  # the cheapest that agrees with dopri5, or a torchdiffeq method
+    agreement: float = 0.01  # the largest gap in probability that `auto` allows
+    steps: int = 1  # of a fixed-step method
+    rtol: float = 1e-7  # of an adaptive method
+    atol: float = 1e-9
+    adjoint: bool = False
+
+
+class FlowNetwork(Network):
+    """logits = head(x(1)), where x(0) = start(input) and dx/dt = field(t, x)."""
+
+    def __init__(self, field: nn.Module, dimensions: int, classes: int) -> None:
+        super().__init__(classes)
+        self.field = field
+        self.head = nn.Linear(dimensions, classes)
+        self.solver = Solver()
+        self.evaluations = 0  # in the latest solve
+
+    def start(self, x: Batch) -> Tensor:
+        return dense(x)
+
+    def flow(self, state: Tensor) -> Tensor:
+        solution = solve(self.field, state, self.solver)
+        self.evaluations = solution.evaluations
+        return solution.states[-1]
+
+    def forward(self, x: Batch) -> Tensor:
+        return self.head(self.flow(self.start(x)))
+
+    def backward(self, loss: Tensor) -> None:
+        with named_divergence(self.field, self.solver):  # the adjoint is a solve of its own
+            loss.backward()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        solver = np.frombuffer(json.dumps(asdict(self.solver)).encode(), dtype=np.uint8)
+        return super().arrays() | {"solver": solver}
+
+    def restored(self, arrays: dict[str, np.ndarray], device: torch.device) -> Self:
+        self.solver = Solver(**json.loads(arrays["solver"].tobytes()))
+        return super().restored({k: v for k, v in arrays.items() if k != "solver"}, device)
+
+
+def refine(network: FlowNetwork, x: Matrix, agreement: float, adjoint: bool = False) -> float:
+    """Move up the ladder until the probabilities on `x` agree with dopri5's. Returns the gap."""
+    current, training = replace(network.solver, adjoint=False), network.training
+    network.solver = REFERENCE
+    wanted, gap = network.probability(x), 0.0
+    for network.solver in LADDER[LADDER.index(current) :] if current in LADDER else ():
+        try:
+            gap = float(np.abs(network.probability(x) - wanted).max())
+        except DivergedError:
+            continue  # too coarse a step can blow up where dopri5 does not
+        if gap <= agreement:
+            break
+    else:
+        network.solver, gap = REFERENCE, 0.0
+    network.solver = replace(network.solver, adjoint=adjoint)
+    network.train(training)
+    return gap
+
+
+def for_prediction(solver: Solver) -> Solver:
+    """A batch shares its adaptive steps, so only a tight tolerance keeps its rows independent."""
+    if solver.method not in ADAPTIVE:
+        return replace(solver, adjoint=False)
+    rtol, atol = min(solver.rtol, 1e-7), min(solver.atol, 1e-8)
+    return replace(solver, rtol=rtol, atol=atol, adjoint=False, per_row=True)
+
+
+def train_flow(
+    network: FlowNetwork,
+    problem: Problem,
+    settings: FlowSettings,
+    finish: Callable[[], dict[str, Any]] | None = None,
+) -> Trained:
+    """Train, refining an `auto` solver as the field grows and verifying it at the end.
+
+    `finish` settles the final weights, in place of keeping the best check's, and returns facts.
+    """
+    auto = settings.solver == "auto"
+    if auto:
+        network.solver = replace(LADDER[0], adjoint=settings.adjoint)
+    else:
+        tolerances = settings.rtol, settings.atol
+        network.solver = Solver(settings.solver, settings.steps, *tolerances, settings.adjoint)
+    generator = np.random.default_rng(problem.seed)
+    pending, evaluations = list(CHECK_AT) if auto else [], []
+
+    def sample(rows: int) -> Matrix:
+        held_out = problem.validation.inputs
+        return held_out[generator.permutation(held_out.shape[0])[:rows]]
+
+    def after_step(done: float) -> None:
+        evaluations.append(network.evaluations)
+        if pending and done >= pending[0]:
+            pending[:] = [at for at in pending if at > done]
+            refine(network, sample(PROBE_ROWS), settings.agreement, settings.adjoint)
+
+    curves = train_network(network, problem, settings, after_step=after_step, keep_best=not finish)
+    facts = {"training_solver": str(network.solver), "evaluations": float(np.mean(evaluations))}
+    facts |= finish() if finish else {}
+    if auto:
+        # A quarter of the allowance, since unseen rows outnumber these and have a worse worst case.
+        facts["dopri5_gap"] = refine(network, sample(VERIFY_ROWS), settings.agreement / 4)
+    network.solver = for_prediction(network.solver)
+    facts |= {"solver": network.solver.method, "steps": network.solver.steps}
+    return Trained(network.eval(), curves, facts)

@@ -1,0 +1,57 @@
+"""The paths of inputs through a trained field."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from contime.errors import InputError
+from contime.node.contract import Inputs
+from contime.node.matrices import chunks
+from contime.node.model import Model
+from contime.node.networks.batches import to_batch
+from contime.node.ode.flow import FlowNetwork
+from contime.node.ode.solver import Solver, solve
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    times: np.ndarray  # [T]
+    states: np.ndarray  # [T, n, d]
+    probability: np.ndarray  # [T, n, classes]: what the head would say at each time
+    evaluations: int  # of the field, in the costliest batch
+
+
+def flow_network(model: Model) -> FlowNetwork:
+    if not isinstance(model.predictor, FlowNetwork):
+        raise InputError(f"{model.method} has no vector field; neural-ode and latent-ode have")
+    return model.predictor.eval()
+
+
+@torch.no_grad()
+def trajectories(
+    model: Model,
+    inputs: Inputs,
+    times: Sequence[float] | np.ndarray | None = None,
+    solver: Solver | None = None,
+) -> Trajectories:
+    """By default at 21 times from 0 to 1, with the solver that the model predicts with."""
+    network = flow_network(model)
+    times = np.linspace(0, 1, 21) if times is None else np.asarray(times, dtype=float)
+    states, probability, evaluations = [], [], 0
+    for rows in chunks(model.features.transform(inputs), network.chunk):
+        start = network.start(to_batch(rows, network.device))
+        solution = solve(network.field, start, solver or network.solver, times)
+        states.append(solution.states.cpu().numpy())
+        probability.append(network.head(solution.states).double().softmax(-1).cpu().numpy())
+        evaluations = max(evaluations, solution.evaluations)
+    return Trajectories(times, np.hstack(states), np.hstack(probability), evaluations)
+
+
+@torch.no_grad()
+def velocity(model: Model, states: np.ndarray) -> np.ndarray:
+    """The field at each state: [m, d] → [m, d]."""
+    network = flow_network(model)
+    x = torch.tensor(states, dtype=torch.float32, device=network.device)
+    return network.field(x.new_zeros(()), x).cpu().numpy()

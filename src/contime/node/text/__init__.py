@@ -1,0 +1,1 @@
+"""Turning notes into features: words, negation, quantities and pretrained encoders."""

@@ -1,0 +1,209 @@
+"""Our features for real notes: words with negation, their spelling, and numbers as quantities."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from sys import intern
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from contime.node.contract import Device, Inputs, Matrix, Span
+from contime.node.inputs import texts_with_words
+from contime.node.settings import Settings
+from contime.node.text import vocabulary
+from contime.node.text.corpus import Corpus
+from contime.node.text.negation import mark_denied
+from contime.node.text.quantities import RAMPS, Measurement, learn_cuts, measurements, ramps
+from contime.node.text.vocabulary import Privacy
+from contime.node.text.words import Word, placed_runs, placed_words, runs, words_and_gaps
+
+FRAGMENT_LENGTHS = (3, 4, 5)
+LONGEST_WORD = 40  # a longer one is no word, and its fragments would be many
+# Against terms of unit length, and fragments likewise. Chosen on NEISS narratives of 2017.
+RAMP_SCALE = 0.2
+TERM_EMPHASIS = 0.6  # fragments are the better guide to new notes, so terms pay a higher penalty
+Measured = Sequence[Sequence[Measurement]]  # of each note
+
+
+def _parse(text: str) -> tuple[list[str], list[int], list[Measurement]]:
+    """A note's words, where each denial starts, and its measurements."""
+    words, gaps = words_and_gaps(text, "rich")
+    found = list(measurements(words, gaps))
+    return words, mark_denied(words, gaps), found
+
+
+def parse(text: str) -> tuple[list[Word], list[Measurement]]:
+    placed, (words, denials, found) = placed_words(text, "rich"), _parse(text)
+    for word, marked in zip(placed, words, strict=True):
+        word.text = marked
+    for start in denials:
+        placed[start].tied = True
+    return placed, found
+
+
+def fragments_of(word: str) -> list[str]:
+    """Runs of characters, by which "fractured" resembles "fracture". A denied word has none."""
+    if not word[0].isalpha() or not 1 < len(word) <= LONGEST_WORD:
+        return []
+    marked = f"[{word}]"
+    return [marked[i : i + n] for n in FRAGMENT_LENGTHS for i in range(len(marked) - n + 1)]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that some notes hold, before a model chooses from it."""
+
+    terms: list[str]
+    term_counts: Matrix  # [notes, terms]
+    fragments: list[str]
+    fragment_counts: Matrix  # [notes, fragments]
+    measured: Measured
+
+    @classmethod
+    def of(cls, notes: Sequence[str], ngrams: int) -> Self:
+        rows, measured = [], []
+        for words, _, found in map(_parse, notes):
+            rows.append(list(map(intern, words)))  # or copies of words would fill the memory
+            measured.append(found)
+        single, uses = vocabulary.tally(rows)
+        fragments, spelling = vocabulary.tally(map(fragments_of, single))
+        terms = vocabulary.tally(runs(row, ngrams) for row in rows)
+        return cls(*terms, fragments, uses @ spelling, measured)
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            term_counts=self.term_counts[rows],
+            fragment_counts=self.fragment_counts[rows],
+            measured=[self.measured[row] for row in rows.tolist()],
+        )
+
+
+@dataclass(frozen=True)
+class ClinicalFeatures:
+    """The columns are the terms, then the fragments, then each quantity's ramps."""
+
+    words: list[str]  # the terms
+    term_idf: np.ndarray
+    ngrams: int
+    fragments: list[str]
+    fragment_idf: np.ndarray
+    quantities: list[str]
+    cuts: np.ndarray  # [quantities, RAMPS + 1]
+
+    @classmethod
+    def fit(
+        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
+    ) -> tuple[Self, Matrix]:
+        texts_with_words(notes := Corpus.of(inputs), "rich")
+        privacy = Privacy.of(notes, patients, settings.min_patients)
+        held: Contents = notes.read(Contents.of, settings.ngrams)
+        terms, term_counts = vocabulary.commonest(
+            held.terms, held.term_counts, settings.words, privacy
+        )
+        privacy.require(terms)
+        fragments, fragment_counts = vocabulary.commonest(
+            held.fragments, held.fragment_counts, 2 * settings.words, privacy
+        )
+        features = cls(
+            terms,
+            vocabulary.inverse_frequency(term_counts),
+            settings.ngrams,
+            fragments,
+            vocabulary.inverse_frequency(fragment_counts),
+            *learn_cuts(held.measured, privacy),
+        )
+        return features, features._matrix(held.measured, term_counts, fragment_counts)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.words) + len(self.fragments) + RAMPS * len(self.quantities),)
+
+    @property
+    def emphasis(self) -> np.ndarray:
+        """[width] a column's penalty in logistic regression falls with the square of this."""
+        is_term = np.arange(self.shape[0]) < len(self.words)
+        return np.where(is_term, TERM_EMPHASIS, 1).astype(np.float32)
+
+    @cached_property
+    def _terms(self) -> dict[str, int]:
+        return vocabulary.positions(self.words)
+
+    @cached_property
+    def _fragments(self) -> dict[str, int]:
+        return vocabulary.positions(self.fragments)
+
+    @cached_property
+    def _quantities(self) -> dict[str, int]:
+        return vocabulary.positions(self.quantities)
+
+    def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
+        held: Contents = Corpus.of(inputs).read(Contents.of, self.ngrams)
+        terms = vocabulary.among(held.terms, held.term_counts, self._terms)
+        fragments = vocabulary.among(held.fragments, held.fragment_counts, self._fragments)
+        return self._matrix(held.measured, terms, fragments)
+
+    def _matrix(self, measured: Measured, terms: Matrix, fragments: Matrix) -> Matrix:
+        spelt = vocabulary.weighed(fragments, self.fragment_idf)
+        # Alone, a foreign note's few chance fragments would be scaled up into evidence.
+        spelt.data *= np.repeat(terms.getnnz(axis=1) > 0, spelt.getnnz(axis=1))
+        spelt.eliminate_zeros()
+        note, _, column, height = self._ramps(measured)
+        shape = len(measured), RAMPS * len(self.quantities)
+        raised = sparse.csr_matrix((RAMP_SCALE * height, (note, column)), shape, np.float32)
+        parts = [vocabulary.weighed(terms, self.term_idf), spelt, raised]
+        return sparse.hstack(parts, format="csr")
+
+    def _ramps(self, measured: Measured) -> tuple[np.ndarray, ...]:
+        """The note, word, column and height of each raised ramp.
+
+        Of a quantity that a note repeats, the highest and the lowest value count.
+        """
+        found = [
+            (row, m.number, self._quantities[m.name], m.value)
+            for row, note in enumerate(measured)
+            for m in note
+            if m.name in self._quantities
+        ]
+        table = np.array(found, float).reshape(-1, 4)
+        note, word, quantity = table[:, :3].astype(int).T
+        heights = ramps(table[:, 3], self.cuts[quantity])
+        entry, ramp = heights.nonzero()
+        height, column = heights[entry, ramp], quantity[entry] * RAMPS + ramp
+        order = np.argsort(-height, kind="stable")
+        cell = note[entry] * RAMPS * len(self.quantities) + column
+        kept = order[np.unique(cell[order], return_index=True)[1]]
+        return note[entry][kept], word[entry][kept], column[kept], height[kept]
+
+    def read(self, text: str) -> list[Word]:
+        """The words of a note, with each quantity tied to its name and called high or low."""
+        placed, found = parse(text)
+        for m in found:
+            number = placed[m.number]
+            if m.name in self._quantities and not number.level:
+                median = self.cuts[self._quantities[m.name], RAMPS // 2]
+                number.level = "high" if m.value > median else "low"
+                first, last = sorted((m.word, m.number))
+                for word in placed[first + 1 : last + 1]:
+                    word.tied = True
+        return placed
+
+    def knows(self, word: Word) -> bool:
+        return word.text in self._terms or bool(word.level)
+
+    def spans(self, text: str) -> list[Span]:
+        (placed, measured), first_ramp = parse(text), len(self.words) + len(self.fragments)
+        terms = placed_runs(placed, self.ngrams)
+        found = [(a, b, self._terms[term]) for a, b, term in terms if term in self._terms]
+        found += [
+            (word.start, word.end, len(self.words) + self._fragments[fragment])
+            for word in placed
+            for fragment in fragments_of(word.text)
+            if fragment in self._fragments
+        ]
+        _, numbers, columns, _ = self._ramps([measured])
+        for number, column in zip(numbers.tolist(), columns.tolist(), strict=True):
+            found.append((placed[number].start, placed[number].end, first_ramp + column))
+        return found

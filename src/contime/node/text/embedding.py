@@ -1,0 +1,63 @@
+"""Notes as the vectors of a pretrained transformer."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from contime.device import resolve
+from contime.node.contract import Inputs, Progress
+from contime.node.inputs import texts
+from contime.node.text.pretrained import BERT, load_encoder, load_tokenizer
+
+BATCH = 16
+
+
+def load(checkpoint: str = BERT) -> tuple[Any, Any]:
+    """The tokenizer and encoder of a name on the Hugging Face hub, or of a folder."""
+    return load_tokenizer(checkpoint), load_encoder(checkpoint).eval()
+
+
+def word_pieces(tokenizer: Any, inputs: Inputs, max_tokens: int) -> list[list[int]]:
+    limit = min(max_tokens, tokenizer.model_max_length)
+    return tokenizer(texts(inputs), truncation=True, max_length=limit)["input_ids"]
+
+
+def pooled(encoder: Any, ids: Tensor, mask: Tensor) -> Tensor:
+    """The last layer, averaged over a note's tokens: [n, tokens] → [n, hidden].
+
+    Without fine-tuning, [CLS] is trained for next-sentence prediction and not to sum up a note.
+    """
+    states = encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
+    return mean_state(states, mask)
+
+
+def mean_state(states: Tensor, mask: Tensor) -> Tensor:
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+@torch.no_grad()
+def embed(
+    inputs: Inputs,
+    checkpoint: str = BERT,
+    max_tokens: int = 128,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> np.ndarray:
+    """[n, hidden]. Notes of like length share a batch, so that little work goes to padding."""
+    where = resolve(device)
+    tokenizer, encoder = load(checkpoint)
+    encoder.to(where)
+    vectors = np.empty((len(inputs), encoder.config.hidden_size), dtype=np.float32)
+    pieces = word_pieces(tokenizer, inputs, max_tokens) if len(inputs) else []
+    order = np.argsort([len(ids) for ids in pieces], kind="stable")
+    size = BATCH * (16 if where.type == "cuda" else 1)
+    for start in range(0, len(order), size):
+        rows = order[start : start + size]
+        batch = tokenizer.pad({"input_ids": [pieces[row] for row in rows]}, return_tensors="pt")
+        ids, mask = batch["input_ids"].to(where), batch["attention_mask"].to(where)
+        vectors[rows] = pooled(encoder, ids, mask).float().cpu().numpy()
+        if progress:
+            progress((start + len(rows)) / len(order), "embedding notes")
+    return vectors

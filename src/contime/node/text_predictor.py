@@ -1,0 +1,138 @@
+"""A fitted classifier as its file holds it. Using one needs no scikit-learn."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from contime.data.readers import Dialect, Reading, read_notes
+from contime.data.readers.messages import listed, notify
+from contime.evaluation import flagging
+from contime.models import model_file
+from contime.models.card import Card, card_of
+from contime.node.model import Model
+from contime.node.text.negation import NOT
+
+_OPENING = re.compile(r"[\W\d]*[^\W\d]\S*")  # up to the first space after a letter
+
+
+@dataclass(frozen=True)
+class TextPredictor:
+    model: Model
+    card: Card
+    weights: tuple[float, ...]  # [classes]; the label has the largest weight × probability
+    validation: dict[str, float]  # scores on the rows that tuned it
+    params: dict[str, Any] = field(default_factory=dict)  # the estimator's, when it was fitted
+    reading: Reading = field(default_factory=Reading)
+    top_words: list[list[tuple[str, float]]] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)  # pairs of words that belong to one phrase
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.array(self.card.classes)
+
+    @property
+    def event(self) -> int | None:
+        return flagging.event_of(self.card.classes, (1, 1), self.card.event)
+
+    def choose(self, probability: np.ndarray) -> np.ndarray:
+        return flagging.choose(probability, self.weights)
+
+    def knows_no_word(self, note: str) -> bool:
+        """A known number or sign does not make a note in another language understood."""
+        features = self.model.features
+        if not hasattr(features, "knows"):
+            return not note.strip()
+        placed = features.read(note)
+        lettered = [word for word in placed if word.text.lstrip(NOT + "+-")[:1].isalpha()]
+        return not any(map(features.knows, lettered or placed))
+
+    def note_unknown(self, ids: Any, notes: Any) -> None:
+        """Readers already tell of empty notes."""
+
+        def starts(note: str) -> Iterator[str]:
+            """The first word nearly always settles it, or else the first few."""
+            few = note[:64].rpartition(" ")[0]
+            if opening := _OPENING.match(few):
+                yield from (opening[0], few)
+            yield note
+
+        knows_no_word = cache(self.knows_no_word)  # many notes start alike
+        unknown = [
+            name
+            for name, note in zip(ids, notes, strict=True)
+            if note and all(map(knows_no_word, starts(note)))
+        ]
+        if unknown:
+            notify(
+                f"the model knows no word of {listed(unknown)}, so the label rests on no "
+                "evidence, as for an empty note; is the language that of the training notes?"
+            )
+
+    def read(self, source: Any, dialect: Dialect | None = None, **options: Any) -> pd.DataFrame:
+        """`read_notes`, with the options that the model remembers."""
+        reading = replace(self.reading, dialect=dialect or self.reading.dialect)
+        return read_notes(source, reading, classes=tuple(self.card.classes), **options)
+
+    def decide(self, notes: pd.DataFrame) -> pd.DataFrame:
+        """The columns `id`, `label` and `p_<class>`, from `id` and `text`."""
+        texts = notes["text"].tolist()
+        probability = self.model.predict_proba(texts)
+        self.note_unknown(notes["id"], texts)
+        table = notes[["id"]].assign(label=self.classes[self.choose(probability)])
+        table[[f"p_{name}" for name in self.classes]] = probability
+        return table
+
+    def save(self, path: str | Path) -> None:
+        arrays, model = self.model.state()
+        fitted = {"validation_": self.validation, "top_words_": self.top_words, "links": self.links}
+        settings = {
+            "model": model,
+            "params": self.params,
+            "fitted": fitted,
+            "weights": self.weights,
+            "reading": self.reading.to_json(),
+            "card": self.card.to_json(),
+        }
+        model_file.save(path, self.card.kind, arrays, _plain(settings))
+
+    @classmethod
+    def load(cls, path: str | Path, kind: str = "text", device: str = "auto") -> Self:
+        arrays, settings = model_file.load(path, kind)
+        if "card" not in settings:
+            settings = _from_format_1(settings, kind)
+        fitted = settings["fitted"]
+        return cls(
+            Model.from_state(arrays, settings["model"], device),
+            card_of(kind, settings),
+            tuple(settings["weights"]),
+            fitted["validation_"],
+            settings["params"],
+            Reading.from_json(settings["reading"]),
+            [[(name, weight) for name, weight in top] for top in fitted["top_words_"]],
+            fitted["links"],
+        )
+
+
+def _from_format_1(settings: dict[str, Any], kind: str) -> dict[str, Any]:
+    """It recorded no class shares, so its label stays the likeliest class."""
+    return settings | {
+        "params": settings["params"] | ({"balanced": False} if kind == "text" else {}),
+        "fitted": {"top_words_": [], "links": []} | settings["fitted"],
+        "weights": [1.0] * len(settings["classes"]),
+        "reading": Reading().to_json(),
+    }
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's scalars and arrays as JSON's."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -1,0 +1,1 @@
+"""Training and tuning the classifiers of notes and images."""

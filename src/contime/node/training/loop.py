@@ -1,0 +1,123 @@
+"""The training loop of every network: AdamW, with checks on validation data."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from contime.node.contract import DivergedError, Problem
+from contime.node.networks.batches import Batch, to_batch
+from contime.node.networks.network import Network, full_precision
+from contime.node.settings import NetworkSettings
+from contime.node.training.selection import merit
+
+MIN_CHECKS = 6  # a run of few epochs is validated within them too
+WARM_UP = 0.05
+
+
+def optimiser_for(network: Network, settings: NetworkSettings) -> torch.optim.Optimizer:
+    alike = defaultdict(list)
+    for name, parameter in network.named_parameters():
+        decay = settings.weight_decay if parameter.ndim > 1 else 0.0
+        alike[settings.lr * network.rate_of(name), decay].append(parameter)
+    groups = [
+        {"params": members, "lr": lr, "peak_lr": lr, "weight_decay": decay}
+        for (lr, decay), members in alike.items()
+    ]
+    # Fused, a step on a million weights takes a tenth of the time.
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def log_prior(labels: Tensor, classes: int) -> Tensor:
+    """[classes]. Added to the logits in training, it leaves them those of equally common classes.
+
+    Row weights have the same optimum, but one rare row then swamps the gradient of its batch.
+    """
+    counts = labels.bincount(minlength=classes)
+    return counts.where(counts > 0, counts.max()).log()  # an absent class must still be pushed down
+
+
+def step(
+    network: Network,
+    optimiser: torch.optim.Optimizer,
+    x: Batch,
+    labels: Tensor,
+    shift: Tensor | float = 0.0,
+) -> float:
+    """One update, with `shift` added to the logits. Returns the batch's cross entropy."""
+    optimiser.zero_grad()
+    logits, penalty = network.penalised(x)
+    loss = torch.nn.functional.cross_entropy(logits + shift, labels)
+    if not math.isfinite(value := loss.item()):
+        raise DivergedError("the training loss is NaN or infinite; lower the learning rate")
+    network.backward(loss + penalty)
+    optimiser.step()
+    return value
+
+
+def rate(done: float) -> float:
+    """The share of the learning rate in use: a linear rise, then half a cosine."""
+    return min(done / WARM_UP, 0.5 + 0.5 * math.cos(math.pi * done))
+
+
+def train_network(
+    network: Network,
+    problem: Problem,
+    settings: NetworkSettings,
+    *,
+    after_step: Callable[[float], None] | None = None,
+    keep_best: bool = True,
+) -> dict[str, list[float]]:
+    """Train in place and return the learning curves.
+
+    `after_step` is given the fraction done. Without `keep_best`, the last weights are kept.
+    """
+    train, device = problem.train, problem.device
+    network.to(device)
+    optimiser = optimiser_for(network, settings)
+    labels = torch.tensor(train.labels, device=device)
+    shift = log_prior(labels, network.classes) if settings.balanced else 0.0
+    batches = math.ceil(len(labels) / settings.batch)
+    epochs = settings.epochs or min(math.ceil(settings.updates / batches), settings.max_epochs)
+    total, checks = epochs * batches, epochs * math.ceil(MIN_CHECKS / epochs)
+    check_at = {math.ceil(total * (i + 1) / checks) for i in range(checks)}
+
+    def validate() -> tuple[float, float]:
+        probability = network.probability(problem.validation.inputs)
+        network.train()
+        return merit(problem.validation.labels, probability, settings)
+
+    curves: dict[str, list[float]] = defaultdict(list)
+    best = (-math.inf, -math.inf)
+    kept, waited, losses = network.arrays(), 0, []
+    generator = np.random.default_rng(problem.seed)
+    steps = (b for _ in range(epochs) for b in network.batches(train.inputs, batches, generator))
+    network.train()
+    with full_precision():
+        for done, rows in enumerate(steps, 1):
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak_lr"] * rate((done - 0.5) / total)
+            x = to_batch(train.inputs[rows], device)
+            losses.append(step(network, optimiser, x, labels[rows], shift))
+            if after_step:
+                after_step(done / total)
+            if done not in check_at:
+                continue
+            now = validate()
+            curves["epoch"].append(done / batches)
+            curves["train_loss"].append(float(np.mean(losses)))
+            curves["validation_loss"].append(-now[1])
+            curves["validation_score"].append(now[0])
+            problem.progress(done / total, f"epoch {math.ceil(done / batches)} of {epochs}")
+            losses, waited = [], waited + 1
+            if now > best:
+                best, kept, waited = now, network.arrays(), 0
+            elif waited == settings.patience:
+                break
+    optimiser.zero_grad()
+    if keep_best:
+        network.restored(kept, device)
+    return dict(curves)

@@ -1,0 +1,1 @@
+"""What Snakemake's rules need: the job grid, locks, provenance and MLflow tracking."""

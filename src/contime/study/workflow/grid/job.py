@@ -1,0 +1,50 @@
+"""One training job: its wildcards, its params and what it asks of the machine."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+ALL = "all"  # a wildcard's value where one job trains the models of several
+SHORT_MINUTES = 10  # on a cluster, jobs with at most this limit share a submission
+
+
+class JobKey(NamedTuple):
+    """The wildcards of a job, which are also the path of its folder."""
+
+    dataset: str
+    method: str
+    variant: str
+    split: str  # such as 0, or 0.part-1 for one population of several
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
+@dataclass(frozen=True)
+class Job:
+    rule: str
+    place: JobKey
+    entry: str  # module:function, called with a `Context`
+    params: dict[str, Any]  # JSON; with data and code, all that the result depends on
+    datasets: tuple[str, ...]
+    needs: tuple["Job", ...] = ()
+    encoders: tuple[str, ...] = ()  # the methods whose pretrained weights it reads
+    modules: tuple[str, ...] = ()  # that it loads by name, beyond the entry's imports
+    minutes: int = 10
+    mem_mb: int = 1000
+    gpu: bool = False  # whether it gains from one
+    parts: tuple["Job", ...] = ()  # of a pack: the jobs that it runs in turn
+
+    @property
+    def module(self) -> str:
+        return self.entry.partition(":")[0]
+
+    @property
+    def folder(self) -> str:
+        """Under the protocol's results."""
+        if self.rule == "measure":
+            return f"probes/{self.place.dataset}"
+        if self.rule == "together":  # for its log alone
+            return f"together/{self.place.dataset}"
+        if self.rule == "embed":
+            return f"embeddings/{self.place.dataset}/{self.place.split}"
+        return f"models/{self.place}"

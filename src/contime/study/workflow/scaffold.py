@@ -1,0 +1,57 @@
+"""Writing a runnable study into a folder of the user's."""
+
+import shutil
+from pathlib import Path
+
+from contime.errors import InputError
+
+PARTS = ("Snakefile", "config.yaml", "workflow", "reports/notebooks")
+IGNORED = "/data/\n/results/\n/.snakemake/\n/mlflow.db*\n/mlruns/\n__pycache__/\n"
+README = """\
+# A contime study
+
+With contime's `study` extra installed, run one of these in this folder:
+
+    snakemake all --cores all --configfile workflow/quick.yaml   # minutes
+    snakemake all --cores all                                    # the protocol of config.yaml
+    snakemake all --profile workflow/profiles/slurm              # the same on a cluster
+
+The report is `results/<protocol>/report/index.html`. After a crash, the same command resumes.
+Set `CONTIME_DATA` to a folder of the data's files to spare their download.
+
+Add your own series or notes under `data.own` in `config.yaml`:
+
+    own:
+      ward: {observations: vitals.csv, labels: outcomes.csv}   # id,time,variable,value; id,label
+      referrals: {notes: referrals.csv}                        # id,text,label
+
+The pages that `config.yaml` names are in the folder `docs/` of contime's source.
+"""
+
+
+def template() -> Path:
+    """A wheel carries the workflow beside this module; a checkout has it at its root."""
+    packaged = Path(__file__).parents[1] / "template"
+    return packaged if packaged.is_dir() else Path(__file__).parents[4]
+
+
+def init(folder: str | Path) -> None:
+    """Copy the workflow into `folder`. Nothing that is already there is replaced."""
+    folder = Path(folder)
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    for part in (*PARTS, "profiles", "README.md"):
+        if (folder / part).exists():
+            raise InputError(f"{folder / part}: already exists; choose a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for part in PARTS:
+        source = template() / part
+        if source.is_dir():
+            shutil.copytree(source, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copyfile(source, folder / part)
+    # Snakemake looks for the default profile beside the Snakefile.
+    (folder / "profiles").symlink_to("workflow/profiles")
+    (folder / "README.md").write_text(README, encoding="utf-8")
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text(IGNORED, encoding="utf-8")
