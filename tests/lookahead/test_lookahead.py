@@ -136,7 +136,7 @@ def test_shapes_are_used_where_they_help_and_only_there():
 
 
 def test_shapes_that_pass_their_trial_learn_from_more_series(monkeypatch):
-    monkeypatch.setattr(blending, "TRIAL", 100)
+    monkeypatch.setattr(blending, "PILOT", 100)
     monkeypatch.setattr(blending, "MOST_SHAPED", 200)
     series, labels, _ = make("waveform", 250, 0)
     model = lookahead.fit(task_of(series, labels), 1.0)

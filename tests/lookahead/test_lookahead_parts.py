@@ -8,7 +8,7 @@ from scipy import special
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Goal
-from contime.early.lookahead.batch import Walker, each_series, inputs_at
+from contime.early.lookahead.batch import SeriesRunner, each_series, inputs_at
 from contime.early.lookahead.classifier.calibration import calibrate
 from contime.early.lookahead.classifier.ensemble import DEPTH, classify, no_classifier
 from contime.early.lookahead.classifier.linear import fit_linear
@@ -121,22 +121,22 @@ def test_calibration_recovers_the_probabilities_that_made_the_labels(classes):
 
 
 def test_shapes_pool_a_causal_dilated_convolution_of_the_interpolated_values():
-    rng, ticks, dilation = np.random.default_rng(0), 20, 2
+    rng, points, dilation = np.random.default_rng(0), 20, 2
     time = np.array([0, 1, 2, 5, 6, 10, 11, 12, 18, 19])
     z, taps = rng.normal(size=len(time)), rng.normal(size=(1, TAPS + 1, WIDTH)).astype(np.float32)
     series = SeriesSet.build(["s"], 0 * time, time, 0 * time, 3 * np.sinh(z / 3), ("a",))
     scale = Scale(19.0, np.zeros(1), np.ones(1), np.zeros(1, bool))
     readout = np.zeros((2, 1, 2 * WIDTH), np.float32)
-    layout = np.array([0]), np.array([dilation]), taps, np.array([13, ticks])
+    layout = np.array([0]), np.array([dilation]), taps, np.array([13, points])
     edges = np.zeros((2, intervals.MEASURES, 1), np.float32)
     bins = edges, np.zeros((2, intervals.MEASURES, 2, 1), np.float32)
     linear = readout, readout[:, 0].copy(), np.zeros((2, 1))
     shapes = Shapes(1.0, *layout, *linear, np.zeros((3, 2)), *bins)
-    walker = Walker(scale, no_classifier()._replace(shapes=shapes))
-    (memory,) = walker.memories_at(each_series(scale, series), [18.5])
+    runner = SeriesRunner(scale, no_classifier()._replace(shapes=shapes))
+    (memory,) = runner.memories_at(each_series(scale, series), [18.5])
 
     values = np.append(np.zeros(dilation * (TAPS - 1)), np.interp(np.arange(13), time, z))
-    windows = np.array([values[tick::dilation][:TAPS] for tick in range(13)])
+    windows = np.array([values[point::dilation][:TAPS] for point in range(13)])
     responses = windows @ taps[0, :TAPS] + taps[0, TAPS]
     expected = [(responses > 0).sum(axis=0), responses.max(axis=0)]
     np.testing.assert_allclose(memory.tracks.pooled[0], expected, atol=1e-5)
@@ -155,7 +155,7 @@ def test_shapes_pool_a_causal_dilated_convolution_of_the_interpolated_values():
 def test_a_bins_score_is_the_centred_sum_of_the_weights_of_the_edges_below_it():
     rng = np.random.default_rng(0)
     measures = rng.exponential(size=(60, 300)).astype(np.float32) ** 5
-    edges = intervals.place_edges(measures)
+    edges = intervals.quantile_edges(measures)
     above = measures[:, :, None] > edges
     np.testing.assert_allclose(-np.diff(above.mean(axis=0)), 1 / edges.shape[1], atol=0.02)
     weights = rng.normal(size=(3, *edges.shape))
@@ -205,9 +205,9 @@ def revealed_at_half():
 def test_waiting_is_worth_the_loss_it_removes_over_the_time_it_takes():
     table = induce(*revealed_at_half(), np.array([0.5, 0.5]))
     undecided = round(-table.lowest / table.spacing)
-    assert np.exp(table.worth[0, undecided]) == pytest.approx(1 / 0.5, rel=0.1)
-    assert np.exp(table.error_worth[0, undecided]) == pytest.approx(0.5 / 0.5, rel=0.1)
-    assert np.exp(table.worth[STEPS // 2 :, [0, -1]]).max() == pytest.approx(0.001)
+    assert np.exp(table.by_brier[0, undecided]) == pytest.approx(1 / 0.5, rel=0.1)
+    assert np.exp(table.by_errors[0, undecided]) == pytest.approx(0.5 / 0.5, rel=0.1)
+    assert np.exp(table.by_brier[STEPS // 2 :, [0, -1]]).max() == pytest.approx(0.001)
 
 
 def test_a_deadline_reaches_an_earliness_that_no_price_gives():

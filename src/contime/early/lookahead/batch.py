@@ -1,4 +1,4 @@
-"""Running `walk` over many series."""
+"""Run the series kernel over many series, for decisions, probabilities or inputs."""
 
 import math
 from collections.abc import Iterator
@@ -18,23 +18,27 @@ from contime.early.lookahead.series_kernel import (
     Checks,
     Observations,
     SeriesMemory,
-    walk,
+    run_series,
 )
 
 NO_OBSERVATIONS = np.zeros(0), np.zeros(0, np.int32), np.zeros(0)
 NO_RULE = make_rule(NO_TABLES, preset(1.0), 1.0)
 
 
-class Walker:
-    """`walk` for one classifier. Finding its types anew would take longer than most calls do."""
+class SeriesRunner:
+    """Call `run_series` with one classifier.
+
+    It is compiled once, since finding its types anew would take longer than most calls do.
+    """
 
     def __init__(self, scale: Scale, classifier: Classifier) -> None:
         self.scale, self.classifier = scale, classifier
         rest = NO_RULE, self.blank(), NO_OBSERVATIONS, 0.0, self.checks(1), True
-        compiled = walk.compile(tuple(map(typeof, (scale, classifier, *rest))))
-        self.walk = partial(compiled, scale, classifier)
+        compiled = run_series.compile(tuple(map(typeof, (scale, classifier, *rest))))
+        self.run = partial(compiled, scale, classifier)
 
     def blank(self) -> SeriesMemory:
+        """Make the memory of a series with no observation yet."""
         clock, shapes = np.array([np.inf, -np.inf, np.inf]), self.classifier.shapes
         summaries = np.zeros(len(self.scale.centre), STATE)
         return SeriesMemory(clock, summaries, shapes and Tracks.blank(shapes))
@@ -43,51 +47,52 @@ class Walker:
         inputs = np.empty((1, input_count(self.scale)), np.float32)
         return Checks(np.empty(rows), inputs, np.empty((rows, max(2, len(self.classifier.bias)))))
 
-    def look(self, memory: SeriesMemory, observations: Observations, at: Checks) -> None:
+    def predict_at(self, memory: SeriesMemory, observations: Observations, at: Checks) -> None:
         """Fill in the checks at `at.times`, whatever a rule would do."""
         if len(at.times):
             until = math.nextafter(at.times[-1], math.inf)
-            self.walk(NO_RULE, memory, observations, until, at, False)
+            self.run(NO_RULE, memory, observations, until, at, False)
 
-    def walks(
+    def decide_each(
         self, rule: HaltingRule, each: list[Observations], ends: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
-        """Per series: its checks' times and probabilities, valid until the next, and `stopped`.
+        """Yield each series' check times, probabilities and whether the rule stopped it.
 
-        The last check is the decision, or else the prediction at the series' end.
+        The last check is the decision, or else the prediction at the series' end. The arrays are
+        written over for the next series.
         """
         times, inputs, probability = checks = self.checks(MOST_CHECKS)
         for observations, end in zip(each, ends.tolist(), strict=True):
             memory, until = self.blank(), math.nextafter(end, math.inf)
-            count = self.walk(rule, memory, observations, until, checks, True)
+            count = self.run(rule, memory, observations, until, checks, True)
             if not (stopped := memory.stopped):
                 times[count] = end
                 last = Checks(times[count : count + 1], inputs, probability[count:])
-                self.look(memory, NO_OBSERVATIONS, last)
+                self.predict_at(memory, NO_OBSERVATIONS, last)
                 count += 1
             yield times[:count], probability[:count], stopped
 
     def probabilities(self, each: list[Observations], times: np.ndarray) -> np.ndarray:
-        """[series, times, classes] at `times` [series, times], in any order."""
+        """Predict [series, times, classes] at `times` [series, times], in any order."""
         at = self.checks(times.shape[1])
         out = np.empty((len(times), *at.probability.shape))
         for observations, own, order, rows in zip(each, times, times.argsort(), out, strict=True):
             at.times[:] = own[order]
-            self.look(self.blank(), observations, at)
+            self.predict_at(self.blank(), observations, at)
             rows[order] = at.probability
         return out
 
     def memories_at(self, each: list[Observations], times: np.ndarray) -> Iterator[SeriesMemory]:
-        """Each series' memory at its own of `times` [series]."""
+        """Yield each series' memory at its own of `times` [series]."""
         at = self.checks(1)
         for observations, time in zip(each, times, strict=True):
             memory, at.times[0] = self.blank(), time
-            self.look(memory, observations, at)
+            self.predict_at(memory, observations, at)
             yield memory
 
 
 def each_series(scale: Scale, series: SeriesSet) -> list[Observations]:
-    """Each series' observations, of the types that `walk` was compiled for."""
+    """Check a set of series, and split it into the arrays that `run_series` takes."""
     time, value = plain(series.time), plain(series.value)
     variable, count = plain(series.variable, np.int32), len(scale.centre)
     if not time.shape == variable.shape == value.shape == (series.offsets[-1],):
@@ -101,10 +106,10 @@ def each_series(scale: Scale, series: SeriesSet) -> list[Observations]:
 
 
 def inputs_at(scale: Scale, each: list[Observations], times: np.ndarray) -> np.ndarray:
-    """[series, prefixes, inputs] at `times` [series, prefixes], which rise along each row."""
+    """Compute inputs [series, prefixes, inputs] at `times` [series, prefixes], which rise."""
     inputs = np.empty((*times.shape, input_count(scale)), np.float32)
-    walker, unused = Walker(scale, no_classifier()), np.empty((1, 2))
+    runner, unused = SeriesRunner(scale, no_classifier()), np.empty((1, 2))
     times = np.array(times, np.float64, order="C")
     for observations, own, out in zip(each, times, inputs, strict=True):
-        walker.look(walker.blank(), observations, Checks(own, out, unused))
+        runner.predict_at(runner.blank(), observations, Checks(own, out, unused))
     return inputs

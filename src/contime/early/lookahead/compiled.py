@@ -1,4 +1,4 @@
-"""How this package compiles. No kernel allocates, and none divides by zero."""
+"""Numba decorators for lookahead's kernels, none of which allocates or divides by zero."""
 
 from functools import partial
 from typing import Any
@@ -20,7 +20,7 @@ relaxed = partial(inner, forceinline=True)
 
 
 def _chooser(comparison: str) -> Any:
-    """`max` or `min` of two numbers. Numba would compile its own for each caller and type."""
+    """Make `max` or `min` of two numbers. Numba would compile its own for each caller and type."""
 
     def typer(context: Any, a: Any, b: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
@@ -37,5 +37,5 @@ larger, smaller = _chooser(">"), _chooser("<")
 
 
 def plain(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-    """Contiguous and writable, and copied only if need be. Any other kind would compile again."""
+    """Make an array contiguous and writable, since any other kind would compile a kernel again."""
     return np.require(array, dtype, ["C", "W", "E"])

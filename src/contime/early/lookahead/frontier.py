@@ -9,7 +9,7 @@ from contime.early.contract import Decisions, Goal, Setting
 from contime.early.lookahead.classifier.prefixes import class_prior
 from contime.early.lookahead.induction import LOG_PRICES, induce
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.rule import WorthTable, preset, priced, read
+from contime.early.lookahead.rule import BreakEvenTable, preset, priced, read
 from contime.evaluation.scores import auroc, score
 
 # The prices on offer, 0.01 apart in their log. Level 0 is free time; the last stops every series.
@@ -25,14 +25,14 @@ SAVING, TOLERANCE = 0.05, 0.005  # this much of the timeline is worth that much 
 class Stops:
     """Where each path stops at each level of price."""
 
-    def __init__(self, paths: Paths, table: WorthTable) -> None:
+    def __init__(self, paths: Paths, table: BreakEvenTable) -> None:
         self.paths = paths
         level = np.searchsorted(LEVELS, np.exp(read(table, paths.fraction, paths.probability)[1]))
         # The lowest level so far on each path, as one rising array, which can be searched.
         self._lowest = np.maximum.accumulate(paths.owner * (len(LEVELS) + 1) - level)
 
     def __getitem__(self, level: int) -> np.ndarray:
-        """[series] the first check at which waiting is not worth that price, or else the last."""
+        """Find [series] the first check at which waiting does not pay that price, or the last."""
         return np.minimum(self._first(level), self.paths.last)
 
     def decisions(self, setting: Setting) -> Decisions:
@@ -71,13 +71,13 @@ class Frontier:
         return self._meet(goal.earliness)
 
     def replay(self, setting: Setting, paths: Paths | None = None) -> Decisions:
-        """Decisions on recorded paths, by default the held-out ones. Halt times are fractions."""
+        """Decide on recorded paths, by default the held-out ones. Halt times are fractions."""
         if paths is None and not setting.get("errors"):
             return self._stops.decisions(setting)
         return Stops(paths or self.paths, self.tables.under(setting)).decisions(setting)
 
     def _meet(self, earliness: float) -> Setting:
-        """The better of adaptive and preset halting, with a mean halt of at most `earliness`."""
+        """Choose adaptive or preset halting, with a mean halt of at most `earliness`."""
         fixed = self._with_deadline(0, earliness)
         if earliness >= 1 or earliness <= self.paths.start.mean() or not self._skilled:
             return fixed
@@ -97,7 +97,7 @@ class Frontier:
         return share * np.nan_to_num(score("auroc", self.labels, made.probability, answered) - 0.5)
 
     def _adaptive(self, earliness: float) -> Setting:
-        """The lowest price that is early enough; or, across a jump, a lower one and a deadline."""
+        """Find the lowest price that is early enough, or across a jump one with a deadline."""
         level = bisect_left(
             range(len(LEVELS)), True, self._least, key=lambda at: self._mean_halt(at) <= earliness
         )
@@ -109,7 +109,7 @@ class Frontier:
         return self._with_deadline(level - CLEAR, earliness)
 
     def _with_deadline(self, level: int, earliness: float) -> Setting:
-        """That price, and the deadline that brings the mean halt down to `earliness`."""
+        """Add to that price the deadline that brings the mean halt down to `earliness`."""
         start, stop = self.paths.start, self.paths.fraction[self._stops[level]]
         deadline = 1.0
         if earliness < stop.mean():

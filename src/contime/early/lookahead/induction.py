@@ -1,11 +1,11 @@
-"""Backward induction on held-out paths: what waiting is worth, at every price of time at once."""
+"""Learn the break-even price of waiting by backward induction on held-out predictions."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.rule import NO_TABLES, STEPS, WorthTables, read
+from contime.early.lookahead.rule import NO_TABLES, STEPS, BreakEvenTables, read
 
 KNOTS = 32
 # The price of the whole timeline, in the unit of a loss.
@@ -41,50 +41,51 @@ def break_even(advantage: np.ndarray) -> np.ndarray:
     return np.array([np.interp(0, -row, LOG_PRICES) for row in advantage])
 
 
-def induce(paths: Paths, labels: np.ndarray, prior: np.ndarray) -> WorthTables:
+def induce(paths: Paths, labels: np.ndarray, prior: np.ndarray) -> BreakEvenTables:
+    """Fit the break-even tables of both losses."""
     odds = read(NO_TABLES.under({}), paths.fraction, paths.probability)[0]
     lowest, highest = np.quantile(odds, [0.001, 0.999])
     spacing = max(highest - lowest, 1.0) / (KNOTS - 1)
-    places = np.clip((odds - lowest) / spacing, 0, KNOTS - 1)
+    positions = np.clip((odds - lowest) / spacing, 0, KNOTS - 1)
     # A calibrated final prediction is the label's expectation, without the label's noise. But that
     # a series was cut short may say more than its last prediction knew.
     final = paths.probability[paths.last]
     outcome = np.where(paths.cut_short[:, None], np.eye(len(prior))[labels], final)
     guess = NO_ANSWER * (outcome / prior).mean(axis=1)
-    return WorthTables(
-        _worth(paths, places, outcome, lambda p, y: balanced_brier(p, y, prior), guess),
-        _worth(paths, places, outcome, error, 1.0),
+    return BreakEvenTables(
+        _regress(paths, positions, outcome, lambda p, y: balanced_brier(p, y, prior), guess),
+        _regress(paths, positions, outcome, error, 1.0),
         float(lowest),
         float(spacing),
     )
 
 
-def _worth(
+def _regress(
     paths: Paths,
-    places: np.ndarray,
+    positions: np.ndarray,
     outcome: np.ndarray,
     loss_of: Callable[[np.ndarray, np.ndarray], np.ndarray],
     unanswered: np.ndarray | float,
 ) -> np.ndarray:
     """Regress the advantage of waiting on the log-odds, from the last step back to the first.
 
-    `places` [checks] are the log-odds, in knots.
+    `positions` [checks] are the log-odds, in knots.
     """
     bandwidth, prices = max(1.0, (4000 / len(paths)) ** 0.2), np.exp(LOG_PRICES)
     loss = np.where(paths.cut_short, unanswered, loss_of(paths.probability[paths.last], outcome))
     # [series, prices] the cost that each series comes to under the best rule from here on
     cost = loss[:, None] + paths.span[:, None] * prices
-    worth = np.empty((STEPS, KNOTS))
+    log_price = np.empty((STEPS, KNOTS))
     total, mass = np.zeros((KNOTS, len(prices))), np.full((KNOTS, 1), 1e-300)
     for step in reversed(range(STEPS)):
         running = np.flatnonzero((paths.span > step / STEPS) & (paths.start < (step + 1) / STEPS))
         now = paths.latest(step / STEPS)[running]
-        loss, place = loss_of(paths.probability[now], outcome[running]), places[now]
+        loss, position = loss_of(paths.probability[now], outcome[running]), positions[now]
         stopping = loss[:, None] + np.maximum(paths.start[running], step / STEPS)[:, None] * prices
-        nearness = np.exp(-0.5 * ((np.arange(KNOTS)[:, None] - place) / bandwidth) ** 2)
+        nearness = np.exp(-0.5 * ((np.arange(KNOTS)[:, None] - position) / bandwidth) ** 2)
         total = MEMORY * total + nearness @ (stopping - cost[running])
         mass = MEMORY * mass + nearness.sum(axis=1, keepdims=True) + 1e-300
-        worth[step] = break_even(total / mass)
-        stop = np.interp(place, np.arange(KNOTS), worth[step])[:, None] <= LOG_PRICES
+        log_price[step] = break_even(total / mass)
+        stop = np.interp(position, np.arange(KNOTS), log_price[step])[:, None] <= LOG_PRICES
         cost[running] = np.where(stop, stopping, cost[running])
-    return worth
+    return log_price

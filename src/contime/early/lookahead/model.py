@@ -10,8 +10,8 @@ import numpy as np
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, EarlyModel, Goal, Setting
 from contime.early.lookahead import storage
-from contime.early.lookahead.batch import Walker, each_series
-from contime.early.lookahead.classifier.contributions import Typical, logit_parts
+from contime.early.lookahead.batch import SeriesRunner, each_series
+from contime.early.lookahead.classifier.contributions import Background, logit_parts
 from contime.early.lookahead.classifier.ensemble import Classifier
 from contime.early.lookahead.features.summaries import Scale
 from contime.early.lookahead.frontier import Frontier
@@ -19,8 +19,8 @@ from contime.early.lookahead.monitor import LookaheadMonitor
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.rule import (
     NO_TABLES,
+    BreakEvenTables,
     HaltingRule,
-    WorthTables,
     make_rule,
     preset,
     read,
@@ -34,10 +34,12 @@ Trace = tuple[np.ndarray, np.ndarray]  # the times of one series' checks, and it
 
 @dataclass(frozen=True)
 class LookaheadModel:
+    """A prefix classifier and its halting rule, at one operating point."""
+
     scale: Scale
     classifier: Classifier
-    typical: Typical
-    tables: WorthTables = NO_TABLES
+    background: Background
+    tables: BreakEvenTables = NO_TABLES
     setting: Setting = field(default_factory=lambda: preset(1.0))
     # A fresh fit alone has these. They hold predictions for training series, and are not saved.
     frontier: Frontier | None = field(default=None, repr=False)
@@ -49,10 +51,10 @@ class LookaheadModel:
         return cls(*storage.unpack(arrays, settings))
 
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        return storage.pack(self.scale, self.classifier, self.typical, self.tables, self.setting)
+        return storage.pack(self.scale, self.classifier, self.background, self.tables, self.setting)
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple]:
-        """Through `load`, which checks and copies the arrays, even if they come back mapped."""
+        """Pickle through `load`, which checks and copies the arrays, even if they are mapped."""
         return type(self).load, self.export()
 
     @property
@@ -77,14 +79,14 @@ class LookaheadModel:
         return [(positions, replace(model, **shared)) for positions, model in self.blind]
 
     def monitor(self, series_id: str) -> LookaheadMonitor:
-        return LookaheadMonitor(self._walker, self._rule)
+        return LookaheadMonitor(self._runner, self._rule)
 
     def decide(self, series: SeriesSet) -> Decisions:
         out, each, ends = self._undecided(len(series)), self._each(series), self._ends(series)
 
         def work(rows: slice) -> None:
-            walks = self._walker.walks(self._rule, each[rows], ends[rows])
-            for i, (times, probability, stopped) in enumerate(walks, rows.start):
+            runs = self._runner.decide_each(self._rule, each[rows], ends[rows])
+            for i, (times, probability, stopped) in enumerate(runs, rows.start):
                 out.halt_time[i], out.probability[i] = times[-1], probability[-1]
                 out.stopped[i] = stopped
 
@@ -92,11 +94,11 @@ class LookaheadModel:
         return out
 
     def knowing(self, series: SeriesSet) -> Self:
-        """With the checks of just these series kept, since a fold is both traced and swept."""
+        """Keep the checks of these series, since a fold is both traced and swept."""
         return replace(self, known={_digest(series): self._traces(series)})
 
     def trace(self, series: SeriesSet) -> list[Trace]:
-        """Per series, the fraction of the timeline and the prediction at every check."""
+        """Give, per series, the fraction of the timeline and the prediction at every check."""
         traces = self._known(series) or self._traces(series)
         return [(times / self.scale.horizon, rows) for times, rows in traces]
 
@@ -120,7 +122,7 @@ class LookaheadModel:
         out = np.empty((*times.shape, self.classes))
 
         def work(rows: slice) -> None:
-            out[rows] = self._walker.probabilities(each[rows], times[rows])
+            out[rows] = self._runner.probabilities(each[rows], times[rows])
 
         in_chunks(work, len(series))
         return out
@@ -130,7 +132,7 @@ class LookaheadModel:
         logits = np.empty((len(series), 1 + len(self.scale.centre), self.classes))
 
         def work(rows: slice) -> None:
-            logits[rows] = logit_parts(self._walker, self.typical, each[rows], times[rows])
+            logits[rows] = logit_parts(self._runner, self.background, each[rows], times[rows])
 
         in_chunks(work, len(series))
         return logits[:, 0], logits[:, 1:]
@@ -140,8 +142,8 @@ class LookaheadModel:
         return make_rule(self.tables, self.setting, self.scale.horizon)
 
     @cached_property
-    def _walker(self) -> Walker:
-        return Walker(self.scale, self.classifier)
+    def _runner(self) -> SeriesRunner:
+        return SeriesRunner(self.scale, self.classifier)
 
     def _undecided(self, count: int) -> Decisions:
         return Decisions(np.empty(count), np.empty((count, self.classes)), np.zeros(count, bool))
@@ -153,7 +155,7 @@ class LookaheadModel:
         return np.minimum(series.end, self.scale.horizon, dtype=float)
 
     def _within(self, series: SeriesSet, times: np.ndarray) -> np.ndarray:
-        """[series, times], none past its series' end or the horizon."""
+        """Clip `times` [series, times] to the end of each series and to the horizon."""
         if np.isnan(times).any():
             raise ValueError("a time is NaN")
         return np.clip(times, 0.0, self._ends(series)[:, None], dtype=float)
@@ -168,8 +170,10 @@ class LookaheadModel:
 
     def _checks(self, each: list[Observations], ends: np.ndarray) -> list[Trace]:
         waiting = make_rule(self.tables, preset(1.0), self.scale.horizon)
-        walks = self._walker.walks(waiting._replace(hop=np.zeros_like(waiting.hop)), each, ends)
-        return [(times.copy(), probability.copy()) for times, probability, _ in walks]
+        runs = self._runner.decide_each(
+            waiting._replace(hop=np.zeros_like(waiting.hop)), each, ends
+        )
+        return [(times.copy(), probability.copy()) for times, probability, _ in runs]
 
     def _sweep(
         self,
@@ -179,17 +183,17 @@ class LookaheadModel:
         ends: np.ndarray,
         rules: list[HaltingRule],
     ) -> Iterator[tuple[np.ndarray, ...]]:
-        """Each rule stops at the earlier of a check that all rules share and its own deadline."""
+        """Stop each rule at the earlier of a check that all rules share and its own deadline."""
         horizon, times = self.scale.horizon, paths.fraction  # here in the data's unit
-        worths = {}
-        for key, table in {id(rule.table.worth): rule.table for rule in rules}.items():
-            worths[key] = read(table, times / horizon, paths.probability)[1]
-            worths[key][paths.last] = -np.inf  # where a series ends, which is no choice of a rule's
+        break_evens = {}
+        for key, table in {id(rule.table.log_price): rule.table for rule in rules}.items():
+            break_evens[key] = read(table, times / horizon, paths.probability)[1]
+            break_evens[key][paths.last] = -np.inf  # a series that ends stops under any rule
         deadlines, which = np.unique([rule.deadline for rule in rules], return_inverse=True)
         dues = np.maximum(deadlines, first[:, None])
-        at_dues = self._walker.probabilities(each, np.minimum(dues, ends[:, None]))
+        at_dues = self._runner.probabilities(each, np.minimum(dues, ends[:, None]))
         for rule, column in zip(rules, which, strict=True):
-            stops = np.flatnonzero(worths[id(rule.table.worth)] <= rule.log_price)
+            stops = np.flatnonzero(break_evens[id(rule.table.log_price)] <= rule.log_price)
             check = stops[np.searchsorted(stops, paths.offsets[:-1])]
             due = dues[:, column] <= times[check]
             yield (

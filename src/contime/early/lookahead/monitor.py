@@ -1,4 +1,4 @@
-"""One series watched live."""
+"""Run lookahead on one live series, an observation at a time."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from contime.early.contract import Decision
-from contime.early.lookahead.batch import NO_OBSERVATIONS, Walker
+from contime.early.lookahead.batch import NO_OBSERVATIONS, SeriesRunner
 from contime.early.lookahead.features.summaries import NAMES
 from contime.early.lookahead.rule import HaltingRule
 from contime.early.lookahead.series_kernel import ASKED, DUE, HELD_AT, SeriesMemory
@@ -17,11 +17,11 @@ _SUM, _COUNT, _STRIDE = NAMES.index("held_sum"), NAMES.index("held_count"), len(
 
 
 class LookaheadMonitor:
-    """It only holds each value, and calls `walk` when the time has moved on."""
+    """Hold the values of the current time, and call `run_series` when the time moves on."""
 
-    def __init__(self, walker: Walker, rule: HaltingRule) -> None:
-        self._walker, self._rule, self._horizon = walker, rule, walker.scale.horizon
-        self._memory, self._checks, self._idle_until = walker.blank(), walker.checks(1), math.inf
+    def __init__(self, runner: SeriesRunner, rule: HaltingRule) -> None:
+        self._runner, self._rule, self._horizon = runner, rule, runner.scale.horizon
+        self._memory, self._checks, self._idle_until = runner.blank(), runner.checks(1), math.inf
         # One number is reached several times faster through these than through its array.
         self._clock: Any = self._memory.clock.data
         self._numbers: Any = self._memory.summaries["numbers"].reshape(-1).data
@@ -30,7 +30,7 @@ class LookaheadMonitor:
         if time <= self._idle_until:
             return None
         clock, checks = self._clock, self._checks
-        taken = self._walker.walk(self._rule, self._memory, NO_OBSERVATIONS, time, checks, True)
+        taken = self._runner.run(self._rule, self._memory, NO_OBSERVATIONS, time, checks, True)
         self._idle_until = min(clock[DUE], clock[HELD_AT])
         if taken and clock[ASKED] == math.inf:
             return Decision(checks.times.item(), checks.probability[0].copy(), True)
@@ -48,9 +48,9 @@ class LookaheadMonitor:
         return decision or Decision(end, self.probability(end), False)
 
     def probability(self, time: float) -> np.ndarray:
-        memory = _filled(self._walker.blank(), self._memory.arrays)
+        memory = _filled(self._runner.blank(), self._memory.arrays)
         self._checks.times[0] = min(time, self._horizon)
-        self._walker.look(memory, NO_OBSERVATIONS, self._checks)
+        self._runner.predict_at(memory, NO_OBSERVATIONS, self._checks)
         return self._checks.probability[0].copy()
 
     def state(self) -> np.ndarray:
@@ -60,7 +60,7 @@ class LookaheadMonitor:
         ends = np.cumsum([part.size for part in self._memory.arrays])
         if np.shape(state) != (ends[-1],) or np.isnan(state).any():
             raise InputError(MISFIT)
-        saved = _filled(self._walker.blank(), np.split(state, ends[:-1]))
+        saved = _filled(self._runner.blank(), np.split(state, ends[:-1]))
         if saved.tracks and saved.tracks.counts.min() < 0:  # `follow` indexes by them
             raise InputError(MISFIT)
         _filled(self._memory, saved.arrays)

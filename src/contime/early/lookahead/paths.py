@@ -1,4 +1,4 @@
-"""How each series' prediction moves along the timeline."""
+"""Store the predictions of many series along the timeline, end to end."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,10 @@ WHOLE = 0.95  # a series that lasts this much of the timeline was watched to its
 
 @dataclass(frozen=True)
 class Paths:
-    """Series `i` has the checks `offsets[i]:offsets[i + 1]`, at least one, the last at its end."""
+    """Each series' predictions at each of its checks.
+
+    Series `i` has the checks `offsets[i]:offsets[i + 1]`, at least one, the last at its end.
+    """
 
     offsets: np.ndarray  # [series + 1]
     fraction: np.ndarray  # [checks] of the timeline
@@ -18,14 +21,14 @@ class Paths:
 
     @classmethod
     def join(cls, paths: list[tuple[np.ndarray, np.ndarray]]) -> "Paths":
-        """From each series' fractions and probabilities."""
+        """Collect each series' fractions and probabilities."""
         fractions, probabilities = zip(*paths, strict=True)
         offsets = np.cumsum([0, *map(len, fractions)])
         return cls(offsets, np.concatenate(fractions), np.concatenate(probabilities))
 
     @classmethod
     def on_grid(cls, grid: np.ndarray, probability: np.ndarray, span: np.ndarray) -> "Paths":
-        """From any classifier's [series, grid, classes], each series cut at its `span`."""
+        """Take any classifier's [series, grid, classes], and cut each series at its `span`."""
         lengths = np.searchsorted(grid, span) + 1
         return cls.join(
             [

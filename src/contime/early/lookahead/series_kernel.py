@@ -1,4 +1,4 @@
-"""One series' way along the timeline. Training, batch and stream all run this one kernel.
+"""The compiled loop over one series, which training, batch and stream all share.
 
 The kernel checks no index. `each_series` checks the series that it is given, and `storage` a model.
 """
@@ -18,8 +18,8 @@ from contime.early.lookahead.features.summaries import (
 from contime.early.lookahead.rule import (
     STEPS,
     HaltingRule,
+    break_even_at,
     step_at,
-    worth_of_waiting,
 )
 
 REST = 1 / 256  # of the timeline, between checks at observations: bounds the work on dense data
@@ -50,7 +50,10 @@ class SeriesMemory(NamedTuple):
 
 
 class Checks(NamedTuple):
-    """A row for each check. Where an array has too few, its last row is written over."""
+    """Output buffers with a row for each check, which is one call of the classifier.
+
+    Where an array has too few rows, its last row is written over.
+    """
 
     times: np.ndarray
     inputs: np.ndarray  # [rows, inputs] float32
@@ -73,7 +76,7 @@ def _add_shapes(shapes: Shapes | None, memory: SeriesMemory, t: float, logits: n
 
 
 @kernel
-def walk(
+def run_series(
     scale: Scale,
     classifier: Classifier,
     rule: HaltingRule,
@@ -125,8 +128,7 @@ def walk(
             _add_shapes(classifier.shapes, memory, t, probability)
             softmax(probability)
             if ruled and (
-                due >= rule.deadline
-                or worth_of_waiting(rule.table, t, probability) <= rule.log_price
+                due >= rule.deadline or break_even_at(rule.table, t, probability) <= rule.log_price
             ):
                 clock[DUE] = clock[ASKED] = np.inf
                 return count

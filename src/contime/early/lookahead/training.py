@@ -1,4 +1,4 @@
-"""One fit: a classifier on all the series, and a halting rule on its held-out predictions."""
+"""Fit lookahead: a classifier on all series, and a halting rule on its held-out predictions."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from contime.data.series import SeriesSet
 from contime.early.contract import Progress, Task
 from contime.early.lookahead.classifier.blending import fit_classifiers
-from contime.early.lookahead.classifier.contributions import Typical
+from contime.early.lookahead.classifier.contributions import Background
 from contime.early.lookahead.classifier.prefixes import FOLDS, cut_folds, sample_prefixes
 from contime.early.lookahead.classifier.trees import silence
 from contime.early.lookahead.features.summaries import fit_scale
@@ -17,11 +17,11 @@ from contime.early.lookahead.paths import Paths
 from contime.threads import all_cores
 
 MOST_PATHS = 6000  # enough to place a mean halt within 0.005
-TYPICAL = 500  # prefixes from which explanations learn what is typical
+BACKGROUND = 500  # prefixes from which explanations learn what is typical
 
 
 def pool(task: Task) -> tuple[SeriesSet, np.ndarray, np.ndarray]:
-    """Series, labels and groups of both parts: cross-validation needs no validation set."""
+    """Join the training and validation series, labels and groups, for cross-validation."""
     series = SeriesSet.join([task.train, task.validation])
     return series, np.concatenate([task.train_labels, task.validation_labels]), _groups(task)
 
@@ -42,7 +42,7 @@ def _groups(task: Task) -> np.ndarray:
 
 
 def train(task: Task, progress: Progress) -> LookaheadModel:
-    """A model that waits for the whole series, with the operating points that it can take."""
+    """Fit a model that waits for the whole series, and can take other operating points."""
     rng = np.random.default_rng(task.seed)
     progress("summarising prefixes", 0.0)
     series, labels, groups = pool(task)
@@ -54,7 +54,7 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
 
     with all_cores(silence) as threads:
         *blind, final = (
-            LookaheadModel(scale, classifier, Typical.unknown(classifier))
+            LookaheadModel(scale, classifier, Background.unknown(classifier))
             for classifier in fit_classifiers(scale, series, rows, rng, threads, progress)
         )
     progress("learning when to stop", 0.85)
@@ -70,7 +70,9 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
     progress("learning when to stop", 1.0)
     return replace(
         final,
-        typical=Typical.of(final.classifier, rows.inputs[rng.choice(len(rows.inputs), TYPICAL)]),
+        background=Background.of(
+            final.classifier, rows.inputs[rng.choice(len(rows.inputs), BACKGROUND)]
+        ),
         tables=frontier.tables,
         frontier=frontier,
         blind=tuple(zip(held, blind, strict=True)),

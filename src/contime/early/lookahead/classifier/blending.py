@@ -1,4 +1,4 @@
-"""Fitting the classifier's parts, and letting held-out scores decide how much each counts."""
+"""Fit the trees, the linear model and the convolutions, and weigh them by held-out scores."""
 
 from concurrent.futures import Executor
 
@@ -15,7 +15,7 @@ from contime.early.lookahead.features.readout import Readouts, fit_shapes
 from contime.early.lookahead.features.summaries import Scale
 
 # The series on which shapes are tried, and the most that they learn from: the work is cubic.
-TRIAL, MOST_SHAPED = 400, 1500
+PILOT, MOST_SHAPED = 400, 1500
 CLEARLY = 2.0  # standard errors
 WORTHWHILE = 0.02  # of the log loss
 
@@ -28,7 +28,7 @@ def fit_classifiers(
     threads: Executor,
     progress: Progress,
 ) -> list[Classifier]:
-    """A classifier blind to each fold, and then one that has seen all."""
+    """Fit a classifier without each fold, and then one on all series."""
     order, seed = rng.permutation(len(series)), int(rng.integers(2**31))
 
     def shapes_on(count: int) -> tuple[np.ndarray, Readouts | None]:
@@ -38,11 +38,11 @@ def fit_classifiers(
 
     progress("trying shapes", 0.05)
     binned, linear = threads.submit(bin_rows, rows), threads.submit(fit_linear, rows)
-    used, shaped = shapes_on(TRIAL)
+    used, shaped = shapes_on(PILOT)
     linears, linear_scores = linear.result()
 
     def loss(*kinds: np.ndarray) -> np.ndarray:
-        """[series] in the trial."""
+        """[series] in the pilot."""
         return calibrate(rows.take(used), np.stack(kinds)).loss.reshape(-1, rows.per_series).sum(1)
 
     def report(done: float) -> None:
@@ -58,7 +58,7 @@ def fit_classifiers(
             break
     if shaped and not _clearly_lower(loss(scores[used], shaped.scores), alone):
         shaped = None
-    if shaped and len(series) > TRIAL:
+    if shaped and len(series) > PILOT:
         used, shaped = shapes_on(MOST_SHAPED)
     if shaped:
         rows, kinds = rows.take(used), np.stack([scores[used], shaped.scores])

@@ -22,7 +22,7 @@ class Calibration(NamedTuple):
 
 
 def calibrate(rows: PrefixRows, scores: np.ndarray, near: np.ndarray | None = None) -> Calibration:
-    """What minimises the log loss of held-out `scores` [kinds, rows, outputs].
+    """Fit the calibration with the least log loss on held-out `scores` [kinds, rows, outputs].
 
     The search starts at the `knots` of `near`, which only saves time.
     """

@@ -28,7 +28,7 @@ class Classifier(NamedTuple):
 
 
 def no_classifier(outputs: int = 1) -> Classifier:
-    """One whose scores are 0, and whose calibration would leave any score as it is."""
+    """Make a classifier whose scores are 0, and whose calibration changes no score."""
     return Classifier(
         np.zeros((0, SPLITS), np.uint32),
         np.zeros((0, SPLITS), np.float32),
@@ -42,7 +42,7 @@ def no_classifier(outputs: int = 1) -> Classifier:
 
 
 def knot_weights(t: Any) -> tuple[Any, Any, Any]:
-    """Of the three knots of a quadratic Bézier curve, at a fraction of the timeline or at many."""
+    """Weigh the three knots of a quadratic Bézier curve, at fractions `t` of the timeline."""
     return (1 - t) * (1 - t), 2 * t * (1 - t), t * t
 
 
@@ -59,7 +59,7 @@ def _curve(knots: np.ndarray, column: int | np.int64, t: float) -> float:
 def classify(classifier: Classifier, inputs: np.ndarray, logits: np.ndarray) -> None:
     """Fill `logits` [classes] with the calibrated scores of trees + linear."""
     split, threshold, leaf, bounds, weight, change, bias, calibration, _ = classifier
-    outputs, t = len(bias), inputs[0]
+    outputs, t = len(bias), smaller(inputs[0], np.float32(1))  # a rolling risk's time goes on
     scores = logits[len(logits) - outputs :]
     logits[0] = 0.0
     for k in range(outputs):

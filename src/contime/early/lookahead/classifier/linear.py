@@ -17,7 +17,7 @@ FAINT = 0.03  # standard deviations between classes: the least relevance that a 
 
 
 class Ridge(NamedTuple):
-    """The next four fields of `Classifier`."""
+    """A fitted linear model: the fields of `Classifier` from `bounds` to `bias`."""
 
     bounds: np.ndarray
     weight: np.ndarray
@@ -26,7 +26,7 @@ class Ridge(NamedTuple):
 
 
 def fit_linear(rows: PrefixRows) -> tuple[list[Ridge], np.ndarray]:
-    """A model without each fold, then one on all rows; and held-out scores [rows, outputs]."""
+    """Fit a model without each fold, then one on all rows; give held-out scores too."""
     inputs, t = rows.inputs[:, :MOST_INPUTS], rows.inputs[:, :1]
     sample = inputs[:: max(1, len(inputs) // 4000) | 1]
     bounds = np.quantile(sample, [0.005, 0.995], axis=0).astype(np.float32)

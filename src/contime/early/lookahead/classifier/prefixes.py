@@ -19,6 +19,8 @@ BEFORE, AFTER, REACH = 0.02, 0.06, 0.1
 
 @dataclass(frozen=True)
 class PrefixRows:
+    """The training table, with one row for each sampled prefix of a series."""
+
     inputs: np.ndarray  # [rows, inputs] float32; column 0 is the fraction of the timeline
     times: np.ndarray  # [rows] in the data's unit
     labels: np.ndarray  # [rows]
@@ -29,11 +31,11 @@ class PrefixRows:
     folds: int
 
     def of(self, series: np.ndarray) -> np.ndarray:
-        """The rows of those series."""
+        """Find the rows of those series."""
         return (series[:, None] * self.per_series + np.arange(self.per_series)).ravel()
 
     def take(self, rows: np.ndarray) -> "PrefixRows":
-        """Those rows, with no input but the time."""
+        """Keep those rows, with no input but the time."""
         kept = {name: getattr(self, name)[rows] for name in ("times", "labels", "weight", "fold")}
         return replace(self, inputs=self.inputs[rows, :1], **kept)
 
@@ -63,7 +65,7 @@ def class_prior(labels: np.ndarray, classes: int) -> np.ndarray:
 
 
 def cut_folds(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """[series] folds: each class's groups, in the order given, cut into FOLDS runs.
+    """Assign [series] folds, by cutting each class's groups, in their order, into FOLDS runs.
 
     Runs rather than a shuffle, because neighbours in a file are often neighbours in time.
     scikit-learn's splitters would refuse a class with fewer members than folds.
@@ -81,7 +83,7 @@ def cut_folds(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
 def prefix_times(
     series: SeriesSet, horizon: float, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """[series, count] rising times, of the kinds at which checks happen, and their weights.
+    """Draw [series, count] rising times, like those at which checks happen, and their weights.
 
     The expected weight at a time depends on nothing that follows it. A live system cannot know that
     a series is about to end, so the end must be no likelier a prefix than any other time.

@@ -25,7 +25,7 @@ ELABORATE = 0.6  # a split on a summary that is not plain counts this much of it
 
 
 class Forest(NamedTuple):
-    """The first three fields of `Classifier`."""
+    """Fitted trees as arrays: the first three fields of `Classifier`."""
 
     split: np.ndarray
     threshold: np.ndarray
@@ -68,12 +68,12 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
 
 
 def silence() -> None:
-    """LightGBM keeps a log level for each thread, and sets it as it reads parameters there."""
+    """Silence LightGBM on this thread. It sets its log level as it reads parameters there."""
     lightgbm.Dataset(np.zeros((1, 1)), params=_BINNING).construct()
 
 
 def flatten(booster: lightgbm.Booster, rounds: int) -> Forest:
-    """Pad each tree to full depth, so that evaluating it takes no branch."""
+    """Copy trees into arrays, padded to full depth so that evaluating one takes no branch."""
     text = booster.model_to_string(rounds)  # several times faster than `dump_model`
 
     def field(name: str) -> np.ndarray:
@@ -117,7 +117,7 @@ def fit_trees(
     threads: Executor,
     progress: Callable[[float], None],
 ) -> tuple[list[Forest], np.ndarray]:
-    """Trees without each fold, then trees on all rows; and held-out scores [rows, outputs]."""
+    """Fit trees without each fold, then on all rows; give held-out scores [rows, outputs] too."""
     most = min(most, max(MOST_TREES // rows.outputs, 40))
     rate = min(RATE * (MOST_ROUNDS / most), FASTEST)
     held = [rows.fold == fold for fold in range(rows.folds)]

@@ -1,4 +1,4 @@
-"""Where along a prefix its values lie and move: plain measures of its halves, quarters and eighths.
+"""Interval features: statistics of the halves, quarters and eighths of a prefix.
 
 Each measure is cut into a few bins at its training quantiles, and each bin has a score.
 """
@@ -15,15 +15,15 @@ EDGES = 1024  # shared out among all tracks' measures
 
 
 @inner
-def measure(history: np.ndarray, ticks: int, measures: np.ndarray) -> None:
-    """Fill `measures` [tracks · MEASURES] from the first `ticks` of a `Tracks.history`."""
+def measure(history: np.ndarray, points: int, measures: np.ndarray) -> None:
+    """Fill `measures` [tracks · MEASURES] from the first `points` of a `Tracks.history`."""
     padding, at = history.shape[1] // 2, 0
     for track in range(len(history)):
         values, parts = history[track, padding:], 1
         for interval in range(1, INTERVALS + 1):  # in heap order
             parts = interval if interval == 2 * parts else parts
-            start = (interval - parts) * ticks // parts
-            stop = larger(start + 1, (interval - parts + 1) * ticks // parts)
+            start = (interval - parts) * points // parts
+            stop = larger(start + 1, (interval - parts + 1) * points // parts)
             for lagged in range(2):
                 _describe(values, start, stop, lagged, measures[at:])
                 at += 4
@@ -33,8 +33,8 @@ def measure(history: np.ndarray, ticks: int, measures: np.ndarray) -> None:
 def _describe(values: np.ndarray, start: int, stop: int, lagged: int, out: np.ndarray) -> None:
     first = lowest = highest = values[start] - lagged * values[larger(start - 1, 0)]
     total = squares = 0.0  # about the first, so that equal values have no deviation at all
-    for tick in range(start + 1, stop):
-        x = values[np.uint64(tick)] - lagged * values[np.uint64(tick - 1)]
+    for point in range(start + 1, stop):
+        x = values[np.uint64(point)] - lagged * values[np.uint64(point - 1)]
         total += x - first
         squares += (x - first) * (x - first)
         lowest, highest = smaller(lowest, x), larger(highest, x)
@@ -43,8 +43,8 @@ def _describe(values: np.ndarray, start: int, stop: int, lagged: int, out: np.nd
     out[2], out[3] = lowest, highest
 
 
-def place_edges(measures: np.ndarray) -> np.ndarray:
-    """[measures, edges] from the training series' [series, measures]: each between two of them."""
+def quantile_edges(measures: np.ndarray) -> np.ndarray:
+    """Choose bin edges [measures, edges] between the training values [series, measures]."""
     count = measures.shape[1]
     each = max(1, EDGES // count)
     # Measures of nested intervals are alike, so each starts its even quantiles at another place.

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import linalg
 
 from contime.data.series import SeriesSet
-from contime.early.lookahead.batch import Walker, each_series
+from contime.early.lookahead.batch import SeriesRunner, each_series
 from contime.early.lookahead.classifier.ensemble import no_classifier
 from contime.early.lookahead.classifier.prefixes import PrefixRows
-from contime.early.lookahead.features.intervals import MEASURES, bin_scores, place_edges
+from contime.early.lookahead.features.intervals import MEASURES, bin_scores, quantile_edges
 from contime.early.lookahead.features.shapes import (
     CLOSED,
     SLACK,
@@ -24,7 +24,7 @@ from contime.early.lookahead.features.summaries import Scale
 
 BANKS, MOST_TRACKS = 16, 32  # with more tracks than banks, each has one
 LEAST_VALUES = 8  # that a variable has in the mean series, if it is to have a shape
-MOST_TICKS = 512
+MOST_POINTS = 512
 STAGES, CROWDING = 32, 1.7  # stage i is at (i / STAGES)^CROWDING: waiting is dearest early on
 QUEUED = 8  # stages whose features are held at a time
 LEAST_SERIES = 8  # that reach a stage
@@ -44,13 +44,13 @@ def fit_shapes(
     rng: np.random.Generator,
     threads: Executor,
 ) -> Readouts | None:
-    """`rows` are the prefixes of `series`. None if no variable is observed often enough."""
-    bare = _ticks(scale, series)
+    """Fit the convolutions to `series`, whose prefixes are `rows`; None if all are sparse."""
+    bare = _grid(scale, series)
     if bare is None:
         return None
     ends = np.minimum(series.end, scale.horizon)
-    walker = Walker(scale, no_classifier()._replace(shapes=bare))
-    tracks = [memory.tracks for memory in walker.memories_at(each_series(scale, series), ends)]
+    runner = SeriesRunner(scale, no_classifier()._replace(shapes=bare))
+    tracks = [memory.tracks for memory in runner.memories_at(each_series(scale, series), ends)]
     history = np.array([own.history for own in tracks])
     closed = np.array([own.counts[CLOSED] for own in tracks])
     stages = 1 + np.unique(np.rint(np.linspace(0, 1, STAGES) ** CROWDING * (bare.stages[0] - 1)))
@@ -65,7 +65,7 @@ def fit_shapes(
     measures = np.empty((len(series), len(shapes.tracked) * MEASURES), np.float32)
     targets, fold = rows.targets[:: rows.per_series], rows.fold[:: rows.per_series]
     # A stage learns from the series that are still observed then, as it will meet no other.
-    running, jobs = [np.flatnonzero(closed >= ticks) for ticks in stages], []
+    running, jobs = [np.flatnonzero(closed >= points) for points in stages], []
     for stage, own in enumerate(running):
         pass_stage(shapes, stage, own, history, pooled, measures)
         seen = pooled[own], measures[own], targets[own], fold[own]
@@ -85,8 +85,8 @@ def fit_shapes(
     )
 
 
-def _ticks(scale: Scale, series: SeriesSet) -> Shapes | None:
-    """Shapes with no kernel yet: the variables to track, and a tick to suit their usual gap."""
+def _grid(scale: Scale, series: SeriesSet) -> Shapes | None:
+    """Choose the variables to track and a grid step to suit their usual gap, with no kernel yet."""
     inside = series.time <= scale.horizon
     counts = np.bincount(series.variable[inside], minlength=len(scale.centre))
     tracked = np.argsort(-counts, kind="stable")[:MOST_TRACKS]
@@ -96,13 +96,13 @@ def _ticks(scale: Scale, series: SeriesSet) -> Shapes | None:
     if not (gaps > 0).any():
         return None
     gap = np.median(gaps[gaps > 0])
-    tick = float(gap * np.ceil(scale.horizon / gap / MOST_TICKS))
+    grid_step = float(gap * np.ceil(scale.horizon / gap / MOST_POINTS))
     return Shapes(
-        tick,
+        grid_step,
         tracked,
         dilation=np.zeros(0, np.int64),
         taps=np.zeros((0, TAPS + 1, WIDTH), np.float32),
-        stages=np.array([int(scale.horizon / tick + SLACK) + 1]),
+        stages=np.array([int(scale.horizon / grid_step + SLACK) + 1]),
         readout=np.zeros((0, 1, 0), np.float32),
         middle=np.zeros((0, 0), np.float32),
         intercept=np.zeros((0, 1)),
@@ -115,16 +115,16 @@ def _ticks(scale: Scale, series: SeriesSet) -> Shapes | None:
 def _draw(
     shapes: Shapes, history: np.ndarray, closed: np.ndarray, rng: np.random.Generator
 ) -> Shapes:
-    """Random kernels that sum to 0. Each is biased to be just off 0 at a random tick and series."""
-    tracks, ticks = len(shapes.tracked), shapes.stages[-1]
-    banks, widest = max(BANKS, tracks), ticks // (TAPS - 1)
+    """Draw kernels that sum to 0. Each is biased to be just off 0 at a random point and series."""
+    tracks, points = len(shapes.tracked), shapes.stages[-1]
+    banks, widest = max(BANKS, tracks), points // (TAPS - 1)
     bank = np.arange(banks)[:, None, None]
     dilation = (widest + 1) ** ((bank // tracks + 0.5) * tracks / banks)
     dilation = np.minimum(dilation, widest).astype(np.int64)
     taps = rng.normal(size=(banks, TAPS, WIDTH))
     taps -= taps.mean(axis=1, keepdims=True)
     series = rng.choice(len(history), (banks, 1, WIDTH), p=closed / closed.sum())
-    at = ticks + rng.integers(closed[series]) - np.arange(TAPS)[::-1, None] * dilation
+    at = points + rng.integers(closed[series]) - np.arange(TAPS)[::-1, None] * dilation
     response = (taps * history[series, bank % tracks, at]).sum(axis=1, keepdims=True)
     taps = np.concatenate([taps, -response - 1e-3], axis=1, dtype=np.float32)
     return shapes._replace(dilation=dilation.ravel(), taps=taps)
@@ -133,8 +133,8 @@ def _draw(
 def _fit_stage(
     pooled: np.ndarray, measures: np.ndarray, targets: np.ndarray, fold: np.ndarray, folds: int
 ) -> tuple[list[dict[str, np.ndarray]], np.ndarray]:
-    """This stage's part of each field of `Shapes`, in each model; and held-out scores."""
-    edges, count = place_edges(measures), len(pooled)
+    """Fit this stage's part of each field of `Shapes`, in each model; give held-out scores."""
+    edges, count = quantile_edges(measures), len(pooled)
     above = (measures[:, :, None] > edges).reshape(count, -1)
     features = np.concatenate([pooled.reshape(count, -1), above], axis=1)
     middle = features.mean(axis=0)
@@ -160,7 +160,7 @@ def _fit_stage(
 def _ridge(
     features: np.ndarray, targets: np.ndarray, fold: np.ndarray, folds: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Weights and intercepts without each fold, then with all; and held-out scores.
+    """Fit ridge regressions without each fold, then with all; give held-out scores too.
 
     The features are centred. With G the inverse of the penalised Gram matrix and a = G y, leaving
     out the rows B gives them the residuals G[B, B]⁻¹ a[B], so one factoring serves every fold
@@ -193,5 +193,5 @@ def _passed(shapes: Shapes, series: SeriesSet, times: np.ndarray) -> np.ndarray:
     closed = np.empty(times.shape)
     for i, own in enumerate(np.split(series.time, series.offsets[1:-1])):
         latest = np.append(-np.inf, own)[own.searchsorted(times[i], "right")]
-        closed[i] = latest / shapes.tick + SLACK + 1
+        closed[i] = latest / shapes.grid_step + SLACK + 1
     return shapes.stages.searchsorted(closed, "right")

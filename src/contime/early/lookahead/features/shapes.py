@@ -1,4 +1,4 @@
-"""The shape of a series: causal, dilated convolutions over its values at even ticks.
+"""Random causal, dilated convolutions, as in ROCKET, over a series resampled on an even grid.
 
 Each kernel keeps the count of its positive responses and its highest response. At each of a few
 stages, a linear model of its own turns these and the prefix's `intervals` into scores, which stand
@@ -14,17 +14,19 @@ from contime.early.lookahead.compiled import inner, kernel, larger, relaxed, sma
 from contime.early.lookahead.features.intervals import measure
 
 TAPS, WIDTH = 9, 64  # of a kernel; kernels in a bank, which share a variable and a dilation
-SLACK = 1e-3  # of a tick: an observation this early is on time
+SLACK = 1e-3  # of a grid step: an observation this early is on time
 
 to_fixed_tuple: Any = ndarray.to_fixed_tuple  # keeps a window in registers, across a bank
 
 
 class Shapes(NamedTuple):
-    tick: float  # in the data's unit
+    """The fitted convolutions, and the linear model that scores them at each stage."""
+
+    grid_step: float  # in the data's unit
     tracked: np.ndarray  # [tracks] int64, the variables
-    dilation: np.ndarray  # [banks] int64, in ticks; bank b reads track b % tracks
+    dilation: np.ndarray  # [banks] int64, in grid steps; bank b reads track b % tracks
     taps: np.ndarray  # [banks, TAPS + 1, WIDTH] float32, oldest first, and then the bias
-    stages: np.ndarray  # [stages] int64, the number of ticks that each needs
+    stages: np.ndarray  # [stages] int64, the number of points that each needs
     readout: np.ndarray  # [stages, outputs, banks · 2 · WIDTH] float32
     middle: np.ndarray  # [stages, banks · 2 · WIDTH] float32, the features' training means
     intercept: np.ndarray  # [stages, outputs]
@@ -34,11 +36,11 @@ class Shapes(NamedTuple):
 
 
 class Tracks(NamedTuple):
-    """What is kept of one series for its shapes."""
+    """One series' resampled values and pooled responses. A track is one resampled variable."""
 
-    counts: np.ndarray  # int64: ticks closed, stages passed, and times pending
-    pending: np.ndarray  # [tracks] the sum of the values since the last tick
-    history: np.ndarray  # [tracks, 2 · ticks] float32; the first half is padding
+    counts: np.ndarray  # int64: points closed, stages passed, and times pending
+    pending: np.ndarray  # [tracks] the sum of the values since the last point
+    history: np.ndarray  # [tracks, 2 · points] float32; the first half is padding
     pooled: np.ndarray  # [banks, 2, WIDTH] float32
     scores: np.ndarray  # [classes] of the latest stage
     measures: np.ndarray  # [measures] float32, likewise
@@ -64,13 +66,13 @@ CLOSED, PASSED, PENDING = range(3)
 def _convolve(
     shapes: Shapes, history: np.ndarray, start: int, stop: int, pooled: np.ndarray
 ) -> None:
-    """Add the responses at ticks `start:stop` to `pooled`."""
+    """Add the responses at points `start:stop` to `pooled`."""
     padding = history.shape[1] // 2
     for bank in range(len(shapes.taps)):
         track, taps, step = history[bank % len(history)], shapes.taps[bank], shapes.dilation[bank]
         positive, highest = pooled[bank, 0], pooled[bank, 1]
-        for tick in range(padding + start, padding + stop):
-            values = to_fixed_tuple(track[tick - (TAPS - 1) * step :: step], TAPS)
+        for point in range(padding + start, padding + stop):
+            values = to_fixed_tuple(track[point - (TAPS - 1) * step :: step], TAPS)
             for k in range(WIDTH):
                 response = taps[TAPS, k]
                 for tap in range(TAPS):
@@ -83,10 +85,10 @@ def _convolve(
 def _pass_stage(
     shapes: Shapes, stage: int, history: np.ndarray, pooled: np.ndarray, measures: np.ndarray
 ) -> None:
-    ticks = shapes.stages[stage]
-    _convolve(shapes, history, shapes.stages[stage - 1] if stage else 0, ticks, pooled)
+    points = shapes.stages[stage]
+    _convolve(shapes, history, shapes.stages[stage - 1] if stage else 0, points, pooled)
     if len(measures):
-        measure(history, ticks, measures)
+        measure(history, points, measures)
 
 
 @kernel
@@ -98,7 +100,7 @@ def pass_stage(
     pooled: np.ndarray,
     measures: np.ndarray,
 ) -> None:
-    """For training: those `series` of the arrays, each of which stacks one field of `Tracks`."""
+    """Advance those `series` by one stage. Each array stacks one field of `Tracks`."""
     for i in series:
         _pass_stage(shapes, stage, history[i], pooled[i], measures[i])
 
@@ -123,23 +125,24 @@ def _read_out(shapes: Shapes, stage: int, tracks: Tracks) -> None:
 
 @inner
 def follow(shapes: Shapes, tracks: Tracks, time: float, state: Any) -> None:
-    """Take the last value of each variable's `state` at `time`, and close the ticks up to then.
+    """Extend the grid to `time` with each variable's last value, and pass the stages reached.
 
-    Only observations close ticks, so the line back to the previous tick is already known.
+    The convolutions advance only when a new observation arrives, so both ends of the line that
+    is interpolated are already known.
     """
     counts, pending, history = tracks.counts, tracks.pending, tracks.history
-    ticks, closed = history.shape[1] // 2, counts[CLOSED]
+    points, closed = history.shape[1] // 2, counts[CLOSED]
     counts[PENDING] += 1
     for track in range(len(pending)):
         pending[track] += state[shapes.tracked[track]].last
-    reached = smaller(np.int64(time / shapes.tick + SLACK) + 1, ticks)
+    reached = smaller(np.int64(time / shapes.grid_step + SLACK) + 1, points)
     if reached <= closed:
         return
     for track in range(len(pending)):
-        before, now = history[track, ticks + closed - 1], pending[track] / counts[PENDING]
-        for tick in range(closed, reached):
-            history[track, ticks + tick] = now + (before - now) * (
-                (reached - 1 - tick) / (reached - closed)
+        before, now = history[track, points + closed - 1], pending[track] / counts[PENDING]
+        for point in range(closed, reached):
+            history[track, points + point] = now + (before - now) * (
+                (reached - 1 - point) / (reached - closed)
             )
         pending[track] = 0
     counts[CLOSED], counts[PENDING] = reached, 0

@@ -1,4 +1,4 @@
-"""Causal summaries of a series, updated one observation at a time: the classifier's inputs."""
+"""Running summaries of each variable, updated one observation at a time."""
 
 import math
 from typing import Any, NamedTuple
@@ -24,11 +24,13 @@ _FOR_UPDATES = (
 NAMES = f"{_PLAIN} {_ELABORATE} {_FOR_UPDATES}".split()
 PLAIN, SUMMARIES = NAMES.index("drift"), NAMES.index("seen")
 # One variable's state. `numbers` lies over the named fields.
-_FIELDS: Any = {name: (np.float64, 8 * place) for place, name in enumerate(NAMES)}
+_FIELDS: Any = {name: (np.float64, 8 * index) for index, name in enumerate(NAMES)}
 STATE = np.dtype(_FIELDS | {"numbers": ((np.float64, len(NAMES)), 0)})
 
 
 class Scale(NamedTuple):
+    """How times and values are standardised before they are summarised."""
+
     horizon: float
     centre: np.ndarray  # [variables]
     width: np.ndarray  # [variables]
@@ -36,7 +38,7 @@ class Scale(NamedTuple):
 
 
 def fit_scale(series: SeriesSet, horizon: float) -> Scale:
-    """Each variable's median, and a width that is 1 for a standard normal."""
+    """Find each variable's median, and a width that is 1 for a standard normal."""
     centre, width = np.zeros(len(series.variables)), np.ones(len(series.variables))
     inside = series.time <= horizon
     variable, value = series.variable[inside], series.value[inside]
