@@ -5,6 +5,11 @@ splits: 5              # 90/10 splits with disjoint test sets
 device: auto           # auto | cpu | cuda
 bootstrap: 1000        # resamples behind each interval
 together: {}           # jobs of seconds that share a process, as in workflow/quick.yaml
+metrics: []            # your own, from metrics/: see docs/extending.md
+
+leaderboard:           # see docs/leaderboard.md
+  reference: preset    # each lead is over this METHOD, or METHOD/VARIANT
+  prices: [0.02, 0.1, 0.5]   # the cost is error + price × halt time
 
 # Both halves take rules. A rule applies to the models that match all of its `datasets`, `methods`
 # and `variants` (patterns) and `stand_in`, and later rules win.

@@ -2,7 +2,7 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: The top level of config.yaml. `early` and `node` have schemas of their own.
 type: object
 additionalProperties: false
-required: [protocol, seed, splits, device, bootstrap, data, early, node]
+required: [protocol, seed, splits, device, bootstrap, metrics, leaderboard, data, early, node]
 properties:
   together:
     type: object
@@ -13,6 +13,14 @@ properties:
   splits: {type: integer, minimum: 1, maximum: 10}
   device: {enum: [auto, cpu, cuda]}
   bootstrap: {type: integer, minimum: 10, maximum: 100000}
+  metrics: {type: array, uniqueItems: true, items: {type: string}}
+  leaderboard:
+    type: object
+    additionalProperties: false
+    required: [reference, prices]
+    properties:
+      reference: {type: string, minLength: 1}
+      prices: {type: array, uniqueItems: true, items: {type: number, minimum: 0}}
   download_mb: {type: [number, "null"], minimum: 0}
   data:
     type: object

@@ -38,6 +38,7 @@ class Run:
     failure: str | None = None  # the cause, if training diverged
     commit: str = ""
     code_hash: str = ""
+    replicate: int = 0  # which of a sweep's seeds it has: the column `seed` of its rows
 
 
 @dataclass(frozen=True)

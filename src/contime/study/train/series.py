@@ -56,7 +56,7 @@ class SeriesSplit:
     def rows(self, run: Run, units: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
         return pd.DataFrame(
             {name: getattr(run, name) for name in ("dataset", "method", "variant", "split")}
-            | {"knob": float(run.params.get("knob", np.nan))}
+            | {"seed": run.replicate, "knob": float(run.params.get("knob", np.nan))}
             | {name: column.array for name, column in units.items()}
             | {"halt_time": decisions.halt_time / self.task.horizon}
             | {f"p_{c}": column for c, column in enumerate(decisions.probability.T)}
