@@ -19,6 +19,7 @@ data:
   set_b: true          # also test PhysioNet's models on set B, on which nothing is trained or chosen
   own: {}              # your own series or notes: see docs/own-data.md
   # extrasensory: DIR  # a folder with all 60 users, in place of the study's 37
+  # ucr: DIR           # the unpacked UCR archive, in place of the mirror's 20 sets
 
 early:                 # Stop&Hop; your own series are added to these data sets
   datasets: [uniform, early, late, bimodal, physionet, walking, running,

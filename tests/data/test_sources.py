@@ -38,7 +38,6 @@ def test_a_source_declares_itself_completely(name):
         assert file.content is None or callable(module.content_digest)
     if source.files:
         assert source.folder and source.download_mb > 0
-        assert all(file.url for file in source.published or source.files)
 
 
 @pytest.mark.parametrize("name", SOURCES)

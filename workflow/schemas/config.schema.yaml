@@ -29,6 +29,7 @@ properties:
     properties:
       mimic: {type: [string, "null"], minLength: 1}
       extrasensory: {type: [string, "null"], minLength: 1}
+      ucr: {type: [string, "null"], minLength: 1}
       set_b: {type: boolean}
       own:
         type: object
