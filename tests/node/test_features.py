@@ -11,7 +11,7 @@ from contime.node.features import Tfidf
 from contime.node.settings import Settings
 from contime.node.text.clinical_features import ClinicalFeatures, parse
 from contime.node.text.quantities import ramps
-from contime.node.text.words import runs, words
+from contime.node.text.words import ngrams_of, words
 
 
 def filler(rows, seed=0):
@@ -21,7 +21,7 @@ def filler(rows, seed=0):
 
 def test_tfidf_is_scikit_learns():
     reference = TfidfVectorizer(
-        analyzer=lambda note: runs(words(note), 2),
+        analyzer=lambda note: ngrams_of(words(note), 2),
         sublinear_tf=True,
         max_features=50,
         dtype=np.float32,
@@ -120,3 +120,58 @@ def test_a_model_file_keeps_nothing_that_few_patients_wrote(method, tmp_path):
     content = (tmp_path / "model").read_bytes()
     assert b"common" in content
     assert not [part for part in (b"quix", b"5550199", b"zwyv", b"umpo") if part in content]
+
+
+def visits(identity):
+    """Ten visits of one patient, which open with `identity`, among those of 190 others."""
+    notes = [f"{note} {'sepsis' if i % 4 == 0 else 'rash'}" for i, note in enumerate(filler(190))]
+    own = [f"{identity.format(i)} {note}" for i, note in enumerate(filler(10, seed=1))]
+    return [*notes, *own], [i % 4 == 0 for i in range(190)] + [True] * 10
+
+
+@pytest.mark.parametrize("method", ["logistic-regression", "lstm"])
+def test_notes_that_share_a_record_number_are_one_patients(tmp_path, method):
+    notes, labels = visits("order 7000{} for Zebedee Quillfeather, MRN A4471923:")
+    notes = [f"Tel 5550100. {note}" for note in notes]  # the hospital's number joins no notes
+    quick = {"epochs": 1} if method == "lstm" else {}
+    TextClassifier(method, quick, {}, holdout=0).fit(notes, labels).save(tmp_path / "model")
+    stored = (tmp_path / "model").read_bytes()
+    assert b"sepsis" in stored
+    assert not any(part in stored for part in (b"zebe", b"quill", b"44719", b"5550100"))
+
+
+def test_a_page_is_given_no_name_that_its_own_notes_lack():
+    notes, labels = visits("Quillfeather.")
+    unnamed = TextClassifier(holdout=0).fit(notes, labels).predictor
+    assert "quillfeather" in str(unnamed.top_phrases)  # nothing tells whose notes those are
+    shown = str(unnamed.top_phrases_for(notes[:20]))
+    assert "sepsis" in shown and "quill" not in shown
+    named = TextClassifier(holdout=0).fit(notes, labels, [*range(190), *[190] * 10]).predictor
+    assert "sepsis" in str(named.top_phrases_for([])) and "quill" not in str(named.top_phrases)
+
+
+@pytest.mark.parametrize(
+    ("form", "name"),
+    [
+        ("{} YOM.", "a higher number before 'yom'"),
+        ("HR {}.", "a higher number after 'hr'"),
+        ("hr{}.", "a higher number after 'hr'"),
+        ("aged {} years.", "a higher number after 'aged'"),
+    ],
+)
+def test_a_quantity_is_named_in_words(form, name):
+    values = np.random.default_rng(0).integers(20, 100, 300)
+    notes = [f"{form.format(v)} {note}" for v, note in zip(values, filler(300), strict=True)]
+    predictor = TextClassifier(holdout=0).fit(notes, values > 75).predictor
+    assert predictor.top_phrases_for(notes[:5])[1][0][0] == name
+
+
+def test_the_lstm_reads_a_whole_note_and_a_long_one_pads_no_other():
+    labels = np.arange(60) % 2
+    endings = np.where(labels, "shock", "cold")
+    notes = [f"{note} " * 25 + end for note, end in zip(filler(60), endings, strict=True)]
+    fitted = TextClassifier("lstm", {"epochs": 12, "batch": 16}, {}, holdout=0).fit(notes, labels)
+    assert fitted.score(notes, labels) == 1
+    mixed = ["aaa " * 2000, *notes]
+    assert fitted.model_.features.transform(mixed).nnz == 2001 + 60 * 152
+    assert fitted.predict_proba(mixed)[1:] == pytest.approx(fitted.predict_proba(notes), abs=1e-5)

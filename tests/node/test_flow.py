@@ -8,7 +8,7 @@ import torch
 from sklearn.datasets import load_digits, make_moons
 
 from contime.node.contract import Examples
-from contime.node.ode.flow import LADDER, refine
+from contime.node.ode.flow import SOLVERS_BY_COST, refine
 from contime.node.ode.solver import Solver
 from contime.node.ode.trajectories import trajectories, velocity
 from contime.node.training.tuning import fit
@@ -55,11 +55,11 @@ def test_refining_stops_at_the_first_solver_that_agrees(paper_model):
         paper_model.features.transform(DIGITS[2].inputs),
     )
     network.solver = Solver()
-    exact, network.solver = network.probability(x), LADDER[0]
+    exact, network.solver = network.probability(x), SOLVERS_BY_COST[0]
     assert refine(network, x, 0.01) <= 0.01
-    rung = LADDER.index(network.solver)
+    rung = SOLVERS_BY_COST.index(network.solver)
     assert rung > 0
-    network.solver = LADDER[rung - 1]
+    network.solver = SOLVERS_BY_COST[rung - 1]
     assert np.abs(network.probability(x) - exact).max() > 0.01
     refine(network, x, 1e-12)
     assert network.solver.method == "dopri5"
@@ -92,8 +92,10 @@ def test_latent_ode_without_flow_is_logistic_regression(data):
 
 def test_training_that_does_harm_leaves_the_linear_start():
     fitted = trained("latent-ode", DIGITS, lr=3.0, epochs=1, solver="euler")
-    facts = fitted.trials[0].facts
-    assert facts["share"] == 0 and fitted.trials[0].score == pytest.approx(facts["linear_score"])
+    facts = fitted.grid_points[0].facts
+    assert facts["share"] == 0 and fitted.grid_points[0].score == pytest.approx(
+        facts["linear_score"]
+    )
 
 
 def test_two_dimensions_solve_two_moons_and_the_flow_is_why(moons_model):

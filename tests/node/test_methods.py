@@ -114,8 +114,8 @@ def test_tuning_keeps_the_best_point_and_outlives_a_diverged_one():
     options = {"n_classes": 3, "settings": {"epochs": 6, "batch": 25}}
     fitted = fit("neural-ode", *examples("points"), grid={"lr": [1e30, 0.02, 1e-9]}, **options)
     assert fitted.best == 1 and fitted.model.settings.lr == 0.02
-    assert "learning rate" in fitted.trials[0].failure
-    assert len(fitted.trials[1].curves["validation_loss"]) == 6
+    assert "learning rate" in fitted.grid_points[0].failure
+    assert len(fitted.grid_points[1].curves["validation_loss"]) == 6
     with pytest.raises(DivergedError, match=r"neural-ode: .*learning rate"):
         fit("neural-ode", *examples("points"), grid={"lr": [1e30]}, **options)
 

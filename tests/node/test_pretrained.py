@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from contime import TextClassifier
 from contime.node.contract import EncoderUnavailableError
 from contime.node.text import embedding, pretrained
 
@@ -49,7 +50,7 @@ def test_a_failed_transfer(monkeypatch):
 
 
 def test_offline_asks_only_the_cache(monkeypatch):
-    def download(name, allow_patterns, local_files_only):
+    def download(name, revision, allow_patterns, local_files_only):
         assert local_files_only
         raise hub.errors.LocalEntryNotFoundError("not cached")
 
@@ -57,3 +58,22 @@ def test_offline_asks_only_the_cache(monkeypatch):
     monkeypatch.setenv("CONTIME_OFFLINE", "1")
     with pytest.raises(EncoderUnavailableError, match="CONTIME_OFFLINE"):
         pretrained.folder("someone/model")
+
+
+def test_a_saved_model_keeps_its_encoders_commit(tiny_bert, tmp_path, monkeypatch):
+    snapshot, asked = shutil.copytree(tiny_bert, tmp_path / "c0ffee"), []
+
+    def download(name, revision, **options):
+        asked.append((name, revision))
+        return str(snapshot)
+
+    monkeypatch.setattr(hub, "snapshot_download", download)
+    notes, labels = [f"w{i} fever" if i % 2 else f"w{i} rash" for i in range(40)], [0, 1] * 20
+    fitted = TextClassifier("bert", {"checkpoint": "someone/moving"}, holdout=0).fit(notes, labels)
+    fitted.save(tmp_path / "model")
+    pretrained._downloaded.cache_clear()
+    asked.clear()
+    loaded = TextClassifier.load(tmp_path / "model")
+    assert loaded.predict_proba(notes) == pytest.approx(fitted.predict_proba(notes))
+    assert asked == [("someone/moving", "c0ffee")]
+    assert loaded.model_.requirements == ["transformers"]

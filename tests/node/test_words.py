@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contime.node.text.words import placed_runs, placed_words, runs, words
+from contime.node.text.words import ngrams_of, ngrams_with_offsets, words, words_with_offsets
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,8 @@ def test_signs_count_and_hyphens_do_not(text, signs, rich):
     st.sampled_from(["plain", "signs", "rich"]),
 )
 def test_placed_terms_are_the_terms_that_the_model_reads(text, ngrams, terms):
-    placed = placed_words(text, terms)
-    assert [term for *_, term in placed_runs(placed, ngrams)] == runs(words(text, terms), ngrams)
-    assert all(words(text[word.start : word.end], terms) == [word.text] for word in placed)
+    tokens = words_with_offsets(text, terms)
+    assert [term for *_, term in ngrams_with_offsets(tokens, ngrams)] == ngrams_of(
+        words(text, terms), ngrams
+    )
+    assert all(words(text[word.start : word.end], terms) == [word.text] for word in tokens)

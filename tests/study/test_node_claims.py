@@ -30,7 +30,7 @@ def record(dataset, method, variant="main", split=0, loss=FALLING, width=64):
         **{"train_rows": 800, "validation_rows": 100, "test_rows": 100, "class_rows": [500, 500]},
         **{"subsample": 500 if variant == "subsample" else None, "shape": [32], "seconds": 1.0},
         "chosen": {"ngrams": 1, "width": width},
-        "trials": [{"curves": curves, "facts": facts}],
+        "grid_points": [{"curves": curves, "facts": facts}],
         "best": 0,
     }
 

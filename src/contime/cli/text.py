@@ -98,8 +98,8 @@ def _opened(
     from contime.data.readers import Dialect
     from contime.node.text_predictor import TextPredictor
 
-    labeller = TextPredictor.load(model, device=device)
-    return labeller, labeller.read(notes, Dialect(encoding) if encoding else None, **wanted)
+    predictor = TextPredictor.load(model, device=device)
+    return predictor, predictor.read(notes, Dialect(encoding) if encoding else None, **wanted)
 
 
 @app.command()
@@ -115,8 +115,8 @@ def predict(
 
     with reporting():
         target = table_target(out, model, notes)
-        labeller, table = _opened(model, device, notes, encoding, labelled=False)
-        write_table(labeller.decide(table), target)
+        predictor, table = _opened(model, device, notes, encoding, labelled=False)
+        write_table(predictor.decide(table), target)
 
 
 @app.command()
@@ -154,8 +154,8 @@ def explain(
 
     with reporting():
         target = writable(out, model, notes)
-        labeller, table = _opened(model, device, notes, encoding, labelled=False)
+        predictor, table = _opened(model, device, notes, encoding, labelled=False)
         table = table.sort_values("position")
         ids, texts = table["id"].tolist(), table["text"].tolist()
-        write_text(target, labeller_page(labeller, ids, texts))
-        labeller.note_unknown(ids, texts)
+        write_text(target, labeller_page(predictor, ids, texts))
+        predictor.note_unknown(ids, texts)

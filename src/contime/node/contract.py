@@ -1,6 +1,6 @@
-"""What passes between a method, the tuner and their callers.
+"""The interface that a classifier of notes or images implements, and the types that it uses.
 
-A method is a module in `contime.node.methods` that offers
+A method is a module, in `contime.node.methods` or in a study's methods/ folder, that defines
 
     INPUTS     the kinds of input that it takes
     Settings   a frozen dataclass that extends `contime.node.settings.Settings`
@@ -51,7 +51,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class Shape:
-    """All that is needed to build an untrained model."""
+    """The sizes of a model's input and output, which suffice to build it untrained."""
 
     inputs: tuple[int, ...]  # (words,), (height, width) or (dimensions,)
     classes: int
@@ -63,7 +63,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Problem:
-    """What a method trains on. The inputs have been through their features."""
+    """The rows that a method trains and validates on, already turned into a matrix."""
 
     train: Examples
     validation: Examples
@@ -71,17 +71,16 @@ class Problem:
     seed: int
     device: Device
     progress: Progress
-    emphasis: np.ndarray | None = (
-        None  # [width], from features that ask for `relevance.NaiveBayesWeights`
-    )
+    # [width], from features whose logistic regression is to use `NaiveBayesWeights`
+    column_scale: np.ndarray | None = None
 
 
 class Predictor(Protocol):
     def probability(self, x: Matrix) -> np.ndarray:
-        """[n, width] → [n, classes]"""
+        """Predict each class's probability: [n, width] → [n, classes]."""
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """What the method's `restore` needs."""
+        """Return the weights, as the method's `restore` takes them."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +92,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class GridPoint:
-    """One point of the tuning grid."""
+    """The outcome of training at one point of the tuning grid."""
 
     params: dict[str, Any]
     score: float  # on validation data, higher is better; NaN after a failure
@@ -106,5 +105,5 @@ class GridPoint:
 @dataclass(frozen=True)
 class Fitted:
     model: Model
-    trials: tuple[GridPoint, ...]
-    best: int  # the trial that `model` came from
+    grid_points: tuple[GridPoint, ...]
+    best: int  # the grid point that `model` came from

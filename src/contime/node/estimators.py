@@ -1,4 +1,4 @@
-"""The scikit-learn classifier for images, and what the one for notes shares with it."""
+"""`ImageClassifier`, and the scikit-learn base class that it shares with `TextClassifier`."""
 
 from copy import deepcopy
 from pathlib import Path
@@ -21,14 +21,14 @@ from contime.node.model import Model
 from contime.node.text_predictor import TextPredictor
 from contime.node.training.trainer import Sample, Trainer
 
-_PASSING = ("device", "progress", "dialect")
+_NOT_SAVED = ("device", "progress", "dialect")
 
 
 class NodeClassifier(ClassifierMixin, BaseEstimator):
-    """What `TextClassifier` and `ImageClassifier` share."""
+    """The base class of `TextClassifier` and `ImageClassifier`: prediction, saving and loading."""
 
     _kind: ClassVar[str]
-    labeller_: TextPredictor
+    predictor_: TextPredictor
 
     def __init__(
         self,
@@ -49,41 +49,43 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         self.progress = progress
 
     @property
-    def labeller(self) -> TextPredictor:
+    def predictor(self) -> TextPredictor:
         check_is_fitted(self)
-        return self.labeller_
+        return self.predictor_
+
+    labeller = predictor
 
     @property
     def classes_(self) -> np.ndarray:
-        return self.labeller.classes
+        return self.predictor.classes
 
     @property
     def model_(self) -> Model:
-        return self.labeller.model
+        return self.predictor.model
 
     @property
     def validation_(self) -> dict[str, float]:
-        return self.labeller.validation
+        return self.predictor.validation
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """[n, classes], in the order of `classes_`."""
+        """Predict probabilities [n, classes], in the order of `classes_`."""
         raise NotImplementedError
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.labeller.choose(self.predict_proba(X))]
+        return self.classes_[self.predictor.choose(self.predict_proba(X))]
 
     def inspect(self) -> Card:
-        return self.labeller.card
+        return self.predictor.card
 
     def save(self, path: str | Path) -> None:
-        """With the parameters that it was fitted with, whatever has been set since."""
-        self.labeller.save(path)
+        """Write the model file, with the parameters as they were when it was fitted."""
+        self.predictor.save(path)
 
     @classmethod
     def load(cls, path: str | Path, device: str = "auto") -> Self:
-        labeller = TextPredictor.load(path, cls._kind, device)
-        self = cls(**labeller.params, device=device)
-        self.labeller_ = labeller
+        predictor = TextPredictor.load(path, cls._kind, device)
+        self = cls(**predictor.params, device=device)
+        self.predictor_ = predictor
         return self
 
     def _trainer(self, method: str, classes: int, defaults: dict[str, Any]) -> Trainer:
@@ -99,8 +101,8 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def _params(self) -> dict[str, Any]:
-        """Those that belong to the model, and not to this machine or call."""
-        params = deepcopy({k: v for k, v in self.get_params().items() if k not in _PASSING})
+        """The parameters to save: those of the model, and not of this machine or call."""
+        params = deepcopy({k: v for k, v in self.get_params().items() if k not in _NOT_SAVED})
         seeded = isinstance(self.random_state, int | np.integer)
         return params | {"random_state": self.random_state if seeded else None}
 
@@ -130,8 +132,10 @@ class ImageClassifier(NodeClassifier):
         tuned = trainer.fit(Sample(images, labels, np.arange(len(labels))))
         weights, risks = (1.0,) * len(classes), Risks(tuple(np.bincount(labels).tolist()), None)
         card = Card("image", self.method, classes).flagged(Flagging(balanced=False), weights, risks)
-        self.labeller_ = TextPredictor(tuned.model, card, weights, tuned.validation, self._params())
-        self.trials_, self.n_features_in_ = tuned.trials, images.shape[1]
+        self.predictor_ = TextPredictor(
+            tuned.model, card, weights, tuned.validation, self._params()
+        )
+        self.grid_points_, self.n_features_in_ = tuned.grid_points, images.shape[1]
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -157,7 +161,7 @@ def _images(X: Any) -> np.ndarray:
 
 
 def encoded(y: Any, rows: int) -> tuple[list[Any], np.ndarray]:
-    """The sorted classes, and each row's position among them."""
+    """Check the labels, and return the sorted classes and each row's position among them."""
     if (shape := np.asarray(y, dtype=object).shape) not in ((rows,), (rows, 1)):
         raise InputError(f"y should be a 1d array of labels for the {rows} rows, not {shape}")
     given = np.asarray(y, dtype=object).ravel()

@@ -1,6 +1,7 @@
-"""Turning inputs into a matrix, with statistics from the training rows alone.
+"""Feature extractors, which turn notes, images or points into a matrix.
 
-Each class is a dataclass of arrays and JSON values, which is how a model file stores it.
+Each learns its statistics from the training rows alone. It is a dataclass of arrays and JSON
+values, which is how a model file stores it.
 """
 
 from collections import Counter
@@ -12,24 +13,37 @@ import numpy as np
 
 from contime.node.contract import Device, Inputs, Kind, Matrix, Span
 from contime.node.inputs import numbers, texts, texts_with_words
+from contime.node.matrices import ragged
 from contime.node.settings import Settings
 from contime.node.text import vocabulary
 from contime.node.text.clinical_features import ClinicalFeatures
 from contime.node.text.vocabulary import Privacy
-from contime.node.text.words import Terms, Word, placed_runs, placed_words, runs, words
+from contime.node.text.words import (
+    Terms,
+    Word,
+    ngrams_of,
+    ngrams_with_offsets,
+    words,
+    words_with_offsets,
+)
 
 # The settings that features read: grid points that agree on them share one matrix.
 FEATURE_SETTINGS = ("words", "ngrams", "terms", "min_patients", "size", "max_tokens", "checkpoint")
 
 
 class Features(Protocol):
-    """Those of notes can also place their columns in a text, with `read`, `knows` and `spans`."""
+    """The interface of a feature extractor.
+
+    Those of notes may also have `read` (a note's words), `knows` (whether a word is in the
+    vocabulary), `spans` (the characters behind each column) and `truncated` (how many notes it
+    cuts).
+    """
 
     @classmethod
     def fit(
         cls, inputs: Inputs, settings: Any, device: Device, patients: np.ndarray | None = None
     ) -> tuple[Self, Matrix]:
-        """The features, and the training rows after them."""
+        """Learn the features, and return them with the training rows' matrix."""
 
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -37,8 +51,8 @@ class Features(Protocol):
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix: ...
 
 
-class _Worded:
-    """Features with a list of known words."""
+class _WordFeatures:
+    """The base class of extractors that have a vocabulary."""
 
     words: list[str]
     terms: Terms
@@ -48,14 +62,16 @@ class _Worded:
         return vocabulary.positions(self.words)
 
     def read(self, text: str) -> list[Word]:
-        return placed_words(text, self.terms)
+        return words_with_offsets(text, self.terms)
 
     def knows(self, word: Word) -> bool:
         return word.text in self._columns
 
 
 @dataclass(frozen=True)
-class Tfidf(_Worded):
+class Tfidf(_WordFeatures):
+    """TF-IDF of words and word n-grams."""
+
     words: list[str]
     idf: np.ndarray  # [words]
     ngrams: int
@@ -67,7 +83,7 @@ class Tfidf(_Worded):
     ) -> tuple[Self, Matrix]:
         notes = texts_with_words(inputs, settings.terms)
         privacy = Privacy.of(notes, patients, settings.min_patients)
-        rows = (runs(words(note, settings.terms), settings.ngrams) for note in notes)
+        rows = (ngrams_of(words(note, settings.terms), settings.ngrams) for note in notes)
         kept, counts = vocabulary.commonest(*vocabulary.tally(rows), settings.words, privacy)
         privacy.require(kept)
         idf = vocabulary.inverse_frequency(counts)
@@ -78,20 +94,20 @@ class Tfidf(_Worded):
         return (len(self.words),)
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        rows = (runs(words(note, self.terms), self.ngrams) for note in texts(inputs))
+        rows = (ngrams_of(words(note, self.terms), self.ngrams) for note in texts(inputs))
         return vocabulary.weighed(vocabulary.counted(rows, self._columns), self.idf)
 
     def spans(self, text: str) -> list[Span]:
-        placed = placed_runs(self.read(text), self.ngrams)
-        return [(a, b, self._columns[term]) for a, b, term in placed if term in self._columns]
+        tokens = ngrams_with_offsets(self.read(text), self.ngrams)
+        return [(a, b, self._columns[term]) for a, b, term in tokens if term in self._columns]
 
 
 @dataclass(frozen=True)
-class Tokens(_Worded):
-    """Words in order: [n, longest]. 0 pads, 1 is an unknown word, 2 starts every note."""
+class Tokens(_WordFeatures):
+    """Each note's words in order, as ids: 1 is an unknown word, and 2 starts every note."""
 
     words: list[str]
-    max_tokens: int
+    max_tokens: int  # 0 reads the whole note
     terms: Terms = "plain"
 
     @classmethod
@@ -100,37 +116,35 @@ class Tokens(_Worded):
     ) -> tuple[Self, Matrix]:
         notes = texts_with_words(inputs, settings.terms)
         privacy = Privacy.of(notes, patients, settings.min_patients)
-        rows = [words(note, settings.terms)[: settings.max_tokens] for note in notes]
+        rows = [words(note, settings.terms)[: settings.max_tokens or None] for note in notes]
         # Words seen once stay unknown, so that the unknown word's vector is trained too.
         counts = Counter(word for row in rows for word in row)
         repeated = [word for word, count in counts.most_common() if count > 1]
-        allowed = privacy.allows(vocabulary.counted(rows, vocabulary.positions(repeated)))
-        known = [repeated[i] for i in np.flatnonzero(allowed)[: settings.words]]
+        allowed = privacy.kept(repeated, vocabulary.counted(rows, vocabulary.positions(repeated)))
+        known = [repeated[i] for i in np.sort(allowed)[: settings.words]]
         privacy.require(known)
         features = cls(known, settings.max_tokens, settings.terms)
-        return features, features._padded(rows)
+        return features, features._ids(rows)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.words) + 3,)
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        return self._padded([words(note, self.terms)[: self.max_tokens] for note in texts(inputs)])
+        limit = self.max_tokens or None
+        return self._ids([words(note, self.terms)[:limit] for note in texts(inputs)])
 
-    def _padded(self, rows: list[list[str]]) -> np.ndarray:
-        return padded([[2, *(self._columns.get(word, -2) + 3 for word in row)] for row in rows])
+    def _ids(self, rows: list[list[str]]) -> Matrix:
+        return ragged([[2, *(self._columns.get(word, -2) + 3 for word in row)] for row in rows])
 
     def spans(self, text: str) -> list[Span]:
-        seen = self.read(text)[: self.max_tokens]
+        seen = self.read(text)[: self.max_tokens or None]
         return [(word.start, word.end, position) for position, word in enumerate(seen, 1)]
 
-
-def padded(sequences: list[list[int]]) -> np.ndarray:
-    """[n, longest], filled with 0 on the right."""
-    array = np.zeros((len(sequences), max(map(len, sequences), default=1)), dtype=np.int32)
-    for row, sequence in zip(array, sequences, strict=True):
-        row[: len(sequence)] = sequence
-    return array
+    def truncated(self, notes: list[str]) -> int:
+        if not self.max_tokens:
+            return 0
+        return sum(len(words(note, self.terms)) > self.max_tokens for note in notes)
 
 
 @dataclass(frozen=True)
@@ -201,7 +215,7 @@ class Points:
 
 
 def features_for(method: Any, kind: Kind, settings: Settings) -> type[Features]:
-    """The method's own choice, or else the usual features of that kind of input."""
+    """Return the method's own extractor, or else the usual one for that kind of input."""
     own = method.features(kind, settings) if hasattr(method, "features") else None
     notes = ClinicalFeatures if settings.terms == "rich" else Tfidf
     usual: dict[Kind, type[Features]] = {"notes": notes, "images": Pixels, "points": Points}

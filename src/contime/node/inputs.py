@@ -1,4 +1,4 @@
-"""Telling notes, images and points apart, and refusing what is none of them."""
+"""Check that inputs are notes, images or points, and say which."""
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +37,7 @@ def texts_with_words(inputs: Inputs, terms: Terms) -> list[str]:
 
 
 def numbers(inputs: Inputs, shape: tuple[int, ...] | None = None) -> np.ndarray:
-    """Finite float32 rows, each of the given shape."""
+    """Convert rows of the given shape to float32, and refuse any that is not finite."""
     if sparse.issparse(inputs):
         raise InputError("sparse matrices are not taken; give a dense array")
     try:

@@ -1,6 +1,7 @@
-"""What dense and sparse matrices of inputs have in common."""
+"""Operations on the input matrices, whether dense or sparse."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -13,8 +14,17 @@ def chunks(x: Matrix, size: int) -> Iterator[Matrix]:
         yield x[start : start + size]
 
 
+def ragged(sequences: list[list[int]]) -> sparse.csr_matrix:
+    """Store sequences of token ids as [n, longest]. One long note then pads no other."""
+    lengths = np.array([len(sequence) for sequence in sequences], int)
+    ends = np.append(0, lengths.cumsum())
+    ids = np.fromiter(chain.from_iterable(sequences), np.int32, ends[-1])
+    positions = np.arange(len(ids)) - ends[:-1].repeat(lengths)
+    return sparse.csr_matrix((ids, positions, ends), (len(lengths), lengths.max(initial=1)))
+
+
 def dense_row(x: sparse.csr_matrix, row: int) -> np.ndarray:
-    """Without the matrix that `x[row].toarray()` would take long to build and check."""
+    """Return one row as an array, much faster than `x[row].toarray()`."""
     entries, dense = slice(*x.indptr[row : row + 2]), np.zeros(x.shape[1], x.dtype)
     dense[x.indices[entries]] = x.data[entries]
     return dense

@@ -12,7 +12,7 @@ from contime.node import methods
 from contime.node.contract import Device, Inputs, Kind, Predictor, Shape
 from contime.node.features import features_for
 from contime.node.settings import Settings, build
-from contime.node.training.devices import place, seeded
+from contime.node.training.devices import device_for, seeded
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Model:
     device: Device
 
     def predict_proba(self, inputs: Inputs) -> np.ndarray:
-        """[n, classes]"""
+        """Predict probabilities [n, classes] from raw notes, images or points."""
         if len(inputs) == 0:
             return np.empty((0, self.classes))
         return self.predictor.probability(self.features.transform(inputs, self.device))
@@ -39,8 +39,13 @@ class Model:
             raise InputError(f"{self.method} is not a neural network")
         return self.predictor
 
+    @property
+    def requirements(self) -> list[str]:
+        """The packages that it needs to predict, beyond contime's own."""
+        return ["transformers"] if hasattr(self.settings, "checkpoint") else []
+
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """Arrays and JSON, from which `from_state` rebuilds the model on any device."""
+        """Return the arrays and JSON from which `from_state` rebuilds the model on any device."""
         values = {f.name: getattr(self.features, f.name) for f in fields(self.features)}
         arrays = {f"features/{k}": v for k, v in values.items() if isinstance(v, np.ndarray)}
         arrays |= {f"predictor/{k}": v for k, v in self.predictor.arrays().items()}
@@ -59,7 +64,7 @@ class Model:
 
         name, kind = state["method"], state["inputs"]
         method = methods.get(name)
-        where = place(method, device)
+        where = device_for(method, device)
         settings = build(method.Settings, state["settings"], name)
         features = features_for(method, kind, settings)(**state["features"], **under("features/"))
         shape = Shape(features.shape, state["classes"])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
 
 from contime.errors import InputError
 from contime.node.text.words import Terms
@@ -23,9 +23,13 @@ class Settings:
     terms: Terms = "plain"
     min_patients: int = 1  # a term is kept only if this many patients' notes hold it
     size: int = 32  # larger images are shrunk to this height and width
-    max_tokens: int = 128  # models that read a note in order see this much of it
+    max_tokens: IntOrZero = 0  # models that read in order see this much of a note; 0 is all of it
     metric: Metric = "auroc"  # what tuning optimises on validation data
     balanced: bool = False  # whether each class weighs the same in the loss
+
+    def pinned(self) -> Self:
+        """These settings with whatever they name outside the model fixed at today's version."""
+        return self
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ S = TypeVar("S", bound=Settings)
 
 
 def build(kind: type[S], values: Mapping[str, Any], method: str) -> S:
-    """`kind(**values)`, with a one-line error for an unknown name or a bad value."""
+    """Build `kind(**values)`, with a one-line error for an unknown name or a bad value."""
     hints = get_type_hints(kind, include_extras=True)
     for name in values:
         if name not in hints:
@@ -51,7 +55,7 @@ def build(kind: type[S], values: Mapping[str, Any], method: str) -> S:
     return kind(**{k: _checked(v, hints[k], f"{method}: {k}") for k, v in values.items()})
 
 
-def _checked(value: Any, hint: Any, place: str) -> Any:
+def _checked(value: Any, hint: Any, name: str) -> Any:
     if get_origin(hint) is Literal:
         good, wanted = value in get_args(hint), "one of " + ", ".join(get_args(hint))
     elif hint in (bool, str):
@@ -64,5 +68,5 @@ def _checked(value: Any, hint: Any, place: str) -> Any:
         if good := good and math.isfinite(value) and (value >= 0 if zero else value > 0):
             value = number(value)  # a NumPy scalar would not go into a model file's JSON
     if not good:
-        raise InputError(f"{place} must be {wanted}, not {value!r}")
+        raise InputError(f"{name} must be {wanted}, not {value!r}")
     return value

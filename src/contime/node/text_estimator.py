@@ -32,8 +32,8 @@ from contime.node.training.linear import LinearSettings
 from contime.node.training.trainer import LINEAR, Sample, Split, note_groups
 
 MIN_PATIENTS = 3
-TOP_WORDS, DESCRIBED = 15, 1000  # phrases for each class, and the notes that they come from
-DESCRIBED_BY_NETWORK = 200  # whose saliency costs many passes
+TOP_WORDS, PHRASE_NOTES = 15, 1000  # phrases for each class, and the notes that they come from
+PHRASE_NOTES_OF_NETWORK = 200  # whose saliency costs many passes
 
 
 class TextClassifier(NodeClassifier):
@@ -100,7 +100,7 @@ class TextClassifier(NodeClassifier):
         self.dialect = dialect
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
-        """`y` has a label for each note, or is a column of `X`. `groups` names their patients."""
+        """Fit on notes. `y` holds their labels, unless `X` does, and `groups` their patients."""
         names = "id", "text", "label", "positive", "group", "missing"
         options = {name: getattr(self, name) for name in names}
         reading = Reading(**options, dialect=self.dialect or Dialect())
@@ -141,36 +141,39 @@ class TextClassifier(NodeClassifier):
             how = "cross-validation" if len(splits) > 1 else "a held-out share"
             card = replace(card, scored_by=how, held_out=self.assessment_.to_json())
         card = card.flagged(flagging, weights, risks)
-        labeller = TextPredictor(
+        predictor = TextPredictor(
             tuned.model, card, weights, tuned.validation, self._params(), reading
         )
-        self.labeller_, self.trials_ = _described(labeller, sample, trainer.seed), tuned.trials
+        self.predictor_, self.grid_points_ = (
+            _with_top_phrases(predictor, sample, trainer.seed),
+            tuned.grid_points,
+        )
         return self
 
     @property
     def top_words_(self) -> list[list[tuple[str, float]]]:
-        return self.labeller.top_words
+        return self.predictor.top_phrases
 
     def predict_proba(self, X: Any) -> np.ndarray:
         notes = self._notes(X)
-        self.labeller.note_unknown(notes["id"], notes["text"])
+        self.predictor.note_unknown(notes["id"], notes["text"])
         return self.model_.predict_proba(notes["text"].tolist())
 
     def decide(self, X: Any) -> pd.DataFrame:
-        """The columns `id`, `label` and `p_<class>`."""
-        return self.labeller.decide(self._notes(X))
+        """Label each note, as a table with the columns `id`, `label` and `p_<class>`."""
+        return self.predictor.decide(self._notes(X))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy of `predict`."""
-        notes = note_tables.labelled(X, y, self._reading(), classes=self.labeller.card.classes)
-        right = self.labeller.decide(notes)["label"].map(str) == notes["label"].map(str)
+        notes = note_tables.labelled(X, y, self._reading(), classes=self.predictor.card.classes)
+        right = self.predictor.decide(notes)["label"].map(str) == notes["label"].map(str)
         return float(np.average(right, weights=sample_weight))
 
     def evaluate(self, X: Any, y: Any = None, by: Any = None, groups: Any = None) -> Assessment:
-        """Scores with intervals. `by` is a column of `X`, or each note's subgroup."""
-        classes = self.labeller.card.classes
+        """Score on labelled notes. `by` is a column of `X`, or each note's subgroup."""
+        classes = self.predictor.card.classes
         notes = note_tables.labelled(X, y, self._reading(), classes, groups, by)
-        return evaluate_notes(self.labeller, notes)
+        return evaluate_notes(self.predictor, notes)
 
     def saliency(self, X: Any, label: Any = None) -> pd.DataFrame:
         """What each word adds to the evidence for `label`, or for each note's own label.
@@ -178,11 +181,11 @@ class TextClassifier(NodeClassifier):
         A row for each note and a sparse column for each word that they hold.
         """
         notes, target = Corpus.of(self._notes(X)["text"]), self._target(label)
-        chosen = self.labeller.choose(self.model_.predict_proba(notes))
+        chosen = self.predictor.choose(self.model_.predict_proba(notes))
         cells: Counter[tuple[int, str]] = Counter()
-        for row, (placed, weights) in enumerate(phrases.weighed_words(self.model_, notes)):
+        for row, (tokens, weights) in enumerate(phrases.weighed_words(self.model_, notes)):
             towards = weights[:, chosen[row] if target is None else target]
-            for word, weight in zip(placed, towards.tolist(), strict=True):
+            for word, weight in zip(tokens, towards.tolist(), strict=True):
                 cells[row, word.text] += weight
         column, names = pd.factorize(np.array([name for _, name in cells], object), sort=True)
         where = np.array([row for row, _ in cells], int), column
@@ -198,7 +201,7 @@ class TextClassifier(NodeClassifier):
     @classmethod
     def load(cls, path: str | Path, device: str = "auto") -> Self:
         self = super().load(path, device)
-        dialect = self.labeller.reading.dialect
+        dialect = self.predictor.reading.dialect
         self.assessment_, self.dialect = None, None if dialect == Dialect() else dialect
         return self
 
@@ -231,22 +234,23 @@ class TextClassifier(NodeClassifier):
         return folds.cut(sample.labels, sample.groups, folds.FOLDS, seed)
 
     def _reading(self) -> Reading:
-        reading = self.labeller.reading
+        reading = self.predictor.reading
         return replace(reading, dialect=self.dialect or reading.dialect)
 
     def _notes(self, X: Any) -> pd.DataFrame:
         return note_tables.unlabelled(X, self._reading())
 
 
-def _described(labeller: TextPredictor, sample: Sample, seed: int) -> TextPredictor:
-    """With its phrases, from some of the training notes."""
-    model = labeller.model
+def _with_top_phrases(predictor: TextPredictor, sample: Sample, seed: int) -> TextPredictor:
+    """Add the collocations and each class's top phrases, found on a sample of the notes."""
+    model = predictor.model
     if not has_saliency(model):
-        return labeller
-    some = sample.take(np.random.default_rng(seed).permutation(len(sample.labels))[:DESCRIBED])
+        return predictor
+    some = sample.take(np.random.default_rng(seed).permutation(len(sample.labels))[:PHRASE_NOTES])
     privacy = Privacy.of(some.inputs, some.patients, model.settings.min_patients)
-    links = phrases.learn_links(model, some.inputs, privacy)
-    count = DESCRIBED if model.method == LINEAR else DESCRIBED_BY_NETWORK
-    privacy = replace(privacy, owners=privacy.owners[:count])
-    top = phrases.top_phrases(model, some.inputs[:count], links, privacy, TOP_WORDS)
-    return replace(labeller, top_words=top, links=links)
+    collocations = phrases.learn_collocations(model, some.inputs, privacy)
+    count = PHRASE_NOTES if model.method == LINEAR else PHRASE_NOTES_OF_NETWORK
+    privacy = replace(privacy, patients=privacy.patients[:count])
+    top = phrases.top_phrases(model, some.inputs[:count], collocations, privacy, TOP_WORDS)
+    named = sample.patients is not None
+    return replace(predictor, top_phrases=top, collocations=collocations, patients_named=named)

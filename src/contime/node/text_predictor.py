@@ -1,7 +1,7 @@
-"""A fitted classifier as its file holds it. Using one needs no scikit-learn."""
+"""Load, use and save a fitted classifier of notes or images, without scikit-learn."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from contime.data.readers.messages import listed, notify
 from contime.evaluation import flagging
 from contime.models import model_file
 from contime.models.card import Card, card_of
+from contime.node.explain import phrases
 from contime.node.model import Model
 from contime.node.text.negation import NOT
 
@@ -23,14 +24,25 @@ _OPENING = re.compile(r"[\W\d]*[^\W\d]\S*")  # up to the first space after a let
 
 @dataclass(frozen=True)
 class TextPredictor:
+    """A trained model with its card, its way of flagging and its reading options."""
+
     model: Model
     card: Card
     weights: tuple[float, ...]  # [classes]; the label has the largest weight × probability
     validation: dict[str, float]  # scores on the rows that tuned it
     params: dict[str, Any] = field(default_factory=dict)  # the estimator's, when it was fitted
     reading: Reading = field(default_factory=Reading)
-    top_words: list[list[tuple[str, float]]] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)  # pairs of words that belong to one phrase
+    top_phrases: list[list[tuple[str, float]]] = field(default_factory=list)
+    collocations: list[str] = field(default_factory=list)  # pairs of words that make one phrase
+    patients_named: bool = False  # whether training knew each note's patient
+
+    @property
+    def links(self) -> list[str]:
+        return self.collocations
+
+    @property
+    def top_words(self) -> list[list[tuple[str, float]]]:
+        return self.top_phrases
 
     @property
     def classes(self) -> np.ndarray:
@@ -43,14 +55,28 @@ class TextPredictor:
     def choose(self, probability: np.ndarray) -> np.ndarray:
         return flagging.choose(probability, self.weights)
 
+    def top_phrases_for(self, notes: Iterable[str]) -> list[list[tuple[str, float]]]:
+        """Each class's top phrases, as a page about these notes may show them.
+
+        Unless training knew the patients, a phrase may be the name of one with several notes.
+        Then only phrases whose words these notes hold are given.
+        """
+        if self.patients_named or not self.top_phrases:
+            return self.top_phrases
+        held = {word.bare for note in notes for word in self.model.features.read(note)}
+        return [
+            [(name, weight) for name, weight in top if phrases.quoted_words(name) <= held]
+            for top in self.top_phrases
+        ]
+
     def knows_no_word(self, note: str) -> bool:
-        """A known number or sign does not make a note in another language understood."""
+        """Whether none of the note's words is in the vocabulary. Numbers and signs do not count."""
         features = self.model.features
         if not hasattr(features, "knows"):
             return not note.strip()
-        placed = features.read(note)
-        lettered = [word for word in placed if word.text.lstrip(NOT + "+-")[:1].isalpha()]
-        return not any(map(features.knows, lettered or placed))
+        tokens = features.read(note)
+        lettered = [word for word in tokens if word.text.lstrip(NOT + "+-")[:1].isalpha()]
+        return not any(map(features.knows, lettered or tokens))
 
     def note_unknown(self, ids: Any, notes: Any) -> None:
         """Readers already tell of empty notes."""
@@ -75,12 +101,12 @@ class TextPredictor:
             )
 
     def read(self, source: Any, dialect: Dialect | None = None, **options: Any) -> pd.DataFrame:
-        """`read_notes`, with the options that the model remembers."""
+        """Read a table of notes with the options that the model remembers."""
         reading = replace(self.reading, dialect=dialect or self.reading.dialect)
         return read_notes(source, reading, classes=tuple(self.card.classes), **options)
 
     def decide(self, notes: pd.DataFrame) -> pd.DataFrame:
-        """The columns `id`, `label` and `p_<class>`, from `id` and `text`."""
+        """Label a table of `id` and `text`, giving the columns `id`, `label` and `p_<class>`."""
         texts = notes["text"].tolist()
         probability = self.model.predict_proba(texts)
         self.note_unknown(notes["id"], texts)
@@ -90,7 +116,8 @@ class TextPredictor:
 
     def save(self, path: str | Path) -> None:
         arrays, model = self.model.state()
-        fitted = {"validation_": self.validation, "top_words_": self.top_words, "links": self.links}
+        fitted = {"validation_": self.validation, "top_words_": self.top_phrases}
+        fitted |= {"links": self.collocations, "patients_named": self.patients_named}
         settings = {
             "model": model,
             "params": self.params,
@@ -116,6 +143,7 @@ class TextPredictor:
             Reading.from_json(settings["reading"]),
             [[(name, weight) for name, weight in top] for top in fitted["top_words_"]],
             fitted["links"],
+            fitted.get("patients_named", False),
         )
 
 
@@ -130,7 +158,7 @@ def _from_format_1(settings: dict[str, Any], kind: str) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's scalars and arrays as JSON's."""
+    """Convert NumPy's scalars and arrays to JSON's types."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

@@ -1,4 +1,4 @@
-"""Whether saliency is faithful: delete a note's top words, or others, and predict again."""
+"""Test whether saliency is faithful: delete a note's top words, or others, and predict again."""
 
 from collections.abc import Collection, Sequence
 
@@ -60,19 +60,19 @@ def deletions(model: Model, notes: Sequence[str], seed: int) -> pd.DataFrame:
 
 
 def _by_word(model: Model, notes: Sequence[str], scores: Matrix) -> tuple[Tfidf, Matrix]:
-    """Other columns, such as word pieces, summed for each word, with these notes' frequencies."""
+    """Sum the saliency of other columns, such as word pieces, for each whole word."""
     terms = Tfidf.fit(notes, Settings(words=10**9, ngrams=1), "cpu")[0]
     columns, summed = vocabulary.positions(terms.words), []
     for row, note in enumerate(notes):
-        placed = terms.read(note)
-        where = np.zeros(len(placed), int), np.array([columns[w.text] for w in placed], int)
-        weights = word_weights(model, note, placed, [scores], row)[:, 0]
+        tokens = terms.read(note)
+        where = np.zeros(len(tokens), int), np.array([columns[w.text] for w in tokens], int)
+        weights = word_weights(model, note, tokens, [scores], row)[:, 0]
         summed.append(sparse.csr_matrix((weights, where), (1, len(columns))))
     return terms, sparse.vstack(summed, format="csr")
 
 
 def like_frequency(top: np.ndarray, others: np.ndarray, idf: np.ndarray) -> list[int]:
-    """For each of `top` in turn, the unused one of `others` that is nearest in frequency."""
+    """For each of `top` in turn, pick the unused one of `others` that is nearest in frequency."""
     left, chosen = list(others), []
     for column in top:
         chosen.append(left.pop(int(np.argmin(np.abs(idf[left] - idf[column])))))

@@ -1,4 +1,7 @@
-"""Saliency of a network, from its gradients. F is the evidence for a class."""
+"""Saliency of a network, by integrated gradients or gradient × input.
+
+F is the evidence for a class: its logit less the mean of the others.
+"""
 
 from dataclasses import replace
 
@@ -18,15 +21,16 @@ TOLERANCE = 0.01  # on the sum: of the change in evidence, or of 1 if that is la
 
 
 def attribute(network: Network, x: Matrix, targets: np.ndarray, integrated: bool) -> Matrix:
-    """Of the shape of `x`. For notes read in order, it is sparse, with a column for each token."""
+    """Compute the saliency of each entry of `x`. A note read in order has a column per token."""
     network.eval()
     if isinstance(network, SequenceNetwork):
-        steps = network.saliency_steps
+        steps, order = network.saliency_steps, by_length(x)
         alphas = (np.arange(steps) + 0.5) / steps if integrated else np.ones(1)
-        scores = np.zeros(x.shape, np.float32)
-        for rows in chunks(by_length(x), network.chunk):
-            scores[rows] = np.mean([_tokens(network, x[rows], targets[rows], a) for a in alphas], 0)
-        return sparse.csr_matrix(scores)
+        scores = [
+            _token_saliency(network, x[rows], targets[rows], alphas)
+            for rows in chunks(order, network.chunk)
+        ]
+        return sparse.vstack([x[:0].astype(np.float32), *scores], format="csr")[np.argsort(order)]
     method = integrated_gradients if integrated else gradient_times_input
     batches = zip(chunks(x, network.chunk), chunks(targets, network.chunk), strict=True)
     parts = [x[:0], *(method(network, rows, classes) for rows, classes in batches)]
@@ -34,21 +38,23 @@ def attribute(network: Network, x: Matrix, targets: np.ndarray, integrated: bool
 
 
 def gradient_times_input(network: Network, x: Matrix, target: np.ndarray) -> Matrix:
-    """x ⊙ ∇F(x)"""
-    return _probe(network, x, target, 1.0)[0]
+    """Gradient × input: x ⊙ ∇F(x)."""
+    return _gradient_at(network, x, target, 1.0)[0]
 
 
 def integrated_gradients(network: Network, x: Matrix, target: np.ndarray) -> Matrix:
-    """x ⊙ ∫ ∇F(αx) dα over α from 0 to 1, which sums to F(x) − F(0).
+    """Integrated gradients: x ⊙ ∫ ∇F(αx) dα over α from 0 to 1, which sums to F(x) − F(0).
 
     The trapezoid rule's intervals are halved, for the rows that need it, until the sum is right.
     """
-    (first, before), (last, after) = (_probe(network, x, target, alpha) for alpha in (0.0, 1.0))
+    (first, before), (last, after) = (
+        _gradient_at(network, x, target, alpha) for alpha in (0.0, 1.0)
+    )
     result, change = (first + last) / 2, after - before
     rows, intervals = np.arange(x.shape[0]), 1
     while len(rows) and intervals < MAX_INTERVALS:
         open_x, alphas = x[rows], (np.arange(intervals) + 0.5) / intervals
-        middle = sum(_probe(network, open_x, target[rows], float(a))[0] for a in alphas)
+        middle = sum(_gradient_at(network, open_x, target[rows], float(a))[0] for a in alphas)
         scatter = sparse.identity(x.shape[0], dtype=np.float32, format="csr")[:, rows]
         result = result + scatter @ ((middle / intervals - result[rows]) / 2)
         intervals *= 2
@@ -58,10 +64,10 @@ def integrated_gradients(network: Network, x: Matrix, target: np.ndarray) -> Mat
     return result
 
 
-def _probe(
+def _gradient_at(
     network: Network, x: Matrix, target: np.ndarray, alpha: float
 ) -> tuple[Matrix, np.ndarray]:
-    """x ⊙ ∇F(αx) and F(αx). A sparse row needs the gradient only at the words that it has."""
+    """Compute x ⊙ ∇F(αx) and F(αx). A sparse row needs the gradient only at its own words."""
     batch = to_batch(x, network.device)
     values = batch.values if isinstance(batch, SparseRows) else batch
     scaled = (alpha * values).requires_grad_()
@@ -75,10 +81,15 @@ def _probe(
     return product, scores.detach().cpu().numpy()
 
 
-def _tokens(network: SequenceNetwork, x: Matrix, target: np.ndarray, alpha: float) -> np.ndarray:
-    """v · ∇F(αv) for each token's vector v: [n, length]."""
-    presence = torch.full(x.shape, alpha, device=network.device, requires_grad=True)
+def _token_saliency(
+    network: SequenceNetwork, x: Matrix, target: np.ndarray, alphas: np.ndarray
+) -> Matrix:
+    """The mean over α of v · ∇F(αv), for each token's vector v: sparse [n, length]."""
+    notes, total = to_batch(x, network.device), np.zeros(x.nnz, np.float32)
     # cuDNN differentiates an LSTM only in training.
     with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-        scores = evidence(network(to_batch(x, network.device), presence), target)
-        return torch.autograd.grad(scores.sum(), presence)[0].cpu().numpy()
+        for alpha in alphas.tolist():
+            presence = torch.full((x.nnz,), alpha, device=network.device, requires_grad=True)
+            scores = evidence(network(notes, presence), target)
+            total += torch.autograd.grad(scores.sum(), presence)[0].cpu().numpy()
+    return sparse.csr_matrix((total / len(alphas), x.indices, x.indptr), x.shape)

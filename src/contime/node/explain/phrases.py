@@ -1,5 +1,6 @@
-"""Words joined into the phrases that a reader sees: "came by ambulance", "no fever", "HR 190"."""
+"""Join words into phrases such as "no fever" or "HR 190", and find each class's top phrases."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ LONGEST = 5  # words
 FAINT = 0.1  # of what one use of the top phrase adds; a phrase below it is not listed
 # Two words belong together if their pair is this share of the uses of the rarer and the commoner.
 OF_RARER, OF_COMMONER = 0.5, 0.2
+_DESCRIPTION = re.compile(r"^no |^a (higher|lower) number( after '| before ')?|' and before '|'$")
 
 
 @dataclass(frozen=True)
@@ -30,36 +32,49 @@ class Phrase:
 
     @property
     def name(self) -> str:
-        """Without case or punctuation. A quantity is "(high)" or "(low)", whatever its value."""
-        names = [
-            f"{w.text.rstrip('0123456789.,')}({w.level})" if w.level else w.text for w in self.words
-        ]
-        return " ".join(["no"] * names[0].startswith(NOT) + [n.removeprefix(NOT) for n in names])
+        """The phrase without case or punctuation, and with each quantity described in words.
+
+        "96 YOM" is named "a higher number before 'yom'", whatever the value.
+        """
+        texts = [word.bare for word in self.words]
+        number = next((i for i, word in enumerate(self.words) if word.level), None)
+        if number is None:
+            return " ".join(["no"] * self.words[0].text.startswith(NOT) + texts)
+        before, after = (
+            " ".join(filter(None, t)) for t in (texts[: number + 1], texts[number + 1 :])
+        )
+        sides = [f"after '{before}'"] * bool(before) + [f"before '{after}'"] * bool(after)
+        return f"a {self.words[number].level} number {' and '.join(sides)}".rstrip()
 
 
-def learn_links(model: Model, notes: Inputs, privacy: Privacy) -> list[str]:
-    """The pairs of words that mostly come together, and that several patients' notes hold."""
+def quoted_words(name: str) -> set[str]:
+    """The words that a phrase's name takes from the notes."""
+    return set(_DESCRIPTION.sub(" ", name).split())
+
+
+def learn_collocations(model: Model, notes: Inputs, privacy: Privacy) -> list[str]:
+    """Find the pairs of words that mostly come together, and that several patients' notes hold."""
     total: Counter[str] = Counter()
     rows = []
     for note in notes:
-        placed = model.features.read(note)
-        total.update(word.text for word in placed)
-        rows.append(list(filter(None, _pairs(note, placed))))
+        tokens = model.features.read(note)
+        total.update(word.text for word in tokens)
+        rows.append(list(filter(None, _pairs(note, tokens))))
     pairs, counts = vocabulary.tally(rows)
-    together, links = np.asarray(counts.sum(0)).ravel(), []
+    together, collocations = np.asarray(counts.sum(0)).ravel(), []
     for i in privacy.kept(pairs, counts):
         each = [total[word] for word in pairs[i].split(" ")]
         if together[i] >= max(OF_RARER * min(each), OF_COMMONER * max(each)):
-            links.append(pairs[i])
-    return links
+            collocations.append(pairs[i])
+    return collocations
 
 
-def _pairs(note: str, placed: Sequence[Word]) -> list[str]:
-    """[words − 1] each pair of neighbours, or "" where more than spaces part them."""
-    between = gaps(note, placed)[1:]
+def _pairs(note: str, tokens: Sequence[Word]) -> list[str]:
+    """List each pair of neighbouring words, or "" where more than spaces part them."""
+    between = gaps(note, tokens)[1:]
     return [
         "" if gap.strip(" ") else f"{a.text} {b.text}"
-        for (a, b), gap in zip(pairwise(placed), between, strict=True)
+        for (a, b), gap in zip(pairwise(tokens), between, strict=True)
     ]
 
 
@@ -67,29 +82,29 @@ def weighed_words(model: Model, notes: Inputs) -> Iterator[tuple[list[Word], np.
     """Each note's words, and what they add to each class: [words, classes]."""
     scores = saliency_by_class(model, Corpus.of(notes))
     for row, note in enumerate(notes):
-        placed = model.features.read(note)
-        yield placed, word_weights(model, note, placed, scores, row)
+        tokens = model.features.read(note)
+        yield tokens, word_weights(model, note, tokens, scores, row)
 
 
-def phrases(model: Model, notes: Inputs, links: Collection[str]) -> Iterator[list[Phrase]]:
-    """Every word of a note is in one phrase, so their weights add up to the note's saliency."""
-    linked = set(links)
-    for note, (placed, weights) in zip(notes, weighed_words(model, notes), strict=True):
-        starts = [0] * bool(placed)
-        for i, pair in enumerate(_pairs(note, placed), 1):
-            if not (placed[i].tied or (pair in linked and i - starts[-1] < LONGEST)):
+def phrases(model: Model, notes: Inputs, collocations: Collection[str]) -> Iterator[list[Phrase]]:
+    """Cut each note into phrases, whose weights add up to the note's saliency."""
+    linked = set(collocations)
+    for note, (tokens, weights) in zip(notes, weighed_words(model, notes), strict=True):
+        starts = [0] * bool(tokens)
+        for i, pair in enumerate(_pairs(note, tokens), 1):
+            if not (tokens[i].tied or (pair in linked and i - starts[-1] < LONGEST)):
                 starts.append(i)
-        bounds = pairwise([*starts, len(placed)])
-        yield [Phrase(placed[a:b], weights[a:b].sum(0)) for a, b in bounds]
+        bounds = pairwise([*starts, len(tokens)])
+        yield [Phrase(tokens[a:b], weights[a:b].sum(0)) for a, b in bounds]
 
 
 def top_phrases(
-    model: Model, notes: Inputs, links: Collection[str], privacy: Privacy, count: int
+    model: Model, notes: Inputs, collocations: Collection[str], privacy: Privacy, count: int
 ) -> list[list[tuple[str, float]]]:
     """For each class, the phrases that add most to its evidence, on average over the notes."""
     totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(model.classes))
     rows = []
-    for note in phrases(model, notes, links):
+    for note in phrases(model, notes, collocations):
         rows.append([phrase.name for phrase in note])
         for name, phrase in zip(rows[-1], note, strict=True):
             totals[name] += phrase.weights

@@ -27,9 +27,10 @@ def has_saliency(model: Model) -> bool:
 def saliency(
     model: Model, inputs: Inputs, target: Target = None, kind: Attribution = "integrated"
 ) -> Matrix:
-    """Sparse [n, columns] for notes, [n, height, width] after shrinking for images, or [n, d].
+    """Compute how much each column or pixel adds to the evidence for a class.
 
-    `target` is a class, or one for each row; by default the predicted class.
+    The result is sparse [n, columns] for notes, [n, height, width] after shrinking for images, or
+    [n, d]. `target` is a class, or one for each row; by default the predicted class.
     """
     if not has_saliency(model):
         raise InputError(
@@ -56,7 +57,7 @@ def saliency_by_class(model: Model, inputs: Inputs) -> list[Matrix]:
 
 
 def _shares(linear: Linear, x: Matrix, targets: np.ndarray) -> Matrix:
-    """A linear model's evidence is a sum, and these are its terms, exactly."""
+    """The exact terms of a linear model's evidence: each input times its slope."""
     weight, classes = linear.weight, len(linear.bias)
     slope = (weight - weight.mean(1, keepdims=True)) * classes / (classes - 1)
     if not sparse.issparse(x):

@@ -13,7 +13,7 @@ from contime.errors import InputError
 from contime.node.contract import Device, Inputs, Kind, Matrix, Predictor, Problem, Shape, Trained
 from contime.node.features import Points
 from contime.node.networks.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
-from contime.node.text import embedding
+from contime.node.text import embedding, pretrained
 from contime.node.training.linear import Linear, LinearSettings, train_linear
 
 INPUTS = {"notes", "points"}
@@ -48,6 +48,10 @@ class Embedded:
         where = device.type if device else "cpu"
         vectors = embedding.embed(inputs, self.checkpoint, self.max_tokens, where)
         return Points(self.mean, self.spread).transform(vectors)
+
+    def truncated(self, notes: list[str]) -> int:
+        tokenizer = pretrained.load_tokenizer(self.checkpoint)
+        return embedding.truncated(tokenizer, notes, self.max_tokens)
 
 
 def features(kind: Kind, settings: Settings) -> Any:

@@ -1,4 +1,7 @@
-"""Ours: the input is projected to a small state, which flows. It starts as logistic regression."""
+"""Our variant of the neural ODE: the input is projected to a small state, which flows.
+
+Training starts from logistic regression, and keeps as much of the flow as validation supports.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +14,7 @@ from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import mean_norm
 from contime.node.networks.batches import Batch, times, to_batch
 from contime.node.ode.fields import TanhField
-from contime.node.ode.flow import LADDER, FlowNetwork, FlowSettings, train_flow
+from contime.node.ode.flow import SOLVERS_BY_COST, FlowNetwork, FlowSettings, train_flow
 from contime.node.settings import FloatOrZero
 from contime.node.training.linear import Linear, LinearSettings, train_linear
 from contime.node.training.selection import log_loss
@@ -53,11 +56,11 @@ class LatentNetwork(FlowNetwork):
         self.offset = nn.Parameter(torch.zeros(d))
         self.register_buffer("linear", torch.zeros(shape.width, min(d, shape.classes - 1)))
         self.register_buffer("gain", torch.ones(()))
-        self.solver = LADDER[0]
+        self.solver = SOLVERS_BY_COST[0]
         self.kinetic, self.dropout = settings.kinetic, settings.dropout
 
     def start(self, x: Batch) -> Tensor:
-        """z(0) = x [L 0] + g x P + p: [n, width] → [n, dimensions]. L is fixed."""
+        """Project the input to z(0) = x [L 0] + g x P + p: [n, width] → [n, dimensions]."""
         x = self._dropped(x)
         logits = times(x, self.linear)
         learned = self.gain * times(x, self.projection) + self.offset
@@ -69,7 +72,7 @@ class LatentNetwork(FlowNetwork):
         return replace(x, values=nn.functional.dropout(x.values, self.dropout, self.training))
 
     def penalised(self, x: Batch) -> tuple[Tensor, Tensor]:
-        """‖z(1) − z(0)‖² is the kinetic energy of a straight path, and costs no evaluation."""
+        """The logits, and a penalty on ‖z(1) − z(0)‖², the kinetic energy of a straight path."""
         first = self.start(x)
         last = self.flow(first)
         return self.head(last), self.kinetic * (last - first).square().sum(1).mean()

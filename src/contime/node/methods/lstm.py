@@ -42,7 +42,7 @@ class LstmNetwork(SequenceNetwork):
         return self.embedding(tokens)
 
     def classify(self, vectors: Tensor, real: Tensor) -> Tensor:
-        """Padding follows the note, so it reaches no pooled state."""
+        """Run the LSTM, and classify the maximum and mean of its states over the real tokens."""
         lengths, real = real.sum(1, keepdim=True), real.float()
         vectors = vectors * self.dropout(real)[..., None]  # drops whole words
         states = self.lstm(vectors)[0] * real[..., None]

@@ -1,4 +1,4 @@
-"""The paper's model: the input is the state, dx/dt = ReLU(W x + b), and a linear head."""
+"""The paper's neural ODE: the input is the state, dx/dt = ReLU(W x + b), and a linear head."""
 
 from dataclasses import dataclass
 
@@ -36,13 +36,19 @@ class PaperNetwork(FlowNetwork):
         self.mixed = settings.bfloat16 and shape.width >= LARGE
 
     def flow(self, state: Tensor) -> Tensor:
-        """An adaptive solver would take the rounding for an error to step around."""
+        """Solve the ODE, in bfloat16 if training with fixed steps.
+
+        An adaptive solver would take the rounding for an error to step around.
+        """
         coarse = self.training and self.solver.method in FIXED and not self.solver.adjoint
         with mixed_precision(self.device, self.mixed and coarse):
             return super().flow(state)
 
     def rate_of(self, parameter: str) -> float:
-        """Adam moves every entry of W alike, so at one rate ‖W‖ would grow with the state."""
+        """Slow the field's learning in proportion to the state's size.
+
+        Adam moves every entry of W alike, so at one rate ‖W‖ would grow with the state.
+        """
         return self.field_rate if parameter.startswith("field.") else 1.0
 
 

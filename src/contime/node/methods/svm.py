@@ -33,7 +33,7 @@ def kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Machine:
+class SupportVectorMachine:
     support: np.ndarray  # [vectors, width]
     weights: np.ndarray  # [vectors, pairs]: one machine for each pair of classes
     intercepts: np.ndarray  # [pairs]
@@ -45,12 +45,12 @@ class Machine:
         parts = [
             kernel(rows, self.support, self.scales[0]) @ self.weights for rows in chunks(x, 1024)
         ]
-        duels = np.concatenate(parts) + self.intercepts
-        margins = np.tile(np.where(self.present, np.inf, ABSENT), (len(duels), 1))
+        pairwise = np.concatenate(parts) + self.intercepts
+        margins = np.tile(np.where(self.present, np.inf, ABSENT), (len(pairwise), 1))
         pairs = itertools.combinations(np.flatnonzero(self.present), 2)
-        for duel, (i, j) in zip(duels.T, pairs, strict=True):
-            margins[:, i] = np.minimum(margins[:, i], duel)
-            margins[:, j] = np.minimum(margins[:, j], -duel)
+        for margin, (i, j) in zip(pairwise.T, pairs, strict=True):
+            margins[:, i] = np.minimum(margins[:, i], margin)
+            margins[:, j] = np.minimum(margins[:, j], -margin)
         return margins
 
     def probability(self, x: Matrix) -> np.ndarray:
@@ -68,25 +68,27 @@ def train(problem: Problem, settings: Settings) -> Trained:
     svc = SVC(C=settings.c, kernel="precomputed", class_weight=weighting)
     svc.fit(kernel(x, x, gamma), labels)
     present = np.isin(np.arange(problem.shape.classes), labels)
-    machine = Machine(x[svc.support_], *_duels(svc), present, np.array([gamma, 1.0]))
+    machine = SupportVectorMachine(
+        x[svc.support_], *_pairwise_weights(svc), present, np.array([gamma, 1.0])
+    )
     # A temperature turns margins into probabilities and leaves each prediction as it is.
     margins, truth = machine.margins(problem.validation.inputs), problem.validation.labels
-    sharpness = minimize_scalar(
+    inverse_temperature = minimize_scalar(
         lambda s: log_loss(truth, softmax(s * margins, axis=1)), bounds=(0.1, 10), method="bounded"
     ).x
     facts = {"rows": len(rows), "support_vectors": len(svc.support_)}
-    return Trained(replace(machine, scales=np.array([gamma, sharpness])), facts=facts)
+    return Trained(replace(machine, scales=np.array([gamma, inverse_temperature])), facts=facts)
 
 
 def _subsample(labels: np.ndarray, rows: int, seed: int) -> np.ndarray:
-    """The same share of each class, rounded up so that none is lost."""
+    """Draw the same share of each class, rounded up so that none is lost."""
     order, share = np.random.default_rng(seed).permutation(len(labels)), rows / len(labels)
     members = [order[labels[order] == c] for c in np.unique(labels)]
     return np.sort(np.concatenate([m[: int(np.ceil(share * len(m)))] for m in members]))
 
 
-def _duels(svc: SVC) -> tuple[np.ndarray, np.ndarray]:
-    """libsvm's packed coefficients as one column for each pair (i, j), positive where i wins."""
+def _pairwise_weights(svc: SVC) -> tuple[np.ndarray, np.ndarray]:
+    """Unpack libsvm's coefficients to one column for each pair (i, j), positive where i wins."""
     owner = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)
     columns = [
         svc.dual_coef_[j - 1] * (owner == i) + svc.dual_coef_[i] * (owner == j)
@@ -98,5 +100,5 @@ def _duels(svc: SVC) -> tuple[np.ndarray, np.ndarray]:
 
 def restore(
     shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
-) -> Machine:
-    return Machine(**arrays)
+) -> SupportVectorMachine:
+    return SupportVectorMachine(**arrays)

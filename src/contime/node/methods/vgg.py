@@ -1,4 +1,4 @@
-"""The eight convolutions of VGG-11, with batch normalisation, narrowed to suit a CPU."""
+"""VGG-11 with batch normalisation. By default it is narrowed to suit a CPU."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -1,4 +1,4 @@
-"""Rows of a matrix as tensors. Sparse rows stay sparse until a model needs them dense."""
+"""Turn rows of a matrix into tensors. Sparse rows stay sparse until a model needs them dense."""
 
 from dataclasses import dataclass
 
@@ -37,7 +37,7 @@ def dense(x: Batch) -> Tensor:
 
 
 def times(x: Batch, weight: Tensor) -> Tensor:
-    """x [n, width] @ weight [width, d]; for sparse rows it reads only the words that occur."""
+    """Multiply x [n, width] by weight [width, d], reading only the words that a sparse row has."""
     if isinstance(x, Tensor):
         return x @ weight
     return torch.nn.functional.embedding_bag(

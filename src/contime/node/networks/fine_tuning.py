@@ -1,6 +1,6 @@
-"""A pretrained encoder under a linear head, trained as a whole."""
+"""Fine-tune a pretrained encoder under a linear head."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,13 +8,12 @@ import numpy as np
 from torch import Tensor, nn
 
 from contime.node.contract import Device, Inputs, Matrix, Problem, Shape, Span, Trained
-from contime.node.features import padded
-from contime.node.networks.batches import Batch
+from contime.node.matrices import ragged
 from contime.node.networks.network import mixed_precision
 from contime.node.networks.sequences import SequenceNetwork
 from contime.node.settings import FloatOrZero, IntOrZero, NetworkSettings
 from contime.node.text import embedding, pretrained
-from contime.node.text.words import Word, placed_words
+from contime.node.text.words import Word, words_with_offsets
 from contime.node.training.loop import train_network
 
 HEAD_RATE = 10.0  # the head starts from nothing
@@ -22,17 +21,22 @@ HEAD_RATE = 10.0  # the head starts from nothing
 
 @dataclass(frozen=True)
 class EncoderSettings(NetworkSettings):
-    checkpoint: str = pretrained.BERT  # a name on the Hugging Face hub, or a folder
+    checkpoint: str = pretrained.BERT  # a folder, or NAME or NAME@REVISION on the Hugging Face hub
+    max_tokens: int = 512  # word pieces; an encoder with a lower limit keeps its own
     epochs: IntOrZero = 3
     batch: int = 32
     lr: float = 3e-5
     dropout: FloatOrZero = 0.1
     bfloat16: bool = True  # train in it where the processor multiplies it natively
+    bfloat16_predictions: bool = False  # faster, but a probability then varies with its batch
+
+    def pinned(self) -> Self:
+        return replace(self, checkpoint=pretrained.pinned(self.checkpoint))
 
 
 @dataclass(frozen=True)
 class WordPieces:
-    """Token ids plus 1, so that 0 pads whatever the tokenizer: [n, longest]."""
+    """Each note as the encoder's token ids, plus 1 so that a sparse matrix can hold them."""
 
     checkpoint: str
     max_tokens: int
@@ -54,10 +58,13 @@ class WordPieces:
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
         notes = embedding.word_pieces(self._tokenizer, inputs, self.max_tokens)
-        return padded([[piece + 1 for piece in note] for note in notes])
+        return ragged([[piece + 1 for piece in note] for note in notes])
+
+    def truncated(self, notes: list[str]) -> int:
+        return embedding.truncated(self._tokenizer, notes, self.max_tokens)
 
     def read(self, text: str) -> list[Word]:
-        return placed_words(text, "signs")
+        return words_with_offsets(text, "signs")
 
     def knows(self, word: Word) -> bool:
         return any(
@@ -87,18 +94,16 @@ class FineTuned(SequenceNetwork):
             if isinstance(module, nn.Dropout):
                 module.p = settings.dropout
         self.head = nn.Linear(self.encoder.config.hidden_size, shape.classes)
-        self.mixed = settings.bfloat16
+        self.settings = settings
 
     def vectors(self, tokens: Tensor) -> Tensor:
-        return self.encoder.get_input_embeddings()((tokens - 1).clamp(min=0))
+        return self.encoder.get_input_embeddings()(tokens - 1)
 
     def classify(self, vectors: Tensor, real: Tensor) -> Tensor:
-        states = self.encoder(inputs_embeds=vectors, attention_mask=real.long()).last_hidden_state
-        return self.head(embedding.mean_state(states, real))
-
-    def penalised(self, x: Batch) -> tuple[Tensor, float]:
-        with mixed_precision(self.device, self.mixed):
-            return self(x).float(), 0.0
+        mixed = self.settings.bfloat16 if self.training else self.settings.bfloat16_predictions
+        with mixed_precision(self.device, mixed):
+            output = self.encoder(inputs_embeds=vectors, attention_mask=real.long())
+        return self.head(embedding.mean_state(output.last_hidden_state.float(), real))
 
     def rate_of(self, parameter: str) -> float:
         return HEAD_RATE if parameter.startswith("head.") else 1.0

@@ -1,4 +1,4 @@
-"""What the PyTorch models share: prediction, and weights as arrays."""
+"""The base class of the PyTorch models: prediction, and weights as arrays."""
 
 from contextlib import AbstractContextManager
 from typing import Self
@@ -13,7 +13,7 @@ from contime.node.networks.batches import Batch, to_batch
 
 
 def full_precision() -> AbstractContextManager[None]:
-    """cuDNN rounds to TF32 by default, which moves a GPU's probabilities off the CPU's."""
+    """Keep cuDNN from rounding to TF32, which moves a GPU's probabilities off the CPU's."""
     return torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False)
 
 
@@ -49,7 +49,7 @@ class Network(nn.Module):
         return 1.0
 
     def batches(self, x: Matrix, count: int, generator: np.random.Generator) -> list[np.ndarray]:
-        """The rows of each step of an epoch. A last batch of one would unsettle a batch norm."""
+        """Draw the rows of each step of an epoch, in even batches, as batch normalisation needs."""
         return np.array_split(generator.permutation(x.shape[0]), count)
 
     def backward(self, loss: Tensor) -> None:

@@ -15,7 +15,7 @@ class ReluField(nn.Module):
 
 
 class TanhField(nn.Module):
-    """Ours: dz/dt = V tanh(U z + a) + c. It starts at zero, where the flow is the identity."""
+    """Our field: dz/dt = V tanh(U z + a) + c. It starts at zero, so that nothing moves."""
 
     def __init__(self, dimensions: int, hidden: int) -> None:
         super().__init__()

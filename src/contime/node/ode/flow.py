@@ -17,7 +17,7 @@ from contime.node.settings import NetworkSettings
 from contime.node.training.loop import train_network
 
 # By rising cost: 1, 2, 3, 4, 6, 8, … evaluations of the field.
-LADDER = (
+SOLVERS_BY_COST = (
     Solver("euler", 1),
     Solver("midpoint", 1),
     Solver("heun3", 1),
@@ -28,7 +28,7 @@ LADDER = (
 # Its probabilities are far closer to default dopri5's than any `agreement`, at a tenth of the cost.
 REFERENCE = Solver("dopri5", rtol=1e-4, atol=1e-5, per_row=True)
 CHECK_AT = (0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.45, 0.6, 0.8)  # fractions of the training run
-PROBE_ROWS, VERIFY_ROWS = 64, 1024
+CHECK_ROWS, VERIFY_ROWS = 64, 1024
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class FlowSettings(NetworkSettings):
 
 
 class FlowNetwork(Network):
-    """logits = head(x(1)), where x(0) = start(input) and dx/dt = field(t, x)."""
+    """A classifier whose logits are head(x(1)), where x(0) = start(input) and dx/dt = field(x)."""
 
     def __init__(self, field: nn.Module, dimensions: int, classes: int) -> None:
         super().__init__(classes)
@@ -76,11 +76,13 @@ class FlowNetwork(Network):
 
 
 def refine(network: FlowNetwork, x: Matrix, agreement: float, adjoint: bool = False) -> float:
-    """Move up the ladder until the probabilities on `x` agree with dopri5's. Returns the gap."""
+    """Switch to ever costlier solvers until one agrees with dopri5 on `x`. Returns their gap."""
     current, training = replace(network.solver, adjoint=False), network.training
     network.solver = REFERENCE
     wanted, gap = network.probability(x), 0.0
-    for network.solver in LADDER[LADDER.index(current) :] if current in LADDER else ():
+    for network.solver in (
+        SOLVERS_BY_COST[SOLVERS_BY_COST.index(current) :] if current in SOLVERS_BY_COST else ()
+    ):
         try:
             gap = float(np.abs(network.probability(x) - wanted).max())
         except DivergedError:
@@ -95,7 +97,10 @@ def refine(network: FlowNetwork, x: Matrix, agreement: float, adjoint: bool = Fa
 
 
 def for_prediction(solver: Solver) -> Solver:
-    """A batch shares its adaptive steps, so only a tight tolerance keeps its rows independent."""
+    """Make a solver fit to predict with, so that no row's result depends on its batch.
+
+    A batch shares its adaptive steps, so only a tight tolerance keeps its rows independent.
+    """
     if solver.method not in ADAPTIVE:
         return replace(solver, adjoint=False)
     rtol, atol = min(solver.rtol, 1e-7), min(solver.atol, 1e-8)
@@ -114,7 +119,7 @@ def train_flow(
     """
     auto = settings.solver == "auto"
     if auto:
-        network.solver = replace(LADDER[0], adjoint=settings.adjoint)
+        network.solver = replace(SOLVERS_BY_COST[0], adjoint=settings.adjoint)
     else:
         tolerances = settings.rtol, settings.atol
         network.solver = Solver(settings.solver, settings.steps, *tolerances, settings.adjoint)
@@ -129,7 +134,7 @@ def train_flow(
         evaluations.append(network.evaluations)
         if pending and done >= pending[0]:
             pending[:] = [at for at in pending if at > done]
-            refine(network, sample(PROBE_ROWS), settings.agreement, settings.adjoint)
+            refine(network, sample(CHECK_ROWS), settings.agreement, settings.adjoint)
 
     curves = train_network(network, problem, settings, after_step=after_step, keep_best=not finish)
     facts = {"training_solver": str(network.solver), "evaluations": float(np.mean(evaluations))}

@@ -1,4 +1,4 @@
-"""Solving dx/dt = f(t, x) with torchdiffeq."""
+"""Solve dx/dt = f(t, x) with torchdiffeq, and name the cause if the solve diverges."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ MAX_STEPS = 10_000  # torchdiffeq's own limit would let a stiff solve run for da
 
 @dataclass(frozen=True)
 class Solver:
-    """The defaults are torchdiffeq's, and so the paper's."""
+    """A torchdiffeq method and its options. The defaults are torchdiffeq's, and so the paper's."""
 
     method: str = "dopri5"
     steps: int | None = None  # per unit of time, for a fixed-step method; None is 1

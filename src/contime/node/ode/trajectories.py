@@ -1,4 +1,4 @@
-"""The paths of inputs through a trained field."""
+"""Trace the paths of inputs through a trained vector field."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def trajectories(
     times: Sequence[float] | np.ndarray | None = None,
     solver: Solver | None = None,
 ) -> Trajectories:
-    """By default at 21 times from 0 to 1, with the solver that the model predicts with."""
+    """Solve each input's path, by default at 21 times and with the model's own solver."""
     network = flow_network(model)
     times = np.linspace(0, 1, 21) if times is None else np.asarray(times, dtype=float)
     states, probability, evaluations = [], [], 0

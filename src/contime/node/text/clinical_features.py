@@ -1,4 +1,4 @@
-"""Our features for real notes: words with negation, their spelling, and numbers as quantities."""
+"""The features of `terms: rich`: words with negation, character n-grams, and quantities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,13 +17,19 @@ from contime.node.text.corpus import Corpus
 from contime.node.text.negation import mark_denied
 from contime.node.text.quantities import RAMPS, Measurement, learn_cuts, measurements, ramps
 from contime.node.text.vocabulary import Privacy
-from contime.node.text.words import Word, placed_runs, placed_words, runs, words_and_gaps
+from contime.node.text.words import (
+    Word,
+    ngrams_of,
+    ngrams_with_offsets,
+    words_and_gaps,
+    words_with_offsets,
+)
 
 FRAGMENT_LENGTHS = (3, 4, 5)
 LONGEST_WORD = 40  # a longer one is no word, and its fragments would be many
 # Against terms of unit length, and fragments likewise. Chosen on NEISS narratives of 2017.
 RAMP_SCALE = 0.2
-TERM_EMPHASIS = 0.6  # fragments are the better guide to new notes, so terms pay a higher penalty
+TERM_SCALE = 0.6  # fragments generalise better to new notes, so terms pay a higher penalty
 Measured = Sequence[Sequence[Measurement]]  # of each note
 
 
@@ -35,16 +41,16 @@ def _parse(text: str) -> tuple[list[str], list[int], list[Measurement]]:
 
 
 def parse(text: str) -> tuple[list[Word], list[Measurement]]:
-    placed, (words, denials, found) = placed_words(text, "rich"), _parse(text)
-    for word, marked in zip(placed, words, strict=True):
+    tokens, (words, denials, found) = words_with_offsets(text, "rich"), _parse(text)
+    for word, marked in zip(tokens, words, strict=True):
         word.text = marked
     for start in denials:
-        placed[start].tied = True
-    return placed, found
+        tokens[start].tied = True
+    return tokens, found
 
 
 def fragments_of(word: str) -> list[str]:
-    """Runs of characters, by which "fractured" resembles "fracture". A denied word has none."""
+    """The character n-grams by which "fractured" resembles "fracture". A denied word has none."""
     if not word[0].isalpha() or not 1 < len(word) <= LONGEST_WORD:
         return []
     marked = f"[{word}]"
@@ -52,8 +58,8 @@ def fragments_of(word: str) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Contents:
-    """All that some notes hold, before a model chooses from it."""
+class ParsedNotes:
+    """Every term, character n-gram and measurement in some notes, before a model selects any."""
 
     terms: list[str]
     term_counts: Matrix  # [notes, terms]
@@ -69,7 +75,7 @@ class Contents:
             measured.append(found)
         single, uses = vocabulary.tally(rows)
         fragments, spelling = vocabulary.tally(map(fragments_of, single))
-        terms = vocabulary.tally(runs(row, ngrams) for row in rows)
+        terms = vocabulary.tally(ngrams_of(row, ngrams) for row in rows)
         return cls(*terms, fragments, uses @ spelling, measured)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
@@ -83,7 +89,7 @@ class Contents:
 
 @dataclass(frozen=True)
 class ClinicalFeatures:
-    """The columns are the terms, then the fragments, then each quantity's ramps."""
+    """TF-IDF of terms, then TF-IDF of character n-grams, then each quantity's ramps."""
 
     words: list[str]  # the terms
     term_idf: np.ndarray
@@ -99,7 +105,7 @@ class ClinicalFeatures:
     ) -> tuple[Self, Matrix]:
         texts_with_words(notes := Corpus.of(inputs), "rich")
         privacy = Privacy.of(notes, patients, settings.min_patients)
-        held: Contents = notes.read(Contents.of, settings.ngrams)
+        held: ParsedNotes = notes.read(ParsedNotes.of, settings.ngrams)
         terms, term_counts = vocabulary.commonest(
             held.terms, held.term_counts, settings.words, privacy
         )
@@ -122,10 +128,10 @@ class ClinicalFeatures:
         return (len(self.words) + len(self.fragments) + RAMPS * len(self.quantities),)
 
     @property
-    def emphasis(self) -> np.ndarray:
-        """[width] a column's penalty in logistic regression falls with the square of this."""
+    def column_scale(self) -> np.ndarray:
+        """A factor for each column: its penalty in logistic regression falls with the square."""
         is_term = np.arange(self.shape[0]) < len(self.words)
-        return np.where(is_term, TERM_EMPHASIS, 1).astype(np.float32)
+        return np.where(is_term, TERM_SCALE, 1).astype(np.float32)
 
     @cached_property
     def _terms(self) -> dict[str, int]:
@@ -140,7 +146,7 @@ class ClinicalFeatures:
         return vocabulary.positions(self.quantities)
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        held: Contents = Corpus.of(inputs).read(Contents.of, self.ngrams)
+        held: ParsedNotes = Corpus.of(inputs).read(ParsedNotes.of, self.ngrams)
         terms = vocabulary.among(held.terms, held.term_counts, self._terms)
         fragments = vocabulary.among(held.fragments, held.fragment_counts, self._fragments)
         return self._matrix(held.measured, terms, fragments)
@@ -179,31 +185,31 @@ class ClinicalFeatures:
 
     def read(self, text: str) -> list[Word]:
         """The words of a note, with each quantity tied to its name and called high or low."""
-        placed, found = parse(text)
+        tokens, found = parse(text)
         for m in found:
-            number = placed[m.number]
+            number = tokens[m.number]
             if m.name in self._quantities and not number.level:
                 median = self.cuts[self._quantities[m.name], RAMPS // 2]
-                number.level = "high" if m.value > median else "low"
+                number.level = "higher" if m.value > median else "lower"
                 first, last = sorted((m.word, m.number))
-                for word in placed[first + 1 : last + 1]:
+                for word in tokens[first + 1 : last + 1]:
                     word.tied = True
-        return placed
+        return tokens
 
     def knows(self, word: Word) -> bool:
         return word.text in self._terms or bool(word.level)
 
     def spans(self, text: str) -> list[Span]:
-        (placed, measured), first_ramp = parse(text), len(self.words) + len(self.fragments)
-        terms = placed_runs(placed, self.ngrams)
+        (tokens, measured), first_ramp = parse(text), len(self.words) + len(self.fragments)
+        terms = ngrams_with_offsets(tokens, self.ngrams)
         found = [(a, b, self._terms[term]) for a, b, term in terms if term in self._terms]
         found += [
             (word.start, word.end, len(self.words) + self._fragments[fragment])
-            for word in placed
+            for word in tokens
             for fragment in fragments_of(word.text)
             if fragment in self._fragments
         ]
         _, numbers, columns, _ = self._ramps([measured])
         for number, column in zip(numbers.tolist(), columns.tolist(), strict=True):
-            found.append((placed[number].start, placed[number].end, first_ramp + column))
+            found.append((tokens[number].start, tokens[number].end, first_ramp + column))
         return found

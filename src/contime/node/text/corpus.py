@@ -1,4 +1,4 @@
-"""Notes that are read once, however many folds and grid points take their rows."""
+"""A collection of notes that is parsed once, however many folds and grid points take its rows."""
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,7 @@ from contime.node.inputs import texts
 
 @dataclass(frozen=True)
 class Corpus:
-    """Like an array of texts, whose parts remember the whole."""
+    """An array of texts whose slices share a cache of what has been computed from the whole."""
 
     whole: list[str]
     rows: np.ndarray  # the positions in `whole` of this part's notes
@@ -35,7 +35,10 @@ class Corpus:
         return replace(self, rows=self.rows[rows])
 
     def read(self, reader: Callable[..., Any], *options: Hashable) -> Any:
-        """This part's rows of `reader(whole, *options)`, which must learn nothing from them."""
+        """Return this slice's rows of `reader(whole, *options)`, which is computed only once.
+
+        The reader sees the held-out notes too, so it must learn nothing that predicts a label.
+        """
         if (key := (reader, *options)) not in self.readings:
             self.readings[key] = reader(self.whole, *options)
         return self.readings[key][self.rows]

@@ -1,4 +1,4 @@
-"""Notes as the vectors of a pretrained transformer."""
+"""Embed notes with a frozen pretrained transformer."""
 
 from typing import Any
 
@@ -7,21 +7,29 @@ import torch
 from torch import Tensor
 
 from contime.device import resolve
-from contime.node.contract import Inputs, Progress
+from contime.node.contract import Inputs
 from contime.node.inputs import texts
+from contime.node.networks.network import mixed_precision
 from contime.node.text.pretrained import BERT, load_encoder, load_tokenizer
 
 BATCH = 16
 
 
 def load(checkpoint: str = BERT) -> tuple[Any, Any]:
-    """The tokenizer and encoder of a name on the Hugging Face hub, or of a folder."""
+    """Load the tokenizer and encoder of a name on the Hugging Face hub, or of a folder."""
     return load_tokenizer(checkpoint), load_encoder(checkpoint).eval()
 
 
 def word_pieces(tokenizer: Any, inputs: Inputs, max_tokens: int) -> list[list[int]]:
     limit = min(max_tokens, tokenizer.model_max_length)
     return tokenizer(texts(inputs), truncation=True, max_length=limit)["input_ids"]
+
+
+def truncated(tokenizer: Any, notes: list[str], max_tokens: int) -> int:
+    """Count the notes that have more word pieces than the encoder reads."""
+    limit = min(max_tokens, tokenizer.model_max_length)
+    pieces = tokenizer(notes, truncation=True, max_length=limit + 1)["input_ids"] if notes else []
+    return sum(len(ids) > limit for ids in pieces)
 
 
 def pooled(encoder: Any, ids: Tensor, mask: Tensor) -> Tensor:
@@ -43,9 +51,9 @@ def embed(
     checkpoint: str = BERT,
     max_tokens: int = 128,
     device: str = "auto",
-    progress: Progress | None = None,
+    bfloat16: bool = False,
 ) -> np.ndarray:
-    """[n, hidden]. Notes of like length share a batch, so that little work goes to padding."""
+    """Embed each note: [n, hidden]. Notes of like length share a batch, to spare padding."""
     where = resolve(device)
     tokenizer, encoder = load(checkpoint)
     encoder.to(where)
@@ -57,7 +65,6 @@ def embed(
         rows = order[start : start + size]
         batch = tokenizer.pad({"input_ids": [pieces[row] for row in rows]}, return_tensors="pt")
         ids, mask = batch["input_ids"].to(where), batch["attention_mask"].to(where)
-        vectors[rows] = pooled(encoder, ids, mask).float().cpu().numpy()
-        if progress:
-            progress((start + len(rows)) / len(order), "embedding notes")
+        with mixed_precision(where, bfloat16):
+            vectors[rows] = pooled(encoder, ids, mask).float().cpu().numpy()
     return vectors

@@ -1,4 +1,4 @@
-"""Marking the words that an English note denies, after NegEx (Chapman et al. 2001)."""
+"""Mark the words that an English note denies, after NegEx (Chapman et al. 2001)."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,10 @@ def mark_denied(texts: list[str], gaps: Sequence[str]) -> list[int]:
 
 
 def _scope(texts: Sequence[str], gaps: Sequence[str], cue: int) -> range:
-    """To the end of the clause. A comma ends it too, except in "no fever, cough or rash"."""
+    """Find the words that a cue denies.
+
+    They run to the end of the clause. A comma ends them too, except in "no fever, cough or rash".
+    """
     end, limit = cue + 1, min(len(texts), cue + 1 + _LOOK_AHEAD)
     while end < limit and texts[end] not in _TURNS and not _CLAUSE_END.search(gaps[end]):
         end += 1

@@ -1,4 +1,4 @@
-"""Notes as `TextClassifier` is given them, turned into the table that `read_notes` makes.
+"""Turn whatever `TextClassifier` is given into the table that `read_notes` makes of a file.
 
 Rows stay in the order given. A file is read by id; what is in memory needs none.
 """
@@ -20,7 +20,7 @@ from contime.node.inputs import texts
 
 
 def unlabelled(X: Any, reading: Reading) -> pd.DataFrame:
-    """The columns `id` and `text`."""
+    """Make a table with the columns `id` and `text`."""
     if _is_file(X):
         return _in_order(read_notes(X, reading, labelled=False))
     ids = None
@@ -42,7 +42,7 @@ def labelled(
     groups: Any = None,
     by: Any = None,
 ) -> pd.DataFrame:
-    """Also `label`, as one of `classes` where it is one; and `group` and `by`, where known."""
+    """Make a table with `id`, `text` and `label`, and with `group` and `by` where known."""
     known = None if classes is None else tuple(classes)
     by_id = _is_file(y) or (is_frame(y) and y.shape[1] > 1)
     if by_id or (_is_file(X) and y is None):

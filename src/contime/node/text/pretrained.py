@@ -1,4 +1,4 @@
-"""Obtaining a pretrained transformer. Every way in which that fails is one type of error."""
+"""Download and load a pretrained transformer. Any failure raises `EncoderUnavailableError`."""
 
 import os
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def _unavailable(checkpoint: str | Path, cause: str) -> EncoderUnavailableError:
 
 
 def folder(checkpoint: str | Path) -> Path:
-    """Where the files of a folder, or of a name on the Hugging Face hub, lie whole."""
+    """Return the folder that holds a checkpoint's files, downloading them if need be."""
     with _obtaining(checkpoint):
         found = Path(checkpoint) if Path(checkpoint).is_dir() else _downloaded(str(checkpoint))
         if not (weights := list(found.glob("*.safetensors"))):
@@ -50,19 +50,31 @@ def folder(checkpoint: str | Path) -> Path:
         return found.resolve()
 
 
+def pinned(checkpoint: str) -> str:
+    """Turn a name on the hub into NAME@COMMIT, so that a model keeps the weights that it had."""
+    if Path(checkpoint).is_dir():
+        return checkpoint
+    # The hub's cache names a snapshot's folder after its commit.
+    return f"{checkpoint.partition('@')[0]}@{folder(checkpoint).name}"
+
+
 @cache
-def _downloaded(name: str) -> Path:
+def _downloaded(checkpoint: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    if name.startswith((".", "~")) or Path(name).is_absolute():
-        raise _unavailable(name, "there is no such folder")
+    if checkpoint.startswith((".", "~")) or Path(checkpoint).is_absolute():
+        raise _unavailable(checkpoint, "there is no such folder")
+    name, _, revision = checkpoint.partition("@")
     offline = os.environ.get("CONTIME_OFFLINE", "0") not in ("", "0")
     try:
-        return Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=offline))
+        found = snapshot_download(
+            name, revision=revision or None, allow_patterns=_FILES, local_files_only=offline
+        )
     except FileNotFoundError:
         if offline:
-            raise _unavailable(name, "CONTIME_OFFLINE forbids downloads") from None
+            raise _unavailable(checkpoint, "CONTIME_OFFLINE forbids downloads") from None
         raise
+    return Path(found)
 
 
 def load_tokenizer(checkpoint: str = BERT) -> Any:

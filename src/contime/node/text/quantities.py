@@ -1,4 +1,4 @@
-"""Numbers as quantities, each tied to the word before it ("HR 190") or after it ("96 years").
+"""Read numbers as quantities, named by the word before ("HR 190") or after ("96 years").
 
 A quantity is cut at quantiles of its training values. Each stretch between two cuts is a ramp
 from 0 to 1 that rises away from the median, so a linear model can follow any curve, a usual
@@ -54,7 +54,7 @@ def measurements(words: Sequence[str], gaps: Sequence[str]) -> Iterator[Measurem
 
 
 def _value(digits: str) -> float | None:
-    """None for a date, or for an identifier too long to be a measurement."""
+    """Parse a number. A date, or an identifier too long to be a measurement, gives None."""
     digits = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
     return float(digits) if digits.count(".") < 2 and len(digits) < 16 else None
 
@@ -69,7 +69,7 @@ def _word_before(words: Sequence[str], gaps: Sequence[str], number: int) -> int 
 
 
 def _has_unit(words: Sequence[str], gaps: Sequence[str], number: int) -> bool:
-    """In "HR 80 BP 120", BP names the next number and is no unit of 80."""
+    """Whether the next word is the number's unit. In "HR 80 BP 120", BP is no unit of 80."""
     following = words[number + 1 : number + 3]
     if not following or not following[0][0].isalpha() or gaps[number + 1].strip(" -"):
         return False
@@ -80,19 +80,19 @@ def _has_unit(words: Sequence[str], gaps: Sequence[str], number: int) -> bool:
 def learn_cuts(
     notes: Sequence[Sequence[Measurement]], privacy: Privacy
 ) -> tuple[list[str], np.ndarray]:
-    """The quantities that many patients have, and their cuts: [quantities, RAMPS + 1].
+    """Find the quantities that many patients have, and their cuts: [quantities, RAMPS + 1].
 
     The cuts go into the model file, so they are rounded, and none is a patient's extreme.
     """
-    by_owner: dict[str, dict[int, float]] = defaultdict(dict)
-    for owner, found in zip(privacy.owners.tolist(), notes, strict=True):
+    by_patient: dict[str, dict[int, float]] = defaultdict(dict)
+    for patient, found in zip(privacy.patients.tolist(), notes, strict=True):
         for measurement in found:
-            by_owner[measurement.name].setdefault(owner, measurement.value)
+            by_patient[measurement.name].setdefault(patient, measurement.value)
     needed = max(MIN_PATIENTS, 2 * privacy.minimum)
-    common = [name for name, values in by_owner.items() if len(values) >= needed]
+    common = [name for name, values in by_patient.items() if len(values) >= needed]
     cuts = {}
-    for name in sorted(common, key=lambda name: (-len(by_owner[name]), name))[:MAX_QUANTITIES]:
-        values = np.sort(list(by_owner[name].values()))
+    for name in sorted(common, key=lambda name: (-len(by_patient[name]), name))[:MAX_QUANTITIES]:
+        values = np.sort(list(by_patient[name].values()))
         if _identify(values):
             continue
         trim = max(privacy.minimum - 1, len(values) // 100)
@@ -103,13 +103,13 @@ def learn_cuts(
 
 
 def _identify(values: np.ndarray) -> bool:
-    """Whole numbers that no two patients share, if long or many, are record numbers."""
+    """Whether values look like record numbers: whole, never shared, and long or many."""
     unique = (values % 1 == 0).all() and np.diff(values).all()
     return bool(unique and (values[0] >= 1e6 or len(values) >= 150))
 
 
 def ramps(values: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-    """[m, RAMPS] from values [m] and the cuts of each one's quantity [m, RAMPS + 1]."""
+    """Compute ramps [m, RAMPS] from values [m] and their quantities' cuts [m, RAMPS + 1]."""
     lower, upper, value = cuts[:, :-1], cuts[:, 1:], values[:, None]
     beyond = np.where(np.arange(RAMPS) < RAMPS // 2, upper - value, value - lower)
     # Between equal cuts the ramp is a step.

@@ -1,12 +1,13 @@
-"""Choosing a model's terms, and weighing them.
+"""Count terms, choose a vocabulary that names no patient, and compute TF-IDF.
 
 A model file lists its terms, so a term is kept only if the notes of several patients hold it.
 The weights are scikit-learn's sublinear TF-IDF, to which the tests hold them. They are written
 out because importing scikit-learn takes longer than classifying thousands of notes.
 """
 
+import re
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import count, repeat
@@ -20,33 +21,40 @@ from contime.node.contract import Inputs
 from contime.node.text.corpus import Corpus
 from contime.node.text.words import words
 
+RECORD_NUMBER = re.compile(r"\d{5,}")
+MAX_SHARE = 0.25  # a number in more of the notes is the hospital's, and no patient's
+
 
 @dataclass(frozen=True)
 class Privacy:
-    owners: np.ndarray  # [notes] a number for each patient; copies of a note have one owner
-    minimum: int  # of owners, for anything that is kept
+    """The rule for what a model may keep: only what the notes of several patients hold."""
+
+    patients: np.ndarray  # [notes] a number for each note's patient
+    minimum: int  # of patients, for anything that is kept; 1 keeps everything
 
     @classmethod
     def of(cls, notes: Inputs, patients: np.ndarray | None, minimum: int) -> Self:
-        """Without `patients`, each different note counts as a patient."""
-        owners = np.arange(len(notes))
-        if minimum > 1:
-            copies = Corpus.of(notes).read(_copies)
-            _, first, which = np.unique(copies, return_index=True, return_inverse=True)
-            owners = first[which]
-        if patients is not None:
-            owners = np.unique(patients, return_inverse=True)[1][owners]
-        return cls(owners, minimum)
+        """Number the notes' patients. Copies of a note count as one patient's.
 
-    def allows(self, counts: sparse.csr_matrix) -> np.ndarray:
-        """[terms] from counts [notes, terms]."""
-        notes = np.arange(len(self.owners))
-        owned = sparse.csr_matrix((np.ones(len(notes), np.float32), (self.owners, notes)))
-        return (owned @ counts).getnnz(axis=0) >= self.minimum
+        Where the patients are not named, so do notes that share a record number.
+        """
+        if patients is not None:
+            patients = np.unique(patients, return_inverse=True)[1]
+        if minimum == 1:
+            return cls(np.arange(len(notes)) if patients is None else patients, minimum)
+        notes = Corpus.of(notes)
+        if patients is None:
+            patients = np.unique(notes.read(_by_record_number), return_inverse=True)[1]
+        _, first, which = np.unique(notes.read(_copies), return_index=True, return_inverse=True)
+        return cls(patients[first[which]], minimum)
 
     def kept(self, names: Sequence[str], counts: sparse.csr_matrix) -> np.ndarray:
-        """The columns of a `tally` that are allowed, in alphabetical order."""
-        allowed = np.flatnonzero(self.allows(counts)).tolist()
+        """The columns of counts [notes, terms] that may be kept, in the order of their names."""
+        notes = np.arange(len(self.patients))
+        member = sparse.csr_matrix((np.ones(len(notes), np.float32), (self.patients, notes)))
+        allowed = np.flatnonzero((member @ counts).getnnz(axis=0) >= self.minimum).tolist()
+        if self.minimum > 1:
+            allowed = [column for column in allowed if not RECORD_NUMBER.search(names[column])]
         return np.array(sorted(allowed, key=names.__getitem__), int)
 
     def require(self, kept: Sequence[str]) -> None:
@@ -59,9 +67,23 @@ class Privacy:
 
 
 def _copies(notes: Sequence[str]) -> np.ndarray:
-    """[notes] one number for those with the same words."""
+    """Give one number to notes that have the same words: [notes]."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     return np.array([numbers[" ".join(words(note, "signs"))] for note in notes], int)
+
+
+def _by_record_number(notes: Sequence[str]) -> np.ndarray:
+    """Give one number to notes that share a record number: [notes].
+
+    Of a note's long numbers, the patient's is taken to be the one that recurs in most notes.
+    """
+    found = [set(RECORD_NUMBER.findall(note)) for note in notes]
+    uses = Counter(number for numbers in found for number in numbers)
+    patients, first = np.arange(len(notes)), dict[str, int]()
+    for row, numbers in enumerate(found):
+        if own := [(uses[n], n) for n in numbers if uses[n] <= MAX_SHARE * len(notes)]:
+            patients[row] = first.setdefault(max(own)[1], row)
+    return patients
 
 
 def positions(names: Iterable[str]) -> dict[str, int]:
@@ -69,12 +91,12 @@ def positions(names: Iterable[str]) -> dict[str, int]:
 
 
 def counted(rows: Iterable[Iterable[str]], columns: Mapping[str, int]) -> sparse.csr_matrix:
-    """[rows, columns]: how often each row holds each term. Other terms are passed over."""
+    """Count each row's terms: [rows, columns]. Terms that have no column are passed over."""
     return _counts((map(columns.get, row, repeat(-1)) for row in rows), columns)
 
 
 def tally(rows: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_matrix]:
-    """Every term, in the order met, and its count in each row."""
+    """List every term in the order met, and count it in each row."""
     columns: dict[str, int] = defaultdict(count().__next__)
     counts = _counts((map(columns.__getitem__, row) for row in rows), columns)
     return list(columns), counts
@@ -83,16 +105,16 @@ def tally(rows: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_matrix]:
 def among(
     names: Sequence[str], counts: sparse.csr_matrix, columns: Mapping[str, int]
 ) -> sparse.csr_matrix:
-    """What `counted` gives, from a `tally`."""
+    """Move the counts of a `tally` to a vocabulary's columns, dropping the other terms."""
     held = np.flatnonzero(counts.getnnz(axis=0))
     column = np.array([columns.get(names[i], -1) for i in held.tolist()], int)
     kept = counts[:, held[column >= 0]]
-    placed = kept.data, column[column >= 0][kept.indices], kept.indptr
-    return sparse.csr_matrix(placed, (counts.shape[0], len(columns)))
+    entries = kept.data, column[column >= 0][kept.indices], kept.indptr
+    return sparse.csr_matrix(entries, (counts.shape[0], len(columns)))
 
 
 def _counts(rows: Iterable[Iterable[int]], columns: Sized) -> sparse.csr_matrix:
-    """Rows are taken one at a time, so that their terms are never all in memory as text."""
+    """Build a count matrix from each row's columns, taking one row at a time to spare memory."""
     found, ends = array("i"), [0]
     for row in rows:
         found.extend(row)
@@ -114,13 +136,13 @@ def commonest(
 
 
 def inverse_frequency(counts: sparse.csr_matrix) -> np.ndarray:
-    """[terms]: 1 + log((1 + notes) / (1 + the notes that hold the term))."""
+    """The IDF of each term: 1 + log((1 + notes) / (1 + the notes that hold the term))."""
     holding = counts.getnnz(axis=0).astype(np.float32)
     return np.log(np.float32(counts.shape[0] + 1) / (holding + 1)) + 1
 
 
 def weighed(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
-    """(1 + log count) × idf, in rows of unit length."""
+    """Sublinear TF-IDF: (1 + log count) × idf, in rows of unit length."""
     x = counts.tocsc().tocsr()  # a copy with sorted columns, in linear time
     values = (np.log(x.data) + 1) * idf[x.indices]
     row = np.repeat(np.arange(x.shape[0]), np.diff(x.indptr))

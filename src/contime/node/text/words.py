@@ -1,4 +1,4 @@
-"""Cutting a note into words, in any script."""
+"""Split a note into words, in any script."""
 
 import re
 import unicodedata
@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
+
+from contime.node.text.negation import NOT
 
 # plain: words alone. signs: also +, −, < and the like. rich: also numbers apart from their units.
 Terms = Literal["plain", "signs", "rich"]
@@ -32,7 +34,13 @@ class Word:
     end: int
     text: str  # without case, as the vocabulary has it
     tied: bool = False  # whether it makes sense only with the word before
-    level: str = ""  # "high" or "low", for a number that the model reads as a quantity
+    level: str = ""  # "higher" or "lower" than the median, for a number read as a quantity
+
+    @property
+    def bare(self) -> str:
+        """The text without its mark of denial, and without its value if it is a quantity."""
+        text = self.text.removeprefix(NOT)
+        return text.rstrip("0123456789.,-") if self.level else text  # "hr190" keeps its name
 
 
 @cache
@@ -61,7 +69,7 @@ def words(text: str, terms: Terms = "plain") -> list[str]:
 
 
 def words_and_gaps(text: str, terms: Terms) -> tuple[list[str], list[str]]:
-    """`words`, and what stands before each: spaces and punctuation."""
+    """Split a note into its words, and the spaces and punctuation before each."""
     if text.isascii():
         pieces = _pattern(terms, True).split(text.lower())
         return pieces[1::2], pieces[:-1:2]
@@ -69,30 +77,30 @@ def words_and_gaps(text: str, terms: Terms) -> tuple[list[str], list[str]]:
     return list(map(_folded, pieces[1::2])), pieces[:-1:2]
 
 
-def placed_words(text: str, terms: Terms = "plain") -> list[Word]:
-    """`words`, each with its place in the text."""
+def words_with_offsets(text: str, terms: Terms = "plain") -> list[Word]:
+    """Split a note into words that know their start and end in the text."""
     fold = str.lower if text.isascii() else _folded
     matches = _pattern(terms, text.isascii()).finditer(text)
     return [Word(*match.span(), fold(match[0])) for match in matches]
 
 
-def runs(single: Sequence[str], ngrams: int) -> list[str]:
-    """Every run of up to `ngrams` words."""
+def ngrams_of(single: Sequence[str], ngrams: int) -> list[str]:
+    """List every run of up to `ngrams` words."""
     found = list(single)
     for n in range(2, ngrams + 1):
         found += map(" ".join, zip(*(single[i:] for i in range(n)), strict=False))
     return found
 
 
-def placed_runs(placed: Sequence[Word], ngrams: int) -> Iterator[tuple[int, int, str]]:
-    """`runs`, each with its start and end in the text."""
-    single = [word.text for word in placed]
+def ngrams_with_offsets(tokens: Sequence[Word], ngrams: int) -> Iterator[tuple[int, int, str]]:
+    """Yield every run of up to `ngrams` words, with its start and end in the text."""
+    single = [word.text for word in tokens]
     for n in range(1, ngrams + 1):
-        for i in range(len(placed) - n + 1):
-            yield placed[i].start, placed[i + n - 1].end, " ".join(single[i : i + n])
+        for i in range(len(tokens) - n + 1):
+            yield tokens[i].start, tokens[i + n - 1].end, " ".join(single[i : i + n])
 
 
-def gaps(text: str, placed: Sequence[Word]) -> list[str]:
-    """What stands before each word."""
-    ends = [0, *(word.end for word in placed)]
-    return [text[end : word.start] for end, word in zip(ends, placed, strict=False)]
+def gaps(text: str, tokens: Sequence[Word]) -> list[str]:
+    """The text that stands between each word and the one before."""
+    ends = [0, *(word.end for word in tokens)]
+    return [text[end : word.start] for end, word in zip(ends, tokens, strict=False)]

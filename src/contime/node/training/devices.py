@@ -1,4 +1,4 @@
-"""Where a method runs. One that needs no PyTorch does not wait for its import."""
+"""Choose a method's device and seed it, without importing PyTorch for a method that needs none."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from types import ModuleType
 from contime.node.contract import Device
 
 
-def place(method: ModuleType, device: str) -> Device:
+def device_for(method: ModuleType, device: str) -> Device:
     if getattr(method, "CPU_ONLY", False) and device in ("auto", "cpu"):
         return "cpu"
     from contime.device import resolve
@@ -17,7 +17,7 @@ def place(method: ModuleType, device: str) -> Device:
 
 @contextmanager
 def seeded(device: Device, seed: int) -> Iterator[None]:
-    """PyTorch's random numbers start from `seed`, and the caller's own are left as they were."""
+    """Seed PyTorch's random numbers within the block, and restore the caller's afterwards."""
     if isinstance(device, str):
         yield
         return

@@ -1,9 +1,11 @@
-"""Tuned logistic regression: a baseline, BERT's head and the start of the latent ODE."""
+"""Fit and tune logistic regression: a baseline, BERT's head and the start of the latent ODE."""
 
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +13,10 @@ from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import mean_norm
 from contime.node.settings import FloatOrZero, Settings
 from contime.node.text.naive_bayes_weights import NaiveBayesWeights
-from contime.node.training.selection import merit
+from contime.node.training.selection import validation_scores
 
 PATH = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
+LBFGS_STEPS = 4  # allowed in place of one step of Newton's method
 ABSENT = -20.0  # the logit of a class with no training row
 Solutions = Iterator[tuple[np.ndarray, np.ndarray]]  # slopes and intercepts, for each strength
 
@@ -26,7 +29,7 @@ class LinearSettings(Settings):
 
 @dataclass(frozen=True)
 class Linear:
-    """logits = x W + b"""
+    """A fitted linear classifier, whose logits are x W + b."""
 
     weight: np.ndarray  # [width, classes]
     bias: np.ndarray  # [classes]
@@ -46,10 +49,10 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
     path = (settings.c,) if settings.c else PATH
     curves: dict[str, list[float]] = defaultdict(list)
     fits: list[tuple[tuple[float, float], Linear]] = []
-    solutions = _plain if problem.emphasis is None else _guided
+    solutions = _plain_path if problem.column_scale is None else _naive_bayes_path
     for i, (c, fitted) in enumerate(zip(path, solutions(problem, settings, path), strict=True)):
         linear = _as_linear(*fitted, np.unique(problem.train.labels), problem.shape)
-        now = merit(validation.labels, linear.probability(validation.inputs), settings)
+        now = validation_scores(validation.labels, linear.probability(validation.inputs), settings)
         # AUROC is nearly flat along the path, and would pick timid probabilities by chance.
         fits.append((now[::-1] if settings.metric == "auroc" else now, linear))
         curves["c"].append(c)
@@ -63,36 +66,44 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
     return Trained(fits[best][1], dict(curves), facts)
 
 
-def _plain(problem: Problem, settings: LinearSettings, path: Sequence[float]) -> Solutions:
+def _plain_path(problem: Problem, settings: LinearSettings, path: Sequence[float]) -> Solutions:
+    # At the default tolerance, a warm start often passes for the next solution.
+    solver = {"solver": "newton-cg", "tol": 1e-5, "max_iter": settings.iterations}
+    return _solve(problem.train.inputs, problem.train.labels, settings, path, solver)
+
+
+def _naive_bayes_path(
+    problem: Problem, settings: LinearSettings, path: Sequence[float]
+) -> Solutions:
+    assert problem.column_scale is not None
+    weights, x = NaiveBayesWeights.fit(problem.train, problem.column_scale, problem.seed)
+    # On these columns L-BFGS reaches the same validation loss in half the time of Newton-CG.
+    solver = {"solver": "lbfgs", "max_iter": LBFGS_STEPS * settings.iterations}
+    return starmap(weights.undo, _solve(x, problem.train.labels, settings, path, solver))
+
+
+def _solve(
+    x: Matrix,
+    labels: np.ndarray,
+    settings: LinearSettings,
+    path: Sequence[float],
+    solver: dict[str, Any],
+) -> Solutions:
+    """Fit scikit-learn's logistic regression at each strength, starting from the last fit."""
     # Imported here, so that predicting does without scikit-learn.
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    regression = LogisticRegression(
-        solver="newton-cg",
-        max_iter=settings.iterations,
-        tol=1e-5,  # at the default, a warm start often passes for the next solution
-        warm_start=True,
-        class_weight="balanced" if settings.balanced else None,
-    )
-    x = problem.train.inputs
+    class_weight = "balanced" if settings.balanced else None
+    regression = LogisticRegression(warm_start=True, class_weight=class_weight, **solver)
     scale = mean_norm(x, 2)  # so that one path suits TF-IDF, pixels and embeddings
     for c in path:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
-            regression.set_params(C=c / scale).fit(x, problem.train.labels)
+            regression.set_params(C=c / scale).fit(x, labels)
         # For two classes scikit-learn keeps only the log-odds of the second.
         halves = np.array([-0.5, 0.5]) if len(regression.classes_) == 2 else 1.0
         yield regression.coef_.T * halves, regression.intercept_ * halves
-
-
-def _guided(problem: Problem, settings: LinearSettings, path: Sequence[float]) -> Solutions:
-    from contime.node.training.newton import Newton  # predicting does without SciPy's solvers too
-
-    assert problem.emphasis is not None
-    guide, x = NaiveBayesWeights.fit(problem.train, problem.emphasis, problem.seed)
-    scale, newton = mean_norm(x, 2), Newton(x, problem.train.labels, settings.balanced)
-    return (guide.undo(*newton.solve(c / scale, settings.iterations)) for c in path)
 
 
 def _as_linear(slopes: np.ndarray, intercepts: np.ndarray, met: np.ndarray, shape: Shape) -> Linear:

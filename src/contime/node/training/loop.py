@@ -12,7 +12,7 @@ from contime.node.contract import DivergedError, Problem
 from contime.node.networks.batches import Batch, to_batch
 from contime.node.networks.network import Network, full_precision
 from contime.node.settings import NetworkSettings
-from contime.node.training.selection import merit
+from contime.node.training.selection import validation_scores
 
 MIN_CHECKS = 6  # a run of few epochs is validated within them too
 WARM_UP = 0.05
@@ -32,7 +32,7 @@ def optimiser_for(network: Network, settings: NetworkSettings) -> torch.optim.Op
 
 
 def log_prior(labels: Tensor, classes: int) -> Tensor:
-    """[classes]. Added to the logits in training, it leaves them those of equally common classes.
+    """The log of each class's count, which is added to the logits to balance the classes.
 
     Row weights have the same optimum, but one rare row then swamps the gradient of its batch.
     """
@@ -88,7 +88,7 @@ def train_network(
     def validate() -> tuple[float, float]:
         probability = network.probability(problem.validation.inputs)
         network.train()
-        return merit(problem.validation.labels, probability, settings)
+        return validation_scores(problem.validation.labels, probability, settings)
 
     curves: dict[str, list[float]] = defaultdict(list)
     best = (-math.inf, -math.inf)

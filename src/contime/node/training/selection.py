@@ -1,4 +1,4 @@
-"""The scores by which settings and epochs are chosen, and the one that is explained."""
+"""The validation scores that choose settings and epochs, and the evidence for a class."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from contime.node.settings import Settings
 
 
 def row_weights(labels: np.ndarray, balanced: bool) -> np.ndarray:
-    """[n], with mean 1."""
+    """Each row's weight in the loss, with mean 1. If `balanced`, every class weighs the same."""
     if not balanced:
         return np.ones(len(labels))
     counts = np.bincount(labels)
@@ -27,8 +27,10 @@ def evidence(logits: Any, target: np.ndarray) -> Any:
     return own - (logits.sum(1) - own) / (logits.shape[1] - 1)
 
 
-def merit(labels: np.ndarray, probability: np.ndarray, settings: Settings) -> tuple[float, float]:
-    """(score, −loss); higher is better. The loss breaks the ties of a score that has saturated."""
+def validation_scores(
+    labels: np.ndarray, probability: np.ndarray, settings: Settings
+) -> tuple[float, float]:
+    """Return (score, −loss), where higher is better. The loss breaks ties in the score."""
     loss = log_loss(labels, probability, settings.balanced)
     if settings.metric == "log_loss":
         return -loss, -loss

@@ -1,4 +1,4 @@
-"""Fitting a user's rows: holding some out to tune on, and others to score on."""
+"""Fit a user's rows: hold some out to tune on, and cross-validate to score the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ class Sample:
 
 
 def note_groups(texts: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
-    """[notes] one number for a patient's notes, and for copies of a note."""
+    """Give one number to a patient's notes and to copies of a note, for no split to part them."""
     copies = text_groups(pd.Series(texts))
     if patients is None:
         return copies
@@ -54,8 +54,8 @@ def note_groups(texts: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
 @dataclass(frozen=True)
 class Tuned:
     model: Model
-    trials: tuple[GridPoint, ...]
-    facts: dict[str, Any]  # of the best trial
+    grid_points: tuple[GridPoint, ...]
+    facts: dict[str, Any]  # of the best grid point
     labels: np.ndarray  # of the rows that tuned it, which may be none
     probability: np.ndarray  # [those rows, classes], from a model that had not trained on them
 
@@ -92,19 +92,19 @@ class Trainer:
         untuned = {"c": UNTUNED_C} if self.method == LINEAR and not len(aside) else {}
         tuning_rows = held_out if len(aside) else train
         fitted = self._tune(train, tuning_rows, untuned | self.settings, self.grid)
-        model, facts = fitted.model, fitted.trials[fitted.best].facts
+        model, facts = fitted.model, fitted.grid_points[fitted.best].facts
         probability = model.predict_proba(held_out.inputs)
         if self.method == LINEAR and len(aside):
             # It has no epoch to choose, so its tuning rows can now teach it too.
-            chosen = self.settings | fitted.trials[fitted.best].params | {"c": c or facts["c"]}
+            chosen = self.settings | fitted.grid_points[fitted.best].params | {"c": c or facts["c"]}
             quiet = replace(self, progress=lambda done, step: None)
             model = quiet._tune(sample, held_out, chosen, {}).model
-        return Tuned(model, fitted.trials, facts, held_out.labels, probability)
+        return Tuned(model, fitted.grid_points, facts, held_out.labels, probability)
 
     def scored(
         self, sample: Sample, splits: Sequence[Split], refit: bool
     ) -> tuple[Tuned, np.ndarray, np.ndarray]:
-        """The model, the rows set aside, and their probabilities from fits that never saw them."""
+        """Cross-validate, and return the model, the rows set aside and their probabilities."""
         fits, probability, strengths = len(splits) + refit, [], []
         for i, (kept, aside) in enumerate(splits):
             stage = f"Fitting fold {i + 1} of {len(splits)}" if len(splits) > 1 else "Fitting"

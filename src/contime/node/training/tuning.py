@@ -1,4 +1,4 @@
-"""Fitting any method: every point of a grid is trained, and validation data picks one."""
+"""Train any method at every point of a grid, and keep the one that validates best."""
 
 import math
 import time
@@ -25,8 +25,8 @@ from contime.node.features import FEATURE_SETTINGS, features_for
 from contime.node.inputs import kind_of
 from contime.node.model import Model
 from contime.node.settings import build
-from contime.node.training.devices import place, seeded
-from contime.node.training.selection import merit
+from contime.node.training.devices import device_for, seeded
+from contime.node.training.selection import validation_scores
 
 
 def fit(
@@ -47,7 +47,7 @@ def fit(
     settings given; `{}` trains one model. A point that diverges is recorded and passed over.
     """
     module, kind = methods.get(method), kind_of(train.inputs)
-    where = place(module, device)
+    where = device_for(module, device)
     if kind not in module.INPUTS:
         raise InputError(f"{method} takes {' or '.join(sorted(module.INPUTS))}, not {kind}")
     n_classes = int(n_classes)  # a NumPy integer would not go into a model file
@@ -60,13 +60,13 @@ def fit(
         grid = {name: values for name, values in own.items() if name not in given}
     base = getattr(module, "DEFAULTS", {}).get(kind, {}) | given
     points = _points(grid)
-    candidates = [build(module.Settings, base | point, method) for point in points]
+    candidates = [build(module.Settings, base | point, method).pinned() for point in points]
 
     def report(index: int, done: float, message: str) -> None:
         if progress:
             progress((index + done) / len(points), f"{method}: {message}")
 
-    trials: list[GridPoint] = []
+    grid_points: list[GridPoint] = []
     best, prepared = None, None
     for index, (point, chosen) in enumerate(zip(points, candidates, strict=True)):
         tell = partial(report, index)
@@ -78,27 +78,31 @@ def fit(
             held_out = replace(validation, inputs=features.transform(validation.inputs, where))
             prepared = key
         shape = Shape(features.shape, n_classes)
-        emphasis = getattr(features, "emphasis", None)
-        problem = Problem(replace(train, inputs=x), held_out, shape, seed, where, tell, emphasis)
+        column_scale = getattr(features, "column_scale", None)
+        problem = Problem(
+            replace(train, inputs=x), held_out, shape, seed, where, tell, column_scale
+        )
         started = time.process_time()
         try:
             with seeded(where, seed):
                 trained = module.train(problem, chosen)
-            now = merit(held_out.labels, trained.predictor.probability(held_out.inputs), chosen)
+            now = validation_scores(
+                held_out.labels, trained.predictor.probability(held_out.inputs), chosen
+            )
         except DivergedError as error:
-            trials.append(
+            grid_points.append(
                 GridPoint(point, math.nan, {}, time.process_time() - started, {}, str(error))
             )
             continue
         seconds = time.process_time() - started
-        trials.append(GridPoint(point, now[0], trained.curves, seconds, trained.facts))
+        grid_points.append(GridPoint(point, now[0], trained.curves, seconds, trained.facts))
         if best is None or now > best[0]:
             model = Model(method, kind, n_classes, chosen, features, trained.predictor, where)
             best = now, model, index
     if best is None:
-        raise DivergedError(f"{method}: {trials[0].failure}")
+        raise DivergedError(f"{method}: {grid_points[0].failure}")
     report(len(points), 0.0, "done")
-    return Fitted(best[1], tuple(trials), best[2])
+    return Fitted(best[1], tuple(grid_points), best[2])
 
 
 def _points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:

@@ -1,1 +1,1 @@
-"""Measurements on trained models. Each module offers `measure(bench)`, giving named tables."""
+"""Measurements on trained models. Each probe defines `measure(saved)`, giving named tables."""

@@ -1,4 +1,4 @@
-"""The cost of the paper's model beside BERT's on one long text (5.3)."""
+"""Measure the time and memory of the neural ODE and of BERT on one long text (section 5.3)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,18 +10,18 @@ from transformers import BertConfig, BertModel
 
 from contime.node.networks.batches import to_batch
 from contime.node.ode.solver import Solver
-from contime.study.probes.bench import Bench
-from contime.study.probes.meters import cpu_seconds, peak_megabytes
+from contime.study.probes.cost import cpu_seconds, peak_megabytes
+from contime.study.probes.saved_models import SavedModels
 
 TOKENS = (128, 512)
 NOTES = 512  # joined, they make a text that is long enough
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
-    subjects = list(bench.subjects([("neural-ode", "main")], NOTES, first_split=True))
-    if not subjects:
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
+    samples = list(saved.load([("neural-ode", "main")], NOTES, first_split=True))
+    if not samples:
         return {}
-    model, words = subjects[0].model, " ".join(subjects[0].inputs).split()
+    model, words = samples[0].model, " ".join(samples[0].inputs).split()
     encoder = BertModel(BertConfig()).eval()  # bert-base, whose cost does not depend on its weights
     network = model.network
     network.solver = Solver()  # as published, and far costlier than the solver that we train with
@@ -44,7 +44,7 @@ def measure(bench: Bench) -> dict[str, pd.DataFrame]:
                 case = {"method": method, "task": task, "tokens": tokens, "megabytes": peak}
                 records += [
                     case | {"repeat": i, "seconds": seconds}
-                    for i, seconds in enumerate(cpu_seconds(work, bench.sizes["repeats"]))
+                    for i, seconds in enumerate(cpu_seconds(work, saved.sizes["repeats"]))
                 ]
     return {"attention": pd.DataFrame(records)}
 

@@ -1,4 +1,4 @@
-"""The vector field of a two-dimensional model (Figure 1), and whether it has attractors."""
+"""Draw the vector field of a two-dimensional model (Figure 1), and test it for attractors."""
 
 import copy
 import itertools
@@ -13,7 +13,7 @@ from contime.node.contract import DivergedError
 from contime.node.ode.solver import Solver, solve
 from contime.node.ode.trajectories import trajectories, velocity
 from contime.study.analysis.tables import stack
-from contime.study.probes.bench import Bench, Subject
+from contime.study.probes.saved_models import ModelSample, SavedModels
 
 MODELS = [("neural-ode", "main"), ("latent-ode", "main"), ("latent-ode", "plane")]
 STATES, PATHS, GRID = 200, 20, 21
@@ -22,18 +22,18 @@ NUDGE = 0.05  # of the spread of the starting states
 SOLVER = Solver("rk4", steps=20)
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     tables: dict[str, list[pd.DataFrame]] = {"rest": [], "field": []}
-    planar = MODELS if "text" not in bench.dataset.units else MODELS[-1:]
-    for subject in bench.subjects(planar, STATES):
-        if subject.model.network.head.in_features != 2:
+    planar = MODELS if "text" not in saved.dataset.units else MODELS[-1:]
+    for sample in saved.load(planar, STATES):
+        if sample.model.network.head.in_features != 2:
             continue
-        field = copy.deepcopy(subject.model.network.field).double().requires_grad_(False)
-        start = trajectories(subject.model, subject.inputs, (0.0, 1.0)).states[0]
-        rest = come_to_rest(field, torch.tensor(start).double(), bench.seed)
-        tables["rest"].append(rest.assign(label=subject.labels, **subject.key))
-        if subject.fit.split == 0:
-            tables["field"].append(_drawing(subject, field, bench).assign(**subject.key))
+        field = copy.deepcopy(sample.model.network.field).double().requires_grad_(False)
+        start = trajectories(sample.model, sample.inputs, (0.0, 1.0)).states[0]
+        rest = come_to_rest(field, torch.tensor(start).double(), saved.seed)
+        tables["rest"].append(rest.assign(label=sample.labels, **sample.key))
+        if sample.fit.split == 0:
+            tables["field"].append(_drawing(sample, field, saved).assign(**sample.key))
     return {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -81,10 +81,10 @@ def fixed_points(field: nn.Module, low: np.ndarray, high: np.ndarray) -> pd.Data
     return pd.DataFrame(found, columns=["x", "y", "name"])
 
 
-def _drawing(subject: Subject, field: nn.Module, bench: Bench) -> pd.DataFrame:
-    """Paths, arrows and fixed points, told apart by `part`."""
-    model, chosen = subject.model, subject.first_of_each_class(PATHS)
-    paths = trajectories(model, subject.inputs[chosen], np.linspace(0, 1, 11), SOLVER)
+def _drawing(sample: ModelSample, field: nn.Module, saved: SavedModels) -> pd.DataFrame:
+    """Tabulate the paths, arrows and fixed points to draw, told apart by `part`."""
+    model, chosen = sample.model, sample.first_of_each_class(PATHS)
+    paths = trajectories(model, sample.inputs[chosen], np.linspace(0, 1, 11), SOLVER)
     low, high = paths.states.min((0, 1)), paths.states.max((0, 1))
     low, high = low - 0.1 * (high - low), high + 0.1 * (high - low)
     grid = np.array(list(itertools.product(*np.linspace(low, high, GRID).T)))
@@ -93,14 +93,14 @@ def _drawing(subject: Subject, field: nn.Module, bench: Bench) -> pd.DataFrame:
     arrows = pd.DataFrame(np.hstack([grid, velocity(model, grid)]), columns=["x", "y", "u", "v"])
     lines = stack(
         pd.DataFrame(paths.states[:, i], columns=["x", "y"]).assign(
-            time=paths.times, path=i, name=bench.dataset.classes[subject.labels[row]]
+            time=paths.times, path=i, name=saved.dataset.classes[sample.labels[row]]
         )
         for i, row in enumerate(chosen)
     )
     points = fixed_points(field, low.astype(float), high.astype(float))
     return stack(
         [
-            arrows.assign(part="arrow", probability=probability, name=bench.dataset.classes[-1]),
+            arrows.assign(part="arrow", probability=probability, name=saved.dataset.classes[-1]),
             lines.assign(part="path"),
             points.assign(part="fixed point"),
         ]

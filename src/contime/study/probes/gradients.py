@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from contime.node.contract import DivergedError
 from contime.node.ode.solver import Solver, solve
-from contime.study.probes.bench import Bench
+from contime.study.probes.saved_models import SavedModels
 
 ROWS = 8
 FACTORS = (1, 2, 5, 10)
@@ -17,12 +17,12 @@ STEPS = 10  # of the RNN, per unit of time
 SOLVER = Solver("dopri5", rtol=1e-4, atol=1e-6)
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     records = []
-    for subject in bench.subjects([("neural-ode", "main")], ROWS):
+    for sample in saved.load([("neural-ode", "main")], ROWS):
         # In double precision, so that what overflows is the model and not the arithmetic.
-        network = copy.deepcopy(subject.model.network).double().requires_grad_(False)
-        x = torch.tensor(subject.model.features.transform(subject.inputs).toarray()).double()
+        network = copy.deepcopy(sample.model.network).double().requires_grad_(False)
+        x = torch.tensor(sample.model.features.transform(sample.inputs).toarray()).double()
         direction = network.head.weight[-1] - network.head.weight[:-1].mean(0)
         norm = float(torch.linalg.matrix_norm(network.field.linear.weight.float(), 2))
         cases = [("horizon", f, f, 1) for f in FACTORS] + [("scale", f, 1, f) for f in FACTORS]
@@ -33,7 +33,7 @@ def measure(bench: Bench) -> dict[str, pd.DataFrame]:
                 norms = gradient_norms(run, field, horizon, x, direction)
                 case = {"model": name, "grown": grown, "factor": factor, "weight_norm": norm}
                 records += [
-                    case | {"split": subject.fit.split, "row": row, "norm": value}
+                    case | {"split": sample.fit.split, "row": row, "norm": value}
                     for row, value in enumerate(norms.tolist())
                 ]
     return {"gradients": pd.DataFrame(records)}

@@ -1,4 +1,4 @@
-"""Copying the label of the nearest training image: what memory alone scores on each split."""
+"""Label each test image as its nearest training image, to show what memorising alone scores."""
 
 from dataclasses import replace
 
@@ -9,16 +9,16 @@ from sklearn.metrics import pairwise_distances_argmin
 from contime.node.features import Pixels
 from contime.node.settings import Settings
 from contime.study.analysis.tables import stack
-from contime.study.probes.bench import Bench
+from contime.study.probes.saved_models import SavedModels
 from contime.study.train.fit import SUBJECT_FOLDS
 from contime.study.train.rows import rows
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
-    dataset, tables = bench.dataset, []
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
+    dataset, tables = saved.dataset, []
     _, x = Pixels.fit(dataset.array, Settings(), torch.device("cpu"))
     groups = dataset.units["group"].to_numpy()
-    for main in (fit for fit, _, _ in bench.saved if fit.method == "neural-ode"):
+    for main in (fit for fit, _, _ in saved.files if fit.method == "neural-ode"):
         for variant in ("main", "by-subject") if main.split < SUBJECT_FOLDS else ("main",):
             part = rows(dataset, replace(main, variant=variant, rows=None, subsample=None))
             nearest = part.train[pairwise_distances_argmin(x[part.test], x[part.train])]

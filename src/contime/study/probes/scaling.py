@@ -1,4 +1,4 @@
-"""Time and memory of one gradient against rows, solver steps and state size (5.3, A.5)."""
+"""Measure one gradient's time and memory against rows, solver steps and state size (5.3, A.5)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,8 +8,8 @@ import torch
 
 from contime.node.ode.fields import ReluField
 from contime.node.ode.solver import Solver, solve
-from contime.study.probes.bench import Bench
-from contime.study.probes.meters import cpu_seconds, peak_megabytes
+from contime.study.probes.cost import cpu_seconds, peak_megabytes
+from contime.study.probes.saved_models import SavedModels
 
 BASE = {"rows": 128, "steps": 1, "state": 512}
 GROWN = {"rows": (128, 256, 512, 1024, 2048), "steps": (1, 2, 4, 8, 16)}
@@ -23,13 +23,13 @@ def gradient(rows: int, steps: int, state: int, adjoint: bool = False) -> Callab
     return lambda: torch.autograd.grad(solve(field, x, solver).states[-1].sum(), wanted)
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
-    torch.manual_seed(bench.seed)
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
+    torch.manual_seed(saved.seed)
     records = []
-    for grown, sizes in (GROWN | {"state": bench.sizes["states"]}).items():
+    for grown, sizes in (GROWN | {"state": saved.sizes["states"]}).items():
         for size in sizes:
             work = gradient(**(BASE | {grown: size}))  # type: ignore[arg-type]
-            warm = cpu_seconds(work, 1 + bench.sizes["repeats"])[1:]
+            warm = cpu_seconds(work, 1 + saved.sizes["repeats"])[1:]
             records += [
                 {"quantity": "seconds", "series": grown, "size": size, "repeat": i, "value": value}
                 for i, value in enumerate(warm)

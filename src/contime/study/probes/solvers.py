@@ -1,4 +1,4 @@
-"""Trained models under other solvers: accuracy against evaluations of the field (A.6)."""
+"""Solve trained models with other solvers, for accuracy against evaluations of the field (A.6)."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from contime.node.contract import DivergedError
 from contime.node.ode.solver import FIXED, Solver
 from contime.node.ode.trajectories import trajectories
-from contime.study.probes.bench import Bench
+from contime.study.probes.saved_models import SavedModels
 
 PAPER = Solver()
 SOLVERS = [
@@ -19,17 +19,17 @@ SOLVERS = [
 ]
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     records = []
     models = [("neural-ode", "main"), ("latent-ode", "main")]
-    for subject in bench.subjects(models, bench.sizes["solver_rows"]):
-        model = subject.model
+    for sample in saved.load(models, saved.sizes["solver_rows"]):
+        model = sample.model
         roles = [("paper", PAPER), ("used", model.network.solver)]
-        roles += [("other", solver) for solver in SOLVERS if subject.fit.method == "neural-ode"]
+        roles += [("other", solver) for solver in SOLVERS if sample.fit.method == "neural-ode"]
         reference = None
         for role, solver in roles:
             try:
-                paths = trajectories(model, subject.inputs, (0.0, 1.0), solver)
+                paths = trajectories(model, sample.inputs, (0.0, 1.0), solver)
             except DivergedError:
                 if role == "paper":
                     break
@@ -38,16 +38,16 @@ def measure(bench: Bench) -> dict[str, pd.DataFrame]:
             reference = probability if reference is None else reference
             setting = f"{solver.steps} steps" if solver.method in FIXED else f"rtol {solver.rtol:g}"
             records.append(
-                subject.key
+                sample.key
                 | {
                     "role": role,
                     "solver": solver.method,
                     "setting": setting,
                     "evaluations": paths.evaluations,
                     "gap": float(np.abs(probability - reference).max()),
-                    "accuracy": subject.accuracy(probability),
-                    "weight": subject.weights.sum(),
-                    "rows": len(subject.labels),
+                    "accuracy": sample.accuracy(probability),
+                    "weight": sample.weights.sum(),
+                    "rows": len(sample.labels),
                 }
             )
     return {"solvers": pd.DataFrame(records)}

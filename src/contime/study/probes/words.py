@@ -1,4 +1,4 @@
-"""Which words decide (Table 2), and whether deleting them shows that they do."""
+"""Find the words that decide (Table 2), and test them by deleting them."""
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from contime.node.explain.deletion import deletions
 from contime.node.explain.highlight import highlight
 from contime.node.explain.saliency import saliency
 from contime.study.analysis.tables import stack
-from contime.study.probes.bench import Bench, Subject
+from contime.study.probes.saved_models import ModelSample, SavedModels
 from contime.study.train.fit import ENCODERS
 
 MODELS = [
@@ -21,26 +21,26 @@ IN_ORDER = [(method, "main") for method in ("lstm", *ENCODERS)]  # these have no
 EXAMPLES = 2  # of each class
 
 
-def measure(bench: Bench) -> dict[str, pd.DataFrame]:
+def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     means, deleted, examples = [], [], []
-    for subject in bench.subjects(MODELS + IN_ORDER, bench.sizes["notes"]):
-        model, notes = subject.model, subject.inputs
-        if len(rows := deletions(model, list(notes), bench.seed)):
-            deleted.append(rows.assign(group=subject.groups[rows.pop("row")], **subject.key))
-        if (subject.fit.method, subject.fit.variant) in MODELS:
+    for sample in saved.load(MODELS + IN_ORDER, saved.sizes["notes"]):
+        model, notes = sample.model, sample.inputs
+        if len(rows := deletions(model, list(notes), saved.seed)):
+            deleted.append(rows.assign(group=sample.groups[rows.pop("row")], **sample.key))
+        if (sample.fit.method, sample.fit.variant) in MODELS:
             towards = [saliency(model, notes, target) for target in range(model.classes - 1)]
             towards.append(-sum(towards[1:], towards[0]))  # the classes' evidence sums to zero
-            means.append(_means(subject, towards, bench).assign(**subject.key))
-        if subject.key == {"method": "neural-ode", "variant": "main", "split": 0}:
-            examples.append(_examples(subject, bench.dataset.classes))
+            means.append(_means(sample, towards, saved).assign(**sample.key))
+        if sample.key == {"method": "neural-ode", "variant": "main", "split": 0}:
+            examples.append(_examples(sample, saved.dataset.classes))
     return {"words": stack(means), "deletion": stack(deleted), "examples": stack(examples)}
 
 
-def _means(subject: Subject, towards: list[Matrix], bench: Bench) -> pd.DataFrame:
+def _means(sample: ModelSample, towards: list[Matrix], saved: SavedModels) -> pd.DataFrame:
     """Each word's mean attribution to each class, for the words that occur."""
-    words = np.array(subject.model.features.words)
-    seen = subject.model.features.transform(subject.inputs).getnnz(axis=0) > 0
-    planted = bench.dataset.facts.get("planted", {})
+    words = np.array(sample.model.features.words)
+    seen = sample.model.features.transform(sample.inputs).getnnz(axis=0) > 0
+    planted = saved.dataset.facts.get("planted", {})
     return stack(
         pd.DataFrame(
             {
@@ -50,24 +50,24 @@ def _means(subject: Subject, towards: list[Matrix], bench: Bench) -> pd.DataFram
                 "planted": np.isin(words[seen], planted.get(name, [])),
             }
         )
-        for name, attribution in zip(bench.dataset.classes, towards, strict=True)
+        for name, attribution in zip(saved.dataset.classes, towards, strict=True)
     )
 
 
-def _examples(subject: Subject, classes: tuple[str, ...]) -> pd.DataFrame:
+def _examples(sample: ModelSample, classes: tuple[str, ...]) -> pd.DataFrame:
     """The first sampled notes of each class, right or wrong, weighed towards the last class."""
-    chosen = subject.first_of_each_class(EXAMPLES)
-    notes = subject.inputs[chosen]
-    probability = subject.model.predict_proba(notes)[:, -1]
+    chosen = sample.first_of_each_class(EXAMPLES)
+    notes = sample.inputs[chosen]
+    probability = sample.model.predict_proba(notes)[:, -1]
     return pd.DataFrame(
         {
             "note": note,
-            "class": classes[subject.labels[chosen[note]]],
+            "class": classes[sample.labels[chosen[note]]],
             "towards": classes[-1],
             "probability": probability[note],
             "text": text,
             "weight": weight,
         }
-        for note, pieces in enumerate(highlight(subject.model, notes, len(classes) - 1))
+        for note, pieces in enumerate(highlight(sample.model, notes, len(classes) - 1))
         for text, weight in pieces
     )

@@ -1,4 +1,4 @@
-"""From a model's probabilities to decisions, using validation data alone."""
+"""Turn a classifier's probabilities into labels, with thresholds chosen on validation data."""
 
 import numpy as np
 from sklearn.metrics import roc_curve

@@ -1,4 +1,4 @@
-"""Embedding a source's subsampled notes with frozen BERT, once for all its tasks and splits."""
+"""The job that embeds a source's notes with frozen BERT, once for all its tasks and splits."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""Tuning models on validation data and storing their predictions, row by row."""
+"""The job that tunes classifiers of notes and images, and stores their predictions."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ def train(context: Context) -> Iterator[Product]:
 
 
 def _attempt(fit: Fit, dataset: Dataset, context: Context) -> list[Product]:
-    """A model that diverges, or has too little data, is recorded and harms no other."""
+    """Train one fit. If it diverges or has too little data, record that and harm no other."""
     part = rows(dataset, fit)
     record = {
         **asdict(fit),
@@ -61,7 +61,7 @@ def _attempt(fit: Fit, dataset: Dataset, context: Context) -> list[Product]:
 def _train(
     fit: Fit, dataset: Dataset, part: Rows, context: Context, record: dict[str, Any]
 ) -> list[Product]:
-    """One product per grid point. Only the chosen one ever sees the test rows."""
+    """Tune a fit, giving one product per grid point. Only the chosen one sees the test rows."""
     start = time.process_time()
     labels, classes = dataset.labels, len(dataset.classes)
     read, settings = _reader(fit, dataset, context)
@@ -109,7 +109,7 @@ def _train(
     record = record | {
         "chosen": asdict(fitted.model.settings),
         "shape": fitted.model.features.shape,
-        "trials": [asdict(trial) for trial in fitted.trials],
+        "grid_points": [asdict(grid_point) for grid_point in fitted.grid_points],
         "best": fitted.best,
         "thresholds": cuts,
         "prior": prior,
@@ -117,10 +117,10 @@ def _train(
     }
     tables = {"predictions": pd.concat(tests), "validation": validation}
     return [
-        Product(_trial(fit, trial, "fit"), tables, record)
+        Product(_grid_run(fit, grid_point, "fit"), tables, record)
         if index == fitted.best
-        else Product(_trial(fit, trial, "tune"))
-        for index, trial in enumerate(fitted.trials)
+        else Product(_grid_run(fit, grid_point, "tune"))
+        for index, grid_point in enumerate(fitted.grid_points)
     ]
 
 
@@ -137,11 +137,16 @@ def _reader(
     return lambda positions: vectors.loc[dataset.units["id"].iloc[positions]].to_numpy(), settings
 
 
-def _trial(fit: Fit, trial: GridPoint, stage: str) -> Run:
-    metrics = {"validation_score": trial.score, "cpu_seconds": trial.seconds}
+def _grid_run(fit: Fit, grid_point: GridPoint, stage: str) -> Run:
+    metrics = {"validation_score": grid_point.score, "cpu_seconds": grid_point.seconds}
     finite = {name: value for name, value in metrics.items() if np.isfinite(value)}
     return _run(
-        fit, trial.params, stage, metrics=finite, curves=trial.curves, failure=trial.failure
+        fit,
+        grid_point.params,
+        stage,
+        metrics=finite,
+        curves=grid_point.curves,
+        failure=grid_point.failure,
     )
 
 

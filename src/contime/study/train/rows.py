@@ -1,4 +1,4 @@
-"""The rows that one fit trains, validates and tests on, and their inputs."""
+"""Choose the rows that one fit trains, validates and tests on, and get their inputs."""
 
 import hashlib
 from dataclasses import dataclass
@@ -81,7 +81,7 @@ def rows(dataset: Dataset, fit: Fit) -> Rows:
 
 
 def class_weights(population: np.ndarray, sample: np.ndarray, classes: int) -> np.ndarray:
-    """[classes]: the inverse of the chance that a row of each class is in the sample."""
+    """For each class, the inverse of the chance that one of its rows is in the sample."""
     kept = np.maximum(np.bincount(sample, minlength=classes), 1)
     return np.bincount(population, minlength=classes) / kept
 

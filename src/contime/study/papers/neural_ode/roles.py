@@ -1,4 +1,4 @@
-"""Which data set plays which part of the paper."""
+"""Choose which of our data sets stands for each of the paper's."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Roles:
         return describe(dataset, self.data_config)
 
     def clinical(self, task: str) -> str:
-        """The credentialed MIMIC where it was run; its demo is too small to decide anything."""
+        """The data set of a clinical task: credentialed MIMIC where it was run, or else NHAMCS."""
         mimic = f"mimic-{task}"
         full = mimic in self.available and not self.info(mimic).stand_in
         return mimic if full else f"nhamcs-{task}"

@@ -1,4 +1,4 @@
-"""What the tests ask about the models behind a claim: which data, and how they were trained."""
+"""Look up the models behind a claim: which data they used, and how they were trained."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The paper's appendix as measurements."""
+"""Figures of the appendix's claims: gradients, convergence, cost and solvers."""
 
 import pandas as pd
 import seaborn

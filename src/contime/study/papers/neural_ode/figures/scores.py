@@ -15,7 +15,7 @@ from contime.study.report.results_folder import ResultsFolder
 
 
 def _pair(labels: dict[str, str]) -> dict[str, dict[str, Any]]:
-    """The looks of two variants."""
+    """Give each of two variants a label, a colour and a marker."""
     marks = (theme.BLUE, "o"), (theme.ORANGE, "s")
     return {
         variant: {"label": label, "color": colour, "marker": marker}

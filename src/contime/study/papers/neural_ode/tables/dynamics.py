@@ -1,4 +1,4 @@
-"""Attractors, gradients, solvers and scaling, from the probes' raw measurements."""
+"""Summarise the probes' raw measurements of attractors, gradients, solvers and cost."""
 
 from itertools import combinations
 
@@ -43,13 +43,13 @@ def gradients(norms: pd.DataFrame) -> pd.DataFrame:
     return table[["change", "log", "weight_norm"]].median().reset_index()
 
 
-def solvers(trials: pd.DataFrame) -> pd.DataFrame:
+def solvers(measured: pd.DataFrame) -> pd.DataFrame:
     """Means over splits, and the worst gap. The solver in use may differ between splits."""
-    used = trials["role"] == "used"
-    trials = trials.assign(
-        solver=trials["solver"].mask(used, "as used"), setting=trials["setting"].mask(used, "")
+    used = measured["role"] == "used"
+    measured = measured.assign(
+        solver=measured["solver"].mask(used, "as used"), setting=measured["setting"].mask(used, "")
     )
-    groups = trials.groupby(["dataset", "method", "role", "solver", "setting"], sort=False)
+    groups = measured.groupby(["dataset", "method", "role", "solver", "setting"], sort=False)
     how = {"evaluations": "mean", "gap": "max", "accuracy": "mean", "rows": "sum"}
     return groups.agg(how).reset_index()
 

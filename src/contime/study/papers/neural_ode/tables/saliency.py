@@ -1,4 +1,4 @@
-"""Top words, their stability, and the deletion test."""
+"""Tables of top words, their stability across splits, and the deletion test."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -15,7 +15,7 @@ FAITHFULNESS = "top − matched"
 
 
 def _by_split(words: pd.DataFrame) -> pd.DataFrame:
-    """[words, splits] for one class; a word that a split never met adds nothing there."""
+    """Pivot one class's saliency to [words, splits], with 0 where a split never met a word."""
     return words.pivot_table("attribution", "word", "split", fill_value=0.0)
 
 

@@ -15,7 +15,7 @@ FACTS = ("dopri5_gap", "evaluations", "share")
 
 
 def _chosen(record: dict[str, Any]) -> dict[str, Any]:
-    return record["trials"][record["best"]]
+    return record["grid_points"][record["best"]]
 
 
 def _late_gain(curve: list[float]) -> float:
@@ -37,17 +37,17 @@ def _row(record: dict[str, Any]) -> dict[str, Any]:
     }
     if row["failure"]:
         return row
-    trial = _chosen(record)
-    curves = trial["curves"]
+    grid_point = _chosen(record)
+    curves = grid_point["curves"]
     return row | {
         **{name: record["chosen"].get(name) for name in SETTINGS},
         "extent": record["shape"][0],  # the words of a vocabulary, or the pixels of an image's side
         "seconds": record["seconds"],
-        "grid_points": len(record["trials"]),
+        "grid_points": len(record["grid_points"]),
         "epochs": curves.get("epoch", [np.nan])[-1],
         "last_loss": curves.get("train_loss", [np.nan])[-1],
         "late_gain": _late_gain(curves["validation_score"]) if "epoch" in curves else np.nan,
-        **{name: trial["facts"].get(name, np.nan) for name in FACTS},
+        **{name: grid_point["facts"].get(name, np.nan) for name in FACTS},
     }
 
 

@@ -1,4 +1,4 @@
-"""The CPU time and the peak tensor memory of a piece of work."""
+"""Measure the CPU time and the peak tensor memory of a piece of work."""
 
 import json
 import tempfile
@@ -11,7 +11,7 @@ from torch.profiler import ProfilerActivity, profile
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int) -> list[float]:
-    """CPU time, which other jobs on the machine disturb far less than they do wall time."""
+    """Time each repeat in CPU seconds, which other jobs disturb far less than wall time."""
     times = []
     for _ in range(repeats):
         start = time.process_time()
@@ -21,7 +21,7 @@ def cpu_seconds(work: Callable[[], object], repeats: int) -> list[float]:
 
 
 def peak_megabytes(work: Callable[[], object]) -> float:
-    """The most that the tensors made by `work` hold at once. Resident size never falls back."""
+    """The most memory that the tensors made by `work` hold at once."""
     with profile(activities=[ProfilerActivity.CPU], profile_memory=True) as profiler:
         work()
     with tempfile.TemporaryDirectory() as folder:

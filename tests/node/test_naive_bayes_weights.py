@@ -1,4 +1,4 @@
-"""The guide that notes give to logistic regression, and reading them once for all folds."""
+"""The weights that notes give to logistic regression, and reading them once for all folds."""
 
 import numpy as np
 import pytest
@@ -17,24 +17,26 @@ def bags(rows, width, density):
 
 
 @pytest.mark.parametrize("classes", [2, 5])
-def test_undoing_the_guide_keeps_the_logits(classes):
+def test_undoing_the_weights_keeps_the_logits(classes):
     x, random = bags(60, 12, 0.3), np.random.default_rng(1)
-    emphasis = random.uniform(0.5, 1, 12).astype("f")
-    guide, fitted_on = NaiveBayesWeights.fit(Examples(x, np.arange(60) % classes), emphasis, seed=0)
-    guided = np.hstack([x.toarray() * guide.stretch, x @ guide.lift - guide.centre])
-    assert fitted_on.toarray()[:, :12] == pytest.approx(guided[:, :12], rel=1e-5)
+    column_scale = random.uniform(0.5, 1, 12).astype("f")
+    weights, fitted_on = NaiveBayesWeights.fit(
+        Examples(x, np.arange(60) % classes), column_scale, seed=0
+    )
+    mapped = np.hstack([x.toarray() * weights.scale, x @ weights.log_ratio - weights.centre])
+    assert fitted_on.toarray()[:, :12] == pytest.approx(mapped[:, :12], rel=1e-5)
     weight, bias = random.normal(size=(12 + classes, 3)), random.normal(size=3)
-    slopes, intercepts = guide.undo(weight, bias)
-    assert x @ slopes + intercepts == pytest.approx(guided @ weight + bias, abs=1e-5)
+    slopes, intercepts = weights.undo(weight, bias)
+    assert x @ slopes + intercepts == pytest.approx(mapped @ weight + bias, abs=1e-5)
 
 
 def test_a_column_votes_for_the_class_that_holds_it():
     labels = np.arange(40) % 2
     x = sparse.csr_matrix(np.column_stack([labels, np.ones(40)]), dtype="f")
-    guide, _ = NaiveBayesWeights.fit(Examples(x, labels), np.ones(2, "f"), seed=0)
-    assert (guide.lift > 0).tolist() == [[False, True], [False, False]]
+    weights, _ = NaiveBayesWeights.fit(Examples(x, labels), np.ones(2, "f"), seed=0)
+    assert (weights.log_ratio > 0).tolist() == [[False, True], [False, False]]
     # 20 of 20 notes, with 40 more at even odds, is 1/6 above a half, or a third of its spread.
-    assert guide.stretch[0] / guide.stretch[1] == pytest.approx((0.15 + 1 / 3) / 0.15)
+    assert weights.scale[0] / weights.scale[1] == pytest.approx((0.15 + 1 / 3) / 0.15)
 
 
 def test_no_patient_votes_on_their_own_notes():
@@ -66,13 +68,13 @@ def test_a_part_of_a_corpus_learns_nothing_from_the_rest():
 
 
 def test_cross_validation_counts_the_notes_once(monkeypatch):
-    counted, count = [], clinical_features.Contents.of
+    counted, count = [], clinical_features.ParsedNotes.of
 
     def counting(notes, ngrams):
         counted.append(len(notes))
         return count(notes, ngrams)
 
-    monkeypatch.setattr(clinical_features.Contents, "of", counting)
+    monkeypatch.setattr(clinical_features.ParsedNotes, "of", counting)
     assert TextClassifier().fit(NOTES, np.arange(90) % 2).assessment_
     assert counted == [90]
 
@@ -89,6 +91,6 @@ def test_a_known_sign_at_the_start_does_not_make_a_note_understood(monkeypatch):
     monkeypatch.setattr("contime.node.text_predictor.notify", told.append)
     fitted = TextClassifier(holdout=0).fit([f"+ {note}" for note in NOTES], np.arange(90) % 2)
     notes = ["+ Schwindelgefühle und Übelkeit", "zebra " * 20 + "seen", "+", "seen by zebra"]
-    fitted.labeller.note_unknown(list("abcd"), notes)
+    fitted.predictor.note_unknown(list("abcd"), notes)
     assert len(told) == 1
     assert "no word of 'a'," in told[0]

@@ -1,4 +1,4 @@
-"""What a probe is given: a data set and the models that were trained on it."""
+"""Load a data set's trained models for a probe, each with a sample of its test rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from contime.study.train.rows import inputs, rows
 
 
 @dataclass(frozen=True)
-class Subject:
+class ModelSample:
     """A trained model and a random sample of its own test rows."""
 
     fit: Fit
@@ -32,7 +32,7 @@ class Subject:
         return {"method": self.fit.method, "variant": self.fit.variant, "split": self.fit.split}
 
     def accuracy(self, probability: np.ndarray) -> float:
-        """As in metrics.csv: at the natural prevalence, and the threshold of validation data."""
+        """Accuracy as in metrics.csv: at the natural prevalence and validation's threshold."""
         restored = restore_prevalence(probability, np.array(self.record["prior"]))
         predicted = decide(restored, self.record["thresholds"].get("accuracy"))
         return float(np.average(predicted == self.labels, weights=self.weights))
@@ -44,23 +44,23 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Bench:
+class SavedModels:
     dataset: Dataset
-    saved: list[tuple[Fit, Path, dict[str, Any]]]  # with each one's entry of fits.json
+    files: list[tuple[Fit, Path, dict[str, Any]]]  # with each one's entry of fits.json
     sizes: dict[str, Any]  # the config's node.measure
     seed: int
 
-    def subjects(
+    def load(
         self, wanted: list[tuple[str, str]], size: int, first_split: bool = False
-    ) -> Iterator[Subject]:
-        """The saved models among the wanted (method, variant) pairs, loaded one at a time."""
-        for fit, path, record in self.saved:
+    ) -> Iterator[ModelSample]:
+        """Load the saved models among the wanted (method, variant) pairs, one at a time."""
+        for fit, path, record in self.files:
             if (fit.method, fit.variant) not in wanted or (first_split and fit.split):
                 continue
             rng = np.random.default_rng([self.seed, fit.split])
             part = rows(self.dataset, fit)
             test = rng.permutation(part.test)[:size]
-            yield Subject(
+            yield ModelSample(
                 fit,
                 Model.load(path, "cpu"),
                 inputs(self.dataset, fit.variant, test),
@@ -72,6 +72,6 @@ class Bench:
 
 
 def pixel_table(images: np.ndarray) -> pd.DataFrame:
-    """[n, height, width] as one row per pixel."""
+    """Turn images [n, height, width] into a table with one row per pixel."""
     image, row, column = np.indices(images.shape).reshape(3, -1)
     return pd.DataFrame({"image": image, "row": row, "column": column, "value": images.ravel()})
