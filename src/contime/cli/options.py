@@ -1,5 +1,8 @@
 """Options that several commands share."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,7 +16,8 @@ TableOut = Annotated[
 ]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text encoding of CSV input.")]
 OtherEncoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The text encoding, if not the one of fit.")
+    str | None,
+    typer.Option(metavar="NAME", help="The text encoding: UTF-8, or the one given to fit."),
 ]
 Decimal = Annotated[
     Literal["point", "comma"] | None,
@@ -44,19 +48,63 @@ def _text(metavar: str, help: str) -> Any:
 
 # Reading
 Id = Annotated[str | None, _text("COL", "The column that names each series or note.")]
-Time = Annotated[str | None, _text("COL", "The column of times.")]
+_FIRST = "Repeats: the first that is filled counts."
+Time = Annotated[list[str] | None, _text("COL", f"The column of times. {_FIRST}")]
 Variable = Annotated[str | None, _text("COL", "In a long table, the column of variable names.")]
-Value = Annotated[str | None, _text("COL", "In a long table, the column of values.")]
+Value = Annotated[list[str] | None, _text("COL", f"A long table's column of values. {_FIRST}")]
+Unit = Annotated[str | None, _text("COL", "A long table's column of units, to keep them apart.")]
 Label = Annotated[str | None, _text("COL", "The column of labels.")]
 Text = Annotated[str | None, _text("COL", "The column of notes.")]
 Positive = Annotated[str | None, _text("LABEL", "The event: this class against all others.")]
 Start = Annotated[str | None, _text("COL", "The column with each series' time zero.")]
 EventTime = Annotated[str | None, _text("COL", "The column with the time of each event.")]
+Until = Annotated[str | None, _text("COL", "The column of cut-offs, after which rows are unused.")]
+Padding = Annotated[
+    Literal["trim", "keep"] | None,
+    typer.Option(help="Drop or keep each series' closing run of empty, zero or repeated rows."),
+]
 Group = Annotated[str | None, _text("COL", "The patient's column; no split parts a patient.")]
 Ignore = Annotated[list[str] | None, _text("COL", "Leave out this column or variable. Repeats.")]
 Use = Annotated[list[str] | None, _text("COL", "Use one that would be left out. Repeats.")]
 Missing = Annotated[list[str] | None, _text("TEXT", "Read this text as missing. Repeats.")]
 Static = Annotated[Path | None, _text("FILE", "One row per id, known from the start.")]
+Statics = Annotated[
+    list[Path] | None, _text("FILE", "A table with one row per id, known from the start. Repeats.")
+]
+_SHARED = {"label": Label, "positive": Positive, "group": Group, "missing": Missing}
+_DIALECT = {"encoding": OtherEncoding, "decimal": Decimal, "dates": Dates}
+SERIES_READING = {
+    **{"id": Id, "time": Time, "variable": Variable, "value": Value, "unit": Unit},
+    **{"start": Start, "event_time": EventTime, "until": Until, "padding": Padding},
+    **{**_SHARED, "ignore": Ignore, "use": Use, **_DIALECT},
+}
+NOTES_READING = {"id": Id, "text": Text, **_SHARED, "use": Use, **_DIALECT}
+Command = Callable[..., None]
+
+
+def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
+    """Give a `fit` command the reading options, in place of its keyword parameter `reading`.
+
+    The command receives their values as a dict, for `Reading().amended(reading)`.
+    """
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            reading = {name: given.pop(name) for name in options}
+            command(**given, reading=reading)
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in options.items()
+        ]
+        run.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+        return run
+
+    return decorate
+
 
 # Flagging
 Sensitivity = Annotated[float | None, _text("S", "Flag this share of the events.")]

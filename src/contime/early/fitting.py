@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from contime.data.readers import Reading, read_training
-from contime.data.readers.timeline import Horizon
+from contime.data.readers import Horizon, Reading, read_training
 from contime.early import methods
 from contime.early.contract import Goal, Progress
 from contime.early.predictor import EarlyPredictor

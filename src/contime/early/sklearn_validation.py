@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array, check_X_y
 from sklearn.utils.multiclass import type_of_target
 
-from contime.data.readers.sources import is_frame
+from contime.data.readers import is_frame
 from contime.errors import InputError
 
 _GAPS = {"allow_nd": True, "ensure_all_finite": False}  # the readers name an infinite value

@@ -1,9 +1,7 @@
 """`contime early fit`: fit a model to the user's series."""
 
-import sys
-from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -14,6 +12,7 @@ from contime.cli.terminal import progress, reporting
 from contime.errors import InputError
 
 
+@options.with_reading(options.SERIES_READING)
 def fit(
     observations: Observed,
     out: options.ModelOut,
@@ -39,19 +38,7 @@ def fit(
         Literal["auto", "zero", "first"],
         typer.Option(help="Count numeric times from zero, or from each series' first."),
     ] = "auto",
-    id: options.Id = None,
-    time: options.Time = None,
-    variable: options.Variable = None,
-    value: options.Value = None,
-    label: options.Label = None,
-    positive: options.Positive = None,
-    static: options.Static = None,
-    start: options.Start = None,
-    event_time: options.EventTime = None,
-    group: options.Group = None,
-    ignore: options.Ignore = None,
-    use: options.Use = None,
-    missing: options.Missing = None,
+    static: options.Statics = None,
     plot: Annotated[
         Path | None, typer.Option(help="Write the trade-off plot, as .png, .pdf or .svg.")
     ] = None,
@@ -59,49 +46,31 @@ def fit(
     refit: options.Refit = True,
     seed: options.Seed = 0,
     device: options.Device = "auto",
-    encoding: options.Encoding = "utf-8",
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Fit a model, and score it on series that each fit has not seen."""
     from contime.cli.early.summary import fit_summary
     from contime.cli.outputs import writable
-    from contime.data.readers import Dialect, Reading
+    from contime.data.readers import Reading
     from contime.early import fitting
     from contime.early.contract import Goal
     from contime.early.scoring.operating_point import goal_of
     from contime.evaluation.flagging import Flagging
 
     with reporting() as notices:
-        target = writable(out, observations, labels, static)
+        target = writable(out, observations, labels, *static or ())
         if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
             raise InputError(f"{plot}: the plot must be a .png, .pdf or .svg file")
         if plot and holdout == 0:
             raise InputError("--plot draws held-out scores, and --holdout 0 leaves none")
-        picture = plot and writable(plot, observations, labels, static, out)
-        reading = Reading(
-            id=id,
-            time=time,
-            variable=variable,
-            value=value,
-            label=label,
-            positive=positive,
-            start=start,
-            event_time=event_time,
-            group=group,
-            ignore=tuple(ignore or ()),
-            use=tuple(use or ()),
-            missing=tuple(missing or ()),
-            dialect=Dialect(encoding, decimal, dates),
-        )
-        if method == "lookahead":
-            _import_lightgbm()
+        picture = plot and writable(plot, observations, labels, out, *static or ())
         with progress(notices) as show:
             fitted = fitting.fit(
                 observations,
                 labels,
                 static,
-                reading,
+                Reading().amended(reading),
                 method=method,
                 goal=goal_of(earliness, delay_price) or Goal(fitting.EARLINESS),
                 flagging=Flagging(sensitivity, alarm_rate, miss_cost, balanced),
@@ -121,13 +90,3 @@ def fit(
             fitted.predictor.save(target)
         print(*fit_summary(fitted.predictor, fitted.assessment), sep="\n")
         print(f"Wrote {out}" + (", fitted on all series." if refit else "."))
-
-
-def _import_lightgbm() -> None:
-    """Without its optional scikit-learn wrappers, which take longer to import than a small fit."""
-    if "sklearn" not in sys.modules:
-        sys.modules["sklearn"] = None  # type: ignore[assignment]  # as if it were not installed
-        try:
-            import_module("lightgbm")
-        finally:
-            del sys.modules["sklearn"]

@@ -1,38 +1,58 @@
 """Readers for users' own data: exports as they come, frames and arrays.
 
-Nothing is guessed silently. What is wrong or ambiguous raises `InputError`; what is set aside
-is reported as an `InputNotice` warning.
-
-The modules, from the bottom up:
-- tables: `files`, `delimited`, `sources` and `containers` make a `Table`, and `keyed` looks up
-  what one says of each series;
-- values: `numbers`, `cells`, `sheets`, `moments` and `measurements`;
-- the clock: `timestamps`, `times`, `timeline`, `clock`, `horizon` and `placement`;
-- outcomes: `labels`, `outcomes` and `groups`;
-- what `fit` settles: `learning` and `identifiers` choose the `variables` of a `schema`;
-- the doors: `training`, `cohort` and `notes`, with `export` and `assembly` behind them.
+What is wrong or ambiguous raises `InputError`. What is set aside is reported as an `InputNotice`
+warning, and listed in `Cohort.notes`. Other packages import from here alone.
 """
 
+from contime.data.readers.cells import MAX_VALUE, missing_codes
 from contime.data.readers.cohort import Cohort, Known, read_labelled, read_new, read_static
-from contime.data.readers.dialect import Dialect
-from contime.data.readers.messages import InputNotice
+from contime.data.readers.messages import InputNotice, collected_notes, listed, notify, quoted
+from contime.data.readers.names import (
+    MISSING_VALUE,
+    cell_text,
+    name_key,
+    patient_columns,
+    with_unit,
+)
 from contime.data.readers.notes import read_notes
-from contime.data.readers.reading import Reading
+from contime.data.readers.reading import Dialect, Reading
 from contime.data.readers.schema import Schema
-from contime.data.readers.timeline import Timeline
+from contime.data.readers.sources import is_frame
+from contime.data.readers.timeline import Horizon, Timeline, read_horizon
+from contime.data.readers.times import MAX_TIME
+from contime.data.readers.timestamps import parse_duration, parse_timestamp
 from contime.data.readers.training import read_training
+from contime.data.readers.variables import MAX_VARIABLES
 
 __all__ = [
+    "MAX_TIME",
+    "MAX_VALUE",
+    "MAX_VARIABLES",
+    "MISSING_VALUE",
     "Cohort",
     "Dialect",
+    "Horizon",
     "InputNotice",
     "Known",
     "Reading",
     "Schema",
     "Timeline",
+    "cell_text",
+    "collected_notes",
+    "is_frame",
+    "listed",
+    "missing_codes",
+    "name_key",
+    "notify",
+    "parse_duration",
+    "parse_timestamp",
+    "patient_columns",
+    "quoted",
+    "read_horizon",
     "read_labelled",
     "read_new",
     "read_notes",
     "read_static",
     "read_training",
+    "with_unit",
 ]

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contime.data.readers.assembly import NOTHING, assemble, attributes, compare_variables
-from contime.data.readers.dialect import Dialect
 from contime.data.readers.export import Export
 from contime.data.readers.groups import by_first_member, with_copies
 from contime.data.readers.keyed import Keyed
@@ -15,6 +14,7 @@ from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.outcomes import Outcomes
 from contime.data.readers.padding import unpadded
 from contime.data.readers.placement import TimedRows, place
+from contime.data.readers.reading import Dialect
 from contime.data.readers.schema import Schema
 from contime.data.readers.sources import Source, read_table
 from contime.data.readers.table import no_column
@@ -32,6 +32,11 @@ class Cohort:
     labels: np.ndarray | None = None  # [series] in the type that they were given in
     events: np.ndarray | None = None  # [series] on the model's timeline; infinite for none
     by: np.ndarray | None = None  # [series] str objects: the subgroup to evaluate in
+    notes: tuple[str, ...] = ()  # what reading set aside; those of training name no id or file
+    left_out: int = 0  # the number of series that could not be used
+    # With a rolling timeline, the usable times of each series' rows, and of its labelled rows.
+    times: SeriesSet | None = None
+    row_labels: SeriesSet | None = None  # the value is 1 where the label is positive, or else 0
 
     def without(self, unwanted: np.ndarray) -> "Cohort":
         if not unwanted.any():
@@ -58,6 +63,7 @@ class Known(NamedTuple):
     attributes: list[tuple[int, float]]  # (input, value)
     start: float | None  # on the user's clock, where the model counts from a column
     zoned: bool
+    until: float | None = None  # on the user's clock: later times are unused
 
 
 def read_new(
@@ -94,6 +100,8 @@ def read_labelled(
 def read_static(schema: Schema, static: Source | None) -> dict[str, Known]:
     """What is known of each id before its first observation."""
     reading = schema.reading
+    if isinstance(static, list):
+        (static,) = static
     if static is None:
         schema.require_static()
         if reading.start:

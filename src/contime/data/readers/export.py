@@ -42,6 +42,8 @@ class Export:
         typed: bool,
     ) -> "Export":
         attributes = labels = None
+        if isinstance(static, list):
+            (static,) = static
         if static is not None:
             attributes = Keyed.of(
                 read_table(static, ("id",), reading, name="static"), found.moments.ids

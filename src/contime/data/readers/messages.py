@@ -1,23 +1,47 @@
-"""Telling users about their input, in one line whatever it holds."""
+"""Warnings about a user's input, and the quoting of cells in messages."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collectors: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("notes", default=())
 
 
 class InputNotice(UserWarning):
     """Input that was accepted, with a consequence that its owner should know."""
 
 
-def notify(message: str) -> None:
-    warnings.warn(message, InputNotice, stacklevel=3)
+def notify(message: str, source: str | None = None, examples: Sequence[object] = ()) -> None:
+    """Warn with an `InputNotice`, and add the message to any notes that are being collected.
+
+    `source` names the file. `examples` are the ids or cells concerned, which may be private.
+    """
+    whole = f"{source}: {message}" if source else message
+    whole += f": {listed(examples)}" if len(examples) else ""
+    for notes, anonymous in _collectors.get():
+        notes.append(message if anonymous else whole)
+    warnings.warn(whole, InputNotice, stacklevel=3)
+
+
+@contextmanager
+def collected_notes(anonymous: bool = False) -> Iterator[list[str]]:
+    """Collect the messages of `notify`. With `anonymous` they name no file, id or cell."""
+    notes: list[str] = []
+    token = _collectors.set((*_collectors.get(), (notes, anonymous)))
+    try:
+        yield notes
+    finally:
+        _collectors.reset(token)
 
 
 def quoted(cell: object) -> str:
-    """A cell, shortened, with line breaks and terminal control codes escaped."""
+    """Quote a cell, shortened, with line breaks and terminal control codes escaped."""
     text = str(cell)
     return repr(text if len(text) <= 40 else text[:39] + "…")
 
 
 def listed(cells: Sequence[object], shown: int = 5) -> str:
+    """Quote the first few cells, and count the rest."""
     more = f" and {len(cells) - shown:,} more" if len(cells) > shown else ""
     return ", ".join(quoted(cell) for cell in cells[:shown]) + more

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from contime.data.readers.cells import Cell, missing_codes
 from contime.data.readers.messages import listed, quoted
-from contime.data.readers.names import MISSING_VALUE, name_key
+from contime.data.readers.names import MISSING_VALUE, name_key, with_unit
 from contime.data.readers.numbers import looks_like_number, to_numbers
 from contime.data.readers.reading import Reading
 from contime.data.readers.timeline import Timeline
@@ -45,6 +45,16 @@ class Schema:
         return tuple(title for variable, title in named for _ in variable.inputs)
 
     @property
+    def measured(self) -> list[str]:
+        """The names of the variables that are measured over time."""
+        return list(dict.fromkeys(c for i, c in enumerate(self.columns) if i not in self.static))
+
+    @property
+    def attributes(self) -> list[str]:
+        """The names of the variables that are known from the start."""
+        return list(dict.fromkeys(self.columns[index] for index in self.static))
+
+    @property
     def needs_static(self) -> bool:
         return any(variable.origin == "static table" for variable in self.own)
 
@@ -67,8 +77,12 @@ class Schema:
         key = name_key(name)
         return key in self._timed or key in self._attributes or key in self._unused
 
-    def encode(self, variable: str, cell: Any, static: bool = False) -> list[tuple[int, float]]:
+    def encode(
+        self, variable: str, cell: Any, static: bool = False, unit: Any = None
+    ) -> list[tuple[int, float]]:
         """One live observation as (input, value) pairs, by the rules of `read_new`."""
+        if self.reading.unit:
+            variable = with_unit(variable, unit)
         found = self.find(variable, True) if static else self._spelled.get(variable)
         if found is None and (static or (found := self.find(variable)) is None):
             return []

@@ -27,6 +27,26 @@ class Timeline:
     durations: bool = False  # times such as 36:30, read as hours
     pause: float | None = None  # the longest silence that is usual within a series
     pace: float = 0.0  # the mean gap between measurements in a closely watched series
+    rolling: bool = (
+        False  # nothing is cut at `horizon`, which is the longest training stay
+    )
+
+    def unused(self, elapsed: Any, previous: Any) -> Any:
+        """Whether a time lies too far ahead to use, or to move its series' clock.
+
+        `previous` is the series' last used time, or 0. Both may be numbers or arrays.
+        """
+        if self.rolling:
+            return elapsed - previous > 2 * self.horizon
+        return elapsed > 1.5 * self.horizon
+
+    @property
+    def unused_times(self) -> str:
+        """The times that are `unused`, in words for a message."""
+        length = self.duration(self.horizon)
+        if self.rolling:
+            return f"times after a gap of over twice the longest training stay ({length})"
+        return f"times beyond 1.5 horizons (the horizon is {length})"
 
     @cached_property
     def user_horizon(self) -> float:

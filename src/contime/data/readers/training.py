@@ -36,6 +36,7 @@ def read_training(
     reading: Reading | None = None,
     horizon: Horizon = None,
     origin: str = "auto",
+    rolling: bool = False,
 ) -> tuple[Schema, Cohort]:
     """With `y` None, the label is a column of `X`."""
     reading = reading or Reading()
