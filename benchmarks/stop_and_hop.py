@@ -106,7 +106,7 @@ def _release_seconds(
     per_step = float(np.median(timings))
     size, needed = training.batch_size, []
     for result in results:
-        halts = result.model.watch(problem.validation).halt_time
+        halts = result.model.sample(problem.validation).halt_time
         needed.append(halts[: len(halts) // size * size].reshape(-1, size).max(1).mean())
     print(
         f"  the release costs {per_step * 1e3:.2f} ms a step, on {np.mean(needed):.2f} of the steps"

@@ -88,7 +88,7 @@ def compare() -> None:
             Rule.HOPS, knob, LEARNING_RATE, first_hop=1, mean_penalty=True, detached=True
         )
         (ours,) = train(problem, [member], training)
-        found = ours.model.watch(problem.validation).probability.argmax(1)
+        found = ours.model.sample(problem.validation).probability.argmax(1)
         print(
             "λ = {:g}: the release has accuracy {:.3f} at halt {:.2f};".format(
                 knob, *theirs.validate()

@@ -1,5 +1,6 @@
 """The compiled engine against the equations, and members against each other."""
 
+import inspect
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -8,95 +9,72 @@ import pytest
 import torch
 
 from contime.data.series import SeriesSet
-from contime.early.contract import Task
-from contime.early.policy import autograd, network
+from contime.early.encoders import gru_d
+from contime.early.policy import agreement, embedding, equations, network
+from contime.early.policy.agreement import SERIES, random_task, random_weights, varied_members
 from contime.early.policy.autograd import AutogradEngine
-from contime.early.policy.compiled import Binned, CompiledEngine, Packed, memory
+from contime.early.policy.compiled import Binned, CompiledEngine, CompiledNetwork, memory
 from contime.early.policy.grid import Grid
-from contime.early.policy.population import GriddedTask, Training, exploration, train
+from contime.early.policy.model import Network
+from contime.early.policy.population import Training, exploration, train
 from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 
-COUNT = 40
-
-
-def make_problem(variables=3, hidden=10, classes=2, steps=12):
-    rng = np.random.default_rng(0)
-    size = COUNT * 6 * variables
-    owner = rng.integers(1, COUNT, size)  # series 0 stays empty
-    end = np.where(np.arange(COUNT) % 3, 5.0, rng.uniform(0.1, 5, COUNT))
-    series = SeriesSet.build(
-        np.arange(COUNT).astype(str),
-        owner,
-        rng.uniform(0, end[owner]),
-        rng.integers(variables, size=size),
-        rng.normal(3, 2, size),
-        tuple(map(str, range(variables))),
-        end,
-    )
-    labels = rng.integers(classes, size=COUNT)
-    task = Task(series, labels, series, labels, classes, horizon=5.0)
-    return GriddedTask.of(task, Training(steps, hidden, epochs=1))
-
-
-def random_weights(shape, count):
-    rng = np.random.default_rng(1)
-    members = []
-    for _ in range(count):
-        named = {name: rng.normal(0, 0.25, size) for name, size in shape.sizes().items()}
-        named["policy.weight"] *= 0.3
-        named["policy.bias"][:2] = -2, 0.5
-        members.append({name: value.astype(np.float32) for name, value in named.items()})
-    return members
-
-
-def four_members(rule):
-    return [
-        Member(rule, 0.01, 1e-2, 1e-3),
-        Member(
-            rule, 0.3, 1e-3, 1e-4, sigma=0.01, sees_time=False, mean_penalty=True, detached=True
-        ),
-        Member(rule, 0.0, 1e-2, 1e-5, sees_prediction=False, explores=False),
-        Member(rule, 0.1, frozen=rule.learns_policy),
-    ]
+# Variables, hidden units, classes and steps, on both sides of 8 and 16 lanes.
+SIZES = [
+    (1, 10, 2, 10),
+    (11, 20, 3, 12),
+    (3, 50, 9, 7),
+    (8, 8, 2, 1),
+    (17, 15, 17, 5),
+    (2, 3, 2, 5),
+]
+EQUATIONS = [name for name, _ in inspect.getmembers(equations, inspect.isfunction)]
 
 
 def schedule():
     rng = np.random.default_rng(2)
-    return np.arange(4), np.stack([rng.permutation(COUNT) for _ in range(4)]), np.arange(5, 9)
+    return np.arange(4), np.stack([rng.permutation(SERIES) for _ in range(4)]), np.arange(5, 9)
 
 
 @pytest.mark.parametrize("rule", Rule)
-@pytest.mark.parametrize(
-    "sizes",
-    [(1, 10, 2, 10), (11, 20, 3, 12), (3, 50, 9, 7), (8, 8, 2, 1), (17, 15, 17, 5), (2, 3, 2, 5)],
-)
-def test_member_matches_the_one_model_loop_in_objective_and_gradients(rule, sizes):
-    problem, members = make_problem(*sizes), four_members(rule)
-    weights, (active, orders, streams) = random_weights(problem.shape, 4), schedule()
-    engine = CompiledEngine(problem.train, problem.train_labels, members, weights, batch_size=0)
-    sums = engine.epoch(active, orders, streams, 0.3)
-    for m, member in enumerate(members):
-        loop = AutogradEngine(problem.train, problem.train_labels, [member], [weights[m]], COUNT)
-        loss, objective = loop.losses(np.array([0]), orders[[m]], streams[[m]], 0.3)
-        loss.mean().backward()
-        np.testing.assert_allclose(sums[m] / COUNT, objective.mean().item(), rtol=1e-5, atol=1e-5)
-        for name, ours in engine.gradients(m).items():
-            theirs = loop.parameters[0][name].grad
-            theirs = 0 if theirs is None else theirs.numpy().reshape(ours.shape)
-            np.testing.assert_allclose(ours / COUNT, theirs, rtol=1e-5, atol=1e-5, err_msg=name)
+@pytest.mark.parametrize("sizes", SIZES)
+def test_the_engines_agree_in_objective_and_gradients(rule, sizes):
+    problem = random_task(*sizes)
+    for seed, member in enumerate(varied_members(rule)):
+        assert agreement.differences(problem, member, random_weights(problem.shape, seed)) == []
+
+
+def test_the_check_passes_until_the_embedding_is_zeroed(monkeypatch):
+    agreement.check_engines()
+    monkeypatch.setattr(equations, "prefix_embedding", lambda x, m, h, *_: torch.zeros_like(h))
+    with pytest.raises(RuntimeError, match="disagree on the objective"):
+        agreement.check_engines()
+
+
+@pytest.mark.parametrize("name", EQUATIONS)
+def test_the_check_notices_one_percent_in_any_equation(name, monkeypatch):
+    original = getattr(equations, name)
+
+    def changed(*arguments):
+        result = original(*arguments)
+        return (result[0], 0.99 * result[1]) if isinstance(result, tuple) else 0.99 * result
+
+    monkeypatch.setattr(equations, name, changed)
+    with pytest.raises(RuntimeError, match="disagree"):
+        agreement.check_engines()
 
 
 @pytest.mark.parametrize("rule", Rule)
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_an_epoch_of_adam_matches_the_stacked_loop(rule, device):
+def test_an_epoch_of_adam_is_the_same_in_both_engines(rule, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    problem, members = make_problem(), four_members(rule)
-    weights = random_weights(problem.shape, 4)
-    ours = CompiledEngine(
-        problem.train, problem.train_labels, members, weights, 16
-    )  # 40 series: the last batch is partial
-    theirs = AutogradEngine(problem.train, problem.train_labels, members, weights, 16, device)
+    problem, members = random_task(), varied_members(rule)
+    weights = [random_weights(problem.shape, seed) for seed in range(4)]
+    networks = [Network(problem.grid, *each) for each in zip(members, weights, strict=True)]
+    data = problem.train, problem.train_labels
+    ours = CompiledEngine(*data, members, weights, 16)  # 40 series: the last batch is partial
+    theirs = AutogradEngine(*data, networks, 16, device)
     np.testing.assert_allclose(ours.epoch(*schedule(), 0.3), theirs.epoch(*schedule(), 0.3), 1e-3)
     for m, member in enumerate(members):
         for name, value in ours.weights(m).items():
@@ -109,7 +87,11 @@ def test_an_epoch_of_adam_matches_the_stacked_loop(rule, device):
 
 def test_the_plain_encoder_is_a_gru_when_nothing_decays_or_is_missing():
     torch.manual_seed(0)
-    gru, x = torch.nn.GRU(4, 5, batch_first=True), torch.randn(3, 6, 2)
+    gru, x, encoder = (
+        torch.nn.GRU(4, 5, batch_first=True),
+        torch.randn(3, 6, 2),
+        gru_d.Encoder(2, 5),
+    )
     p = {
         "input_decay.weight": torch.zeros(2),
         "input_decay.bias": torch.zeros(2),
@@ -120,11 +102,10 @@ def test_the_plain_encoder_is_a_gru_when_nothing_decays_or_is_missing():
         "masks.weight": gru.weight_ih_l0.T[2:],
         "recurrent.weight": gru.weight_hh_l0.T,
         "recurrent.bias": gru.bias_hh_l0,
-        "dense.bias": torch.zeros(5),
     }
-    ones = torch.ones_like(x)
-    states = autograd.encode(torch.stack([x, ones, ones, ones], -2), p)
-    torch.testing.assert_close(states, gru(torch.cat([x, ones], -1))[0])
+    encoder.load_state_dict(p)
+    states = encoder(*embedding.inputs(x.numpy(), 6))
+    torch.testing.assert_close(states, gru(torch.cat([x, torch.ones_like(x)], -1))[0])
 
 
 def test_rows_hold_last_value_mean_elapsed_and_mask():
@@ -134,15 +115,45 @@ def test_rows_hold_last_value_mean_elapsed_and_mask():
     rows = Grid(4, 4.0, np.zeros(2), np.ones(2)).rows(series)
     assert rows.step.tolist() == [1, 3, 4]
     np.testing.assert_equal(rows.features[:, :2], [[2, np.nan], [np.nan, 5], [6, np.nan]])
-    assert autograd.histories(rows, 2)[0, [0, 2, 3]].tolist() == [
+    inputs = embedding.inputs(embedding.dense(rows, 2, np.array([0])), 4)
+    assert torch.stack([*gru_d.history(*inputs), inputs[1]], 2)[0, [0, 2, 3]].tolist() == [
         [[2, 0], [2, 0], [0.25, 0.25], [1, 0]],
         [[2, 5], [2, 5], [0.5, 0.75], [0, 1]],
         [[6, 5], [4, 5], [0.75, 0.25], [1, 0]],
     ]
 
 
+def fixed_policy(hop, **settings):
+    """A network that never stops, and hops almost exactly `hop` of its 12 steps."""
+    problem = random_task()
+    weights = random_weights(problem.shape)
+    weights["policy.weight"][:], weights["policy.bias"][:2] = 0, (-25, hop)
+    return problem, Network(problem.grid, Member(Rule.HOPS, sigma=1e-9, **settings), weights)
+
+
+def test_the_price_on_time_is_charged_for_each_step_until_the_halt():
+    problem, free = fixed_policy(2.5, knob=0.01)
+    priced = fixed_policy(2.5, knob=0.01, time_price=25.0)[1]
+    without, made = (each.sample(problem.train, problem.train_labels) for each in (free, priced))
+    np.testing.assert_allclose(made.objective - without.objective, 0.25 * made.halt_time * 12 / 5)
+
+
+def test_decisions_are_counted_and_a_halt_sees_the_steps_that_have_ended():
+    problem, waiting = fixed_policy(2.5)
+    whole = problem.train.end == 5
+    assert set(waiting.decide_rows(problem.train).decisions[whole]) == {5}  # at 1, 3.5, … 11
+    made = waiting.sample(problem.train)
+    np.testing.assert_allclose(made.hop_means, 2.5 * made.decisions)
+    _, stopping = fixed_policy(3.5)
+    stopping.weights["policy.weight"][-1, network.STOP] = 1000
+    stopping.weights["policy.bias"][network.STOP] = -200
+    made = stopping.decide_rows(problem.train)
+    np.testing.assert_allclose(made.halt_time[whole], 4.5 * 5 / 12, rtol=1e-6)
+    np.testing.assert_allclose(made.seen_until[whole], 4 * 5 / 12)
+
+
 def test_no_member_influences_another_and_a_seed_repeats():
-    problem, training = make_problem(), Training(12, 10, epochs=5)
+    problem, training = random_task(), Training(12, 10, epochs=5)
     member = Member(Rule.HOPS, 0.01, seed=3)
     diverging = replace(member, learning_rate=1e38)
     (alone,) = train(problem, [member], training)
@@ -157,19 +168,19 @@ def test_no_member_influences_another_and_a_seed_repeats():
 
 @pytest.mark.parametrize("rule", Rule)
 def test_no_series_influences_another_in_its_group(rule):
-    problem = make_problem(hidden=18, classes=3, steps=MAX_DECISIONS)
-    (weights,) = random_weights(problem.shape, 1)
+    problem = random_task(hidden=18, classes=3, steps=MAX_DECISIONS)
+    weights = random_weights(problem.shape)
     weights["policy.bias"][:2] = -5, -9  # some never stop, and take all the decisions there can be
-    packed, rows = Packed(Member(rule, sigma=1e-3), weights), problem.train
-    together, unrolled = packed.watch(rows), packed.unroll(rows)
+    packed, rows = CompiledNetwork(Member(rule, sigma=1e-3), weights), problem.train
+    together, unrolled = packed.sample(rows), packed.unroll(rows)
     assert rule is not Rule.HOPS or together.decisions.max() == MAX_DECISIONS
-    for i in range(COUNT):
+    for i in range(SERIES):
         own, one = slice(*rows.offsets[i : i + 2]), slice(i, i + 1)
         offsets = np.array([0, own.stop - own.start])
         alone = Binned(
             rows.features[own], rows.step[own], offsets, rows.end[one], rows.keys[one], *rows[-2:]
         )
-        np.testing.assert_equal(tuple(packed.watch(alone)), tuple(each[one] for each in together))
+        np.testing.assert_equal(tuple(packed.sample(alone)), tuple(each[one] for each in together))
         np.testing.assert_equal(packed.unroll(alone)[1:], unrolled[1:][own])
 
 
@@ -177,7 +188,7 @@ def test_no_series_influences_another_in_its_group(rule):
 def test_no_memory_is_read_before_it_is_written(rule, monkeypatch):
     def trained(filling):
         monkeypatch.setattr(memory, "aligned_empty", lambda n: np.full(n, filling, np.float32))
-        (result,) = train(make_problem(hidden=18), [Member(rule, 0.01)], Training(12, 18, epochs=2))
+        (result,) = train(random_task(hidden=18), [Member(rule, 0.01)], Training(12, 18, epochs=2))
         assert not result.failure
         return result.model.weights
 
@@ -189,7 +200,7 @@ def test_exploration_falls_from_one_to_exp_minus_seven():
 
 
 def test_longer_training_passes_through_every_checkpoint_of_the_usual_one():
-    problem, member = make_problem(), Member(Rule.HOPS, 0.01)
+    problem, member = random_task(), Member(Rule.HOPS, 0.01)
     (usual,) = train(problem, [member], Training(12, 10, epochs=6))
     (longer,) = train(problem, [member], Training(12, 10, epochs=18, patience=24, exploring=6))
     assert longer.curves["validation_loss"][:6] == usual.curves["validation_loss"]
@@ -199,12 +210,16 @@ def test_longer_training_passes_through_every_checkpoint_of_the_usual_one():
 @pytest.mark.parametrize("first_hop", [0.0, 0.5])
 def test_the_hop_mean_learns_unless_it_starts_at_zero(first_hop):
     member = Member(Rule.HOPS, 0.01, first_hop=first_hop)
-    (trained,) = train(make_problem(), [member], Training(12, 10, epochs=5))
+    (trained,) = train(random_task(), [member], Training(12, 10, epochs=5))
     assert trained.model.weights["policy.weight"][:, network.HOP].any() == (first_hop > 0)
+    curve = trained.curves["hop_mean"]
+    assert len(curve) == 5
+    assert curve[0] == pytest.approx(first_hop / 12, abs=0.01)
+    assert len(set(curve)) == (5 if first_hop else 1)
 
 
 def test_a_frozen_member_keeps_the_pretrained_classifier():
-    problem, training = make_problem(), Training(12, 10, epochs=3)
+    problem, training = random_task(), Training(12, 10, epochs=3)
     (pretrained,) = train(problem, [Member(Rule.PREFIXES)], training)
     member = Member(Rule.HOPS, 0.1, seed=1, frozen=True)
     (trained,) = train(problem, [member], training, pretrained=pretrained.model)
@@ -224,20 +239,20 @@ def test_a_frozen_member_keeps_the_pretrained_classifier():
         lambda rows: {"steps": 1000},
     ],
 )
-def test_the_door_refuses_rows_that_would_be_read_out_of_bounds(damage):
-    problem = make_problem()
-    packed = Packed(Member(Rule.HOPS), *random_weights(problem.shape, 1))
+def test_the_engine_refuses_rows_that_would_be_read_out_of_bounds(damage):
+    problem = random_task()
+    packed = CompiledNetwork(Member(Rule.HOPS), random_weights(problem.shape))
     with pytest.raises(ValueError, match=r"shape|must"):
-        packed.watch(problem.train._replace(**damage(problem.train)))
+        packed.sample(problem.train._replace(**damage(problem.train)))
 
 
-def test_the_door_refuses_wrong_labels_orders_weights_and_variables():
-    problem, members = make_problem(), four_members(Rule.HOPS)
-    weights, (active, orders, streams) = random_weights(problem.shape, 4), schedule()
+def test_the_engine_refuses_wrong_labels_orders_weights_and_variables():
+    problem, members = random_task(), varied_members(Rule.HOPS)
+    weights, (active, orders, streams) = [random_weights(problem.shape)] * 4, schedule()
     with pytest.raises(ValueError, match="labels must"):
-        Packed(members[0], weights[0]).watch(problem.train, problem.train_labels - 1)
+        CompiledNetwork(members[0], weights[0]).sample(problem.train, problem.train_labels - 1)
     with pytest.raises(ValueError, match=r"dense\.bias"):
-        Packed(members[0], weights[0] | {"dense.bias": np.zeros(1)})
+        CompiledNetwork(members[0], weights[0] | {"dense.bias": np.zeros(1)})
     engine = CompiledEngine(problem.train, problem.train_labels, members, weights, 8)
     with pytest.raises(ValueError, match="orders must"):
         engine.epoch(active, orders + 1, streams, 0.0)

@@ -46,7 +46,7 @@ def test_a_hop_is_the_size_of_a_normal_sample_and_pulls_the_mean_towards_it():
 
 def test_only_the_decisions_taken_count_in_the_loss():
     taken, p_stop = tensor([True, True, False]), tensor([0.5, 0.25, 0.1])
-    r = equations.reward(tensor([0.2, 0.8]).log(), tensor(0))
+    r = equations.reward(tensor([0.2, 0.8]).log(), tensor(0), tensor(4.0), 0.0)
     policy = equations.reinforce(tensor([-1.0, -2, -3]), r, tensor([0.0, 1, 5]), taken)
     waiting = equations.wait_penalty(p_stop, taken)
     assert (r, policy) == (-1, (1 - 1) + (4 - 4))

@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from contime.data.series import SeriesSet
 from contime.early import methods
 from contime.early.contract import Goal, LastingMonitor
-from contime.early.policy import autograd, equations
+from contime.early.policy import embedding, equations
 from contime.early.policy.grid import Grid
-from contime.early.policy.halting import RuledModel
+from contime.early.policy.halting import ThresholdModel
 from contime.early.policy.hazard import Hazard
-from contime.early.policy.model import GruModel, Prefixes
+from contime.early.policy.model import Network, Prefixes
 from contime.early.policy.network import Widths
 from contime.early.policy.rules import Member, Rule
-from contime.early.policy.stopping import Courses, setting
+from contime.early.policy.stopping import ReadinessPaths, setting
 from contime.errors import InputError
 
 HORIZON, STATIC = 0.7, 2
@@ -36,7 +36,7 @@ def random_network(rule, seed=0):
     weights = {name: rng.normal(0, 0.6, size) for name, size in Widths(3, 6, 3).sizes().items()}
     weights["policy.bias"][:2] = -1.5, 0.5
     weights = {name: value.astype(np.float32) for name, value in weights.items()}
-    return GruModel(GRID, Member(rule, seed=seed), weights)
+    return Network(GRID, Member(rule, seed=seed), weights)
 
 
 @st.composite
@@ -46,7 +46,7 @@ def models(draw):
     network = random_network(rule if isinstance(rule, Rule) else Rule.PREFIXES, seed)
     readiness = Hazard(network) if isinstance(rule, Rule) else rule.readiness
     chosen = setting(draw(st.floats(0.3, 1.2)), draw(st.sampled_from([0, 2 / 7, 0.45, 1])))
-    return name, RuledModel(network, readiness, chosen, (STATIC,))
+    return name, ThresholdModel(network, readiness, chosen, (STATIC,))
 
 
 def collect(by_id, end):
@@ -123,9 +123,9 @@ def test_an_exported_model_decides_the_same(named, rows):
 @pytest.mark.parametrize("name", ["centre", "values.weight"])
 def test_a_model_with_an_array_of_the_wrong_size_is_refused(name):
     network = random_network(Rule.HOPS)
-    arrays, saved = RuledModel(network, Hazard(network), setting()).export()
+    arrays, saved = ThresholdModel(network, Hazard(network), setting()).export()
     with pytest.raises(InputError, match=name):
-        RuledModel.load(arrays | {name: arrays[name][:1]}, saved)
+        ThresholdModel.load(arrays | {name: arrays[name][:1]}, saved)
 
 
 def some_series(count=30):
@@ -136,12 +136,13 @@ def some_series(count=30):
 
 def test_prefixes_are_those_of_the_equations_at_each_series_own_times():
     network, series = random_network(Rule.HOPS), some_series()
-    loop = autograd.AutogradEngine(
-        GRID.rows(series), np.zeros(30), [network.member], [network.weights], 1
+    p = {name: torch.tensor(value) for name, value in network.weights.items()}
+    values, prefixes = (
+        embedding.dense(GRID.rows(series), 3, np.arange(30)),
+        network.prefixes(series),
     )
-    (p,), prefixes = loop.parameters, network.prefixes(series)
     with torch.no_grad():
-        h = autograd.encode(loop._data[0], p)
+        h = network.torch_encoder(*embedding.inputs(values, 7))
         y_hat = equations.prefix_classifier(h, p).exp()
         p_stop = equations.stopping_policy(equations.state(h, y_hat, torch.zeros(30, 7)), p)
     np.testing.assert_allclose(prefixes.policy[..., 0], p_stop.logit(), atol=1e-5)
@@ -178,7 +179,9 @@ def stepping_paths():
     sure = np.arange(8) > np.arange(7)[:, None]
     outputs = np.where(sure[..., None], [0.9, 0.1, 0, 0], [0.4, 0.6, 0, 0])
     prefixes = Prefixes(outputs, np.ones((7, 7), bool))
-    return Courses(GRID, prefixes, prefixes.probability.max(-1), np.ones(7), np.full(7, HORIZON))
+    return ReadinessPaths(
+        GRID, prefixes, prefixes.probability.max(-1), np.ones(7), np.full(7, HORIZON)
+    )
 
 
 @pytest.mark.parametrize("earliness", np.linspace(0.15, 1, 18))

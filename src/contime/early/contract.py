@@ -17,6 +17,14 @@ Setting = dict[str, float]  # one operating point of a fit, in the method's own 
 
 
 @dataclass(frozen=True)
+class Goal:
+    """When to stop: exactly one of the two is set."""
+
+    earliness: float | None = None  # the wanted mean halt, as a fraction of the timeline
+    delay_price: float | None = None  # the cost of the whole timeline, in errors
+
+
+@dataclass(frozen=True)
 class Task:
     """Labelled series to learn from. Labels are 0 … classes − 1; the timeline is [0, horizon]."""
 
@@ -34,14 +42,12 @@ class Task:
     validation_groups: np.ndarray | None = None
     # If set, `fit` minimises error + delay_price × halt time, in place of meeting `earliness`.
     delay_price: float | None = None
+    # One of `encoders.names()`. None is the method's own: trees for lookahead, otherwise GRU-D.
+    encoder: str | None = None
 
-
-@dataclass(frozen=True)
-class Goal:
-    """When to stop: exactly one of the two is set."""
-
-    earliness: float | None = None  # the wanted mean halt, as a fraction of the timeline
-    delay_price: float | None = None  # the cost of the whole timeline, in errors
+    def goal(self, earliness: float) -> Goal:
+        """Return what `fit` should aim for, when it is asked for this `earliness`."""
+        return Goal(earliness) if self.delay_price is None else Goal(delay_price=self.delay_price)
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,9 @@ class Decisions:
     halt_time: np.ndarray  # [series] in the data's unit, at most min(end, horizon)
     probability: np.ndarray  # [series, classes]
     stopped: np.ndarray  # [series] False where the data ended before the model chose to stop
+    # Optional, and recorded by the study.
+    decisions: np.ndarray | None = None  # [series] how many times the model chose to stop or wait
+    seen_until: np.ndarray | None = None  # [series] the end of the last time bin that the halt saw
 
 
 @dataclass(frozen=True)

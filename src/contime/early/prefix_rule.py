@@ -8,20 +8,22 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, Goal, Progress, Setting, Task
-from contime.early.policy.fitting import fit_classifier, goal_of
-from contime.early.policy.halting import RuledModel
-from contime.early.policy.model import GruModel, Prefixes
-from contime.early.policy.stopping import Courses, Readiness, setting
+from contime.early.policy.fitting import fit_classifier
+from contime.early.policy.halting import ThresholdModel
+from contime.early.policy.model import Network, Prefixes
+from contime.early.policy.stopping import Readiness, ReadinessPaths, setting
 from contime.errors import InputError
 
 __all__ = ["PrefixRule", "Prefixes", "TunableModel"]
 
 
 @dataclass(frozen=True)
-class TunableModel(RuledModel):
+class TunableModel(ThresholdModel):
     """Its classifier was trained for no rule in particular, so any setting suits it."""
 
-    validation: tuple[Courses, np.ndarray] | None = field(default=None, repr=False)  # not saved
+    validation: tuple[ReadinessPaths, np.ndarray] | None = field(
+        default=None, repr=False
+    )  # not saved
 
     def settings(self, goals: Sequence[Goal]) -> list[Setting]:
         if self.validation is None:
@@ -48,16 +50,16 @@ class PrefixRule:
 
     def fit(self, task: Task, earliness: float, progress: Progress | None = None) -> TunableModel:
         model = self.on(fit_classifier(task, progress), task)
-        return model.under(*model.settings([goal_of(task, earliness)]))
+        return model.under(*model.settings([task.goal(earliness)]))
 
     def load(self, arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> TunableModel:
         return TunableModel.load(arrays, settings, self.readiness)
 
-    def on(self, classifier: GruModel, task: Task) -> TunableModel:
+    def on(self, classifier: Network, task: Task) -> TunableModel:
         """The rule on a classifier that is already trained. It waits for the end until tuned."""
         model = TunableModel(classifier, self.readiness, setting(), task.train.static)
         return replace(model, validation=(model.paths(task.validation), task.validation_labels))
 
-    def published(self, classifier: GruModel, **knob: float) -> RuledModel:
+    def published(self, classifier: Network, **knob: float) -> ThresholdModel:
         """At a given `threshold` or `deadline`, which as in the paper waits for no observation."""
-        return RuledModel(classifier, self.readiness, setting(**knob), waits=False)
+        return ThresholdModel(classifier, self.readiness, setting(**knob), waits=False)

@@ -1,15 +1,47 @@
 """lookahead (ours): stop when the predicted gain from waiting no longer pays for the time."""
 
-from contime.early.contract import Goal, Progress, Task
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from contime.early.contract import EarlyModel, Progress, Task
 from contime.early.lookahead.model import LookaheadModel
 
-load = LookaheadModel.load
+if (
+    TYPE_CHECKING
+):  # LightGBM and the encoders' engine take a while to import, and few runs need both
+    from contime.early.policy.lookahead import EncoderLookahead
+    from contime.early.policy.model import Network
+
+CROSS_VALIDATES = True  # it needs no validation series, so the study withholds them
 
 
-def fit(task: Task, earliness: float, progress: Progress | None = None) -> LookaheadModel:
-    """A model whose mean halt is `earliness` of the timeline, or less if waiting gains nothing."""
-    from contime.early.lookahead.training import train  # LightGBM takes a second to import
+def fit(task: Task, earliness: float, progress: Progress | None = None) -> EarlyModel:
+    """Fit a model whose mean halt is `earliness` of the timeline, or less if waiting gains nothing.
 
-    model = train(task, progress or (lambda what, done: None))
-    goal = Goal(earliness) if task.delay_price is None else Goal(delay_price=task.delay_price)
-    return model.under(model.settings([goal])[0])
+    The classifier is lookahead's own, unless the task names an encoder.
+    """
+    if task.encoder is None:
+        from contime.early.lookahead.training import train
+
+        model: Any = train(task, progress or (lambda what, done: None))
+    else:
+        from contime.early.policy.fitting import fit_classifier
+
+        model = on(fit_classifier(task, progress), task)
+    return model.under(*model.settings([task.goal(earliness)]))
+
+
+def on(classifier: "Network", task: Task) -> "EncoderLookahead":
+    """Learn the rule alone, on a trained classifier's predictions for the validation series."""
+    from contime.early.policy.lookahead import EncoderLookahead
+
+    return EncoderLookahead.on(classifier, task)
+
+
+def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> EarlyModel:
+    if "member" not in settings:
+        return LookaheadModel.load(arrays, settings)
+    from contime.early.policy.lookahead import EncoderLookahead
+
+    return EncoderLookahead.load(arrays, settings)

@@ -1,7 +1,7 @@
 """Stop&Hop's equations (Hartvigsen et al. 2022), in the paper's order and words.
 
-`gru/autograd.py` trains with these, and the tests hold `gru/compiled/` to them. Shapes leave out
-the leading dimensions, which are the batch and any stacked members.
+`autograd.py` trains with these, and `agreement.py` holds the compiled engine to them. Shapes leave
+out the leading dimensions, such as the batch.
 """
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 from contime.early.policy.network import BASELINE, HOP, STOP
 from contime.early.policy.rules import TINY
 
-Parameters = dict[str, Tensor]  # weights [inputs, outputs]; biases [1, outputs]
+Parameters = dict[str, Tensor]  # weights [inputs, outputs]; biases [outputs]
 
 
 def linear(x: Tensor, p: Parameters, name: str) -> Tensor:
@@ -70,20 +70,20 @@ def hopping_policy(state: Tensor, p: Parameters) -> Tensor:
     return linear(state, p, "policy")[..., HOP].double().relu()
 
 
-def hop_size(mu: Tensor, sigma: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+def hop_size(mu: Tensor, sigma: float, noise: Tensor) -> tuple[Tensor, Tensor]:
     """Δt = |a| for a ~ N(μ, σ²), from standard normal `noise`; and log π_hop(a) less a constant."""
     a = mu.detach() + sigma * noise
     return a.abs(), -0.5 * ((a - mu) / sigma) ** 2
 
 
-def epsilon_greedy(p_stop: Tensor, epsilon: Tensor, random_stop: float) -> Tensor:
+def epsilon_greedy(p_stop: Tensor, epsilon: float, random_stop: float) -> Tensor:
     """The probability of Stop when a share ε of the actions is random, and biased to Wait."""
     return (1 - epsilon) * p_stop + epsilon * random_stop
 
 
-def reward(log_y_hat: Tensor, y: Tensor) -> Tensor:
-    """r = 1 when ŷ is accurate, and −1 otherwise."""
-    return torch.where(log_y_hat.argmax(-1) == y, 1.0, -1.0)
+def reward(log_y_hat: Tensor, y: Tensor, tau: Tensor, price: float) -> Tensor:
+    """r = ±1 − price × τ, with +1 when ŷ is accurate. The paper has no price."""
+    return torch.where(log_y_hat.argmax(-1) == y, 1.0, -1.0) - price * tau
 
 
 def baseline(state: Tensor, p: Parameters) -> Tensor:
@@ -109,6 +109,6 @@ def wait_penalty(p_stop: Tensor, taken: Tensor) -> Tensor:
     return (taken * -torch.log(p_stop + TINY)).sum(0)
 
 
-def loss(entropy: Tensor, policy: Tensor, waiting: Tensor, lam: Tensor) -> Tensor:
+def loss(entropy: Tensor, policy: Tensor, waiting: Tensor, lam: float) -> Tensor:
     """The final loss: cross entropy + α (REINFORCE + λ × wait penalty), with the paper's α = 1."""
     return entropy + policy + lam * waiting

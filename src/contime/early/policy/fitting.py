@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.contract import Goal, Progress, Task
-from contime.early.policy.halting import RuledModel
+from contime.early import encoders
+from contime.early.contract import Progress, Task
+from contime.early.policy.halting import ThresholdModel
 from contime.early.policy.hazard import Hazard
-from contime.early.policy.model import GruModel
+from contime.early.policy.model import Network
 from contime.early.policy.population import (
     GriddedTask,
     TrainedMember,
@@ -26,6 +27,7 @@ from contime.threads import all_cores
 
 HIDDEN = 24
 UPDATES = 4000  # the epochs are set to give about this many
+ENCODER_UPDATES, ENCODER_BATCH = 400, 128  # in PyTorch, a larger batch costs little more
 OPTIMISERS = ((1e-2, 1e-3), (3e-3, 1e-5))  # learning rate, weight decay
 TUNING_LAMBDA, OTHER_LAMBDAS = 1e-3, (1e-4, 1e-2, 1e-1)
 
@@ -41,54 +43,69 @@ def _numbered(series: SeriesSet) -> SeriesSet:
     return replace(series, ids=np.arange(len(series)))
 
 
+def _training(task: Task, updates: int, batch_size: int) -> Training:
+    epochs = round(updates / math.ceil(len(task.train) / batch_size))
+    epochs = min(max(epochs, 10), updates // 10)
+    return Training(_steps(task.train), HIDDEN, epochs, batch_size, patience=max(4, epochs // 4))
+
+
 class _Search:
+    """Trains networks on one task. A PyTorch encoder is slow, so it is trained once and frozen."""
+
     def __init__(self, task: Task, progress: Progress | None) -> None:
-        epochs = round(UPDATES / math.ceil(len(task.train) / 32))
-        epochs = min(max(epochs, 10), 400)
-        self.training = Training(_steps(task.train), HIDDEN, epochs, patience=max(4, epochs // 4))
+        self.training = _training(task, UPDATES, 32)
         self.task = replace(
             task, train=_numbered(task.train), validation=_numbered(task.validation)
         )
         self.problem = GriddedTask.of(self.task, self.training)
         self.progress = progress or (lambda stage, fraction: None)
+        self.pretrained: Network | None = None
+        if self.problem.encoder != encoders.DEFAULT:
+            member = Member(Rule.PREFIXES, 0.0, *OPTIMISERS[0], task.seed)
+            training = _training(task, ENCODER_UPDATES, ENCODER_BATCH)
+            report = partial(self.progress, "Training the encoder")
+            (best,) = usable(train(self.problem, [member], training, task.device, report))
+            self.pretrained = best.model
 
     def train(self, stage: str, members: list[Member]) -> list[TrainedMember]:
-        report = partial(self.progress, stage)
+        report, device = partial(self.progress, stage), self.task.device
+        if self.pretrained:
+            self.problem = self.problem.embedded(self.pretrained)
         with all_cores() as threads:
             return train(
-                self.problem, members, self.training, self.task.device, report, each=threads.map
+                self.problem, members, self.training, device, report, self.pretrained, threads.map
             )
 
     def tune(self, rule: Rule) -> list[TrainedMember]:
+        base = Member(rule, TUNING_LAMBDA, seed=self.task.seed, frozen=bool(self.pretrained))
         members = [
-            Member(rule, TUNING_LAMBDA, rate, decay, self.task.seed, first_hop=first_hop)
+            replace(base, learning_rate=rate, weight_decay=decay, first_hop=first_hop)
             for rate, decay in OPTIMISERS
             for first_hop in ((0.0, 0.5) if rule is Rule.HOPS else (0.0,))
         ]
         return self.train("Tuning", members)
 
 
-def goal_of(task: Task, earliness: float) -> Goal:
-    return Goal(earliness) if task.delay_price is None else Goal(delay_price=task.delay_price)
+def fit_classifier(task: Task, progress: Progress | None) -> Network:
+    """Train the encoder and the classifier on every prefix."""
+    search = _Search(task, progress)
+    return search.pretrained or best_of(search.tune(Rule.PREFIXES), 0.0).model
 
 
-def fit_classifier(task: Task, progress: Progress | None) -> GruModel:
-    """The encoder and classifier, trained on every prefix."""
-    return best_of(_Search(task, progress).tune(Rule.PREFIXES), 0.0).model
-
-
-def fit_policy(task: Task, rule: Rule, earliness: float, progress: Progress | None) -> RuledModel:
+def fit_policy(
+    task: Task, rule: Rule, earliness: float, progress: Progress | None
+) -> ThresholdModel:
     """Train at several λ, make each policy meet the goal, and keep the best on validation data."""
-    search, goal, labels = _Search(task, progress), goal_of(task, earliness), task.validation_labels
+    search, goal, labels = _Search(task, progress), task.goal(earliness), task.validation_labels
 
-    def scored(trained: TrainedMember) -> tuple[float, RuledModel]:
-        model = RuledModel(trained.model, Hazard(trained.model), setting(), task.train.static)
+    def scored(trained: TrainedMember) -> tuple[float, ThresholdModel]:
+        model = ThresholdModel(trained.model, Hazard(trained.model), setting(), task.train.static)
         paths = model.paths(task.validation)
         (chosen,) = paths.settings([goal], labels)
         made, price = paths.decide(chosen), goal.delay_price or 0.0
         return cost(made, labels, task.horizon, price), replace(model, setting=chosen)
 
-    def best(found: list[tuple[float, RuledModel]]) -> tuple[float, RuledModel]:
+    def best(found: list[tuple[float, ThresholdModel]]) -> tuple[float, ThresholdModel]:
         return min(found, key=lambda pair: pair[0])
 
     tuned = best([scored(trained) for trained in usable(search.tune(rule))])

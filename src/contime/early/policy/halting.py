@@ -1,31 +1,34 @@
 """A network with a deterministic rule: what the library and the commands fit, save and serve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.contract import Decisions, Setting
+from contime.early.contract import Decisions, Setting, Task
 from contime.early.policy import model
 from contime.early.policy.hazard import MEDIAN, Hazard
-from contime.early.policy.monitor import GruMonitor
+from contime.early.policy.monitor import NetworkMonitor
 from contime.early.policy.rules import Rule
-from contime.early.policy.stopping import Courses, Readiness, setting
+from contime.early.policy.stopping import Readiness, ReadinessPaths, setting
 
 
 @dataclass(frozen=True)
-class RuledModel:
-    network: model.GruModel
+class ThresholdModel:
+    network: model.Network
     readiness: Readiness
     setting: Setting
     static: tuple[int, ...] = ()  # the variables that are no evidence to stop on
     waits: bool = True  # False for the study's preset times, which hold for every series
 
-    def paths(self, series: SeriesSet) -> Courses:
-        grid, prefixes = self.network.grid, self.network.prefixes(series)
+    def paths(self, series: SeriesSet, prefixes: model.Prefixes | None = None) -> ReadinessPaths:
+        """Follow each series' readiness. `prefixes` spares running the network on them again."""
+        grid, prefixes = self.network.grid, prefixes or self.network.prefixes(series)
         first = grid.step(series.first)
-        return Courses(grid, prefixes, self.readiness(prefixes), first, series.end, self.waits)
+        return ReadinessPaths(
+            grid, prefixes, self.readiness(prefixes), first, series.end, self.waits
+        )
 
     def decide(self, series: SeriesSet) -> Decisions:
         return self.paths(series).decide(self.setting)
@@ -33,8 +36,8 @@ class RuledModel:
     def prefix_probability(self, series: SeriesSet, times: np.ndarray) -> np.ndarray:
         return self.network.prefix_probability(series, times)
 
-    def monitor(self, series_id: str) -> GruMonitor:
-        return GruMonitor(self.network, self.readiness, self.setting, self.static)
+    def monitor(self, series_id: str) -> NetworkMonitor:
+        return NetworkMonitor(self.network, self.readiness, self.setting, self.static)
 
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         arrays, settings = self.network.export()
@@ -53,6 +56,13 @@ class RuledModel:
         network = model.load(arrays, settings)
         found = setting(**settings["setting"])
         return cls(network, readiness or Hazard(network), found, tuple(settings["static"]))
+
+
+def deterministic(network: model.Network, task: Task) -> ThresholdModel:
+    """Threshold a sampled policy's hazard, so that it keeps its mean halt on validation data."""
+    rule = ThresholdModel(network, Hazard(network), setting(), task.train.static)
+    earliness = network.decide(task.validation).halt_time.mean() / task.horizon
+    return replace(rule, setting=rule.paths(task.validation).meeting(earliness))
 
 
 def _from_format_1(settings: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contime.early.policy.model import GruModel, Prefixes
+from contime.early.policy.model import Network, Prefixes
 from contime.early.policy.network import HOP, STOP
 from contime.early.policy.rules import MAX_DECISIONS, Rule
 from contime.jit import cached
@@ -41,7 +41,7 @@ def _walk(policy: np.ndarray, slope: np.ndarray, deciding: np.ndarray, sigma: fl
 class Hazard:
     """The readiness of a model that has learned a policy."""
 
-    model: GruModel
+    model: Network
 
     def __call__(self, prefixes: Prefixes) -> np.ndarray:
         member, steps = self.model.member, self.model.grid.steps

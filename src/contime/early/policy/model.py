@@ -1,19 +1,23 @@
-"""A trained network: what it makes of every prefix, and its policy as published."""
+"""Run a trained network: its outputs on every prefix, and its policy sampled as in the paper."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from contime.data.series import SeriesSet
+from contime.early import encoders
 from contime.early.contract import Decisions
-from contime.early.policy.compiled import Binned, Packed, Watched
+from contime.early.policy.compiled import Binned, CompiledNetwork, Episodes, as_rows, standardise
 from contime.early.policy.grid import Grid
 from contime.early.policy.network import HOP, Weights, Widths
 from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 from contime.errors import InputError
+
+if TYPE_CHECKING:  # GRU-D runs without torch, which takes over a second to import
+    from torch import nn
 
 CHUNK = 2048  # series whose input rows are in memory at once
 
@@ -41,48 +45,108 @@ class Prefixes:
         return self.outputs[np.arange(len(step))[:, None], step, :-2]
 
 
+class Embedded(Binned):
+    """Rows whose features are an encoder's embeddings, and no longer the values."""
+
+
 @dataclass(frozen=True)
-class GruModel:
+class Network:
+    """An encoder, a classifier and a policy. All but an encoder other than GRU-D runs compiled."""
+
     grid: Grid
     member: Member
     weights: Weights
+    encoder: str = encoders.DEFAULT
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out what is cached, which might come back read-only or misaligned."""
+        return Network, (self.grid, self.member, self.weights, self.encoder)
+
+    @property
+    def variables(self) -> int:
+        return len(self.grid.centre)
 
     @cached_property
     def shape(self) -> Widths:
         return Widths.of(self.weights)
 
     @cached_property
-    def packed(self) -> Packed:
-        return Packed(self.member, self.weights)
+    def compiled(self) -> CompiledNetwork:
+        return CompiledNetwork(self.member, self.weights)
+
+    @cached_property
+    def torch_encoder(self) -> "nn.Module":
+        from contime.early.policy import embedding
+
+        return embedding.restore(self.encoder, self.variables, self.shape.hidden, self.weights)
 
     @cached_property
     def prior(self) -> np.ndarray:
-        """[classes + 2] the outputs before any observation."""
+        """The outputs before any observation: [classes + 2]."""
         none = np.zeros(0, int)
         empty = SeriesSet.build(np.array([""]), none, none, none, none, ())
         return self.prefixes(empty).outputs[0, 0]
 
-    def watch(self, rows: Binned, labels: np.ndarray | None = None) -> Watched:
-        """Episodes with actions sampled as in the paper, from noise keyed by seed and id."""
-        return self.packed.watch(rows, labels)
+    def embed(self, rows: Binned) -> Binned:
+        """Give the rows as the compiled engine needs them: embedded, unless GRU-D reads them.
+
+        Networks that share a frozen encoder can share the result, and pass it to any method here.
+        """
+        if self.encoder == encoders.DEFAULT or isinstance(rows, Embedded):
+            return rows
+        from contime.early.policy import embedding
+
+        embeddings = np.zeros((0, self.shape.hidden))
+        if len(rows.step):
+            embeddings = embedding.embed(self.torch_encoder, rows, self.variables)
+        return Embedded(*rows._replace(features=as_rows(embeddings)))
+
+    def sample(self, rows: Binned, labels: np.ndarray | None = None) -> Episodes:
+        """Sample each series' actions as in the paper, from noise keyed by the seed and its id."""
+        return self.compiled.sample(self.embed(rows), labels)
+
+    watch = sample
 
     def decide_rows(self, rows: Binned) -> Decisions:
-        watched = self.watch(rows)
-        return Decisions(watched.halt_time, watched.probability, watched.stopped)
+        made = self.sample(rows)
+        seen = np.minimum(self.grid.time(made.last_step), made.halt_time)
+        return Decisions(made.halt_time, made.probability, made.stopped, made.decisions, seen)
 
     def decide(self, series: SeriesSet) -> Decisions:
-        """For the study alone, since it samples. The tool decides by `halting.RuledModel`."""
+        """Decide by sampling, as the study does. The commands use `halting.ThresholdModel`."""
         return self.decide_rows(self.grid.rows(series))
 
     def final_probability(self, rows: Binned) -> np.ndarray:
-        """[series, classes] were its policy never to stop."""
-        return Packed(Member(Rule.PREFIXES), self.weights).watch(rows).probability
+        """Classify each whole series, as if the policy never stopped: [series, classes]."""
+        waiting = CompiledNetwork(Member(Rule.PREFIXES), self.weights)
+        return waiting.sample(self.embed(rows)).probability
 
     def hop_mean(self, rows: Binned) -> np.ndarray:
-        """[rows] μ after each row, as a fraction of the timeline."""
+        """Give μ after each row, as a fraction of the timeline: [rows]."""
         slope = self.weights["policy.weight"][-1, HOP] * self.member.sees_time
-        mu = self.packed.unroll(rows)[1:, -1] + slope * rows.step / rows.steps
+        mu = self.compiled.unroll(self.embed(rows))[1:, -1] + slope * rows.step / rows.steps
         return np.maximum(mu, 0) / rows.steps
+
+    def blank(self) -> np.ndarray:
+        """Make the memory of a live series: GRU-D's state, or else every step's values and mask."""
+        if self.encoder == encoders.DEFAULT:
+            return self.compiled.blank()
+        return np.zeros((2, self.grid.steps, self.variables))
+
+    def extend(
+        self, memory: np.ndarray, step: int, sums: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Give a live series' outputs and new memory, from a step's sums and counts."""
+        row, steps = standardise(sums, (self.grid.centre, self.grid.scale)), self.grid.steps
+        if self.encoder == encoders.DEFAULT:
+            return self.compiled.extend(memory, step, steps, row)
+        from contime.early.policy import embedding
+
+        memory = memory.copy()
+        memory[:, step - 1] = np.nan_to_num(row[: self.variables]), sums[1] > 0
+        values = np.where(memory[1, :step], memory[0, :step], np.nan)
+        (row,) = as_rows(embedding.embed_latest(self.torch_encoder, values, steps)[None])
+        return self.compiled.extend(self.compiled.blank(), step, steps, row)[0], memory
 
     def prefixes(self, series: SeriesSet) -> Prefixes:
         outputs, observed = zip(*map(self._unroll, _chunks(series)), strict=True)
@@ -90,7 +154,7 @@ class GruModel:
 
     def _unroll(self, series: SeriesSet) -> tuple[np.ndarray, np.ndarray]:
         rows = self.grid.rows(series)
-        outputs = self.packed.unroll(rows)
+        outputs = self.compiled.unroll(self.embed(rows))
         row = np.zeros((len(series), 1 + self.grid.steps), int)
         row[rows.owner, rows.step] = 1 + np.arange(len(rows.step))
         return outputs[np.maximum.accumulate(row, 1)], row[:, 1:] > 0
@@ -105,7 +169,14 @@ class GruModel:
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         grid = self.grid
         arrays = self.weights | {"centre": grid.centre, "scale": grid.scale}
-        return arrays, {"steps": grid.steps, "horizon": grid.horizon, "member": asdict(self.member)}
+        settings: dict[str, Any] = {"steps": grid.steps, "horizon": grid.horizon}
+        # A saved stream knows its model by the checksum of all this, so defaults add no key.
+        member = asdict(self.member)
+        if not member["time_price"]:
+            del member["time_price"]
+        if self.encoder != encoders.DEFAULT:
+            settings["encoder"] = self.encoder
+        return arrays, settings | {"member": member}
 
 
 def _chunks(series: SeriesSet) -> Iterator[SeriesSet]:
@@ -117,13 +188,22 @@ def _chunks(series: SeriesSet) -> Iterator[SeriesSet]:
         )
 
 
-def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> GruModel:
+def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Network:
+    """Rebuild a network from its `export`, and check the size of every array."""
     if not 1 <= settings["steps"] <= MAX_DECISIONS:
         raise InputError(f"the model has {settings['steps']} steps; the limit is {MAX_DECISIONS}")
-    shape = Widths.of(arrays)
-    for name, size in (shape.sizes() | dict.fromkeys(["centre", "scale"], shape[:1])).items():
+    encoder, shape = settings.get("encoder", encoders.DEFAULT), Widths.of(arrays)
+    scaling = (shape.variables if encoder == encoders.DEFAULT else arrays["centre"].size,)
+    for name, size in (shape.sizes() | dict.fromkeys(["centre", "scale"], scaling)).items():
         if arrays[name].shape != size:
             raise InputError(f"the model is damaged: {name} is {arrays[name].shape}, not {size}")
     grid = Grid(settings["steps"], float(settings["horizon"]), arrays["centre"], arrays["scale"])
-    weights = {name: arrays[name] for name in shape.sizes()}
-    return GruModel(grid, Member(**settings["member"]), weights)
+    names = [*shape.sizes(), *(name for name in arrays if name.startswith("encoder."))]
+    weights = {name: arrays[name] for name in names}
+    network = Network(grid, Member(**settings["member"]), weights, encoder)
+    if encoder != encoders.DEFAULT:
+        _ = network.torch_encoder  # refuses weights that do not fit, before any series is read
+    return network
+
+
+GruModel = Network

@@ -6,15 +6,15 @@ from bisect import bisect_left, bisect_right
 import numpy as np
 
 from contime.early.contract import Decision, Setting
-from contime.early.policy.model import GruModel, Prefixes
-from contime.early.policy.stopping import Courses, Readiness
+from contime.early.policy.model import Network, Prefixes
+from contime.early.policy.stopping import Readiness, ReadinessPaths
 
 
-class GruMonitor:
+class NetworkMonitor:
     """Keeps the encoder's state, its outputs after each step, and the sums of the open step."""
 
     def __init__(
-        self, network: GruModel, readiness: Readiness, setting: Setting, static: tuple[int, ...]
+        self, network: Network, readiness: Readiness, setting: Setting, static: tuple[int, ...]
     ) -> None:
         self._network, self._readiness, self._setting = network, readiness, setting
         self._grid, self._static, steps = network.grid, static, network.grid.steps
@@ -23,7 +23,7 @@ class GruMonitor:
         self._open = 0  # the step that is being filled, if any
         self._first = steps + 1  # the step of the first evidence
         self._quiet = -math.inf  # no decision is due before this time
-        self._sums, self._carried = np.zeros((2, network.shape.variables)), network.packed.blank()
+        self._sums, self._carried = np.zeros((2, network.variables)), network.blank()
         # The steps still to come count as empty ones, which are never due.
         self._prefixes = Prefixes(
             np.tile(network.prior, (1, 1 + steps, 1)), np.zeros((1, steps), bool)
@@ -83,9 +83,7 @@ class GruMonitor:
         return self._sums, self._carried, self._prefixes.outputs, self._prefixes.observed
 
     def _encode(self) -> tuple[np.ndarray, np.ndarray]:
-        grid, packed = self._grid, self._network.packed
-        scaling = grid.centre, grid.scale
-        return packed.extend(self._carried, self._open, grid.steps, self._sums, scaling)
+        return self._network.extend(self._carried, self._open, self._sums)
 
     def _close(self) -> None:
         if self._open:
@@ -99,5 +97,5 @@ class GruMonitor:
 
     def _decide(self, end: float) -> Decision:
         readiness, known = self._readiness(self._prefixes), np.array([[self._first], [end]])
-        made = Courses(self._grid, self._prefixes, readiness, *known).decide(self._setting)
+        made = ReadinessPaths(self._grid, self._prefixes, readiness, *known).decide(self._setting)
         return Decision(float(made.halt_time[0]), made.probability[0], bool(made.stopped[0]))

@@ -11,13 +11,15 @@ Weights = dict[str, np.ndarray]  # float32, by the names in `Widths.sizes`
 
 
 class Widths(NamedTuple):
+    """The sizes of the layers. With no `variables` there is no GRU-D: the inputs are embeddings."""
+
     variables: int
     hidden: int
     classes: int
 
     @classmethod
     def of(cls, weights: Weights) -> "Widths":
-        return cls(len(weights["input_decay.weight"]), *weights["logits.weight"].shape)
+        return cls(len(weights.get("input_decay.weight", ())), *weights["logits.weight"].shape)
 
     def sizes(self) -> dict[str, tuple[int, ...]]:
         """Weights are [inputs, outputs]. The three gates are reset, update and candidate."""
@@ -36,7 +38,11 @@ class Widths(NamedTuple):
         for name, size in layers.items():
             sizes |= {f"{name}.weight": size, f"{name}.bias": size[-1:]}
         del sizes["masks.bias"]
-        return sizes
+        return {name: size for name, size in sizes.items() if variables or not is_encoder(name)}
+
+
+def is_encoder(name: str) -> bool:
+    return not name.startswith(("dense.", "logits.", "policy."))
 
 
 def is_policy(name: str) -> bool:
@@ -50,7 +56,8 @@ def initial(shape: Widths, first_hop: float, rng: np.random.Generator) -> Weight
         name: rng.uniform(-bound, bound, size) * name.endswith("weight")
         for name, size in shape.sizes().items()
     }
-    weights["input_decay.weight"] = rng.uniform(0, 1, shape.variables)
+    if shape.variables:
+        weights["input_decay.weight"] = rng.uniform(0, 1, shape.variables)
     weights["policy.weight"][:] = 0
     weights["policy.bias"][[STOP, HOP]] = FIRST_STOP_LOGIT, first_hop
     return {name: value.astype(np.float32) for name, value in weights.items()}

@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
+from contime.early import encoders
 from contime.early.contract import Task
 from contime.early.policy.compiled import Binned, CompiledEngine, Map
 from contime.early.policy.grid import Grid
-from contime.early.policy.model import GruModel
+from contime.early.policy.model import Network
 from contime.early.policy.network import Weights, Widths, initial, is_policy
-from contime.early.policy.rules import MAX_DECISIONS, Member
+from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 from contime.errors import InputError
 
 SETTLED = 0.1  # while ε is above this, a policy's latest epoch counts as its best
@@ -40,6 +41,7 @@ class GriddedTask:
     train_labels: np.ndarray
     validation: Binned
     validation_labels: np.ndarray
+    encoder: str = encoders.DEFAULT
 
     @classmethod
     def of(cls, task: Task, training: Training) -> "GriddedTask":
@@ -53,12 +55,18 @@ class GriddedTask:
             np.array(task.train_labels, np.int64),
             grid.rows(task.validation),
             np.array(task.validation_labels, np.int64),
+            task.encoder or encoders.DEFAULT,
         )
+
+    def embedded(self, pretrained: Network) -> "GriddedTask":
+        """Embed the series once, for all the frozen members that will share this encoder."""
+        train, validation = map(pretrained.embed, (self.train, self.validation))
+        return replace(self, train=train, validation=validation, encoder=pretrained.encoder)
 
 
 @dataclass
 class TrainedMember:
-    model: GruModel  # as it was in its best epoch
+    model: Network  # as it was in its best epoch
     objective: float = math.inf  # on validation data, in that epoch
     halt_time: float = math.nan  # likewise; the mean, as a fraction of the timeline
     entropy: float = math.inf  # likewise; the mean cross entropy at the halt
@@ -84,31 +92,32 @@ def exploration(training: Training) -> np.ndarray:
 
 
 def _engine(
-    problem: GriddedTask,
-    members: list[Member],
-    weights: list[Weights],
-    batch_size: int,
-    device: str,
-    each: Map,
+    problem: GriddedTask, networks: list[Network], batch_size: int, device: str, each: Map
 ) -> Engine:
-    data = problem.train, problem.train_labels
-    # At these sizes the compiled loop is ahead of a GPU, so `auto` stays on the CPU.
-    if device != "cuda":
-        return CompiledEngine(*data, members, weights, batch_size, each)
+    data, members = (problem.train, problem.train_labels), [net.member for net in networks]
+    # At these sizes the compiled engine is ahead of a GPU, and `auto` stays on the CPU too.
+    if problem.encoder == encoders.DEFAULT or all(member.frozen for member in members):
+        return CompiledEngine(*data, members, [net.weights for net in networks], batch_size, each)
     from contime.early.policy.autograd import AutogradEngine
 
-    return AutogradEngine(*data, members, weights, batch_size, device)
+    return AutogradEngine(*data, networks, batch_size, "cuda" if device == "cuda" else "cpu")
 
 
-def _start(
-    member: Member, shape: Widths, rng: np.random.Generator, pretrained: GruModel | None
-) -> Weights:
-    weights = initial(shape, member.first_hop, rng)
-    if not member.frozen:
-        return weights
-    if pretrained is None:
-        raise ValueError("a frozen member needs a pretrained model")
-    return {name: (weights if is_policy(name) else pretrained.weights)[name] for name in weights}
+def _untrained(
+    problem: GriddedTask, member: Member, rng: np.random.Generator, pretrained: Network | None
+) -> Network:
+    shape, compiled = problem.shape, problem.encoder == encoders.DEFAULT
+    weights = initial(shape if compiled else shape._replace(variables=0), member.first_hop, rng)
+    if member.frozen:
+        if pretrained is None or pretrained.encoder != problem.encoder:
+            raise ValueError(f"a frozen member needs a pretrained {problem.encoder} network")
+        weights = pretrained.weights | {name: weights[name] for name in filter(is_policy, weights)}
+    elif not compiled:
+        from contime.early.policy.embedding import initial_weights
+
+        sizes = shape.variables, shape.hidden, problem.grid.steps
+        weights |= initial_weights(problem.encoder, *sizes, member.seed)
+    return Network(problem.grid, member, weights, problem.encoder)
 
 
 def train(
@@ -117,19 +126,20 @@ def train(
     training: Training,
     device: str = "auto",
     progress: Callable[[float], None] = lambda fraction: None,
-    pretrained: GruModel | None = None,
+    pretrained: Network | None = None,
     each: Map = map,
 ) -> list[TrainedMember]:
-    """`pretrained`, from the same problem, gives frozen members their encoder and classifier.
+    """Train the members side by side, and give each as it was in its best epoch.
 
+    `pretrained`, from the same problem, gives frozen members their encoder and classifier.
     `each` may spread the members over threads, which changes no result.
     """
+    if pretrained is not None and all(member.frozen for member in members):
+        problem = problem.embedded(pretrained)
     rngs = [np.random.default_rng(member.seed) for member in members]
-    weights = [_start(m, problem.shape, r, pretrained) for m, r in zip(members, rngs, strict=True)]
-    engine = _engine(problem, members, weights, training.batch_size, device, each)
-    results = [
-        TrainedMember(GruModel(problem.grid, *each)) for each in zip(members, weights, strict=True)
-    ]
+    networks = [_untrained(problem, m, r, pretrained) for m, r in zip(members, rngs, strict=True)]
+    engine = _engine(problem, networks, training.batch_size, device, each)
+    results = [TrainedMember(network) for network in networks]
     count, active = len(problem.train_labels), list(range(len(members)))
     orders, streams = np.zeros((len(members), count), np.int64), np.zeros(len(members), np.int64)
     for epoch, epsilon in enumerate(exploration(training)):
@@ -137,7 +147,7 @@ def train(
             orders[m], streams[m] = rngs[m].permutation(count), rngs[m].integers(2**62)
         sums = engine.epoch(np.array(active), orders, streams, epsilon)
         for m in active:
-            model = GruModel(problem.grid, members[m], engine.weights(m))
+            model = replace(networks[m], weights=networks[m].weights | engine.weights(m))
             settled = epsilon < SETTLED or not members[m].rule.learns_policy
             _validate(results[m], model, problem, epoch, sums[m] / count, settled)
         active = [m for m in active if not _finished(results[m], epoch, training)]
@@ -163,23 +173,29 @@ def best_of(results: list[TrainedMember], delay_price: float) -> TrainedMember:
 
 def _validate(
     result: TrainedMember,
-    model: GruModel,
+    model: Network,
     problem: GriddedTask,
     epoch: int,
     loss: float,
     settled: bool,
 ) -> None:
-    watched = model.watch(problem.validation, problem.validation_labels)
-    objective = float(watched.objective.mean())
-    halt_time = float(watched.halt_time.mean() / problem.grid.horizon)
+    episodes = model.sample(problem.validation, problem.validation_labels)
+    objective = float(episodes.objective.mean())
+    halt_time = float(episodes.halt_time.mean() / problem.grid.horizon)
     if not np.isfinite(np.concatenate([[objective], *model.weights.values()], axis=None)).all():
         result.failure = f"the loss or the weights stopped being finite in epoch {epoch + 1}"
         return
     point = {"train_loss": loss, "validation_loss": objective, "validation_halt_time": halt_time}
+    if model.member.rule.learns_policy:
+        point["validation_decisions"] = episodes.decisions.mean()
+    if model.member.rule is Rule.HOPS:
+        point["hop_mean"] = (
+            episodes.hop_means.sum() / max(episodes.decisions.sum(), 1) / model.grid.steps
+        )
     for name, value in point.items():
         result.curves.setdefault(name, []).append(float(value))
     if objective < result.objective or not settled:
-        truth = watched.probability[np.arange(len(watched.stopped)), problem.validation_labels]
+        truth = episodes.probability[np.arange(len(episodes.stopped)), problem.validation_labels]
         entropy = float(-np.log(truth).mean()) if model.member.rule.learns_policy else objective
         result.model, result.entropy = model, entropy
         result.objective, result.halt_time, result.best_epoch = objective, halt_time, epoch

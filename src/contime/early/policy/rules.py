@@ -34,6 +34,7 @@ class Member:
     sees_prediction: bool = True
     sees_time: bool = True
     explores: bool = True
+    time_price: float = 0.0  # ours: each grid step before the halt costs the reward this times λ
     # Where the authors' release departs from their paper.
     mean_penalty: bool = False  # the wait penalty is a mean over the decisions, not a sum
     detached: bool = False  # no policy gradient reaches the encoder

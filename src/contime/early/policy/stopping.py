@@ -25,7 +25,7 @@ def setting(threshold: float = NEVER, deadline: float = 1.0) -> Setting:
 
 
 @dataclass(frozen=True)
-class Courses:
+class ReadinessPaths:
     """Series as a rule sees them, from which the decisions under any setting follow at once."""
 
     grid: Grid

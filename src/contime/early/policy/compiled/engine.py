@@ -63,12 +63,17 @@ def _offsets(name: str, array: np.ndarray, parts: int, total: int, most: int) ->
     return array
 
 
-def _rows(rows: Binned, variables: int) -> Binned:
+def _width(shape: Widths) -> int:
+    """Give the length of an input row: of values for GRU-D, or else of an embedding."""
+    return padded(shape.variables or shape.hidden)
+
+
+def _rows(rows: Binned, shape: Widths) -> Binned:
     count, series = len(rows.step), len(rows.end)
     if not 1 <= rows.steps <= MAX_DECISIONS:
         raise ValueError(f"steps must be 1 to {MAX_DECISIONS}, not {rows.steps}")
     return Binned(
-        _array("features", rows.features, np.float32, count, padded(variables)),
+        _array("features", rows.features, np.float32, count, _width(shape)),
         _array("step", rows.step, np.int16, count),
         _offsets("offsets", rows.offsets, series, count, rows.steps),
         _array("end", rows.end, np.float64, series),
@@ -106,6 +111,23 @@ def summarise(series: SeriesSet, edges: np.ndarray, scaling: Scaling) -> Binned:
     return rows._replace(features=rows.features[:used], step=rows.step[:used])
 
 
+def standardise(sums: np.ndarray, scaling: Scaling) -> np.ndarray:
+    """Make one input row, as `summarise` does, from a step's sums and counts [2, variables]."""
+    size = len(scaling[0])
+    row = np.empty(padded(size), np.float32)
+    centre, scale = (_array("scaling", array, np.float64, size) for array in scaling)
+    kernels.standardise(row, _array("sums", sums, np.float64, 2, size), centre, scale)
+    return row
+
+
+def as_rows(embeddings: np.ndarray) -> np.ndarray:
+    """Pad embeddings [rows, hidden] to be the input rows of a network without GRU-D."""
+    count, hidden = embeddings.shape
+    rows = aligned_zeros(count, padded(hidden))
+    rows[:, :hidden] = embeddings
+    return rows
+
+
 def draws(keys: np.ndarray, stream: int, decisions: int) -> np.ndarray:
     """[series, decisions, 2] the stop and hop draws that the engine takes."""
     out = np.zeros((len(keys), decisions, 2))
@@ -113,13 +135,15 @@ def draws(keys: np.ndarray, stream: int, decisions: int) -> np.ndarray:
     return out
 
 
-class Watched(NamedTuple):
+class Episodes(NamedTuple):
     """Episodes with sampled actions, each [series]."""
 
     stopped: np.ndarray
     halt_time: np.ndarray
     decisions: np.ndarray  # how many were taken; a stop that the timeline's end forces is none
     objective: np.ndarray  # 0 without labels
+    hop_means: np.ndarray  # the sum of μ over the decisions, in steps
+    last_step: np.ndarray  # the last step that the halt saw
     probability: np.ndarray  # [series, classes]
 
 
@@ -139,22 +163,22 @@ def _play(
     shape: Widths,
     vector: np.ndarray,
     optimiser: Optimiser = _NO_LEARNING,
-) -> Watched:
-    out = np.zeros((len(order), 4 + shape.classes))
+) -> Episodes:
+    out = np.zeros((len(order), 6 + shape.classes))
     memory = reserve(shape, GROUP, rows.steps, MAX_DECISIONS + 1)
     kernels.play(rows, labels, order, stream, records, shape, vector, optimiser, memory, out)
-    return Watched(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), out[:, 3], out[:, 4:])
+    return Episodes(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), *out.T[3:6], out[:, 6:])
 
 
 @lru_cache(maxsize=64)
 def _one_row(shape: Widths, steps: int, thread: int) -> tuple[Binned, Memory]:
     """Room for a live series' step, which would take longer to make than the step. One a thread."""
-    features, step = np.empty((1, padded(shape.variables)), np.float32), np.ones(1, np.int16)
+    features, step = np.empty((1, _width(shape)), np.float32), np.ones(1, np.int16)
     rows = Binned(features, step, np.arange(2), np.zeros(1), np.zeros(1, np.uint64), steps, 1.0)
     return rows, reserve(shape, 1, 1, 1)
 
 
-class Packed:
+class CompiledNetwork:
     """One member's weights, ready to run. Threads may share this."""
 
     def __init__(self, member: Member, weights: Weights) -> None:
@@ -162,15 +186,13 @@ class Packed:
         self._vector = pack(weights, self._shape)
         self._records = np.array([_record(member)], _RECORD)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Packed, (self._member, unpack(self._vector, self._shape))
-
-    def watch(self, rows: Binned, labels: np.ndarray | None = None) -> Watched:
+    def sample(self, rows: Binned, labels: np.ndarray | None = None) -> Episodes:
+        """Sample each series' actions as in the paper, from noise keyed by the seed and its id."""
         shape, count = self._shape, len(rows.end)
         known = np.zeros(0, np.int64)
         if labels is not None:
             known = _indices("labels", labels, shape.classes, count)
-        rows, seed = _rows(rows, shape.variables), self._member.seed
+        rows, seed = _rows(rows, shape), self._member.seed
         return _play(rows, known, np.arange(count), seed, self._records, shape, self._vector)
 
     def unroll(self, rows: Binned) -> np.ndarray:
@@ -178,7 +200,7 @@ class Packed:
 
         The last two are those of time 0, before any sigmoid or ReLU.
         """
-        shape, rows = self._shape, _rows(rows, self._shape.variables)
+        shape, rows = self._shape, _rows(rows, self._shape)
         out, order = np.zeros((1 + len(rows.step), shape.classes + 2)), np.arange(len(rows.end))
         memory = reserve(shape, GROUP, 1, 1)
         kernels.unroll(rows, order, self._records, shape, self._vector, memory, np.zeros(0), out)
@@ -189,19 +211,13 @@ class Packed:
         return np.zeros(4 * self._shape.variables + self._shape.hidden)
 
     def extend(
-        self, carried: np.ndarray, step: int, steps: int, sums: np.ndarray, scaling: Scaling
+        self, carried: np.ndarray, step: int, steps: int, row: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A live series' next row of `unroll`, from that step's sums and counts [2, variables]."""
+        """Give a live series' next outputs of `unroll`, and what to carry, from its input row."""
         size, hidden, classes = self._shape
         carried = _array("carried", carried, np.float64, 4 * size + hidden).copy()
         rows, memory = _one_row(self._shape, steps, threading.get_ident())
-        rows.step[0], out = step, np.zeros((2, classes + 2))
-        kernels.standardise(
-            rows.features[0],
-            _array("sums", sums, np.float64, 2, size),
-            _array("centre", scaling[0], np.float64, size),
-            _array("scale", scaling[1], np.float64, size),
-        )
+        rows.features[0], rows.step[0], out = row, step, np.zeros((2, classes + 2))
         model = self._records, self._shape, self._vector
         kernels.unroll(rows, np.zeros(1, np.int64), *model, memory, carried, out)
         return out[1], carried
@@ -221,8 +237,10 @@ class CompiledEngine:
     ) -> None:
         self._members, self._each = members, each
         self._shape = shape = Widths.of(weights[0])
-        self._rows = _rows(rows, shape.variables)
+        self._rows = _rows(rows, shape)
         self._labels = _indices("labels", labels, shape.classes, len(rows.end))
+        if not shape.variables and not all(member.frozen for member in members):
+            raise ValueError("only frozen members can learn from embeddings")
         self._vectors = [pack(named, shape) for named in weights]
         self._optimisers = [_optimiser(length(shape), int(batch_size)) for _ in members]
 

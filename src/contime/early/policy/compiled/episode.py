@@ -45,7 +45,8 @@ def begin(chosen: np.ndarray, rows: Binned, stream: int, net: Layout, memory: Me
         e, i = memory.episodes[k], chosen[k]
         e.series, e.last, e.end = i, rows.offsets[i + 1], rows.end[i]
         e.key, e.t = mix(rows.keys[i], stream), rows.steps
-        e.decisions = e.waiting = e.objective = 0
+        e.span = e.end * rows.steps / rows.horizon
+        e.decisions = e.waiting = e.hop_means = e.objective = 0
         _move_to(e, rows.offsets[i], rows)
         fetch(pointer(rows.features) + e.row * net.d, net)
         for j in range(0, to.size, LANES):
@@ -63,6 +64,13 @@ def advance(
         last += episodes[k].step <= episodes[k].t
     steps, owners = pointer(memory.steps) + first * size, memory.step_owners[first:last]
     work, stride = pointer(memory.work), work_layout(net).size
+    if not net.variables:  # each row is an embedding already
+        for k in owners:
+            e = episodes[k]
+            for j in range(0, net.h, LANES):
+                store(work, k * stride + j, load(pointer(rows.features), e.row * net.h + j))
+            _move_to(e, e.row + 1, rows)
+        return len(owners)
     for n in range(len(owners)):
         e = episodes[owners[n]]
         row, own = pointer(rows.features) + e.row * net.d, work + owners[n] * stride
@@ -122,6 +130,8 @@ def _sample(e: Any, out: Pointer, steps: int, member: Any) -> float:
     stop = (1.0 - member.epsilon) * p + member.epsilon * RANDOM_STOPS / steps
     slope = (1.0 - member.epsilon) * p * (1.0 - p)
     e.waiting -= math.log(np.float32(stop + TINY))
+    mu = out[HOP] if out[HOP] > 0 else 0.0
+    e.hop_means += mu
     out[D_LOG_STOP] = slope / (stop + TINY)
     if stop_draw(e.key, e.decisions) < stop:
         out[D_LOG_ACTION] = out[D_LOG_STOP]
@@ -130,8 +140,8 @@ def _sample(e: Any, out: Pointer, steps: int, member: Any) -> float:
     if not member.hops:
         return 1.0
     z, sigma = hop_draw(e.key, e.decisions), member.sigma * steps
-    out[D_LOG_HOP] = z / sigma if out[HOP] > 0 else 0.0
-    return abs((out[HOP] if out[HOP] > 0 else 0.0) + sigma * z)
+    out[D_LOG_HOP] = z / sigma if mu > 0 else 0.0
+    return abs(mu + sigma * z)
 
 
 @inlined

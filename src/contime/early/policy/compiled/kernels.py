@@ -1,5 +1,6 @@
 """The entry points into compiled code. They trust their arguments: `door.py` checks them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -74,7 +75,7 @@ def play(
     memory: Memory,
     out: np.ndarray,
 ) -> None:
-    """Fill `out` [order, 4 + classes] with episodes: stopped, halt time, decisions, objective, ŷ.
+    """Sample an episode for each series of `order`, into a row of `out` in `Episodes`' order.
 
     An optimiser that has gradients learns from them. One kernel does both, to compile only once.
     """
@@ -83,7 +84,7 @@ def play(
     at, batch = look_layout(net), optimiser.batch or len(order) + 1
     for start in range(0, len(order), batch):
         stop = min(start + batch, len(order))
-        if learns:
+        if learns and not member.frozen:
             refresh_transposes(w, net)
         for first in range(start, stop, group):
             chosen = order[first : min(first + group, stop)]
@@ -96,9 +97,10 @@ def play(
                 e, i = episodes[k], first + k
                 out[i, 0], out[i, 2], out[i, 3] = e.stopped, e.decisions, e.objective
                 out[i, 1] = clock(e.t, rows.steps, rows.horizon) if e.stopped else e.end
+                out[i, 4], out[i, 5] = e.hop_means, math.floor(e.t)
                 y = (memory.rounds[rounds - 1, 1] + k) * at.size + at.y
                 for c in range(net.classes):
-                    out[i, 4 + c] = memory.looks[y + c]
+                    out[i, 6 + c] = memory.looks[y + c]
             if learns:
                 backward(episodes, rounds, member, w, dw, net, memory)
         if optimiser.batch:

@@ -100,7 +100,7 @@ def positions(shape: Widths) -> dict[str, np.ndarray]:
             places[f"{name}.bias"] = bias(layer) + columns
     places["values.weight"], places["masks.weight"] = np.split(places.pop("inputs.weight"), 2)
     places["values.bias"] = places.pop("inputs.bias")
-    return places
+    return {name: places[name] for name in shape.sizes()}
 
 
 def aligned_empty(size: int) -> np.ndarray:

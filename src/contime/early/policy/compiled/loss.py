@@ -39,6 +39,7 @@ def score(
         e.objective -= math.log(y[e.label]) * _share(e, member)
         if member.learns_policy:
             e.reward = 1.0 if most_likely(y, net.classes) == e.label else -1.0
+            e.reward -= member.time_price * member.knob * min(e.t, e.span)
             e.objective += _price(e, member) * e.waiting - e.reward
 
 

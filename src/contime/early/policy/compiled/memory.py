@@ -25,11 +25,13 @@ EPISODE = np.dtype(
         ("step", np.int64),  # that row's grid step; past the timeline if there is none
         ("last", np.int64),  # the first row of another series
         ("end", float),  # of the series, in the data's unit
+        ("span", float),  # likewise, in grid steps
         ("key", np.uint64),  # of its noise
         ("label", np.int64),
         ("t", float),  # of the next look, in grid steps; the rows up to then are due
         ("decisions", np.int64),  # taken; a stop that is forced is not one
         ("waiting", float),  # their sum of −log p_stop
+        ("hop_means", float),  # their sum of μ
         ("reward", float),
         ("objective", float),
         ("over", bool),  # no decision is left to take
