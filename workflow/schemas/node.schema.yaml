@@ -28,7 +28,7 @@ properties:
           minItems: 1
           items:
             enum: [main, whole-visit, subsample, same-words, no-flow, plane, by-subject, longer,
-                   convergence, rich]
+                   convergence, rich, bert-rows, frozen, field-rate-0.3, field-rate-2]
         stand_in: {type: boolean}
         skip: {type: boolean}
         splits: {type: integer, minimum: 1}

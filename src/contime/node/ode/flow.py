@@ -107,6 +107,12 @@ def for_prediction(solver: Solver) -> Solver:
     return replace(solver, rtol=rtol, atol=atol, adjoint=False, per_row=True)
 
 
+def gradient_norm(module: nn.Module) -> Tensor:
+    """The Euclidean norm of the latest gradient over all of a module's parameters."""
+    gradients = [weight.grad.flatten() for weight in module.parameters() if weight.grad is not None]
+    return torch.stack([gradient @ gradient for gradient in gradients]).sum().sqrt()
+
+
 def train_flow(
     network: FlowNetwork,
     problem: Problem,
@@ -124,7 +130,7 @@ def train_flow(
         tolerances = settings.rtol, settings.atol
         network.solver = Solver(settings.solver, settings.steps, *tolerances, settings.adjoint)
     generator = np.random.default_rng(problem.seed)
-    pending, evaluations = list(CHECK_AT) if auto else [], []
+    pending, evaluations, gradient_norms = list(CHECK_AT) if auto else [], [], []
 
     def sample(rows: int) -> Matrix:
         held_out = problem.validation.inputs
@@ -132,12 +138,15 @@ def train_flow(
 
     def after_step(done: float) -> None:
         evaluations.append(network.evaluations)
+        gradient_norms.append(gradient_norm(network.field))
         if pending and done >= pending[0]:
             pending[:] = [at for at in pending if at > done]
             refine(network, sample(CHECK_ROWS), settings.agreement, settings.adjoint)
 
     curves = train_network(network, problem, settings, after_step=after_step, keep_best=not finish)
-    facts = {"training_solver": str(network.solver), "evaluations": float(np.mean(evaluations))}
+    facts: dict[str, Any] = {"training_solver": str(network.solver)}
+    facts["evaluations"] = float(np.mean(evaluations))
+    facts["gradient_norms"] = torch.stack(gradient_norms).tolist()  # one for each update
     facts |= finish() if finish else {}
     if auto:
         # A quarter of the allowance, since unseen rows outnumber these and have a worse worst case.

@@ -1,7 +1,11 @@
-"""How the gradient with respect to the input grows with the horizon and the weights (A.3)."""
+"""Measure how the input's gradient grows as a trained model's horizon or weights are stretched.
+
+This illustrates appendix A.3 and decides no claim, since it turns on the field's learning rate.
+"""
 
 import copy
 from collections.abc import Callable
+from dataclasses import asdict
 
 import pandas as pd
 import torch
@@ -19,7 +23,8 @@ SOLVER = Solver("dopri5", rtol=1e-4, atol=1e-6)
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     records = []
-    for sample in saved.load([("neural-ode", "main")], ROWS):
+    variants = {fit.variant for fit, _, _ in saved.files} - {"whole-visit"}
+    for sample in saved.load([("neural-ode", variant) for variant in variants], ROWS):
         # In double precision, so that what overflows is the model and not the arithmetic.
         network = copy.deepcopy(sample.model.network).double().requires_grad_(False)
         x = torch.tensor(sample.model.features.transform(sample.inputs).toarray()).double()
@@ -32,6 +37,7 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
             for name, run in ("neural-ode", ode), ("rnn", rnn):
                 norms = gradient_norms(run, field, horizon, x, direction)
                 case = {"model": name, "grown": grown, "factor": factor, "weight_norm": norm}
+                case["field_rate"] = asdict(sample.model.settings)["field_rate"]
                 records += [
                     case | {"split": sample.fit.split, "row": row, "norm": value}
                     for row, value in enumerate(norms.tolist())
@@ -44,7 +50,7 @@ def ode(field: nn.Module, x: Tensor, horizon: int) -> Tensor:
 
 
 def rnn(field: nn.Module, x: Tensor, horizon: int) -> Tensor:
-    """h ← tanh(W h + b) with the field's own weights, so that only the architecture differs."""
+    """Iterate h ← tanh(W h + b) with the field's weights, so that only the architecture differs."""
     for _ in range(STEPS * horizon):
         x = field.get_submodule("linear")(x).tanh()
     return x

@@ -1,7 +1,6 @@
 """The job that runs probes on a data set's saved models. Changing a probe retrains nothing."""
 
 import json
-from dataclasses import fields
 from importlib import import_module
 
 from contime.data.store import load
@@ -15,8 +14,8 @@ def measure(context: Context) -> None:
     dataset, files = load(params["dataset"], context.data), []
     for folder in context.needs:
         for record in json.loads((folder / "fits.json").read_bytes()):
-            fit = Fit(**{field.name: record[field.name] for field in fields(Fit)})
-            if fit.dataset == dataset.name and fit.save and "failure" not in record:
+            fit = Fit.of(record)
+            if fit.file in params["models"] and "failure" not in record:
                 files.append((fit, folder / fit.file, record))
     saved = SavedModels(dataset, files, params["sizes"], params["seed"])
     for name in params["probes"]:

@@ -20,5 +20,6 @@ def embed_part(context: Context) -> None:
         notes |= dict(zip(units["id"], units["text"], strict=True))
     ids = list(notes)[params["part"] :: params["parts"]]
     texts = [notes[name] for name in ids]
-    vectors = embed(texts, context.encoders["bert"], params["max_tokens"], context.device)
+    checkpoint, limit = context.encoders["bert"], params["max_tokens"]
+    vectors = embed(texts, checkpoint, limit, context.device, params["bfloat16"])
     pd.DataFrame(vectors, ids).rename(columns=str).to_parquet(context.out / "vectors.parquet")

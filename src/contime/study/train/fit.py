@@ -1,7 +1,7 @@
 """One model to train, as the grid hands it to a job."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 SUBJECT_FOLDS = 5
 ENCODERS = ("bert", "minilm")  # the methods with pretrained weights, each with a key in the config
@@ -22,7 +22,11 @@ class Fit:
     rows: int | None = None  # at most this many training rows
     tuning_rows: int | None = None  # at most this many validation rows choose the settings
     subsample: int | None = None  # at most this many rows in all, test rows included
-    save: bool = False  # whether a probe will load its model
+
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> Self:
+        """The fit that an entry of fits.json describes."""
+        return cls(**{each.name: record[each.name] for each in fields(cls)})
 
     @property
     def file(self) -> str:

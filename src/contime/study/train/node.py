@@ -104,8 +104,7 @@ def _train(
         probability = test[[f"p_{c}" for c in range(classes)]].to_numpy()
         test["predicted"] = decide(probability, cuts.get("accuracy"))
         test["predicted_f1"] = decide(probability, cuts.get("f1"))
-    if fit.save:
-        fitted.model.save(context.out / fit.file)
+    fitted.model.save(context.out / fit.file)
     record = record | {
         "chosen": asdict(fitted.model.settings),
         "shape": fitted.model.features.shape,

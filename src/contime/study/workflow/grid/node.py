@@ -1,4 +1,4 @@
-"""The jobs of the Neural ODE half: fit the models, embed notes for a frozen BERT, measure."""
+"""Plan the jobs of the Neural ODE half: fit the models, embed notes for a frozen BERT, probe."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,9 +21,13 @@ GPU_METHODS = ("neural-ode", *COSTLY_TEXT, "cnn", "vgg")
 # The sources whose visits are written out twice: at triage, and once the visit is over.
 VISIT_SOURCES = ("nhamcs", "mimic")
 EMBEDDING_PARTS = 4  # as one job, BERT would be the longest chain of the whole study
-# The models that the probes load, and so the only ones that are saved.
+# The paper's model at other learning rates of its field, for the probe of gradients.
+FIELD_RATES = ("field-rate-0.3", "field-rate-2")
+ON_REQUEST = ("frozen", *FIELD_RATES)  # variants that are left out unless a rule says `skip: false`
+# The models that the probes load. BERT's saliency would take longer than all the others'.
 PROBED = {
-    *((method, "main") for method in (*ODES, *COSTLY_TEXT)),
+    *((method, "main") for method in (*ODES, "lstm", "minilm")),
+    *(("neural-ode", variant) for variant in FIELD_RATES),
     ("neural-ode", "whole-visit"),
     ("latent-ode", "plane"),
     ("logistic-regression", "same-words"),
@@ -61,20 +65,19 @@ def jobs(config: Config) -> Iterator[Job]:
             gpu=any(fit.method in GPU_METHODS for fit in fits),
         )
         yield job
-        for fit in (fit for fit in fits if fit.save):
+        for fit in (fit for fit in fits if _is_probed(fit, config)):
             saved[fit.dataset].append((job, fit))
     yield from (_measure_job(dataset, models, config) for dataset, models in saved.items())
 
 
 def planned(config: Config) -> Iterator[tuple[Fit, Config]]:
-    """Every fit that the config asks for, with all that its rules set."""
+    """Yield every fit that the config asks for, with all that its rules set."""
     node = config["node"]
     built_in = (*CHEAP_TEXT, *COSTLY_TEXT, *IMAGE_BASELINES, "mlp")
     added = tuple(method for method in node["methods"] if method not in built_in)
     for info in configs.datasets(config, "node", methods.names()):
         for method, variant in _variants(info, added):
-            found = configs.settings(config, "node", info, method, variant)
-            if method not in node["methods"] or found.get("skip"):
+            if not (found := _rules(config, info, method, variant)):
                 continue
             given = {"max_tokens": node[method]["max_tokens"]} if method in ENCODERS else {}
             fit = Fit(
@@ -85,10 +88,23 @@ def planned(config: Config) -> Iterator[tuple[Fit, Config]]:
                 tuning_rows=found.get("tuning_rows"),
                 subsample=found.get("subsample"),
             )
-            probed = (method, variant) in PROBED and _probes(info.name, config) and not fit.frozen
             most = SUBJECT_FOLDS if variant == "by-subject" else found["splits"]
             for split in range(min(most, found["splits"])):
-                yield replace(fit, split=split, save=bool(probed)), found
+                yield replace(fit, split=split), found
+
+
+def _rules(config: Config, info: DatasetInfo, method: str, variant: str) -> Config | None:
+    """Return what the config's rules set for a model, or None if it is not to be trained."""
+    found = configs.settings(config, "node", info, method, variant)
+    if method not in config["node"]["methods"] or found.get("skip", variant in ON_REQUEST):
+        return None
+    if variant != "bert-rows":
+        return found
+    # It is trained only where BERT has fewer rows than the others, and on exactly those.
+    bert = _rules(config, info, "bert", "main")
+    if not bert or not bert.get("rows"):
+        return None
+    return found | {name: bert.get(name) for name in ("rows", "subsample", "splits")}
 
 
 def check_settings(config: Config) -> None:
@@ -112,7 +128,7 @@ def _variants(info: DatasetInfo, added: tuple[str, ...]) -> list[tuple[str, str]
     cheap = (*CHEAP_TEXT, *added)
     return [
         *_each((*cheap, *COSTLY_TEXT, "mlp"), "main"),
-        *(_each(cheap, "whole-visit") if info.source in VISIT_SOURCES else []),
+        *(_each((*cheap, "lstm"), "whole-visit") if info.source in VISIT_SOURCES else []),
         *_each((*cheap, *COSTLY_TEXT), "subsample"),
         *_each(("latent-ode", "logistic-regression"), "rich"),
         ("logistic-regression", "same-words"),
@@ -120,6 +136,9 @@ def _variants(info: DatasetInfo, added: tuple[str, ...]) -> list[tuple[str, str]
         ("latent-ode", "plane"),
         ("neural-ode", "longer"),
         ("neural-ode", "convergence"),
+        *(("neural-ode", variant) for variant in FIELD_RATES),
+        *_each(("neural-ode", "logistic-regression"), "bert-rows"),
+        ("bert", "frozen"),
     ]
 
 
@@ -142,6 +161,7 @@ def _embed_jobs(fits: list[Fit], config: Config) -> Iterator[Job]:
             "samples": sorted(samples, key=str),
             "seed": config["seed"],
             "max_tokens": config["node"]["bert"]["max_tokens"],
+            "bfloat16": all(fit.settings.get("bfloat16_predictions") for fit in fits),
             "parts": EMBEDDING_PARTS,
         }
         for part in range(EMBEDDING_PARTS):
@@ -161,6 +181,10 @@ def _embed_jobs(fits: list[Fit], config: Config) -> Iterator[Job]:
 def _probes(dataset: str, config: Config) -> list[str]:
     default = ["words"] if dataset in config["data"]["own"] else []
     return list(config["node"]["probes"].get(dataset, default))
+
+
+def _is_probed(fit: Fit, config: Config) -> bool:
+    return (fit.method, fit.variant) in PROBED and bool(_probes(fit.dataset, config))
 
 
 def _check_probes(config: Config) -> None:
