@@ -13,7 +13,7 @@ from contime.early.contract import Decisions, Goal, Setting, Task
 from contime.early.lookahead.classifier.prefixes import cut_folds
 from contime.early.lookahead.frontier import Frontier
 from contime.early.lookahead.paths import Paths
-from contime.early.lookahead.rule import STEPS, WorthTable, WorthTables, preset, read
+from contime.early.lookahead.rule import STEPS, BreakEvenTable, BreakEvenTables, preset, read
 from contime.early.policy import model
 from contime.early.policy.halting import ThresholdModel
 from contime.early.policy.model import Network, Prefixes
@@ -22,8 +22,8 @@ from contime.early.policy.stopping import NEVER, setting
 from contime.errors import InputError
 
 
-def _readiness(table: WorthTable, prefixes: Prefixes) -> np.ndarray:
-    """Give minus the log of what waiting is worth: [series, steps]."""
+def _readiness(table: BreakEvenTable, prefixes: Prefixes) -> np.ndarray:
+    """Give minus the log of the highest price at which waiting pays: [series, steps]."""
     count, steps, classes = prefixes.probability.shape
     fraction = np.tile(np.arange(1, steps + 1) / steps, count)
     return -read(table, fraction, prefixes.probability.reshape(-1, classes))[1].reshape(-1, steps)
@@ -45,7 +45,7 @@ class EncoderLookahead:
     """Stops at the end of the first step after which waiting is not worth its price."""
 
     network: Network
-    tables: WorthTables
+    tables: BreakEvenTables
     setting: Setting
     static: tuple[int, ...] = ()
     frontier: Frontier | None = field(default=None, repr=False)  # not saved
@@ -61,17 +61,17 @@ class EncoderLookahead:
     @classmethod
     def load(cls, arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Self:
         arrays = dict(arrays)
-        worths = np.array(arrays.pop("worth"), float)
-        if worths.ndim != 3 or worths.shape[:2] != (2, STEPS) or worths.shape[2] < 2:
-            raise InputError(f"the model is damaged: worth is {worths.shape}")
-        tables = WorthTables(worths[0], worths[1], settings["lowest"], settings["spacing"])
+        prices = np.array(arrays.pop("log_prices"), float)
+        if prices.ndim != 3 or prices.shape[:2] != (2, STEPS) or prices.shape[2] < 2:
+            raise InputError(f"the model is damaged: log_prices is {prices.shape}")
+        tables = BreakEvenTables(prices[0], prices[1], settings["lowest"], settings["spacing"])
         network = model.load(arrays, settings)
         return cls(network, tables, settings["setting"], tuple(settings["static"]))
 
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        (arrays, settings), (*worths, lowest, spacing) = self._rule.export(), self.tables
+        (arrays, settings), (*prices, lowest, spacing) = self._rule.export(), self.tables
         own = {"setting": self.setting, "lowest": lowest, "spacing": spacing}
-        return arrays | {"worth": np.stack(worths)}, settings | own
+        return arrays | {"log_prices": np.stack(prices)}, settings | own
 
     @cached_property
     def _rule(self) -> ThresholdModel:
