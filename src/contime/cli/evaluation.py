@@ -1,4 +1,4 @@
-"""What `early evaluate` and `text evaluate` write."""
+"""What the `evaluate` commands print and write."""
 
 import json
 from pathlib import Path
@@ -16,14 +16,21 @@ def targets(scores: Path | None, page: Path | None, *inputs: Path | None) -> Tar
 
 
 def report(found: Assessment, where: Targets) -> None:
+    """Write the JSON file and the page, if they are wanted, and print the scores."""
     scores, page = where
     html = found.page() if page else ""  # first, so that a failure to draw leaves neither file
     if scores:
         write_text(scores, json.dumps(found.to_json(), indent=2) + "\n")
     if page:
         write_text(page, html)
-    print(found.headline(), "The 95% intervals resample patients.")
+    print(found.headline(), "The 95% intervals take each patient as one unit.")
     print(*wording.aligned(wording.side_by_side(found.compared)), *found.remarks(), sep="\n")
     if found.subgroups:
         table = wording.headlines(found.subgroups, sizes=True)
         print("By subgroup:", *wording.aligned(table), sep="\n")
+    if found.shifts:
+        table = [[shift.variable, shift.description] for shift in found.shifts]
+        print("Most different from training:", *wording.aligned(table), sep="\n")
+    if found.against is not None:
+        table = wording.differences(found.against)
+        print(f"This model minus {found.against_name}, paired:", *wording.aligned(table), sep="\n")

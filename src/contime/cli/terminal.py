@@ -14,7 +14,8 @@ Notices = list[warnings.WarningMessage]
 
 
 def say(kind: str, message: object) -> None:
-    print(f"{kind}: {' '.join(str(message).splitlines())}", file=sys.stderr, flush=True)
+    """Print a message to standard error, with any later lines indented."""
+    print(f"{kind}:", "\n  ".join(str(message).splitlines()), file=sys.stderr, flush=True)
 
 
 def flush(notices: Notices) -> None:

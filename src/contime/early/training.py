@@ -135,7 +135,7 @@ def _offer(
     answers = trial.answers(made, [1.0] * len(counts), event)
     expected = {"halt_time": float(made.halt_time.mean() / trial.horizon)}
     # Ranking at shared times costs too much to repeat for every offer.
-    if answers.standing is None and not math.isnan(auroc := quality.auroc(answers)):
+    if answers.by_time is None and not math.isnan(auroc := quality.auroc(answers)):
         expected["auroc"] = auroc
     risks = Risks.of(counts, event, answers.labels, made.probability, answers.predicted >= 0)
     return OperatingPoint(goal, setting, expected, risks)

@@ -1,10 +1,12 @@
 """A method's scores, as `evaluate` gives them and as `fit` keeps them."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, Self
 
 from contime.evaluation import wording
+from contime.evaluation.intervals import Score
 from contime.evaluation.quality import Evaluation
+from contime.evaluation.shift import Shift
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -12,7 +14,16 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Assessment(Evaluation):
+    """An evaluation, with what was evaluated and all that a reader should know beside it."""
+
     method: str
+    notes: tuple[str, ...] = ()  # what was set aside, or looks wrong
+    model_name: str | None = None  # of its file
+    data_name: str | None = None
+    label_name: str | None = None  # of the label's column
+    shifts: tuple[Shift, ...] = ()  # the variables that differ most from training
+    against: dict[str, Score] | None = None  # each score minus another model's, on the same rows
+    against_name: str | None = None
 
     @property
     def quality(self) -> Self:
@@ -22,6 +33,17 @@ class Assessment(Evaluation):
     @property
     def compared(self) -> dict[str, Evaluation]:
         return {self.method: self}
+
+    def to_json(self) -> dict[str, Any]:
+        against = self.against and {name: s.to_json() for name, s in self.against.items()}
+        return super().to_json() | {
+            "classes": list(self.classes),
+            "confusion": list(map(list, self.confusion)),
+            "calibration": [part._asdict() for part in self.calibration],
+            "shifts": list(map(asdict, self.shifts)),
+            "against": against,
+            "notes": list(self.notes),
+        }
 
     def headline(self) -> str:
         return f"{self.method} on {sum(self.counts):,} notes."

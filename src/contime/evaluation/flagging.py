@@ -1,10 +1,10 @@
-"""From probabilities to a label: the class with the largest weight × probability."""
+"""Choosing a threshold, and labelling by it: the class with the largest weight × probability."""
 
 import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 
@@ -21,18 +21,24 @@ def choose(probability: np.ndarray, weights: Sequence[float]) -> np.ndarray:
     return np.argmax(probability * weights, axis=-1)
 
 
-def threshold_of(weights: Sequence[float], event: int) -> float:
+@overload
+def threshold_of(weights: Sequence[float], event: int) -> float: ...
+@overload
+def threshold_of(weights: Sequence[float], event: int | None) -> float | None: ...
+def threshold_of(weights: Sequence[float], event: int | None) -> float | None:
     """Of two classes, the event's probability above which `choose` flags it."""
-    return weights[1 - event] / sum(weights)
+    return None if event is None else weights[1 - event] / sum(weights)
 
 
 def event_of(
     classes: Sequence[object], counts: Sequence[float] | None, positive: object = None
 ) -> int | None:
     """Of two classes, the one to flag: `positive`, or else a yes beside a no, or else the rarer."""
-    names = [str(name).casefold() for name in classes]
-    if len(names) != 2:
+    if len(classes) != 2:
         return None
+    if positive is not None and str(positive) in (exact := list(map(str, classes))):
+        return exact.index(str(positive))
+    names = [str(name).casefold() for name in classes]
     for wanted in (str(positive).casefold() if positive is not None else None, *_yes(names)):
         if wanted in names:
             return names.index(wanted)
@@ -44,12 +50,12 @@ def _yes(names: list[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Risks:
+class RiskDistribution:
     """How a model's risks were spread on data that it had not seen. It names no one."""
 
     counts: tuple[int, ...]  # [classes] in training; empty where a model file lacks them
     event: int | None  # None with more than two classes
-    quantiles: np.ndarray | None = None  # [2, QUANTILES] of the event's risk, in each class
+    quantiles: Any = None  # [2, QUANTILES] of the event's risk in each class, rising
 
     @classmethod
     def of(
@@ -59,14 +65,40 @@ class Risks:
         labels: np.ndarray,
         probability: np.ndarray,
         decided: np.ndarray | bool = True,
+        exact: bool = False,
     ) -> Self:
-        """What ended undecided has risk 0: no threshold flags it."""
-        quantiles = None
+        """Summarise held-out predictions, or with `exact` keep every risk, which is not for saving.
+
+        What ended undecided has risk 0, so that no threshold flags it.
+        """
+        quantiles: Any = None
         if event is not None and len(np.unique(labels)) == 2:
             risk = np.where(decided, probability[:, event].clip(1e-30), 0)
-            each = [np.quantile(risk[labels == c], QUANTILES, method="nearest") for c in (0, 1)]
-            quantiles = np.array(each, np.float32)
+            quantiles = [np.sort(risk[labels == c]) for c in (0, 1)]
+            if not exact:
+                each = [np.quantile(risks, QUANTILES, method="nearest") for risks in quantiles]
+                quantiles = np.array(each, np.float32)
         return cls(tuple(map(int, counts)), event, quantiles)
+
+    def to_json(self) -> dict[str, Any]:
+        quantiles = None if self.quantiles is None else self.quantiles.tolist()
+        return {"counts": self.counts, "event": self.event, "quantiles": quantiles}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        quantiles = stored["quantiles"] and np.array(stored["quantiles"], np.float32)
+        return cls(tuple(stored["counts"]), stored["event"], quantiles)
+
+    def require_flags(self, weights: Sequence[float]) -> None:
+        """Refuse weights under which nobody would be flagged."""
+        if self.rates(weights).get("alarm_rate") == 0:
+            highest = max(risks[-1] for risks in self.quantiles)
+            cause = (
+                f"the risks reach only {highest:.3g}: ask for a lower threshold or more alarms"
+                if highest
+                else "every series ends before it is decided: ask for a lower earliness"
+            )
+            raise InputError(f"this operating point flags nobody, as {cause}")
 
     def rates(self, weights: Sequence[float]) -> dict[str, float]:
         """What to expect under `weights`; nothing where that cannot be known."""
@@ -84,62 +116,85 @@ class Risks:
     def flagged(self, thresholds: np.ndarray) -> np.ndarray:
         """[2, thresholds] the share of each class whose risk lies above each."""
         assert self.quantiles is not None
-        return (self.quantiles[..., None] > thresholds).mean(axis=1)
+        above = [len(r) - np.searchsorted(r, thresholds, "right") for r in self.quantiles]
+        return np.array(above) / [[len(risks)] for risks in self.quantiles]
 
 
 @dataclass(frozen=True)
 class Flagging:
-    """When to flag. With none of the first three, `balanced` decides."""
+    """When to flag. `balanced` decides where none of the others is given."""
 
     sensitivity: float | None = None
     alarm_rate: float | None = None
     miss_cost: float | None = None  # of a miss, in false alarms
     balanced: bool = True  # the class most raised above its base rate, or else the likeliest
+    threshold: float | None = None  # the event's probability, set by hand
+
+    @classmethod
+    def given(cls, balanced: bool | None = None, **targets: float | None) -> Self | None:
+        """From the options of `tune`; None where none of them says when to flag."""
+        if balanced is None and all(target is None for target in targets.values()):
+            return None
+        return cls(**targets, balanced=balanced is not False)
+
+    @classmethod
+    def from_json(cls, point: dict[str, Any]) -> Self:
+        """From a card's operating point."""
+        targets = {name: point.get(name) for name in ("sensitivity", "alarm_rate", "miss_cost")}
+        by_hand = point["threshold"] if point.get("set_by_hand") else None
+        return cls(**targets, balanced=bool(point.get("balanced")), threshold=by_hand)
 
     def __post_init__(self) -> None:
-        given = list(self._wishes()) + ["no-balanced"] * (not self.balanced)
+        given = list(self._targets()) + ["no-balanced"] * (not self.balanced)
         if len(given) > 1:
             raise InputError(f"{' and '.join(given)} each say when to flag: give one of them")
-        for name, wish in self._wishes().items():
+        for name, target in self._targets().items():
             share = name != "miss-cost"
-            if not (0 < wish <= 1 if share else 0 < wish < math.inf):
+            if not (0 < target <= 1 if share else 0 < target < math.inf):
                 kind = "a fraction above 0 and up to 1" if share else "a number above 0"
-                raise InputError(f"{name} is {kind}, not {wish}")
+                raise InputError(f"{name} is {kind}, not {target}")
+        if self.threshold == 1:
+            raise InputError("a threshold of 1 flags nobody: give a probability below 1")
 
     def to_json(self) -> dict[str, Any]:
         plain = {name: None if v is None else float(v) for name, v in asdict(self).items()}
-        return plain | {"balanced": bool(self.balanced)}
+        return plain | {
+            "balanced": bool(self.balanced),
+            "set_by_hand": bool(self.threshold) or None,
+        }
 
     def check(self, classes: int) -> None:
-        if classes > 2 and (wishes := list(self._wishes())):
+        if classes > 2 and (targets := list(self._targets())):
             raise InputError(
-                f"{wishes[0]} needs one event, and there are {classes} classes: "
+                f"{targets[0]} needs one event, and there are {classes} classes: "
                 "name it with --positive when you fit"
             )
 
-    def weights(self, risks: Risks, classes: int) -> tuple[float, ...]:
+    def weights(self, risks: RiskDistribution, classes: int) -> tuple[float, ...]:
+        """[classes] the weights under which `choose` flags as asked."""
         self.check(classes)
         if not self.balanced:
             return (1.0,) * classes
-        if not self._wishes() and risks.counts:
+        if not self._targets() and risks.counts:
             return tuple(sum(risks.counts) / count for count in risks.counts)
-        if risks.event is None or (self.miss_cost is None and risks.quantiles is None):
+        threshold = 1 / (1 + self.miss_cost) if self.miss_cost else self.threshold
+        if risks.event is None or (threshold is None and risks.quantiles is None):
             raise InputError(
-                "this model records neither its sample nor held-out risks to choose a threshold "
-                "from, as none of format 1 does: fit it again with the option that you want"
+                "this model records no held-out risks to choose a threshold from: tune it with "
+                "--data, or fit it again with the option that you want"
             )
-        threshold = 1 / (1 + self.miss_cost) if self.miss_cost else self._threshold(risks)
+        threshold = threshold or self._threshold(risks)
         return (threshold, 1 - threshold) if risks.event else (1 - threshold, threshold)
 
-    def _wishes(self) -> dict[str, float]:
-        wishes = {name.replace("_", "-"): wish for name, wish in asdict(self).items()}
-        return {name: w for name, w in wishes.items() if w is not None and name != "balanced"}
+    def _targets(self) -> dict[str, float]:
+        targets = {name.replace("_", "-"): target for name, target in asdict(self).items()}
+        return {name: w for name, w in targets.items() if w is not None and name != "balanced"}
 
-    def _threshold(self, risks: Risks) -> float:
+    def _threshold(self, risks: RiskDistribution) -> float:
         assert risks.quantiles is not None and risks.event is not None
         # Falling, from one that flags nothing to one that flags all that was decided.
-        seen = np.unique(risks.quantiles[risks.quantiles > 0]).astype(np.float64)
-        thresholds = np.append(1.0, seen[::-1] * (1 - _MARGIN))
+        seen = np.unique(np.concatenate(risks.quantiles)).astype(np.float64)
+        thresholds = np.append(1.0, seen[seen > 0][::-1] * (1 - _MARGIN))
         flagged = risks.flagged(thresholds)
         if self.alarm_rate is not None:
             rate = np.average(flagged, axis=0, weights=risks.counts)
@@ -152,3 +207,6 @@ class Flagging:
                 stacklevel=2,
             )
         return float(thresholds[found >= min(wanted, found[-1]) - 1e-9][0])
+
+
+Risks = RiskDistribution

@@ -1,40 +1,23 @@
-"""How good a model's answers are on one sample, with intervals that resample patients."""
+"""Scoring a model's predictions on one sample, alone or paired with another model's."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from contime.errors import InputError
-from contime.evaluation import scores
-from contime.evaluation.bootstrap import Bootstrap
+from contime.evaluation import intervals, ranking
+from contime.evaluation.intervals import Score, Statistic
+from contime.evaluation.recalibration import calibration_line
 
-RESAMPLES = 500
 MOST_SUBGROUPS = 50
 CALIBRATION_BINS = 10
 
 
-class Score(float):
-    """A value with its 95% interval, which is NaN where too few patients stand behind it."""
-
-    low: float
-    high: float
-
-    def __new__(cls, value: float, low: float = math.nan, high: float = math.nan) -> Self:
-        self = super().__new__(cls, value)
-        self.low, self.high = float(low), float(high)
-        return self
-
-    def to_json(self) -> dict[str, float | None]:
-        parts = {"value": float(self), "low": self.low, "high": self.high}
-        return {name: None if math.isnan(part) else part for name, part in parts.items()}
-
-
 @dataclass(frozen=True)
-class Answers:
+class Predictions:
     """What a model said of each row, a series or a note, beside the truth."""
 
     labels: np.ndarray  # [rows] 0 … classes − 1
@@ -45,35 +28,78 @@ class Answers:
     lead_time: np.ndarray | None = None  # [rows] from a flag to its event, or NaN
     # Where lengths would give the class away: [rows, times, classes], the answer that stood at
     # each of some rising times, and NaN once a series had ended.
-    standing: np.ndarray | None = None
+    by_time: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> Self:
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
         return replace(self, **{name: p[rows] for name, p in parts.items() if p is not None})
 
 
+Answers = Predictions
+
+
+class CalibrationBin(NamedTuple):
+    """Rows of similar probability: its mean, and the share that came true with its interval."""
+
+    predicted: float
+    observed: float
+    low: float
+    high: float
+    count: int  # type: ignore[assignment]  # it hides tuple.count
+
+
 @dataclass(frozen=True)
 class Evaluation:
-    """A score is None where it cannot be known. What ended undecided is never right or flagged."""
+    """Scores on one sample, each None where it cannot be known.
+
+    What ended undecided is never right or flagged.
+    """
 
     classes: tuple[Any, ...]
     event: int | None  # the class that is flagged; None with more than two
     counts: tuple[int, ...]  # [classes] rows scored
-    correct: tuple[int, ...]  # [classes] of those, the ones labelled rightly
-    undecided: int
-    calibration: tuple[tuple[float, float], ...]  # (mean probability, share that came true)
+    confusion: tuple[tuple[int, ...], ...]  # [true class, label]; the undecided are not in it
+    calibration: tuple[CalibrationBin, ...]
+    threshold: float | None = None  # the event's probability above which a row is flagged
     auroc: Score | None = None
     auprc: Score | None = None
     brier: Score | None = None
+    calibration_slope: Score | None = None
+    calibration_intercept: Score | None = None
     sensitivity: Score | None = None
     specificity: Score | None = None
     ppv: Score | None = None
     alarm_rate: Score | None = None
+    net_benefit: Score | None = None
     accuracy: Score | None = None
     balanced_accuracy: Score | None = None
     halt_time: Score | None = None
     lead_time: Score | None = None
     subgroups: dict[str, "Evaluation"] = field(default_factory=dict)
+
+    @property
+    def correct(self) -> tuple[int, ...]:
+        """[classes] the rows that were labelled rightly."""
+        return tuple(row[index] for index, row in enumerate(self.confusion))
+
+    @property
+    def undecided(self) -> int:
+        return sum(self.counts) - sum(map(sum, self.confusion))
+
+    @property
+    def events(self) -> int | None:
+        return None if self.event is None else self.counts[self.event]
+
+    @property
+    def flagged(self) -> int | None:
+        return None if self.event is None else sum(row[self.event] for row in self.confusion)
+
+    @property
+    def net_benefit_of_flagging_all(self) -> float | None:
+        """What a useful model's net benefit exceeds, as it does the 0 of flagging nobody."""
+        if self.events is None or self.threshold is None or self.net_benefit is None:
+            return None
+        return (self.events / sum(self.counts) - self.threshold) / (1 - self.threshold)
 
     @property
     def scores(self) -> dict[str, Score | None]:
@@ -82,19 +108,28 @@ class Evaluation:
     def to_json(self) -> dict[str, Any]:
         found = {name: None if s is None else s.to_json() for name, s in self.scores.items()}
         by = {name: subgroup.to_json() for name, subgroup in self.subgroups.items()}
-        head = {"series": sum(self.counts), "undecided": self.undecided}
-        event = None if self.event is None else self.classes[self.event]
-        return head | {"event": event} | found | ({"by": by} if by else {})
+        head = {
+            "series": sum(self.counts),
+            "undecided": self.undecided,
+            "event": None if self.event is None else self.classes[self.event],
+            "events": self.events,
+            "flagged": self.flagged,
+            "threshold": self.threshold,
+        }
+        return head | found | ({"by": by} if by else {})
 
 
 TITLES = {
     "auroc": "AUROC",
     "auprc": "AUPRC",
     "brier": "Brier score",
+    "calibration_slope": "calibration slope",
+    "calibration_intercept": "calibration intercept",
     "sensitivity": "sensitivity",
     "specificity": "specificity",
     "ppv": "PPV",
     "alarm_rate": "alarm rate",
+    "net_benefit": "net benefit",
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",
     "halt_time": "mean halt",
@@ -103,109 +138,128 @@ TITLES = {
 
 
 def assess(
-    answers: Answers, classes: Sequence[Any], event: int | None, by: np.ndarray | None = None
+    made: Predictions,
+    classes: Sequence[Any],
+    event: int | None,
+    by: np.ndarray | None = None,
+    threshold: float | None = None,
 ) -> Evaluation:
-    """`by` [rows] names each row's subgroup."""
+    """Every score with its interval. `by` [rows] names each row's subgroup."""
     names = [] if by is None else np.unique(by).tolist()
     if len(names) > MOST_SUBGROUPS:
         raise InputError(
             f"--by: its column has {len(names):,} values, and the limit is {MOST_SUBGROUPS}; "
             "put them in bands first"
         )
-    labels, rows = answers.labels, np.arange(len(answers.labels))
-    units = pd.DataFrame({"split": 0, "id": rows, "group": answers.groups, "label": labels})
-    bootstrap = Bootstrap(units, RESAMPLES, seed=0)
-    found: dict[str, Any] = {}
-    for name, draws in _draws(answers, event, bootstrap.weights(0, rows)).items():
-        limits = (0.0, {"lead_time": math.inf, "brier": 2.0}.get(name, 1.0))
-        estimate = replace(bootstrap.estimate({0: draws}), limits=limits)
-        if math.isfinite(estimate.value):
-            found[name] = Score(estimate.value, *estimate.interval)
+    made, size = _numbered(made), len(classes)
+    decided = made.take(made.predicted >= 0)
+    confusion = np.bincount(decided.labels * size + decided.predicted, minlength=size**2)
+    found: dict[str, Any] = {k: s.score() for k, s in _statistics(made, event, threshold).items()}
     return Evaluation(
         tuple(classes),
         event,
-        tuple(np.bincount(labels, minlength=len(classes)).tolist()),
-        tuple(np.bincount(labels[answers.predicted == labels], minlength=len(classes)).tolist()),
-        int((answers.predicted < 0).sum()),
-        _calibration(answers.take(answers.predicted >= 0), event),
+        tuple(np.bincount(made.labels, minlength=size).tolist()),
+        tuple(map(tuple, confusion.reshape(size, size).tolist())),
+        _calibration(decided, event),
+        threshold,
         subgroups={
-            name or "(missing)": assess(answers.take(by == name), classes, event) for name in names
+            name or "(missing)": assess(made.take(by == name), classes, event, None, threshold)
+            for name in names
         },
         **found,
     )
 
 
-def auroc(answers: Answers) -> float:
-    """The value that `assess` gives, without its interval; NaN with one class."""
-    return float(scores.score("auroc", answers.labels, _ranking(answers, ties=0.5))[0])
+def differences(
+    made: Predictions, other: Predictions, event: int | None, threshold: float | None = None
+) -> dict[str, Score]:
+    """Each score of `made` minus that of `other`, which has the same rows in the same order.
 
-
-def _draws(answers: Answers, event: int | None, weights: np.ndarray) -> dict[str, np.ndarray]:
-    labels, probability, predicted = answers.labels, answers.probability, answers.predicted
-    draws = {
-        name: scores.score(name, labels, probability, weights, predicted)
-        for name in ("accuracy", "balanced_accuracy")
-    }
-    if answers.standing is not None:
-        # A last answer that no live system would have given earns nothing.
-        nothing = np.zeros(probability.shape[1]) if event is None else np.eye(2)[1 - event]
-        probability = np.where(predicted[:, None] < 0, nothing, probability)
-    draws["brier"] = scores.score("brier", labels, probability, weights)
-    if len(np.unique(labels)) > 1:
-        for name, ties in (("auroc", 0.5), ("auprc", 0.0)):
-            ranking = _ranking(answers, ties)
-            # With two classes, `score` takes the second for the event.
-            truth, risk = (1 - labels, ranking[:, ::-1]) if event == 0 else (labels, ranking)
-            draws[name] = scores.score(name, truth, risk, weights)
-
-    def mean(values: np.ndarray, among: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return scores.weighted_mean(values[among], weights[among])
-
-    if event is not None:
-        happened, flagged = labels == event, predicted == event
-        draws["sensitivity"] = mean(flagged, happened)
-        draws["specificity"] = mean(~flagged, ~happened)
-        draws["ppv"] = mean(happened, flagged)
-        draws["alarm_rate"] = mean(flagged)
-    for name, times in (("halt_time", answers.halt_time), ("lead_time", answers.lead_time)):
-        if times is not None:
-            draws[name] = mean(times, np.isfinite(times))
-    return draws
-
-
-def _ranking(answers: Answers, ties: float) -> np.ndarray:
-    """[rows, classes] numbers that order each class against the rest."""
-    if answers.standing is None:
-        return answers.probability
-    each = enumerate(answers.standing.transpose(2, 0, 1))
-    return np.column_stack([_placed(answers.labels == c, risk, ties) for c, risk in each])
-
-
-def _placed(member: np.ndarray, standing: np.ndarray, ties: float) -> np.ndarray:
-    """[rows] ranks, from comparing each pair at the last time when both were still observed.
-
-    A member is placed above as many of the others as it outranked; a tie counts as `ties`.
+    Both net benefits weigh a false alarm by the one `threshold`, so that they can be compared.
     """
-    last = np.isfinite(standing).sum(axis=1) - 1
-    outranked = np.zeros(len(member))
-    for step in np.unique(last):
-        risk, ending, going = standing[:, step], last == step, last > step
-        for side in (member, ~member):
-            for rows, rivals in ((ending, ending | going), (going, ending)):
-                ordered, own = np.sort(risk[rivals & ~side]), risk[rows & side]
-                below, up_to = np.searchsorted(ordered, own), np.searchsorted(ordered, own, "right")
-                outranked[rows & side] += below + ties * (up_to - below)
-    others = np.flatnonzero(~member)
-    outranked[others[np.argsort(outranked[others], kind="stable")]] = np.arange(len(others)) + 0.5
-    return outranked
+    made = _numbered(made)
+    own = _statistics(made, event, threshold)
+    theirs = _statistics(replace(other, groups=made.groups), event, threshold)
+    return {name: own[name].minus(theirs[name]) for name in TITLES if name in own.keys() & theirs}
 
 
-def _calibration(answers: Answers, event: int | None) -> tuple[tuple[float, float], ...]:
-    """In bins of equal size, by the event's probability or else by the likeliest class's."""
-    rows = np.arange(len(answers.labels))
-    called = answers.probability.argmax(axis=1) if event is None else np.full(len(rows), event)
-    said, true = answers.probability[rows, called], answers.labels == called
+def auroc(made: Predictions) -> float:
+    """The value that `assess` gives, without its interval; NaN with one class."""
+    found = _ranked(_numbered(made), ranking.auroc, 0.5, None)
+    return math.nan if found is None else found.value
+
+
+def _numbered(made: Predictions) -> Predictions:
+    return replace(made, groups=np.unique(made.groups, return_inverse=True)[1])
+
+
+def _statistics(
+    made: Predictions, event: int | None, threshold: float | None
+) -> dict[str, Statistic]:
+    labels, probability, groups = made.labels, made.probability, made.groups
+    size, right, decided = probability.shape[1], made.predicted == labels, made.predicted >= 0
+    if made.by_time is not None:
+        # A last answer that no live system would have given earns nothing.
+        nothing = np.zeros(size) if event is None else np.eye(2)[1 - event]
+        probability = np.where(decided[:, None], probability, nothing)
+    error = ((probability - np.eye(size)[labels]) ** 2).sum(axis=1) / (2 if size == 2 else 1)
+    recalls = [s for c in range(size) if (s := intervals.mean(right, groups, labels == c))]
+    fewest = min(recall.patients for recall in recalls)
+    found = {
+        "auroc": _ranked(made, ranking.auroc, 0.5, event),
+        "auprc": _ranked(made, ranking.auprc, 0.0, event),
+        "brier": intervals.mean(error, groups, limits=(0, 1 if size == 2 else 2)),
+        "accuracy": intervals.mean(right, groups),
+        "balanced_accuracy": intervals.average(recalls, len(recalls) * fewest),
+    }
+    if event is not None:
+        happened, flagged = labels == event, made.predicted == event
+        found["sensitivity"] = intervals.mean(flagged, groups, happened)
+        found["specificity"] = intervals.mean(~flagged, groups, ~happened)
+        found["ppv"] = intervals.mean(happened, groups, flagged)
+        found["alarm_rate"] = intervals.mean(flagged, groups)
+        line = calibration_line(happened, probability[:, event], groups, decided)
+        found["calibration_slope"], found["calibration_intercept"] = line
+        if threshold is not None and threshold < 1:
+            harm = threshold / (1 - threshold)
+            benefit = flagged * np.where(happened, 1, -harm)
+            found["net_benefit"] = intervals.mean(benefit, groups, limits=(-harm, 1))
+    if made.halt_time is not None:
+        limits = 0, max(1.0, made.halt_time.max())
+        found["halt_time"] = intervals.mean(made.halt_time, groups, limits=limits)
+    if (lead := made.lead_time) is not None:
+        found["lead_time"] = intervals.mean(lead, groups, np.isfinite(lead), (0, math.inf))
+    return {name: statistic for name, statistic in found.items() if statistic}
+
+
+def _ranked(made: Predictions, metric: Any, ties: float, event: int | None) -> Statistic | None:
+    """AUROC or AUPRC: of the event, or else the mean of each class against the rest."""
+    present = np.flatnonzero(np.bincount(made.labels)).tolist()
+    if len(present) < 2:
+        return None
+    if made.probability.shape[1] == 2:
+        present = [1 if event is None else event]
+    each = []
+    for index in present:
+        member, risk = made.labels == index, made.probability[:, index]
+        if made.by_time is not None:
+            risk = ranking.at_shared_times(member, made.by_time[..., index], ties)
+        each.append(metric(member, risk, made.groups))
+    return intervals.average(each, len(each) * min(part.patients for part in each))
+
+
+def _calibration(made: Predictions, event: int | None) -> tuple[CalibrationBin, ...]:
+    """Bins of equal size, by the event's probability or else by the likeliest class's."""
+    rows = np.arange(len(made.labels))
+    called = made.probability.argmax(axis=1) if event is None else np.full(len(rows), event)
+    said, true = made.probability[rows, called], made.labels == called
     count = int(np.clip(len(rows) // 20, 1, CALIBRATION_BINS))
     edges = np.quantile(said, np.arange(1, count) / count) if len(rows) else []
-    bins = np.searchsorted(edges, said)
-    return tuple((said[bins == b].mean(), true[bins == b].mean()) for b in np.unique(bins))
+    position, bins = np.searchsorted(edges, said), []
+    for inside in (position == index for index in range(count)):
+        if observed := intervals.mean(true, made.groups, inside):
+            share, predicted = observed.score(), float(said[inside].mean())
+            bins.append(
+                CalibrationBin(predicted, float(share), share.low, share.high, int(inside.sum()))
+            )
+    return tuple(bins)

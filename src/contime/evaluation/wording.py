@@ -1,14 +1,16 @@
-"""Scores as people read them, in a terminal or on a page."""
+"""Scores as tables and sentences, for a terminal or a page."""
 
 import math
 from collections.abc import Mapping, Sequence
 
-from contime.evaluation.quality import TITLES, Evaluation, Score
+from contime.evaluation.intervals import Score
+from contime.evaluation.quality import TITLES, Evaluation
 
 FEW = 20
 
 
 def shown(score: Score | None, interval: bool = True) -> str:
+    """Such as `0.821 (0.803 to 0.838)`."""
     if score is None:
         return "–"
     if not interval or math.isnan(score.low):
@@ -29,25 +31,39 @@ def side_by_side(columns: Mapping[str, Evaluation]) -> list[list[str]]:
 
 
 def headlines(rows: Mapping[str, Evaluation], sizes: bool = False) -> list[list[str]]:
-    """A header, and a row of the main scores for each evaluation."""
+    """A header, and a row of the main scores for each evaluation.
+
+    With `sizes`, as for subgroups, it has counts and the intervals of the flags too.
+    """
     first = next(iter(rows.values()))
     timed, binary = first.halt_time is not None, first.event is not None
     names = ["halt_time"] * timed + ["auroc"]
     names += ["sensitivity", "alarm_rate"] if binary else ["accuracy"]
     names += ["balanced_accuracy"] + ["lead_time"] * (first.lead_time is not None)
+    bounded = ["auroc", *["sensitivity", "alarm_rate", "accuracy"] * sizes]
     titles = [TITLES[name] + " (95% interval)" * (name == "auroc") for name in names]
-    return [["", *["size"] * sizes, *titles, *["undecided"] * timed]] + [
+    counted = ["size", "events"][: sizes * (1 + binary)]
+    return [["", *counted, *titles, *["undecided"] * timed]] + [
         [
             title,
-            *[f"{sum(found.counts):,}"] * sizes,
-            *(shown(found.scores[name], interval=name == "auroc") for name in names),
+            *(f"{count:,}" for count in (sum(found.counts), found.events)[: len(counted)]),
+            *(shown(found.scores[name], interval=name in bounded) for name in names),
             *[f"{found.undecided:,}"] * timed,
         ]
         for title, found in rows.items()
     ]
 
 
+def differences(against: Mapping[str, Score]) -> list[list[str]]:
+    """A row for each paired difference between two models."""
+    return [
+        [TITLES.get(name, name.replace("_", " ")), f"{'+' * (score >= 0)}{shown(score)}"]
+        for name, score in against.items()
+    ]
+
+
 def remarks(found: Evaluation) -> list[str]:
+    """Sentences that put the scores in context: counts, baselines and cautions."""
     each = zip(found.classes, found.correct, found.counts, strict=True)
     said = ["Labelled correctly: " + ", ".join(f"{c!r} {k}/{n}" for c, k, n in each) + "."]
     if found.event is None:
@@ -56,6 +72,10 @@ def remarks(found: Evaluation) -> list[str]:
     else:
         share = found.counts[found.event] / sum(found.counts)
         said.append(f"The event is {found.classes[found.event]!r}, with a rate of {share:.3f}.")
+        if found.threshold is not None:
+            said.append(
+                f"{found.flagged:,} were flagged, at a threshold of {found.threshold:.3g}."
+            )
     if found.undecided:
         said.append(
             f"{found.undecided:,} series ended undecided. None of them counts as flagged or as "
@@ -65,8 +85,7 @@ def remarks(found: Evaluation) -> list[str]:
         said.append(f"Caution: there is no example of {', '.join(map(repr, absent))} here.")
     elif min(found.counts) < FEW:
         said.append(
-            f"Caution: the rarest class has only {min(found.counts)} here, "
-            "so the scores are rough and the intervals may be too narrow."
+            f"Caution: the rarest class has only {min(found.counts)} here, so the scores are rough."
         )
     if found.auroc is not None and found.auroc.low <= 0.5:
         said.append("Caution: the AUROC is not clearly above chance (0.5).")

@@ -1,15 +1,26 @@
 """The model card: what a model file says of itself. It holds no patient's data."""
 
 import json
+import math
 import platform
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from contime.evaluation.flagging import Flagging, Risks, threshold_of
+from contime.evaluation.flagging import Flagging, RiskDistribution, threshold_of
 from contime.models import model_file
+
+if TYPE_CHECKING:
+    from contime.evaluation.quality import Evaluation
+    from contime.evaluation.tuning import LocalTuning
+
+_UNMOVED_BY_THRESHOLD = (
+    *("undecided", "auroc", "auprc", "brier", "halt_time"),
+    *("calibration_slope", "calibration_intercept"),
+)
 
 
 def _versions() -> dict[str, str]:
@@ -22,9 +33,12 @@ def _versions() -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Card:
-    """Its fields are JSON's types. Those that a file of format 1 lacks are None or empty."""
+    """A model's method, data, operating point and scores, in JSON's types.
 
-    kind: str  # "early", "text" or "image"
+    What a file does not record is None or empty.
+    """
+
+    kind: str  # "early", "risk", "text" or "image"
     method: str
     classes: list[Any]
     variables: list[str] = field(default_factory=list)
@@ -32,40 +46,86 @@ class Card:
     horizon: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # the options that were given
     operating_point: dict[str, Any] = field(default_factory=dict)
+    known_from_start: list[str] = field(default_factory=list)  # the other variables have times
+    outcome: str | None = None  # what the probability is of, in words
     event: Any = None
-    sample_size: int | None = None
+    sample_size: int | None = None  # the series or notes that were used
+    sample_left_out: int | None = None  # those in the training files that were not
     prevalence: dict[str, float] | None = None  # by class
+    achieved_earliness: float | None = None  # the held-out mean halt, as a fraction of the horizon
+    local_sample: dict[str, int] | None = None  # by class, if it was recalibrated on one
     scored_by: str | None = None  # such as "cross-validation"
     held_out: dict[str, Any] | None = None  # as `Evaluation.to_json` gives it
+    notes: list[str] = field(default_factory=list)  # what reading the training files set aside
     versions: dict[str, str] = field(default_factory=_versions)
     format: int = model_file.FORMAT
 
-    def flagged(self, flagging: Flagging, weights: tuple[float, ...], risks: Risks) -> Self:
+    def flagged(
+        self, flagging: Flagging, weights: tuple[float, ...], risks: RiskDistribution
+    ) -> Self:
         """With the sample and the way of flagging filled in."""
         point = self.operating_point | flagging.to_json()
         card, size = self, sum(risks.counts)
         if risks.event is not None:
             point["threshold"] = threshold_of(weights, risks.event)
             card = replace(card, event=self.classes[risks.event])
-        if size:
+        if size and self.sample_size is None:
             shares = {str(c): n / size for c, n in zip(self.classes, risks.counts, strict=True)}
             card = replace(card, sample_size=size, prevalence=shares)
         return replace(card, operating_point=point)
+
+    def scored(self, how: str, found: "Evaluation") -> Self:
+        """With these scores, and without the notes of an assessment, which may name patients."""
+        from contime.evaluation.quality import Evaluation
+
+        return replace(self, scored_by=how, held_out=Evaluation.to_json(found))
+
+    def tuned(
+        self,
+        flagging: Flagging,
+        weights: tuple[float, ...],
+        risks: RiskDistribution,
+        new_halts: Mapping[str, float] | None = None,
+    ) -> Self:
+        """At another operating point, with the scores that the stored `risks` lead one to expect.
+
+        `new_halts` holds the expected scores of a model that now stops at other times.
+        """
+        card = self.flagged(flagging, weights, risks)
+        if (old := self.held_out) is None:
+            return card
+        # Intervals need the patients, which a model file does not hold.
+        scores = {
+            name: {"value": float(value), "low": None, "high": None}
+            for name, value in (risks.rates(weights) | dict(new_halts or {})).items()
+            if not math.isnan(value)
+        }
+        kept = ("series", "event", "events", *(_UNMOVED_BY_THRESHOLD if new_halts is None else ()))
+        held_out = dict.fromkeys(old) | scores | {name: old[name] for name in kept if name in old}
+        return replace(card, held_out=held_out)
+
+    def recalibrated(self, local: "LocalTuning") -> Self:
+        """With the operating point and the scores of a local sample."""
+        counts = dict(zip(map(str, self.classes), local.after.counts, strict=True))
+        card = self.flagged(local.flagging, local.weights, local.risks)
+        card = replace(card, sample_size=self.sample_size, prevalence=self.prevalence)
+        return replace(card, local_sample=counts).scored("the local sample", local.after)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     def __str__(self) -> str:
         lines, entries = [], self.to_json()
-        if any(
-            self.operating_point.get(wish) for wish in ("sensitivity", "alarm_rate", "miss_cost")
-        ):
-            del entries["operating_point"]["balanced"]  # it has no say beside those
+        targets = ("sensitivity", "alarm_rate", "miss_cost", "set_by_hand")
+        if any(map(self.operating_point.get, targets)):
+            entries["operating_point"].pop("balanced", None)  # it has no say beside those
         for name, entry in entries.items():
             title = name.replace("_", " ").capitalize()
             if isinstance(entry, dict):
                 rows = [f"  {_text(k)}: {_text(v)}" for k, v in entry.items() if v is not None]
                 lines += [f"{title}:", *rows] if rows else []
+            elif name == "notes" and entry:
+                lines += [f"{title}:", *(f"  {_text(note)}" for note in entry)]
             elif entry not in (None, []):
                 lines.append(f"{title}: {_text(entry)}")
         if self.sample_size is None:

@@ -123,7 +123,7 @@ def assess(
         method=predictor.method,
         horizon=timeline.duration(timeline.horizon),
         unit="hours" if timeline.timestamps or timeline.durations else "the unit of your times",
-        matched=answers.standing is not None,
+        matched=answers.by_time is not None,
         preset=preset,
         waiting=waiting,
         curve=curve([made, *others]) if others else (),

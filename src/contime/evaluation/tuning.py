@@ -1,0 +1,97 @@
+"""Recalibrating a model and setting its threshold on a local sample, for every kind of model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from contime.errors import InputError
+from contime.evaluation import wording
+from contime.evaluation.flagging import Flagging, RiskDistribution, choose, threshold_of
+from contime.evaluation.quality import Evaluation, Predictions, assess
+from contime.evaluation.recalibration import Recalibration
+
+FEWEST = 3  # patients of each class
+ENOUGH_EVENTS = 100
+
+
+@dataclass(frozen=True)
+class LocalTuning:
+    """What a local sample gave. The model is to apply `recalibration` and then `weights`."""
+
+    recalibration: Recalibration
+    flagging: Flagging
+    weights: tuple[float, ...]
+    risks: RiskDistribution  # of the recalibrated probabilities, for tuning again without data
+    before: Evaluation  # on the sample, as the model was
+    after: Evaluation  # on the sample, as it now is
+
+    def summary(self) -> list[str]:
+        """Lines for a terminal: what changed, and how uncertain the sample leaves it."""
+        table = wording.side_by_side({"before": self.before, "after": self.after})
+        heading = f"Recalibrated on {sum(self.after.counts):,} local examples. Scores on those:"
+        return [heading, *wording.aligned(table), *uncertainty(self.after)]
+
+
+def tune_on_sample(
+    made: Predictions,
+    classes: Sequence[Any],
+    event: int | None,
+    flagging: Flagging,
+    old_weights: Sequence[float],
+) -> LocalTuning:
+    """Recalibrate a model's predictions, and choose the threshold that `flagging` asks for."""
+    flagging.check(len(classes))
+    decided = made.predicted >= 0
+    recalibration = recalibrate(made.take(decided), classes)
+    probability = recalibration(made.probability)
+    counts = np.bincount(made.labels).tolist()
+    exact = RiskDistribution.of(counts, event, made.labels, probability, decided, exact=True)
+    weights = flagging.weights(exact, len(classes))
+    exact.require_flags(weights)
+    tuned = replace(
+        made,
+        probability=probability,
+        predicted=np.where(decided, choose(probability, weights), -1),
+        lead_time=None,
+        by_time=None if made.by_time is None else recalibration(made.by_time),
+    )
+    return LocalTuning(
+        recalibration,
+        flagging,
+        weights,
+        RiskDistribution.of(counts, event, made.labels, probability, decided),
+        assess(
+            replace(made, lead_time=None), classes, event, None, threshold_of(old_weights, event)
+        ),
+        assess(tuned, classes, event, None, threshold_of(weights, event)),
+    )
+
+
+def recalibrate(made: Predictions, classes: Sequence[Any]) -> Recalibration:
+    """Fit a recalibration, or refuse a sample that has too few patients of a class."""
+    for index, name in enumerate(classes):
+        if (count := len(np.unique(made.groups[made.labels == index]))) < FEWEST:
+            raise InputError(
+                f"the local sample has {count} decided patients of class {name!r}; recalibration "
+                f"needs at least {FEWEST} of each class, and about {ENOUGH_EVENTS} to be reliable"
+            )
+    return Recalibration.fit(made.labels, made.probability)
+
+
+def uncertainty(found: Evaluation) -> list[str]:
+    """Sentences on how far new patients' scores may lie from those of the tuning sample."""
+    said = []
+    if (sensitivity := found.sensitivity) is not None and found.threshold is not None:
+        said.append(
+            f"The threshold is {found.threshold:.3g}. It rests on {found.events:,} events, so the "
+            f"sensitivity on new patients may be anywhere from {sensitivity.low:.2f} to "
+            f"{sensitivity.high:.2f} (95% interval)."
+        )
+    if (rarest := min(found.counts)) < ENOUGH_EVENTS:
+        said.append(
+            f"Caution: the sample is small, with {rarest} of the rarest class, which leaves the "
+            f"probabilities uncertain too. About {ENOUGH_EVENTS} fix a sensitivity within 0.08."
+        )
+    return [*said, "These scores are of the sample that tuned it: check them on other patients."]
