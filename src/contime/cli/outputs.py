@@ -56,7 +56,7 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 
 
 def _as_csv(table: "pd.DataFrame") -> str:
-    from contime.data.readers.messages import listed, notify
+    from contime.data.readers import listed, notify
 
     worded = [column for column in ("id", "label", "variable") if column in table]
     texts = [str(cell) for column in worded for cell in table[column].unique()] + [*table.columns]

@@ -11,8 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from contime.data.readers import Cohort, Dialect, Reading, read_labelled, read_new
-from contime.data.readers.timeline import Horizon
+from contime.data.readers import Cohort, Dialect, Horizon, Reading, read_labelled, read_new
 from contime.early import fitting
 from contime.early.contract import Progress
 from contime.early.explain import explanation
@@ -50,8 +49,8 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         origin: Where numeric times count from: "zero", each series' "first", or "auto".
         holdout: None cross-validates for `assessment_`; a share scores on one split; 0 skips it.
         refit: If False, score on one split and keep the very model that was scored.
-        id, time, variable, value, label, positive, static, start, event_time, group, ignore, use,
-            missing: The reading options of the command line.
+        id, time, variable, value, label, positive, static, start, event_time, until, group, unit,
+            padding, ignore, use, missing: The reading options of the command line.
         dialect: How to read text that leaves its decimal mark or its dates open.
         progress: Called with what is being done and the fraction of it that is done.
 
@@ -76,15 +75,18 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         holdout: float | None = None,
         refit: bool = True,
         id: str | None = None,
-        time: str | None = None,
+        time: str | Sequence[str] | None = None,
         variable: str | None = None,
-        value: str | None = None,
+        value: str | Sequence[str] | None = None,
         label: str | None = None,
         positive: Any = None,
         static: Any = None,
         start: str | None = None,
         event_time: str | None = None,
+        until: str | None = None,
         group: str | None = None,
+        unit: str | None = None,
+        padding: str | None = None,
         ignore: Sequence[str] | None = (),
         use: Sequence[str] | None = (),
         missing: Sequence[Any] | None = (),
@@ -113,7 +115,10 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         self.static = static
         self.start = start
         self.event_time = event_time
+        self.until = until
         self.group = group
+        self.unit = unit
+        self.padding = padding
         self.ignore = ignore
         self.use = use
         self.missing = missing

@@ -77,6 +77,10 @@ class EarlyPredictor:
     def probabilities(self, probability: np.ndarray) -> dict[str, float]:
         return {f"p_{c}": float(p) for c, p in zip(self.classes, probability, strict=True)}
 
+    def notes(self, cohort: Cohort) -> list[str]:
+        """What reading set aside, and the variables that have left their training range."""
+        return [*cohort.notes, *self.ranges.notes(cohort.series)]
+
     def decide(self, cohort: Cohort) -> "pd.DataFrame":
         """One record for each series."""
         import pandas as pd  # a stream starts without it
@@ -123,5 +127,5 @@ class EarlyPredictor:
             variables, classes = tuple(settings["variables"]), tuple(settings["classes"])
             schema = Schema(Reading(), timeline, variables, classes=classes)
         model = methods.get(operation.card.method).load(arrays, settings["model"])
-        ranges = Ranges.from_json(settings.get("ranges"))
+        ranges = Ranges.from_json(settings.get("ranges", {}))
         return cls(model, schema, operation, ranges, settings["fitted_with"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from contime.data.readers.messages import listed
+from contime.data.readers import listed
 from contime.errors import InputError
 
 HELD_OUT = 0.2

@@ -9,7 +9,7 @@ def evaluate(
     model: options.Model,
     observations: Observed,
     labels: Labels = None,
-    static: options.Static = None,
+    static: options.Statics = None,
     by: options.By = None,
     json: options.Json = None,
     out: options.Page = None,
@@ -24,7 +24,7 @@ def evaluate(
     from contime.early.scoring import assessment
 
     with reporting():
-        where = targets(json, out, model, observations, labels, static)
+        where = targets(json, out, model, observations, labels, *static or ())
         predictor = EarlyPredictor.load(model)
         dialect = predictor.schema.reading.dialect.amended(encoding, decimal, dates)
         cohort = read_labelled(

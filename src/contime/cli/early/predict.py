@@ -19,7 +19,7 @@ def predict(
         Path | None,
         typer.Option(metavar="CSV", help="Also write id,time,p_<class>: the risk over time."),
     ] = None,
-    static: options.Static = None,
+    static: options.Statics = None,
     encoding: options.OtherEncoding = None,
     decimal: options.Decimal = None,
     dates: options.Dates = None,
@@ -30,10 +30,10 @@ def predict(
     from contime.early.predictor import EarlyPredictor
 
     with reporting():
-        target = table_target(out, model, observations, static)
+        target = table_target(out, model, observations, *static or ())
         if trajectory == out:
             raise InputError(f"{out}: --out and --trajectory must differ")
-        risks = trajectory and table_target(trajectory, model, observations, static, out)
+        risks = trajectory and table_target(trajectory, model, observations, out, *static or ())
         predictor = EarlyPredictor.load(model)
         dialect = predictor.schema.reading.dialect.amended(encoding, decimal, dates)
         cohort = read_new(predictor.schema, observations, static=static, dialect=dialect)

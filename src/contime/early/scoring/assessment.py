@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from contime.data.readers import Cohort
-from contime.data.readers.messages import listed
+from contime.data.readers import Cohort, listed
 from contime.early.contract import Decisions, Goal
 from contime.early.predictor import EarlyPredictor
 from contime.early.scoring.cross_validation import CrossValidation, Labelled

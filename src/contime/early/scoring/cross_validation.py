@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import smirnov
 
-from contime.data.readers.padding import ks_test
 from contime.data.series import SeriesSet
 from contime.early import observations
 from contime.early.contract import Decisions, PrefixClassifier, Setting
@@ -133,9 +133,19 @@ class CrossValidation:
 def _differ_by_class(ends: np.ndarray, labels: np.ndarray, by: float = 0.0) -> bool:
     classes = np.unique(labels)
     tested = classes[1:] if len(classes) <= 2 else classes
-    tests = (ks_test(ends[labels == c], ends[labels != c]) for c in tested)
+    tests = (_ks_test(ends[labels == c], ends[labels != c]) for c in tested)
     return len(np.unique(ends)) > 1 and any(
         p < SIGNIFICANCE / len(tested) and distance > by for distance, p in tests
+    )
+
+
+def _ks_test(some: np.ndarray, others: np.ndarray) -> tuple[float, float]:
+    """The Kolmogorov–Smirnov distance and its p-value, without the slow import of scipy.stats."""
+    both = np.concatenate([some, others])
+    below = [np.sort(side).searchsorted(both, "right") / len(side) for side in (some, others)]
+    distance = float(np.abs(below[0] - below[1]).max())
+    return distance, 2 * float(
+        smirnov(max(1, round(len(some) * len(others) / len(both))), distance)
     )
 
 

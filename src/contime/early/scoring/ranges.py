@@ -1,35 +1,36 @@
 """Noticing that a variable has left its training range, as it does after a change of unit."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from contime.data.readers.messages import notify, quoted
+from contime.data.readers import notify, quoted
 from contime.data.series import SeriesSet
+from contime.evaluation.shift import FEWEST_SERIES, by_variable
 
 TAIL = 0.005  # the share of training values left outside at either end
-FEWEST_SERIES = 10  # a range from fewer would describe single patients
-# One very ill patient, a typing error or a stuck probe is no change. With no usual value between,
-# it takes this many series outside the range, or series far outside, or different values far out.
-OUTSIDE_SERIES, FAR_SERIES, FAR_VALUES = 5, 3, 5
-FEW_SERIES = 100  # among more, one series with a faulty probe is to be expected
-_CHUNK = 1 << 20
+# One very ill patient is no change, so the share outside must come from several series.
+OUTSIDE_SHARE, OUTSIDE_SERIES = 0.1, 5
+# No illness explains values far outside, but a typing error explains one or two.
+FAR_SHARE, FAR_VALUES = 0.02, 3
+WINDOW = 1000  # a stream judges about this many of a variable's latest values, at most
 
 Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Ranges:
-    """Rounded quantiles, by variable name."""
+    """Quantiles of each variable in training, rounded outwards so that none is a patient's."""
 
     bounds: dict[str, Range] = field(default_factory=dict)
 
     @classmethod
     def of(cls, series: SeriesSet) -> "Ranges":
         bounds, owner = {}, series.owner
-        for variable, rows in _by_variable(series.variable):
+        for variable, rows in by_variable(series.variable):
             low, high = np.quantile(series.value[rows], [TAIL, 1 - TAIL]).tolist()
             if high > low and np.count_nonzero(np.diff(owner[rows])) + 1 >= FEWEST_SERIES:
                 digits = -math.floor(math.log10((high - low) / 5))
@@ -45,80 +46,79 @@ class Ranges:
         return {name: list(bound) for name, bound in self.bounds.items()}
 
     @classmethod
-    def from_json(cls, stored: dict[str, list[float]] | None) -> "Ranges":
-        return cls({name: (low, high) for name, (low, high) in (stored or {}).items()})
+    def from_json(cls, stored: dict[str, list[float]]) -> "Ranges":
+        return cls({name: (low, high) for name, (low, high) in stored.items()})
+
+    def by_index(self, variables: Sequence[str]) -> list[Range]:
+        """The range of each variable, which is endless where training gave none."""
+        return [self.bounds.get(name, (-math.inf, math.inf)) for name in variables]
+
+    def notes(self, series: SeriesSet) -> list[str]:
+        """A sentence for each variable that has too large a share of its values out of range."""
+        bounds = self.by_index(series.variables)
+        low, high = np.array(bounds).reshape(-1, 2).T
+        value, variable = series.value, series.variable
+        outside = np.flatnonzero((value < low[variable]) | (value > high[variable]))
+        totals, found = np.bincount(variable), []
+        for index, among in by_variable(variable[outside]):
+            rows = outside[among]
+            owners = set((series.offsets.searchsorted(rows, "right") - 1).tolist())
+            far = int(_is_far(value[rows], *bounds[index]).sum())
+            if (tally := _Tally(int(totals[index]), len(rows), far, owners)).is_too_many():
+                found.append(tally.note(series.variables[index], bounds[index]))
+        return found
 
     def report(self, series: SeriesSet) -> None:
-        """Give a notice for each variable that leaves its range."""
-        watch = RangeWatch(self, series.variables, series, notify)
-        for start in range(0, len(series.value), _CHUNK):
-            for variable, rows in _by_variable(series.variable[start : start + _CHUNK]):
-                low, high = watch.bounds[variable]
-                value = series.value[start + rows]
-                outside = (value < low) | (value > high)
-                telling = outside | np.append(True, outside[:-1])  # the others end no run
-                owners = series.offsets.searchsorted(start + rows[telling], "right") - 1
-                for name, number in zip(series.ids[owners], value[telling].tolist(), strict=True):
-                    watch.see(name, variable, number)
-
-
-@dataclass
-class _Run:
-    """A variable's latest values, all outside its range."""
-
-    series: set[str] = field(default_factory=set)
-    far_series: set[str] = field(default_factory=set)
-    far_values: set[float] = field(default_factory=set)
-
-    def tells(self, among: int) -> bool:
-        return (
-            len(self.series) >= OUTSIDE_SERIES
-            or len(self.far_series) >= FAR_SERIES
-            or (len(self.far_values) >= FAR_VALUES and among <= FEW_SERIES)
-        )
+        """Warn of each of those notes."""
+        for note in self.notes(series):
+            notify(note)
 
 
 class RangeWatch:
-    """Follows values as they come, and reports each variable once."""
+    """The same judgement for values that come one by one. It reports each variable once."""
 
-    def __init__(
-        self,
-        ranges: Ranges,
-        variables: Sequence[str],
-        population: Sized,
-        report: Callable[[str], None],
-    ) -> None:
-        self._variables, self._population, self._report = variables, population, report
-        self.bounds = [ranges.bounds.get(name, (-math.inf, math.inf)) for name in variables]
-        self.reported: list[int] = []
-        self._runs: dict[int, _Run] = {}
+    def __init__(self, ranges: Ranges, variables: Sequence[str], *rest: Any) -> None:
+        self._variables, self._report = variables, rest[-1]
+        self._bounds = ranges.by_index(variables)
+        self._tallies = [_Tally() for _ in variables]
 
     def see(self, series_id: str, variable: int, value: float) -> None:
-        low, high = self.bounds[variable]
+        tally, (low, high) = self._tallies[variable], self._bounds[variable]
+        tally.values += 1
         if low <= value <= high:
-            if self._runs:
-                self._runs.pop(variable, None)
             return
-        if variable in self.reported:
-            return
-        run = self._runs.setdefault(variable, _Run())
-        run.series.add(series_id)
-        if max(low - value, value - high) > 3 * (high - low) or 0 < value < low / 3:
-            run.far_series.add(series_id)
-            run.far_values.add(value)
-        if run.tells(len(self._population)):
-            del self._runs[variable]
-            self.reported.append(variable)
-            self._report(
-                f"{quoted(self._variables[variable])} has left its training range ({low:g} to "
-                f"{high:g}), with values such as {value:g} in series {quoted(series_id)}; check "
-                "its unit, and fit again if the change is real"
-            )
+        if tally.values > WINDOW:  # forget, or a long healthy past would hide a change
+            tally = self._tallies[variable] = _Tally(values=WINDOW // 2)
+        tally.outside += 1
+        tally.far += _is_far(value, low, high)
+        tally.series.add(series_id)
+        if tally.is_too_many():
+            self._report(tally.note(self._variables[variable], (low, high)))
+            self._bounds[variable] = -math.inf, math.inf
 
 
-def _by_variable(variable: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-    """Each variable that occurs, with its positions in order."""
-    order = np.argsort(variable.astype(np.int16), kind="stable")  # a radix sort, for 16 bits
-    for index, rows in enumerate(np.split(order, np.cumsum(np.bincount(variable))[:-1])):
-        if len(rows):
-            yield index, rows
+@dataclass(slots=True)
+class _Tally:
+    """Counts of one variable's values."""
+
+    values: int = 0
+    outside: int = 0
+    far: int = 0
+    series: set[Any] = field(default_factory=set)  # that have a value outside
+
+    def is_too_many(self) -> bool:
+        many = self.outside >= OUTSIDE_SHARE * self.values and len(self.series) >= OUTSIDE_SERIES
+        return many or self.far >= max(FAR_SHARE * self.values, FAR_VALUES)
+
+    def note(self, name: str, bounds: Range) -> str:
+        return (
+            f"{quoted(name)} has left its training range ({bounds[0]:g} to {bounds[1]:g}) in "
+            f"{self.outside:,} of {self.values:,} values ({self.outside / self.values:.0%}); "
+            "check its unit, and fit again if the change is real"
+        )
+
+
+def _is_far(value: Any, low: float, high: float) -> Any:
+    """Three widths beyond the range, or under a third of a positive lower end."""
+    width = high - low
+    return (value < low - 3 * width) | (value > high + 3 * width) | (value > 0) & (3 * value < low)
