@@ -42,7 +42,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         method: A halting method: "lookahead", "stop-and-hop", "earliest", "e-gru" or "preset".
         earliness: The wanted mean halt time, as a fraction of the horizon.
         delay_price: In place of `earliness`: the cost of the whole timeline, in errors.
-        sensitivity, alarm_rate, miss_cost: When to flag; one of them at most.
+        sensitivity, alarm_rate, miss_cost, threshold: When to flag; one of them at most.
         balanced: Without those: label with the class most raised above its base rate, or if
             False with the likeliest.
         horizon: The timeline's length, in the unit of the times, or such as "48h" for timestamps.
@@ -69,6 +69,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         sensitivity: float | None = None,
         alarm_rate: float | None = None,
         miss_cost: float | None = None,
+        threshold: float | None = None,
         balanced: bool = True,
         horizon: Horizon = None,
         origin: str = "auto",
@@ -101,6 +102,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         self.sensitivity = sensitivity
         self.alarm_rate = alarm_rate
         self.miss_cost = miss_cost
+        self.threshold = threshold
         self.balanced = balanced
         self.horizon = horizon
         self.origin = origin
@@ -133,7 +135,9 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         goal = goal_of(None if overridden else self.earliness, self.delay_price)
         if goal is None:
             raise InputError("say when to stop, with earliness or delay_price")
-        flagging = Flagging(self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced)
+        flagging = Flagging(
+            self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced, self.threshold
+        )
         X, y = checked_pair(X, y)
         options = {name: getattr(self, name) for name in _READING}
         options["dialect"] = self.dialect or Dialect()
