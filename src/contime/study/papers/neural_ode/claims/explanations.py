@@ -1,4 +1,4 @@
-"""The claims on what the model explains: N6, N8 and N18."""
+"""The claims on what the model explains: N6 and N8."""
 
 from dataclasses import replace
 
@@ -17,23 +17,22 @@ from contime.study.papers.neural_ode.tables.scores import undertrained
 
 MOST = 0.9  # of each class must reach its attractor
 AS_FAITHFUL = Criterion(least=-0.02)
-DELETED = {"top": "the top five", "matched": "five of like frequency", "random": "five at random"}
 
 
 def saliency_decides(results: Results) -> Finding:
     key = ode_on(results, "admission")
     moved = saliency.moved(results, key)
-    text = f"The test has {len(results.probe('deletion', **key._asdict())):,} notes."
-    beside = [
-        Part(f"change in probability from deleting {words}", moved[name])
-        for name, words in DELETED.items()
-    ]
+    text = (
+        f"Over {len(results.probe('deletion', **key._asdict())):,} test notes, deleting the top "
+        f"five words moves the probability by {moved['top'].value:.3f}, five of like frequency by "
+        f"{moved['matched'].value:.3f} and five at random by {moved['random'].value:.3f}."
+    )
     if "words" in results.probes:
         words = saliency.top_words(results.probe("words", **key._asdict()))
         for name, top in words.groupby("class") if len(words) else ():
             text += f" Top words for {name}: {', '.join(top['word'])}."
     part = Part("extra change in probability from top words", moved[saliency.FAITHFULNESS], BEATS)
-    return finding(results, key, [part], text).showing(*beside)
+    return finding(results, key, [part], text)
 
 
 def as_faithful(results: Results) -> Finding:
@@ -106,5 +105,6 @@ CLAIMS = [
         test=f"N6's measure is within {-AS_FAITHFUL.least} of theirs, or above.",
         figure="node-deletion",
         ours_check=True,
+        added=True,
     ),
 ]
