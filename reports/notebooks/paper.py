@@ -64,14 +64,6 @@ helped = int((flow["low"] > 0).sum()) if len(flow) else 0
 # {% endfor %}
 # ## Verdicts
 #
-# {% for verdict in outcomes %}
-# **{{ verdict | capitalize }}** ({{ (run.claims.verdict == verdict).sum() }})
-# {% for letter, name in [("S", "Stop&Hop"), ("N", "Neural ODE")]
-#    if page.verdict_list(verdict, letter) %}
-# - *{{ name }}:* {{ page.verdict_list(verdict, letter) }}
-# {% endfor %}
-#
-# {% endfor %}
 # <sub>‡ On stand-in data, here and everywhere. † Our check of what a paper only implies.
 # ° An [amended](#amendments) test; the original gives the same verdict unless stated.
 # Each claim links to its test and evidence.</sub>

@@ -1,4 +1,4 @@
-"""The paired bootstrap of a mean over splits, and the intervals that it gives."""
+"""Paired bootstrap intervals that resample test units, splits and training seeds."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -121,7 +121,8 @@ class Bootstrap:
     `units` has one row per split and test row: `split`, `id`, `group` and `label`. Whole groups
     are drawn. Splits with disjoint groups are resampled apart; splits that share groups get the
     same resample, so that scoring one test set five times does not narrow the interval.
-    The splits are drawn too, so that an interval covers the luck of training.
+    The splits and the seeds within each are drawn too, so that an interval covers the luck of
+    training.
     With `by_class`, the independent units are counted in the class that has fewest.
     """
 
@@ -159,29 +160,38 @@ class Bootstrap:
         other._draws_splits = False
         return other
 
-    def split_weights(self, splits: int) -> np.ndarray:
+    def split_weights(self, splits: int, *stream: int) -> np.ndarray:
         """[splits, 1 + resamples]: each split's share of a mean. The first column is even.
 
         One split fewer is drawn than there are, which frees the variance of a mean of so few
-        from its bias (Rao and Wu's rescaling).
+        from its bias (Rao and Wu's rescaling). Another `stream` gives independent draws.
         """
         weights = np.ones((splits, 1 + self.resamples))
         if self._draws_splits and splits > 1:
-            random = np.random.default_rng([self._seed, splits])
+            random = np.random.default_rng([self._seed, splits, *stream])
             weights[:, 1:] = random.multinomial(splits - 1, [1 / splits] * splits, self.resamples).T
         return weights / weights.sum(axis=0)
 
-    def average(self, draws: np.ndarray) -> np.ndarray:
+    def average(self, draws: np.ndarray, *stream: int) -> np.ndarray:
         """[…, 1 + resamples] the mean of draws [splits, …, 1 + resamples] where they are not NaN.
 
         Each resample of the units is moved by what a resample of the splits does to the mean.
         """
+        if len(draws) == 1:
+            return draws[0]
         observed = draws[..., 0]
         observed = observed[np.isfinite(observed).reshape(len(draws), -1).any(axis=1)]
         apart = np.nan_to_num(observed - defined_mean(observed))
-        luck = np.moveaxis(apart, 0, -1) @ self.split_weights(len(observed))
+        luck = np.moveaxis(apart, 0, -1) @ self.split_weights(len(observed), *stream)
         luck[..., 0] = 0  # as it is but for rounding
         return defined_mean(draws) + luck
+
+    def over_seeds(self, draws: np.ndarray) -> np.ndarray:
+        """[splits, …, 1 + resamples] the mean over seeds of [splits, seeds, …, 1 + resamples].
+
+        Each split's seeds are resampled apart from the others', as `average` resamples splits.
+        """
+        return np.stack([self.average(seeds, 1 + split) for split, seeds in enumerate(draws)])
 
     def stacked(self, draws: dict[int, np.ndarray]) -> np.ndarray:
         """[splits, 1 + resamples] from each split's draws; NaN for a split without any."""

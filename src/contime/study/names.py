@@ -31,14 +31,31 @@ _METRICS = {
     "auprc": "AUPRC",
     "brier": "Brier score",
     "halt_time": "Mean halting time",
+    "area": "Area under the curve",
+    "harmonic_mean": "Harmonic mean of accuracy and earliness",
 }
+_ENCODERS = {"gru-d": "GRU-D", "ode-rnn": "ODE-RNN", "lookahead-classifier": "lookahead's trees"}
+_VARIANTS = {"time-priced": "time-priced (ours)"}
 
 
 def method_name(method: str) -> str:
     return _METHODS.get(method, method)
 
 
+def encoder_name(encoder: str) -> str:
+    return _ENCODERS.get(encoder, encoder)
+
+
+def model_name(method: str, variant: str = "main") -> str:
+    """Name a halting method with its variant, such as `Preset on ODE-RNN`."""
+    if variant in _ENCODERS:
+        return f"{method_name(method)} on {_ENCODERS[variant]}"
+    return method_name(method) + f", {_VARIANTS.get(variant, variant)}" * (variant != "main")
+
+
 def metric_name(metric: str) -> str:
+    if metric.startswith("cost@"):
+        return f"Cost at price {metric.removeprefix('cost@')}"
     return _METRICS.get(metric, metric)
 
 

@@ -2,7 +2,8 @@
 
 import math
 import textwrap
-import zlib
+from collections.abc import Iterable
+from colorsys import hsv_to_rgb
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -17,7 +18,7 @@ from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
-from contime.study.names import method_name
+from contime.study.names import method_name, model_name
 
 WIDE, NARROW = 10.0, 3.9  # inches that a figure may take: on a laptop, and on a phone
 
@@ -46,15 +47,37 @@ _METHODS = {
     "vgg": (OLIVE, ">"),
 }
 _SPARE = (ORANGE, SKY, INDIGO, OLIVE, PINK)  # no halting method has these
+_VARIANTS = {  # of Stop&Hop
+    "main": _METHODS["stop-and-hop"],
+    "released": (ORANGE, "<"),
+    "learned-hop": (SKY, ">"),
+    "no-learned-hop": (INDIGO, "X"),
+    "no-hops": (OLIVE, "d"),
+    "time-priced": (RED, "P"),
+}
+_ADDED = ("#882255", "#44aa99", "#8c510a", "#aa4499", "#ddcc77", "#117733")  # mostly Tol's
+_ADDED_MARKERS = ("h", "p", "8", "H", (4, 1, 0), (6, 1, 0), (3, 1, 0))
 
 
-def style(method: str) -> dict[str, Any]:
-    """Keywords for `Axes.plot` or `Axes.errorbar`."""
-    colour, marker = _METHODS.get(method, (_SPARE[zlib.crc32(method.encode()) % 4], "h"))
-    return {"color": colour, "marker": marker, "label": method_name(method)}
+def style(method: str, among: Iterable[str] = ()) -> dict[str, Any]:
+    """Give keywords for `Axes.plot`. Added methods differ from all the others `among` a run's."""
+    if method in _METHODS:
+        colour, marker = _METHODS[method]
+        return {"color": colour, "marker": marker, "label": method_name(method)}
+    index = sorted({method, *among} - {*_METHODS}).index(method)
+    # Steps of the golden ratio keep any number of hues apart.
+    shade = _ADDED[index] if index < len(_ADDED) else hsv_to_rgb(index * 0.618 % 1, 0.8, 0.7)
+    shape = _ADDED_MARKERS[index] if index < len(_ADDED_MARKERS) else f"${index}$"
+    return {"color": shade, "marker": shape, "label": literal(method)}
 
 
-def variant_style(index: int, label: str) -> dict[str, Any]:
+def variant_style(variant: str) -> dict[str, Any]:
+    """Give the keywords for one of Stop&Hop's own variants."""
+    colour, marker = _VARIANTS[variant]
+    return {"color": colour, "marker": marker, "label": model_name("stop-and-hop", variant)}
+
+
+def numbered_style(index: int, label: str) -> dict[str, Any]:
     return {"color": _SPARE[index % 5], "marker": "<>PXd"[index % 5], "label": label}
 
 
@@ -78,9 +101,9 @@ def panels(
     return figure, axes[:count]
 
 
-def band(ax: Axes, x: pd.Series, rows: pd.DataFrame, colour: str) -> None:
+def band(ax: Axes, x: pd.Series, rows: pd.DataFrame, colour: str, kind: str = "interval") -> None:
     if rows["low"].notna().any():
-        ax.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.1, lw=0, gid="interval")
+        ax.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.1, lw=0, gid=kind)
 
 
 def dots(ax: Axes, rows: pd.DataFrame, positions: Any, **look: Any) -> None:
@@ -90,9 +113,9 @@ def dots(ax: Axes, rows: pd.DataFrame, positions: Any, **look: Any) -> None:
     ax.locator_params(axis="x", nbins=4)
 
 
-def name_rows(ax: Axes, names: list[str]) -> None:
+def name_rows(ax: Axes, names: list[str], width: int = 22) -> None:
     """The first name on top."""
-    ax.set_yticks(range(len(names)), [literal(name, 22) for name in names])
+    ax.set_yticks(range(len(names)), [literal(name, width) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
 
 
@@ -106,8 +129,14 @@ def finish(figure: Figure) -> Figure:
     kinds = {artist.get_gid() for artist in figure.findobj()}
     if "gap" in kinds:
         entries["Across a gap"] = Line2D([], [], linestyle="--", color=GREY)
-    if "some" in kinds:
-        entries["On few splits"] = Line2D([], [], ls="", marker=".", color=GREY, alpha=0.6)
+    if "measured" in kinds:
+        entries["One split and seed"] = Line2D([], [], color=GREY, linewidth=0.5)
+    if "saturation" in kinds:
+        entries["Where Stop&Hop saturates"] = Line2D(
+            [], [], ls="", marker="|", ms=9, mew=1, c=BLACK
+        )
+    if "quartiles" in kinds:
+        entries["Middle half of the models"] = Patch(color=GREY, alpha=0.25, linewidth=0)
     if "interval" in kinds:
         entries["95% interval"] = Patch(color=GREY, alpha=0.25, linewidth=0)
     if any("‡" in text.get_text() for text in figure.findobj(Text)):
@@ -132,6 +161,7 @@ def applied(width: float) -> AbstractContextManager[None]:
         "grid.color": "#ebebeb",
         "lines.linewidth": 1.4,
         "lines.markersize": 3.5,
+        "pdf.fonttype": 42,  # TrueType; publishers refuse the default, Type 3
         "savefig.dpi": 130 if width == WIDE else 180,
     }
     return matplotlib.style.context(["seaborn-v0_8-whitegrid", "seaborn-v0_8-paper", settings])

@@ -1,7 +1,7 @@
-"""A paper's claim, what its test finds, and the row of claims.csv that they add up to."""
+"""Turn what a claim's test finds into a verdict, a row of claims.csv and a table of evidence."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from contime.study.analysis.verdicts import (
     HOLDS,
     INCONCLUSIVE,
     NOT_RUN,
+    UNBOUNDED,
     Bounded,
     Criterion,
     Measured,
@@ -21,20 +22,21 @@ from contime.study.analysis.verdicts import (
 from contime.study.names import in_list, listed
 
 COLUMNS = (
-    *("id", "claim", "paper", "ours", "low", "high", "verdict", "data", "original_verdict"),
-    *("level", "variant", "more_data", "measure", "test", "amendment", "evidence", "figure"),
+    *("id", "claim", "paper", "ours", "low", "high", "verdict", "data"),
+    *("level", "variant", "more_data", "measure", "test", "evidence", "figure"),
     *("ours_check", "stand_in", "datasets"),
 )
+EVIDENCE = ("id", "variant", "measure", "value", "low", "high", "level", "needs", "verdict")
 MULTIPLES = (1.5, 2, 3, 5, 10, 20, 50, 100)  # of the data, tried on an undecided claim
 
 
 @dataclass(frozen=True)
 class Part:
-    """One quantity that a claim bounds."""
+    """One quantity that a claim bounds, or that is only shown beside those."""
 
     measure: str  # in a few words
     estimate: Measured
-    criterion: Criterion
+    criterion: Criterion = UNBOUNDED
     settled: str = ""  # a verdict that stands whatever the interval
     level: float = LEVEL  # of the interval that it takes to hold; to fail always takes LEVEL
     multiple: float = 1  # of the data: the interval is shrunk as that much would shrink it
@@ -55,6 +57,18 @@ class Part:
         return FAILS if self.criterion.verdict(self.bounds(LEVEL)) == FAILS else INCONCLUSIVE
 
     @property
+    def shown(self) -> tuple[float, Bounded]:
+        """The level and the interval on which the verdict rests."""
+        level = LEVEL if self.verdict == FAILS else self.level
+        return level, self.bounds(level)
+
+    def row(self) -> Row:
+        level, bounds = self.shown
+        judged = {"needs": self.criterion.text(), "verdict": self.verdict}
+        row = {"measure": self.measure, "level": level} | vars(bounds)
+        return row if self.criterion is UNBOUNDED else row | judged
+
+    @property
     def margin(self) -> float:
         return np.nan_to_num(self.criterion.margin(self.estimate.value), nan=np.inf)
 
@@ -65,12 +79,15 @@ class Part:
 
 @dataclass(frozen=True)
 class Finding:
+    """What a test found. It holds if all its parts do, and fails if one does."""
+
     parts: Sequence[Part]
-    evidence: str  # the numbers behind the verdict, as plain text
+    evidence: str  # in plain sentences, what the table of parts cannot show
     datasets: Sequence[str] = ()  # every data set that it quotes and rests on
     data: str = ""  # what is to be said of the data beyond their titles
     stand_in: str = ""  # how this claim's data differ from the paper's, beyond the data set's own
     at_chance: bool = False  # models that learned nothing agree too, so then it cannot hold
+    beside: Sequence[Part] = ()  # shown in the table of evidence, but they decide nothing
 
     @property
     def verdict(self) -> str:
@@ -85,6 +102,9 @@ class Finding:
     def at(self, level: float, multiple: float = 1) -> "Finding":
         return replace(self, parts=[replace(p, level=level, multiple=multiple) for p in self.parts])
 
+    def showing(self, *parts: Part) -> "Finding":
+        return replace(self, beside=[*self.beside, *parts])
+
     def adding(self, *sentences: str) -> "Finding":
         return replace(self, evidence=" ".join(filter(None, [self.evidence, *sentences])))
 
@@ -94,6 +114,8 @@ Test = Callable[[Results], Finding]
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement of a paper, or a check of ours, with the test that decides it."""
+
     id: str
     claim: str
     decide: Test
@@ -111,6 +133,7 @@ class Claim:
         return 1 - (1 - LEVEL) / len(self.chances)
 
     def row(self, results: Results) -> Row:
+        """Decide the claim. Beside the COLUMNS, the row has `parts`: its rows of EVIDENCE."""
         row = {name: value for name, value in vars(self).items() if name in COLUMNS}
         findings, absent = {}, {}
         for variant in self.chances:
@@ -119,18 +142,15 @@ class Claim:
             except NotRun as why:
                 absent[variant] = str(why)
         row["verdict"] = verdict = self._verdict(findings) if findings else NOT_RUN
-        original = "" if self.added else self._original(results)
-        row["original_verdict"] = original if self.amendment or original != verdict else ""
         if not findings:
-            return row | {"evidence": absent[self.chances[0]], "stand_in": False}
+            return row | {"evidence": absent[self.chances[0]], "stand_in": False, "parts": []}
 
         findings = {variant: found.at(self.level) for variant, found in findings.items()}
         variant = next(
             (v for v in findings if findings[v].verdict == verdict), next(iter(findings))
         )
         part = findings[variant].deciding
-        level = LEVEL if part.verdict == FAILS else self.level
-        bounds = part.bounds(level)
+        level, bounds = part.shown
         more, prospect = self._more_data(findings) if verdict == INCONCLUSIVE else (np.nan, "")
         told = [self._told(name, found) for name, found in findings.items()]
         told += [
@@ -144,6 +164,7 @@ class Claim:
             **{"ours": bounds.value, "low": bounds.low, "high": bounds.high, "level": level},
             **{"variant": variant, "measure": part.measure, "more_data": more},
             "evidence": " ".join(filter(None, [*told, prospect])),
+            "parts": list(self._parts(findings)),
             **_data_columns(results, shown),
         }
 
@@ -153,29 +174,18 @@ class Claim:
             return HOLDS
         return verdicts[0] if verdicts == verdicts[:1] * len(self.chances) else INCONCLUSIVE
 
-    def _original(self, results: Results) -> str:
-        """The verdict under the test as first fixed, which let any model or baseline count."""
-        try:
-            parts = self.decide(results.unamended()).parts
-        except NotRun:
-            return NOT_RUN
-        return all_of(
-            (replace(p, settled="") if p.settled == INCONCLUSIVE else p).verdict for p in parts
-        )
+    def _parts(self, findings: dict[str, Finding]) -> Iterator[Row]:
+        for variant, found in findings.items():
+            named = {"id": self.id, "variant": variant if len(self.chances) > 1 else ""}
+            yield from (named | part.row() for part in found.parts)
+            for part in found.beside:
+                yield named | replace(part, criterion=UNBOUNDED).row()
 
     def _told(self, variant: str, found: Finding) -> str:
         barred = found.at_chance and found.verdict != FAILS
-        chance = " It cannot hold, as a null model is not shown to do worse." * barred
-        if len(self.chances) == 1:
-            return found.evidence + chance
-        part = found.deciding
-        wide = part.bounds(self.level)
-        ends = f"{interval_text(*astuple(wide))} at {self.level:.1%}"
-        if part.verdict == FAILS:
-            narrow = f"{interval_text(*astuple(part.bounds(LEVEL)))} at {LEVEL:.0%}"
-            close = not part.settled and part.criterion.verdict(wide) != FAILS
-            ends = narrow + f"; {ends} would leave it open" * close
-        return f"As {variant}: {found.verdict} ({part.measure}, {ends}). {found.evidence}{chance}"
+        chance = "It cannot hold, as a null model is not shown to do worse." * barred
+        heading = f"As {variant}: {found.verdict}." * (len(self.chances) > 1)
+        return " ".join(filter(None, [heading, found.evidence, chance]))
 
     def _more_data(self, findings: dict[str, Finding]) -> tuple[float, str]:
         """The multiple of the data that would decide it, were every estimate to stay as it is."""

@@ -1,4 +1,4 @@
-"""The steps between the jobs' folders and the tables that the report reads."""
+"""The workflow's steps that turn the jobs' folders into the tables that the report reads."""
 
 import json
 from pathlib import Path
@@ -32,7 +32,7 @@ def table(source: Path, out: Path) -> None:
 
 def collect(halves: list[Path], results: Path, tables: list[str], **made: Any) -> None:
     """Merge the halves, and record how the results were made."""
-    from contime.study.analysis.tables import concatenate
+    from contime.study.analysis.tables import FORMAT, concatenate
     from contime.study.workflow.provenance import provenance
 
     for name in ("metrics.csv", "claims.csv"):
@@ -40,5 +40,5 @@ def collect(halves: list[Path], results: Path, tables: list[str], **made: Any) -
     for path in (results / "figure-data").glob("*.csv"):
         if path.stem not in tables:  # another release's, which would pass for one of this run
             path.unlink()
-    text = json.dumps(provenance(results, **made), indent=1)
+    text = json.dumps({"format": FORMAT} | provenance(results, **made), indent=1)
     write_text(results / "provenance.json", text + "\n")

@@ -1,118 +1,216 @@
-"""Trade-off curves of a score against halting time, and the areas by which they are compared."""
+"""Build trade-off curves of a score against halting time, and compare them by area."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from contime.evaluation.bootstrap import Bootstrap, Estimate
+from contime.evaluation.bootstrap import TOLERANCE, Bootstrap, Estimate
 from contime.evaluation.scores import defined_mean
 from contime.study.analysis.results import Key, Results
-from contime.study.names import counted
 
 NARROWEST = 0.05  # of the timeline; curves that share less are two points, not two curves
-Line = tuple[np.ndarray, np.ndarray]  # halting times and scores
+FEWEST_TO_CHOOSE = 100  # training series; fewer leave too few validation series to choose on
+DRAWN_TIMES = 31  # at most, along a mean curve
+Line = tuple[np.ndarray, np.ndarray]  # halting times and scores, each [points, draws]
+
+
+def axis(results: Results, dataset: str) -> str:
+    """Name the metric that a data set's curves show, as its literature does."""
+    balanced = results.info(dataset).source.startswith(("synthetic", "ucr"))
+    return "accuracy" if balanced else "auroc"
+
+
+def can_choose(results: Results, dataset: str) -> bool:
+    """Say whether a data set has enough training series to choose operating points on."""
+    return len(results.dataset(dataset)) - results.test_size(dataset) >= FEWEST_TO_CHOOSE
+
+
+def upper_hull(halt: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """[points] True for each point that no lottery between two points beats at its time."""
+    before, after = halt[:, None, None], halt[None, :, None]
+    width = after - before
+    share = np.divide(halt - before, width, out=np.zeros((len(halt),) * 3), where=width > 0)
+    chord = score[:, None, None] * (1 - share) + score[None, :, None] * share
+    between = (before <= halt) & (halt <= after)
+    return ~(between & (chord > score + TOLERANCE)).any(axis=(0, 1))
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
-    """One method's operating points. A point is a knob's mean over splits, as in the paper."""
+class Curves:
+    """One method's operating points: a curve for each split and seed, and a point for each knob."""
 
     knobs: np.ndarray  # [points], rising
-    halt: np.ndarray  # [splits, points, 1 + resamples]; NaN where a model is absent
+    halt: np.ndarray  # [splits, seeds, points, 1 + resamples]; NaN where a model is absent
     score: np.ndarray  # the same shape
     bootstrap: Bootstrap
 
     @classmethod
-    def of(cls, results: Results, key: Key, metric: str) -> "Curve":
-        """Every point of every split, the ones that only some splits have included."""
-        knobs = list(results.points(key))
+    def of(cls, results: Results, key: Key, metric: str) -> "Curves":
+        """Take every point, including those that only some splits have."""
+        points, seeds = results.points(key), results.seeds(key)
+
+        def at_knob(name: str, knob: float) -> np.ndarray:
+            draws = {at: results.model_draws(key, name, knob, at) for at in points[knob]}
+            return results.stacked(key.dataset, draws, seeds)
+
         halt, score = (
-            np.stack([results.draws(key, name, knob) for knob in knobs], axis=1)
+            np.stack([at_knob(name, knob) for knob in points], axis=2)
             for name in ("halt_time", metric)
         )
-        return cls(np.array(knobs), halt, score, results.bootstrap(key.dataset))
+        return cls(np.array(list(points)), halt, score, results.bootstrap(key.dataset))
 
     @classmethod
-    def mean_of(cls, results: Results, key: Key, metric: str) -> "Curve":
-        """The points that can stand for the method: those that most of its splits have."""
-        curve = cls.of(results, key, metric)
-        splits = np.isfinite(curve.halt[:, :, 0]).sum(axis=0)
-        return curve.with_knobs(curve.knobs[splits > splits.max() / 2])
+    def compared(cls, results: Results, key: Key) -> "Curves":
+        """Take the points under which areas are measured, and which the figures draw.
+
+        A lottery between two models reaches any accuracy on the chord between them. So a curve of
+        accuracy keeps the models on its upper concave hull, which is found on validation data.
+        """
+        metric = axis(results, key.dataset)
+        curves = cls.of(results, key, metric)
+        if metric != "accuracy" or not can_choose(results, key.dataset):
+            return curves
+        kept = np.zeros(curves.halt.shape[:3], bool)
+        for (split, seed), rows in results.validation[key].groupby(["split", "seed"]):
+            hull = upper_hull(rows["halt_time"].to_numpy().round(6), rows["accuracy"].to_numpy())
+            knobs = rows.index.get_level_values("knob")[hull]
+            kept[curves.bootstrap.splits.index(split), seed] = np.isin(curves.knobs, knobs)
+        return replace(curves, halt=np.where(kept[..., None], curves.halt, np.nan))
+
+    @property
+    def present(self) -> np.ndarray:
+        """[splits, seeds, points]"""
+        return np.isfinite(self.halt[..., 0] + self.score[..., 0])
+
+    def with_knobs(self, knobs: np.ndarray) -> "Curves":
+        kept = np.isin(self.knobs, knobs)
+        halt, score = self.halt[:, :, kept], self.score[:, :, kept]
+        return Curves(self.knobs[kept], halt, score, self.bootstrap)
+
+    def line(self, split: int, seed: int) -> Line:
+        """One curve. Seeds repeat, so that a method with one is paired with each of another's."""
+        seed %= self.halt.shape[1]
+        return _ordered(self.halt[split, seed], self.score[split, seed])
+
+    def times(self) -> Iterator[np.ndarray]:
+        """Yield the rising halting times of each curve that has any."""
+        for at in np.argwhere(self.present.any(axis=2)):
+            yield np.sort(self.halt[(*at,)][self.present[(*at,)], 0])
+
+    def mean(self, draws: np.ndarray) -> Estimate:
+        """Average draws [splits, seeds, 1 + resamples]; NaN unless most of the curves have any."""
+        enough = np.isfinite(draws[..., 0]).sum() > self.present.any(axis=2).sum() / 2
+        return self.bootstrap.estimate(
+            self.bootstrap.over_seeds(draws if enough else draws * np.nan)
+        )
+
+    def mean_heights(self) -> dict[float, Estimate]:
+        """Average the curves' heights, which is what areas compare, at times that most cover."""
+        if not self.present.any():
+            return {}
+        shares, halts = np.linspace(0, 1, DRAWN_TIMES), self.halt[..., 0][self.present].round(6)
+        times = np.unique(np.quantile(halts, shares, method="nearest"))
+        shape = self.halt.shape[:2]
+        heights = np.array([_heights(*self.line(*at), times) for at in np.ndindex(shape)])
+        means = map(self.mean, np.moveaxis(heights.reshape(*shape, len(times), -1), 2, 0))
+        return {t: mean for t, mean in zip(times, means, strict=True) if np.isfinite(mean.value)}
+
+    def on_reaching(self, level: float, values: np.ndarray) -> Estimate:
+        """Average `values`, shaped as `halt`, at each curve's earliest point that scores `level`."""
+        times = np.where(self.score >= level - TOLERANCE, self.halt, np.inf)
+        earliest = np.take_along_axis(values, times.argmin(axis=2, keepdims=True), axis=2)[:, :, 0]
+        return self.mean(np.where(np.isfinite(times.min(axis=2)), earliest, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class KnobMeans:
+    """The mean halting time and score at each knob that most splits and seeds were trained with."""
+
+    curves: Curves
+
+    @classmethod
+    def of(cls, results: Results, key: Key, metric: str | None = None) -> "KnobMeans":
+        curves = Curves.of(results, key, metric or axis(results, key.dataset))
+        models = np.isfinite(curves.halt[..., 0]).sum(axis=(0, 1))
+        return cls(curves.with_knobs(curves.knobs[models > models.max() / 2]))
 
     @cached_property
-    def mean_halt(self) -> np.ndarray:
-        """[points, 1 + resamples]"""
-        return self.bootstrap.average(self.halt)
+    def halt(self) -> np.ndarray:
+        """[splits, points, 1 + resamples]"""
+        return self.curves.bootstrap.over_seeds(self.curves.halt)
 
     @cached_property
-    def mean_score(self) -> np.ndarray:
-        return self.bootstrap.average(self.score)
+    def score(self) -> np.ndarray:
+        return self.curves.bootstrap.over_seeds(self.curves.score)
 
     @property
     def times(self) -> np.ndarray:
         """[points] the observed mean halting times."""
-        return self.mean_halt[:, 0]
+        return defined_mean(self.halt[..., 0])
 
     @property
-    def latest(self) -> int:
-        return int(self.times.argmax())
+    def latest(self) -> float:
+        """The knob that halts latest. No label is consulted."""
+        return float(self.curves.knobs[self.times.argmax()])
 
     @property
     def top(self) -> float:
-        return float(self.mean_score[:, 0].max())
+        return float(defined_mean(self.score[..., 0]).max())
 
     def nearest(self, time: float) -> float:
-        """The knob whose mean halting time is nearest."""
-        return float(self.knobs[np.abs(self.times - time).argmin()])
+        """Find the knob whose mean halting time is nearest."""
+        return float(self.curves.knobs[np.abs(self.times - time).argmin()])
 
-    def score_at(self, point: int) -> Estimate:
-        return self.bootstrap.statistic(self.mean_score[point], self.score[:, point, 0], (0, 1))
+    def saturation(self, margin: float) -> Estimate:
+        """Find the halting time at which the score first comes within `margin` of its own top."""
 
-    def latest_by(self, time: float) -> int:
-        """The latest point that halts by `time`, or else the earliest. No label is consulted."""
-        allowed = self.times <= time
-        return int(
-            np.where(allowed, self.times, -1).argmax() if allowed.any() else self.times.argmin()
-        )
+        def first(x: np.ndarray, y: np.ndarray) -> float:
+            if not x[-1] - x[0] >= NARROWEST:
+                return np.nan
+            level = y.max() - margin
+            near = int((y >= level).argmax())
+            pair = slice(max(near - 1, 0), near + 1)
+            return float(np.interp(level, y[pair], x[pair]))
 
-    def with_knobs(self, knobs: np.ndarray) -> "Curve":
-        kept = np.isin(self.knobs, knobs)
-        return Curve(self.knobs[kept], self.halt[:, kept], self.score[:, kept], self.bootstrap)
-
-    def widest_gaps(self) -> np.ndarray:
-        """[splits that were trained, 2] the longest stretch of the timeline without a point."""
-        times = _observed(self)[0].T
-        times = np.pad(times[np.isfinite(times[:, 0])], [(0, 0), (1, 1)], constant_values=(0, 1))
-        widest = np.diff(times).argmax(axis=1)[:, None]
-        return np.take_along_axis(times, widest + np.arange(2), axis=1)
-
-    def with_splits_of(self, other: "Curve") -> "Curve":
-        absent = np.isnan(other.halt[:, :, :1]).all(axis=1, keepdims=True)
-        halt, score = (np.where(absent, np.nan, values) for values in (self.halt, self.score))
-        return replace(self, halt=halt, score=score)
+        bootstrap = self.curves.bootstrap
+        means = _ordered(bootstrap.average(self.halt), bootstrap.average(self.score))
+        by_split = _ordered(self.halt[..., 0].T, self.score[..., 0].T)
+        draws, splits = (np.array(list(map(first, x.T, y.T))) for x, y in (means, by_split))
+        return bootstrap.statistic(draws, splits, (0, 1))
 
 
-def _lines(halt: np.ndarray, score: np.ndarray) -> Line:
+def _ordered(halt: np.ndarray, score: np.ndarray) -> Line:
     """[points, draws] with each column in order of halting time.
 
     Points that halt together count by their mean, and an absent point repeats the latest one.
     """
+    if (present := np.isfinite(halt).any(axis=1)).any():
+        halt, score = halt[present], score[present]
     known = np.isfinite(halt + score)
     x = np.where(known, halt.round(6), np.nan)
     together = x[:, None] == x
-    y = defined_mean(np.where(together, score[:, None], np.nan))
-    place = np.minimum(np.arange(len(x))[:, None], known.sum(axis=0) - 1)
-    order = np.take_along_axis(x.argsort(axis=0), place, axis=0)
+    with np.errstate(invalid="ignore"):
+        y = np.einsum("ijk,jk->ik", together, np.nan_to_num(score)) / together.sum(axis=1)
+    rank = np.minimum(np.arange(len(x))[:, None], known.sum(axis=0) - 1)
+    order = np.take_along_axis(x.argsort(axis=0), rank, axis=0)
     return np.take_along_axis(x, order, axis=0), np.take_along_axis(y, order, axis=0)
 
 
-def _observed(curve: Curve) -> Line:
-    """[points, splits] each split's own line."""
-    return _lines(curve.halt[:, :, 0].T, curve.score[:, :, 0].T)
+def _heights(x: np.ndarray, y: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """[times, draws] each line's height; NaN at a time that the observed line does not cover."""
+    left = (x <= times[:, None, None]).sum(axis=1).clip(1) - 1
+    right = np.minimum(left + 1, len(x) - 1)
+    (x0, y0), (x1, y1) = (
+        [np.take_along_axis(v, at, axis=0) for v in (x, y)] for at in (left, right)
+    )
+    share = np.divide(times[:, None] - x0, x1 - x0, out=np.zeros_like(x0), where=x1 > x0)
+    covered = (x[0, 0] <= times) & (times <= x[-1, 0])
+    return np.where(covered[:, None], y0 + (y1 - y0) * share.clip(0), np.nan)
 
 
-def _area(x: np.ndarray, y: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+def _area(x: np.ndarray, y: np.ndarray, start: float, stop: float) -> np.ndarray:
     """[draws] each line's mean height from `start` to `stop`. Beyond its ends a line is level."""
     usable = (x[-1] > x[0]) & (stop - start >= NARROWEST)
     x, y = np.concatenate([x[:1] - 1, x, x[-1:] + 1]), np.concatenate([y[:1], y, y[-1:]])
@@ -125,73 +223,51 @@ def _area(x: np.ndarray, y: np.ndarray, start: np.ndarray, stop: np.ndarray) -> 
 
 @dataclass(frozen=True)
 class Gap:
-    """One curve's area less another's, over the halting times that both cover."""
+    """One method's area, and its lead over another's, over the halting times that both cover."""
 
-    difference: Estimate  # NaN if they share too little
+    area: Estimate
+    difference: Estimate  # NaN if most pairs of curves share too little
     start: float
     stop: float
-    left_out: int = 0  # splits that trained both, but whose two curves share too little
-
-    def text(self) -> str:
-        if np.isnan(self.difference.value):
-            return "no shared range of halting times"
-        told = f"{self.difference.text(signed=True)} at times {self.start:.2f}–{self.stop:.2f}"
-        return told + f", without {counted(self.left_out, 'split')}" * bool(self.left_out)
+    left_out: int  # pairs of curves that share too little
 
     def columns(self) -> dict[str, float]:
         return self.difference.columns() | {"start": self.start, "stop": self.stop}
 
 
-def _difference(a: Line, b: Line) -> tuple[np.ndarray, float, float]:
-    """[draws] a's area less b's. Every draw is held to the range of the first, the observed one."""
-    start, stop = np.maximum(a[0][0, :1], b[0][0, :1]), np.minimum(a[0][-1, :1], b[0][-1, :1])
-    return _area(*a, start, stop) - _area(*b, start, stop), start.item(), stop.item()
-
-
-def gap(first: Curve, second: Curve) -> Gap:
-    """The mean over splits of the difference in area, each on that split's own shared range."""
-    by_split = [
-        _difference(*(_lines(curve.halt[split], curve.score[split]) for curve in (first, second)))
-        for split in range(len(first.halt))
-    ]
-    draws, starts, stops = map(np.array, zip(*by_split, strict=True))
-    trained, usable = np.isfinite(starts), np.isfinite(draws[:, 0])
-    if usable.sum() <= trained.sum() / 2:  # the rest cannot stand for the methods
-        return Gap(first.bootstrap.estimate(draws * np.nan), np.nan, np.nan)
-    start, stop = starts[usable].mean(), stops[usable].mean()
-    return Gap(first.bootstrap.estimate(draws), start, stop, (trained & ~usable).sum())
-
-
-def gap_of_means(first: Curve, second: Curve) -> Gap:
-    """The difference in area between the mean curves, as the tests were first fixed."""
-    curves = first.with_splits_of(second), second.with_splits_of(first)
-    draws, start, stop = _difference(*(_lines(c.mean_halt, c.mean_score) for c in curves))
-    return Gap(first.bootstrap.statistic(draws, np.array([])), start, stop)
-
-
-def saturation(curve: Curve, margin: float) -> Estimate:
-    """The halting time at which the curve first comes within `margin` of its own top."""
-
-    def first(x: np.ndarray, y: np.ndarray) -> float:
-        if not x[-1] - x[0] >= NARROWEST:
-            return np.nan
-        level = y.max() - margin
-        near = int((y >= level).argmax())
-        pair = slice(max(near - 1, 0), near + 1)
-        return float(np.interp(level, y[pair], x[pair]))
-
-    draws, splits = (
-        np.array(list(map(first, x.T, y.T)))
-        for x, y in (_lines(curve.mean_halt, curve.mean_score), _observed(curve))
+def gap(first: Curves, second: Curves) -> Gap:
+    """Compare areas for each split and seed, on that pair's own shared range, and average."""
+    shape = len(first.halt), max(first.halt.shape[1], second.halt.shape[1])
+    areas, ranges = np.empty((2, *shape, first.halt.shape[-1])), np.empty((*shape, 2))
+    for split, seed in np.ndindex(shape):
+        a, b = first.line(split, seed), second.line(split, seed)
+        # Every resample is held to the range of the first draw, which is the observed one.
+        shared = np.maximum(a[0][0, 0], b[0][0, 0]), np.minimum(a[0][-1, 0], b[0][-1, 0])
+        areas[:, split, seed], ranges[split, seed] = (
+            [_area(*a, *shared), _area(*b, *shared)],
+            shared,
+        )
+    lead = areas[0] - areas[1]
+    trained, usable = np.isfinite(ranges[..., 0]), np.isfinite(lead[..., 0])
+    left_out = int((trained & ~usable).sum())
+    usable &= usable.sum() > left_out  # or else the rest cannot stand for the methods
+    area, difference = (
+        first.bootstrap.estimate(
+            first.bootstrap.over_seeds(np.where(usable[..., None], each, np.nan))
+        )
+        for each in (areas[0], lead)
     )
-    return curve.bootstrap.statistic(draws, splits, (0, 1))
+    start, stop = defined_mean(ranges[usable])
+    return Gap(replace(area, limits=(0, 1)), difference, start, stop, left_out)
 
 
-def earliest_reaching(curve: Curve, level: float) -> Estimate:
-    """The halting time of the earliest point that scores `level`; NaN if none does."""
+def lead(results: Results, a: Key, b: Key) -> Gap:
+    """Measure a's lead in area over b."""
 
-    def earliest(halt: np.ndarray, score: np.ndarray) -> np.ndarray:
-        return np.fmin.reduce(np.where(score >= level - 1e-9, halt, np.nan), axis=0)
+    def measure() -> Gap:
+        first, second = Curves.compared(results, a), Curves.compared(results, b)
+        if a == b._replace(variant="longer") and np.isin(first.knobs, second.knobs).all():
+            second = second.with_knobs(first.knobs)  # a coarser grid alone would lower its area
+        return gap(first, second)
 
-    splits = earliest(curve.halt[:, :, 0].T, curve.score[:, :, 0].T)
-    return curve.bootstrap.statistic(earliest(curve.mean_halt, curve.mean_score), splits, (0, 1))
+    return results.once((*a, "lead", b), measure)

@@ -1,9 +1,9 @@
-"""All that training and the probes left behind, and the estimates that it supports."""
+"""Load the outputs of training and of the probes, and estimate scores from them."""
 
 import json
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,14 +23,25 @@ from contime.study.names import method_name
 NO_KNOB = np.inf  # the one operating point of a method that has no knob
 POOLED = "by-subject"  # scored as one sample, since most of its folds lack the rarest class
 KEY = ["dataset", "method", "variant"]
-Points = dict[float, dict[int, pd.DataFrame]]  # knob → split → predictions, one row per test unit
 
 
 class NotRun(Exception):
     """Something that a claim or table needs is absent. The message says what, and why."""
 
 
+class Replicate(NamedTuple):
+    """One repetition of a model's training: on this split, from its nth seed."""
+
+    split: int
+    seed: int = 0
+
+
+Points = dict[float, dict[Replicate, pd.DataFrame]]  # by knob: predictions, a row per test unit
+
+
 class Key(NamedTuple):
+    """A method in one variant on one data set, with all its knobs, splits and seeds."""
+
     dataset: str
     method: str
     variant: str = "main"
@@ -43,7 +54,10 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    """Every model of a data set is scored on the same resamples, so their differences pair."""
+    """The predictions and measurements of one half of the study.
+
+    Every model of a data set is scored on the same resamples, so their differences are paired.
+    """
 
     config: dict[str, Any]
     predictions: dict[Key, Points] = field(default_factory=dict)
@@ -52,8 +66,9 @@ class Results:
     probes: dict[str, pd.DataFrame] = field(default_factory=dict)
     missing: dict[str, str] = field(default_factory=dict)  # data set or method → why
     data: Path = Path("data")
+    validation: dict[Key, pd.DataFrame] = field(default_factory=dict)  # see `validation_scores`
     preferred: str = "main"  # the variant that stands for a method, where it was trained
-    amended: bool = True  # False gives every test as it was first fixed
+    amended = True
     _kept: dict[tuple, Any] = field(default_factory=dict, repr=False)  # by data set, then name
 
     def __contains__(self, key: Key) -> bool:
@@ -67,10 +82,11 @@ class Results:
         return [key for key in self.predictions if key.dataset == dataset]
 
     def info(self, dataset: str) -> catalog.DatasetInfo:
-        return catalog.describe(dataset, self.config.get("data"))
+        data = self.config.get("data")
+        return self.once((dataset, "info"), lambda: catalog.describe(dataset, data))
 
     def dataset(self, name: str) -> store.Dataset:
-        return self._once((name, "dataset"), lambda: store.load(name, self.data))
+        return self.once((name, "dataset"), lambda: store.load(name, self.data))
 
     def preferring(self, variant: str) -> "Results":
         return replace(self, preferred=variant)
@@ -96,11 +112,8 @@ class Results:
             kept = {name: value for name, value in self._kept.items() if name[0] not in fresh}
             return self.predictions | own, kept
 
-        predictions, kept = self._once(("", "without fresh"), filtered)
+        predictions, kept = self.once(("", "without fresh"), filtered)
         return replace(self, predictions=predictions, _kept=kept)
-
-    def unamended(self) -> "Results":
-        return replace(self.without_fresh(), amended=False)
 
     def key(self, dataset: str, method: str) -> Key:
         preferred = Key(dataset, method, self.preferred)
@@ -135,6 +148,11 @@ class Results:
             for split, rows in _one_per_split(self.predictions[key]).items()
         ).drop_duplicates(["split", "id"])
 
+    def test_size(self, dataset: str) -> float:
+        """Count the data set's own test rows in a split, on average."""
+        rows = _one_per_split(self.predictions[self.keys_of(dataset)[0]]).values()
+        return float(np.mean([len(part) - np.sum(part.get("fresh", 0)) for part in rows]))
+
     def bootstrap(self, dataset: str) -> Bootstrap:
         def draw() -> Bootstrap:
             seed = self.config["seed"] + zlib.crc32(dataset.encode())
@@ -142,22 +160,40 @@ class Results:
             by_class = dataset != "alzheimer"
             return Bootstrap(self.units(dataset), self.config["bootstrap"], seed, by_class)
 
-        bootstrap = self._once((dataset, "bootstrap"), draw)
-        return bootstrap if self.amended else bootstrap.of_units_alone()
+        return self.once((dataset, "bootstrap"), draw)
 
-    def draws(self, key: Key, metric: str, knob: float = NO_KNOB) -> np.ndarray:
-        """[splits, 1 + resamples], NaN for a split whose model diverged or was not planned."""
-        splits, bootstrap = self.points(key)[knob], self.bootstrap(key.dataset)
+    def stacked(
+        self, dataset: str, draws: Mapping[Replicate, np.ndarray], seeds: int
+    ) -> np.ndarray:
+        """[splits, seeds, 1 + resamples], NaN where a model diverged or was not planned."""
+        bootstrap = self.bootstrap(dataset)
+        stacked = np.full((len(bootstrap.splits), seeds, 1 + bootstrap.resamples), np.nan)
+        for (split, seed), values in draws.items():
+            stacked[bootstrap.splits.index(split), seed] = values
+        return stacked
+
+    def seeds(self, key: Key) -> int:
+        return 1 + max(seed for models in self.points(key).values() for _, seed in models)
+
+    def over_replicates(self, key: Key, draws: Mapping[Replicate, np.ndarray]) -> np.ndarray:
+        """[splits, 1 + resamples] each split's mean over its seeds of these draws."""
+        stacked = self.stacked(key.dataset, draws, self.seeds(key))
+        return self.bootstrap(key.dataset).over_seeds(stacked)
+
+    def model_draws(self, key: Key, metric: str, knob: float, at: Replicate) -> np.ndarray:
+        """[1 + resamples] a metric of one trained model, as observed and in each resample."""
 
         def draw() -> np.ndarray:
-            return bootstrap.stacked(
-                {
-                    split: metrics.resampled(metric, rows, bootstrap.weights(split, rows["id"]))
-                    for split, rows in splits.items()
-                }
-            )
+            rows = self.points(key)[knob][at]
+            weights = self.bootstrap(key.dataset).weights(at.split, rows["id"])
+            return metrics.resampled(metric, rows, weights)
 
-        return self._once((*key, metric, knob), draw)
+        return self.once((*key, metric, knob, at), draw)
+
+    def draws(self, key: Key, metric: str, knob: float = NO_KNOB) -> np.ndarray:
+        """[splits, 1 + resamples] means over seeds; NaN for a split without a model."""
+        models = {at: self.model_draws(key, metric, knob, at) for at in self.points(key)[knob]}
+        return self.over_replicates(key, models)
 
     def score(self, key: Key, metric: str, knob: float = NO_KNOB) -> Estimate:
         draws, bootstrap = self.draws(key, metric, knob), self.bootstrap(key.dataset)
@@ -165,12 +201,12 @@ class Results:
         estimate = replace(bootstrap.estimate(draws), limits=(0, most))
         if key.variant != POOLED:
             return estimate
-        name = (*key, metric, knob, self.amended)
-        return replace(estimate, draws=self._once(name, lambda: self._pooled(key, metric, knob)))
+        name = (*key, metric, knob, POOLED)
+        return replace(estimate, draws=self.once(name, lambda: self._pooled(key, metric, knob)))
 
     def _pooled(self, key: Key, metric: str, knob: float) -> np.ndarray:
         splits, bootstrap = self.points(key)[knob], self.bootstrap(key.dataset)
-        units = [bootstrap.weights(split, rows["id"]) for split, rows in splits.items()]
+        units = [bootstrap.weights(split, rows["id"]) for (split, _), rows in splits.items()]
         folds = bootstrap.split_weights(len(splits)).repeat([len(u) for u in units], axis=0)
         whole = stack(splits.values())
         pooled, moved = (
@@ -188,26 +224,27 @@ class Results:
         difference = self.draws(a, metric) - self.draws(b, metric)
         return self.bootstrap(a.dataset).estimate(difference)
 
-    def _once(self, name: tuple, make: Callable[[], Any]) -> Any:
+    def once(self, name: tuple, make: Callable[[], Any]) -> Any:
+        """Compute something once. Its `name` starts with the data set that it depends on."""
         if name not in self._kept:
             self._kept[name] = make()
         return self._kept[name]
 
 
 def _one_per_split(points: Points) -> dict[int, pd.DataFrame]:
-    return {split: rows for splits in points.values() for split, rows in splits.items()}
+    return {split: rows for models in points.values() for (split, _), rows in models.items()}
 
 
 def by_model(tables: Iterable[pd.DataFrame]) -> dict[Key, Points]:
-    """Tables of predictions, sorted into `Results.predictions`."""
+    """Sort tables of predictions into the form of `Results.predictions`."""
     found = {}
     for table in tables:
-        for (dataset, method, variant, knob, split), rows in metrics.models(table):
+        for (dataset, method, variant, knob, split, seed), rows in metrics.models(table):
             point = NO_KNOB if pd.isna(knob) else float(knob)
-            found[Key(dataset, method, variant), point, int(split)] = rows
+            found[Key(dataset, method, variant), point, int(split), int(seed)] = rows
     series: dict[tuple[str, int], int] = {}
     predictions: dict[Key, Points] = {}
-    for (key, knob, split), rows in sorted(found.items(), key=lambda item: item[0]):
+    for (key, knob, split, seed), rows in sorted(found.items(), key=lambda item: item[0]):
         # Every halting method decides every test series, so a count that differs means lost rows.
         if "halt_time" in rows and len(rows) != series.setdefault((key.dataset, split), len(rows)):
             raise InputError(
@@ -215,8 +252,27 @@ def by_model(tables: Iterable[pd.DataFrame]) -> dict[Key, Points]:
                 f"{len(rows)} predictions where another model has {series[key.dataset, split]}; "
                 "delete the shorter file and run again"
             )
-        predictions.setdefault(key, {}).setdefault(knob, {})[split] = rows
+        predictions.setdefault(key, {}).setdefault(knob, {})[Replicate(split, seed)] = rows
     return predictions
+
+
+def validation_scores(
+    tables: Iterable[pd.DataFrame], added: Sequence[str] = ()
+) -> dict[Key, pd.DataFrame]:
+    """Score halting models on their validation rows, by which operating points are chosen.
+
+    Each table is indexed by split, seed and knob, and has accuracy, halt_time and the `added`.
+    """
+    found = defaultdict(list)
+    for table in tables:
+        for (*key, knob, split, seed), rows in metrics.models(table):
+            once = np.ones((len(rows), 1))
+            names = ("accuracy", "halt_time", *added)
+            scores = {name: metrics.resampled(name, rows, once)[0] for name in names}
+            model = {"split": split, "seed": seed, "knob": NO_KNOB if pd.isna(knob) else knob}
+            found[Key(*key)].append(model | scores)
+    index = ["split", "seed", "knob"]
+    return {key: pd.DataFrame(rows).set_index(index).sort_index() for key, rows in found.items()}
 
 
 def load(
@@ -232,14 +288,18 @@ def load(
     def files(name: str) -> list[Path]:
         return [path for folder in models if (path := folder / name).exists()]
 
-    def scored(folder: Path) -> list[str]:  # only main models are chosen among on validation data
-        return ["validation"] if folder.parent.name == "main" else []
-
-    runs = [vars(run) for folder in models for run in read_runs([folder], scored(folder))]
+    runs = [vars(run) for run in read_runs(models, parts=())]
     fits = [record for path in files("fits.json") for record in json.loads(path.read_bytes())]
     measured = defaultdict(list)
     for path in sorted(path for folder in probes for path in folder.glob("*.parquet")):
         measured[path.stem].append(pd.read_parquet(path))
-    predictions = by_model(map(pd.read_parquet, files("predictions.parquet")))
+    tested = {path.parent: pd.read_parquet(path) for path in files("predictions.parquet")}
+    validated = (
+        # Tuning candidates have validation rows too, but no test rows.
+        where(pd.read_parquet(folder / "validation.parquet"), run=[*rows["run"].unique()])
+        for folder, rows in tested.items()
+        if "halt_time" in rows
+    )
+    validation = validation_scores(validated, config.get("metrics", ()))
     tables = {name: stack(parts) for name, parts in measured.items()}
-    return Results(config, predictions, runs, fits, tables, missing, data)
+    return Results(config, by_model(tested.values()), runs, fits, tables, missing, data, validation)

@@ -1,4 +1,4 @@
-"""The CSV files of results. Text in them stays text, in a spreadsheet and when read back."""
+"""Read, write and filter the CSV files of results. Text in them never becomes a formula."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,7 +10,8 @@ from contime.atomic import atomic_path
 from contime.errors import InputError
 
 Row = dict[str, Any]
-METRIC_KEY = ["dataset", "method", "variant", "knob", "split", "metric"]
+FORMAT = 3  # of metrics.csv, claims.csv and figure-data/; provenance.json records it
+METRIC_KEY = ["dataset", "method", "variant", "knob", "split", "seed", "metric"]
 _FORMULA = r"^(?='*[=+\-@\t\r])"  # a spreadsheet would run such a cell
 _GUARD = r"^'(?='*[=+\-@\t\r])"
 _TEXT = dict.fromkeys(["dataset", "id", "paper", "word", "text", "piece"], str)

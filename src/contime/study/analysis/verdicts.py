@@ -57,7 +57,15 @@ class Criterion:
         """How far the value lies inside the range."""
         return min(value - self.least, self.most - value)
 
+    def text(self) -> str:
+        """Say the range in words, such as `above 0` or `−0.03 to 0.03`."""
+        least, most = (f"{end:g}".replace("-", "−") for end in (self.least, self.most))
+        if self.most == inf:
+            return f"{'above' if self.strict else 'at least'} {least}"
+        return f"at most {most}" if self.least == -inf else f"{least} to {most}"
 
+
+UNBOUNDED = Criterion()
 BEATS = Criterion(0, strict=True, negligible=NEGLIGIBLE)  # "A beats B", given A − B
 POSITIVE = Criterion(0, strict=True)  # an ordering with no notion of a negligible lead
 

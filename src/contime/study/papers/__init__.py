@@ -5,8 +5,9 @@ TABLES = {
     "early": tuple(
         f"early-{name}"
         for name in (
-            *("datasets", "sides", "curves", "areas", "lambda", "halting", "points"),
-            *("reliability", "costs", "hops", "training", "learning", "targets", "coverage"),
+            *("datasets", "sides", "curves", "measured", "areas", "encoders", "coverage"),
+            *("lambda", "saturation", "halting", "points", "reliability", "decisions", "hops"),
+            *("hop-training", "training", "learning", "leaderboard", "evidence"),
         )
     ),
     "node": tuple(
@@ -15,7 +16,7 @@ TABLES = {
             *("scores", "gaps", "training", "convergence", "words", "word-agreement", "deletion"),
             *("attractors", "gradients", "solvers", "scaling", "attention", "neighbours"),
             *("examples", "field", "pixels", "along-time", "along-time-images"),
-            "along-time-accuracy",
+            *("along-time-accuracy", "evidence"),
         )
     ),
 }

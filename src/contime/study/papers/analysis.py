@@ -1,13 +1,14 @@
-"""From one half's predictions to its metrics, its claims and its figures' data."""
+"""Write one half's metrics, verdicts and figure data from its predictions."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from contime.study.analysis.claims import COLUMNS
+from contime.study.analysis.claims import COLUMNS, EVIDENCE
+from contime.study.analysis.curves import axis
 from contime.study.analysis.metrics import observed
 from contime.study.analysis.results import NotRun, Results, load
 from contime.study.analysis.tables import METRIC_KEY, Row, write_table
@@ -36,11 +37,13 @@ def analyse(
 def write(half: str, results: Results, out: Path) -> None:
     """metrics.csv, claims.csv and every table of figure-data/, if only as an empty file."""
     (out / "figure-data").mkdir(parents=True, exist_ok=True)
-    metrics = _metrics(results, _TABLES[half].with_intervals)
+    metrics = _metrics(results, half)
     columns = [*METRIC_KEY, "value", "mean_low", "mean_high"]
     write_table(out / "metrics.csv", pd.DataFrame(metrics, columns=columns))
     claims = [claim.row(results) for claim in CLAIMS[half]]
     write_table(out / "claims.csv", pd.DataFrame(claims, columns=COLUMNS))
+    parts = pd.DataFrame([part for claim in claims for part in claim["parts"]], columns=EVIDENCE)
+    write_table(out / "figure-data" / f"{half}-evidence.csv", parts)
     for name, rows in _TABLES[half].TABLES.items():
         try:
             table = pd.DataFrame(rows(results))
@@ -49,16 +52,18 @@ def write(half: str, results: Results, out: Path) -> None:
         write_table(out / "figure-data" / f"{name}.csv", table)
 
 
-def _metrics(results: Results, with_intervals: Callable[[str], Collection[str]]) -> Iterator[Row]:
-    """Each model's metrics on each split. Those that are drawn carry their mean's interval."""
+def _metrics(results: Results, half: str) -> Iterator[Row]:
+    """Yield each trained model's metrics. Those that are drawn carry their mean's interval."""
     for key, points in results.predictions.items():
-        for knob, splits in points.items():
-            intervals = {
-                metric: results.score(key, metric, knob).interval
-                for metric in with_intervals(key.dataset)
-            }
-            for split, rows in splits.items():
-                for metric, value in observed(rows).items():
+        drawn = (
+            ("halt_time", axis(results, key.dataset))
+            if half == "early"
+            else node_tables.with_intervals(key.dataset)
+        )
+        for knob, models in points.items():
+            intervals = {metric: results.score(key, metric, knob).interval for metric in drawn}
+            for at, rows in models.items():
+                for metric, value in observed(rows, results.config.get("metrics", ())).items():
                     low, high = intervals.get(metric, (np.nan, np.nan))
                     measured = {"value": value, "mean_low": low, "mean_high": high}
-                    yield key.row(knob) | {"split": split, "metric": metric} | measured
+                    yield key.row(knob) | at._asdict() | {"metric": metric} | measured

@@ -1,4 +1,4 @@
-"""The one picture of the whole study."""
+"""Draw the README's picture: the count of each verdict, and two trade-off curves."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.verdicts import VERDICTS
-from contime.study.papers.stop_and_hop.figures.tradeoff import curve_panel
+from contime.study.papers.stop_and_hop.figures.tradeoff import curve_panel, main_styles
 from contime.study.report.results_folder import ResultsFolder
 
 
@@ -19,7 +19,7 @@ def overview(results: ResultsFolder) -> Figure:
     fig, axes = theme.panels(len(shown) + 1)
     _verdict_counts(axes[0], results)
     for ax, points in zip(axes[1:], shown, strict=True):
-        curve_panel(ax, results, points)
+        curve_panel(ax, results, points, main_styles(results, points))
     return theme.finish(fig)
 
 

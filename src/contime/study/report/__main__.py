@@ -28,15 +28,24 @@ def draw(
     from contime.study.report import drawing
 
     print(*drawing.draw(results, names or (), out), sep="\n")
+    if not names and (left := drawing.needing_a_new_run(results)):
+        print(
+            f"{results} is of an earlier release. These figures need a new run: {', '.join(left)}."
+        )
 
 
 @app.command()
 def build(results: Run) -> None:
     """Draw the figures, run the notebooks and assemble the report."""
+    from contime.study.analysis.tables import FORMAT
     from contime.study.report import pages
     from contime.study.report import publish as publishing
+    from contime.study.report.results_folder import ResultsFolder
 
-    print(pages.render(results, publishing.build(results, NOTEBOOKS)))
+    if ResultsFolder(results).format < FORMAT:  # today's text would misdescribe its tests
+        print(pages.render_published(results))
+    else:
+        print(pages.render(results, publishing.build(results, NOTEBOOKS)))
 
 
 @app.command()
@@ -82,6 +91,10 @@ def compare(results: Run = FULL_RUN, snapshot: Snapshot = SNAPSHOT) -> None:
     protocols = [side.provenance["protocol"] for side in (fresh, published)]
     if protocols[0] != protocols[1]:
         print("The protocols differ: this run is {}, the snapshot is {}.".format(*protocols))
+    if published.format < fresh.format:
+        print(
+            "The snapshot is of an earlier release, whose tests and variants differ from today's."
+        )
     found = comparison.compare(fresh, published)
     lists = {
         "Metrics that moved": found.metrics,

@@ -1,4 +1,4 @@
-"""What moved between the snapshot and a fresh run."""
+"""List the metrics and claims that moved between the snapshot and a fresh run."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from contime.study.analysis.tables import METRIC_KEY
 from contime.study.report.frames import claim_value
 from contime.study.report.results_folder import ResultsFolder
 
-_KEY = [column for column in METRIC_KEY if column != "split"]
+_KEY = [column for column in METRIC_KEY if column not in ("split", "seed")]
 _ROUNDING = 1e-5  # the tables keep six figures
 
 
@@ -43,7 +43,7 @@ def compare(fresh: ResultsFolder, snapshot: ResultsFolder) -> Comparison:
 
 
 def _renamed(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """The metrics of release 0.1 under today's names, so that like is compared with like."""
+    """Give the metrics of format 1 today's names, so that like is compared with like."""
     old = old.copy()
     if "f1_tuned" in set(new["metric"]) - set(old["metric"]):
         tuned = old["dataset"].isin(old.loc[old["metric"] == "auroc_hard", "dataset"])
@@ -58,7 +58,8 @@ def _means(metrics: pd.DataFrame) -> pd.DataFrame:
     numbers = ["knob", "value", "mean_low", "mean_high"]
     metrics = metrics.reindex(columns=[*METRIC_KEY, *numbers[1:]]).dropna(subset="value")
     metrics = metrics.astype(dict.fromkeys(_KEY, str) | dict.fromkeys(numbers, float))
-    means = metrics.groupby(_KEY, dropna=False).agg(
+    by_split = metrics.groupby([*_KEY, "split"], dropna=False).mean(numeric_only=True)
+    means = by_split.groupby(_KEY, dropna=False).agg(
         value=("value", "mean"),
         error=("value", "sem"),
         splits=("value", "count"),

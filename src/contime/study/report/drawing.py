@@ -1,4 +1,4 @@
-"""Drawing the registered figures of a folder of results."""
+"""Draw the registered figures of a folder of results."""
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -21,7 +21,10 @@ def draw(folder: Path, names: Sequence[str] = (), out: Path | None = None) -> li
     results, written = ResultsFolder(folder), []
     for name in names or FIGURES:
         paths = _paths(out or folder / "figures", name)
-        if _draw(results, name, paths):
+        if FIGURES[name].since > results.format:  # the picture that its own release drew stays
+            if names:
+                results.require_current(f"the figure {name!r}")
+        elif _draw(results, name, paths):
             written += paths
         elif names:
             raise InputError(f"{folder}: this run has no data for the figure {name!r}")
@@ -29,6 +32,12 @@ def draw(folder: Path, names: Sequence[str] = (), out: Path | None = None) -> li
             for path in paths:
                 path.unlink(missing_ok=True)
     return written
+
+
+def needing_a_new_run(folder: Path) -> list[str]:
+    """Name the figures whose tables the results of an earlier release lack."""
+    written_in = ResultsFolder(folder).format
+    return [name for name, entry in FIGURES.items() if entry.since > written_in]
 
 
 def draw_targets(folder: Path, names: Sequence[str], config: dict[str, Any]) -> None:

@@ -1,10 +1,10 @@
-"""Rows of figure-data as DataFrames and phrases that a reader can take in."""
+"""Turn rows of figure-data into the tables and phrases that the report prints."""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from contime.evaluation.bootstrap import interval_text
+from contime.evaluation.bootstrap import LEVEL, interval_text
 from contime.study.names import counted, method_name, metric_name
 from contime.study.papers.neural_ode import published
 from contime.study.report.results_folder import ResultsFolder
@@ -25,6 +25,18 @@ def claim_value(claim: pd.Series) -> str:
     if abs(claim["ours"]) >= 10:
         return interval_text(claim["ours"], claim["low"], claim["high"], 1)
     return interval(claim.rename({"ours": "value"}), signed=not claim["low"] > 0.1)
+
+
+def evidence(parts: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate the quantities behind one claim. Those without a bound decide nothing."""
+    values = [
+        claim_value(part.rename({"value": "ours"}))
+        + f" at {part['level']:.1%}" * (part["level"] > LEVEL and pd.notna(part["low"]))
+        for _, part in parts.iterrows()
+    ]
+    titles = {"variant": "As", "measure": "Quantity", "value": "Ours", "needs": "To hold"}
+    table = parts.assign(value=values).rename(columns=titles | {"verdict": "Verdict"})
+    return table[[*titles.values(), "Verdict"]].dropna(axis="columns", how="all").fillna("")
 
 
 def side(row: pd.Series, above: str, below: str, unclear: str) -> str:

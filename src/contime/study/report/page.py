@@ -1,4 +1,4 @@
-"""What a notebook reads its results with, and shows its figures, tables and claims with."""
+"""Show a run's figures, tables and claims in one of the report's notebooks."""
 
 import re
 from collections.abc import Iterable
@@ -9,10 +9,12 @@ import PIL.Image
 from IPython import get_ipython
 from IPython.display import Image, display
 
+from contime.study.analysis.tables import stack, where
 from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.papers.neural_ode.roles import Roles
 from contime.study.report import frames
-from contime.study.report.prose import Written, escape, link, markdown_table, show
+from contime.study.report.markdown import Written, escape, link, markdown_table
+from contime.study.report.prose import show
 from contime.study.report.registry import figure_files
 from contime.study.report.results_folder import STAND_IN, ResultsFolder
 
@@ -57,35 +59,31 @@ class Page:
         return f"<br><sub>Claims: {links}</sub>" if len(shown) else ""
 
     def claim_link(self, name: str, text: str = "") -> Written:
-        """By default in the claim's words, less its place in the paper, such as (Table 1)."""
-        words = re.sub(r" \([^()]*\d[^()]*\)$", "", self.results.claims.loc[name, "claim"])
-        return link(text or words, f"claim-{name.lower()}")
+        """Link to a claim's test and evidence, by default in the claim's words."""
+        return link(text or self._words(name), f"claim-{name.lower()}")
+
+    def _words(self, name: str) -> str:
+        """The claim, less where the paper makes it, such as (Table 1)."""
+        return re.sub(r" \([^()]*\d[^()]*\)$", "", self.results.claims.loc[name, "claim"])
 
     def marks(self, name: str) -> str:
-        """† our own check, ‡ on stand-in data, ° an amended test."""
-        claim = self.results.claims.loc[name]
-        return (
-            "†" * bool(claim["ours_check"])
-            + self._stand_in(name)
-            + "°" * bool(claim["original_verdict"])
-        )
+        """† our own check, ‡ on stand-in data."""
+        return "†" * bool(self.results.claims.loc[name, "ours_check"]) + self._stand_in(name)
 
     def _stand_in(self, name: str) -> str:
         claim = self.results.claims.loc[name]
-        others = any(self.results.described(d)["stand_in"] for d in claim["datasets"].split())
-        return STAND_IN * bool(claim["verdict"] != NOT_RUN and claim.get("stand_in", others))
+        return STAND_IN * bool(claim["verdict"] != NOT_RUN and claim["stand_in"])
 
-    def verdict_list(self, verdict: str, letter: str) -> Written:
-        """One paper's claims with this verdict, in words."""
-        claims, items = self.results.claims, []
-        for name, claim in claims[claims["verdict"] == verdict].iterrows():
-            if str(name).startswith(letter):
-                was = claim["original_verdict"]
-                changed = f" (original test: {was})" * (was not in ("", verdict))
-                if verdict == HOLDS and claim.get("variant") == "released":
-                    changed = f" (only in the authors' set-up){changed}"
-                items.append(self.claim_link(str(name)) + self.marks(str(name)) + changed)
-        return Written(" · ".join(items))
+    def verdicts(self, checks: bool) -> pd.DataFrame:
+        """Tabulate the papers' claims, or our own checks, with links to test and figure."""
+        claims, rows = self.results.claims, []
+        for name, claim in claims[claims["ours_check"] == checks].iterrows():
+            verdict, shown = claim["verdict"], link(self._words(name), claim["figure"])
+            only = " only as `released`" * (verdict == HOLDS and claim["variant"] == "released")
+            verdict = f"**{verdict}**{only}" if verdict in (HOLDS, FAILS) else verdict
+            cells = self.claim_link(name, name), shown + self._stand_in(name), verdict
+            rows.append(list(map(Written, cells)))
+        return pd.DataFrame(rows, columns=["Test", "Claim", "Verdict"], dtype=object)
 
     def does(self, name: str, verb: str) -> str:
         """A verb as the claim's verdict allows it: `beats`, `does not beat`, ..."""
@@ -112,23 +110,20 @@ class Page:
         text = f"{claim['measure']}: {frames.claim_value(claim)}{self._stand_in(name)}"
         if claim.get("level", 0.95) > 0.95:
             text += f", a {claim['level']:.1%} interval"
-        return text + ", in the authors' set-up" * (claim.get("variant") == "released")
+        return text + ", as released" * (claim.get("variant") == "released")
 
     def claims(self, names: Iterable[str]) -> None:
-        """Each claim's test and evidence."""
+        """Show each claim's test, and the numbers behind its verdict as a table."""
+        parts = stack(self.results.table(f"{half}-evidence") for half in ("early", "node"))
         for name, claim in self.results.claims.loc[list(names)].iterrows():
-            facts = {
-                "Test": claim["test"],
-                "Amendment": claim["amendment"],
-                "Under the original test": claim["original_verdict"],
-                "Paper": claim["paper"],
-                "Ours": self._ours(str(name)),
-                "Data": claim["data"],
-                "Evidence": claim["evidence"],
-            }
-            title = f"{name}. {escape(claim['claim'])}{self.marks(str(name))}: {claim['verdict']}"
+            title = f"{name}. {escape(claim['claim'])}{self.marks(name)}: {claim['verdict']}"
+            facts = {"Test": "test", "Paper": "paper", "Data": "data", "Remarks": "evidence"}
             lines = [f"{_anchor(f'claim-{name}'.lower())}**{title}**", ""]
-            lines += [f"- **{fact}:** {escape(text)}" for fact, text in facts.items() if text]
+            lines += [
+                f"- **{fact}:** {escape(claim[key])}" for fact, key in facts.items() if claim[key]
+            ]
+            if len(rows := where(parts, id=name)):
+                lines += ["", *markdown_table(frames.evidence(rows)).splitlines()]
             back = [link("Its figure or table", claim["figure"]), link("all verdicts", "verdicts")]
             show("\n".join(f"> {line}" for line in [*lines, "", " · ".join(back)]))
 

@@ -1,10 +1,10 @@
-"""Executed notebooks as the report's pages: Markdown by nbconvert, and HTML from that Markdown."""
+"""Turn executed notebooks into the report's pages, as Markdown and as HTML."""
 
 import base64
 import html
 import mimetypes
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -16,8 +16,9 @@ from nbconvert import MarkdownExporter
 from traitlets.config import Config
 
 from contime.atomic import atomic_path, write_text
+from contime.errors import InputError
 from contime.study.report.notebooks import executed
-from contime.study.report.registry import page_files
+from contime.study.report.registry import PAPER, page_files
 
 TEMPLATES = Path(__file__).with_name("templates")
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -32,16 +33,39 @@ def render(folder: Path, names: Sequence[str]) -> Path:
     report = folder / "report"
     (report / "plots").mkdir(parents=True, exist_ok=True)
     texts = write_markdown(folder, names, report, figures="../figures")
-    files = {name: Path(page_files(name)[0]).name for name in names}
+    return _write_html(_linked(texts, _html_files(names)), report)
+
+
+def render_published(snapshot: Path) -> Path:
+    """Turn a snapshot's Markdown into HTML pages as it stands, without running any notebook."""
+    paths = {PAPER if path.stem == "README" else path.stem: path for path in snapshot.glob("*.md")}
+    if PAPER not in paths:
+        raise InputError(
+            f"{snapshot}: its report needs a new run; this one is of an earlier release"
+        )
+    texts = {}
+    for name in sorted(paths, key=lambda name: name != PAPER):
+        text = paths[name].read_text(encoding="utf-8").replace('="figures/', '="../figures/')
+        for other, file in _html_files(paths).items():
+            text = text.replace(f"]({paths[other].name}#", f"]({file}#")
+        texts[name] = text
+    return _write_html(texts, snapshot / "report")
+
+
+def _html_files(names: Iterable[str]) -> dict[str, str]:
+    return {name: Path(page_files(name)[0]).name for name in names}
+
+
+def _write_html(texts: dict[str, str], report: Path) -> Path:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
-    for name, text in _linked(texts, files).items():
-        page = environment.get_template("report.html").render(
-            name=name, files=files, body=_html(text, report)
+    files, template = _html_files(texts), environment.get_template("report.html")
+    for name, text in texts.items():
+        write_text(
+            report / files[name], template.render(name=name, files=files, body=_html(text, report))
         )
-        write_text(report / files[name], page)
-    return report / files[names[0]]
+    return report / next(iter(files.values()))
 
 
 def write_markdown(folder: Path, names: Sequence[str], out: Path, figures: str) -> dict[str, str]:

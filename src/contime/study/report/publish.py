@@ -1,4 +1,4 @@
-"""Turning a run's results into the committed snapshot."""
+"""Turn a run's results into the committed snapshot."""
 
 import shutil
 import tempfile
@@ -6,19 +6,21 @@ from collections.abc import Collection
 from pathlib import Path
 
 from contime.errors import InputError
-from contime.study.report import drawing, pages, registry
+from contime.study.report import drawing, leaderboard, pages, registry
 from contime.study.report.notebooks import run_notebook
 from contime.study.report.redaction import copy_public, private_datasets
 from contime.study.report.results_folder import ResultsFolder
 
 _PARTS = {"metrics.csv", "claims.csv", "provenance.json", "figure-data", "figures", "plots"}
+_PARTS |= {*leaderboard.FILES}
 
 
 def build(results: Path, notebooks: Path) -> list[str]:
-    """Draw the figures and run the notebooks outside Snakemake, and name the notebooks."""
+    """Make the figures, leaderboard and notebooks outside Snakemake, and name the notebooks."""
     if not (names := registry.notebooks(notebooks)):
         raise InputError(f"{notebooks}: no notebooks; run this from the study's folder")
     drawing.draw(results)
+    leaderboard.write(results)
     for name in names:
         run_notebook(notebooks / f"{name}.py", results)
     return names
@@ -33,6 +35,7 @@ def publish(
     show private data.
     """
     source = ResultsFolder(results)
+    source.require_current("publishing")
     private = private_datasets(source)
     if unknown := sorted(set(allow) - private):
         raise InputError(f"{results}: {unknown[0]!r} is not a private data set of this run")

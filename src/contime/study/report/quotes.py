@@ -1,4 +1,4 @@
-"""The blocks of the README and of the methods' pages that are written from the snapshot."""
+"""Write the snapshot's results into the README and the methods' pages."""
 
 import os
 import re
@@ -8,21 +8,17 @@ import pandas as pd
 
 from contime.atomic import write_text
 from contime.errors import InputError
+from contime.study.analysis.tables import FORMAT, stack
 from contime.study.analysis.verdicts import VERDICTS
 from contime.study.names import listed, method_name
 from contime.study.papers.neural_ode.roles import Roles
-from contime.study.papers.stop_and_hop.figures.tradeoff import on_most_splits
 from contime.study.report import frames
-from contime.study.report.prose import markdown_table
+from contime.study.report.markdown import markdown_table
 from contime.study.report.results_folder import ResultsFolder
 
-HALTING = ("stop-and-hop", "earliest", "e-gru", "preset", "lookahead")
-MODELS = {
-    "neural-ode": ["neural-ode"],
-    "latent-ode": ["latent-ode", "mlp", "logistic-regression"],
-    "baselines": ["logistic-regression", "lightgbm", "lstm", "minilm", "bert", "svm", "cnn", "vgg"],
-}
-DOCUMENTS = {"summary": "README.md"} | {n: f"docs/methods/{n}.md" for n in (*HALTING, *MODELS)}
+HALTING = ("stop-and-hop", "lookahead")
+RIVALS = ["stop-and-hop", "earliest", "e-gru", "preset"]
+DOCUMENTS = {"summary": "README.md"} | {n: f"docs/methods/{n}.md" for n in (*HALTING, "neural-ode")}
 START, END = "<!-- results:{} -->", "<!-- /results -->"
 
 
@@ -35,6 +31,13 @@ def _around(document: Path, name: str) -> tuple[str, str]:
     return match[1], match[2]
 
 
+def _release(results: ResultsFolder) -> str:
+    """Name the release of a snapshot that earlier tests decided, so that none takes it for today's."""
+    return f" of release {results.provenance['versions'].get('contime')}" * (
+        results.format < FORMAT
+    )
+
+
 def _summary(results: ResultsFolder, way: str) -> str:
     """The count of each verdict, and the paper's own findings without their links."""
     counts = results.claims["verdict"].value_counts()
@@ -43,7 +46,8 @@ def _summary(results: ResultsFolder, way: str) -> str:
     findings = paper.partition("## Findings")[2].partition("\n## ")[0].strip().replace("\n  ", " ")
     parts = [
         f"[![Verdicts and trade-off curves](<{way}/figures/overview.png>)](<{way}/README.md>)",
-        f"Of {len(results.claims)} claims, the verdicts are {tally}. "
+        f"Of {len(results.claims)} claims in the published run{_release(results)}, the verdicts are "
+        f"{tally}. "
         f"[The paper](<{way}/README.md>) names each. ‡ marks stand-in data.",
         re.sub(r";? ?\[\w+\]\([\w.]*#[\w-]+\)", "", findings),
     ]
@@ -51,44 +55,29 @@ def _summary(results: ResultsFolder, way: str) -> str:
 
 
 def _halting(results: ResultsFolder, method: str) -> tuple[str, pd.DataFrame]:
-    public = [d for d in results.metrics["dataset"].unique() if d not in results.own]
-    curves = results.table("early-curves", dataset=public, method=method, variant="main")
-    if curves.empty:
-        return "", curves
-    curves = pd.concat(on_most_splits(rows) for _, rows in curves.groupby("dataset", sort=False))
-    latest = curves.loc[curves.groupby("dataset", sort=False)["halt_time"].idxmax()]
-    latest["latest"] = [frames.interval(row) for _, row in latest.iterrows()]
-    rival = "preset" if method == "stop-and-hop" else method
-    pair = {"method": "stop-and-hop", "variant": "main", "against_variant": "main"}
-    leads = results.table("early-areas", **pair, against=rival)
-    latest["lead"] = latest["dataset"].map(
-        {row["dataset"]: frames.interval(row, signed=True) for _, row in leads.iterrows()}
+    """Tabulate the lead of the page's own method over each other one."""
+    public = [name for name in results.metrics["dataset"].unique() if name not in results.own]
+    chosen = {"method": method, "variant": "main", "against_variant": "main"}
+    leads = results.table("early-areas", dataset=public, **chosen, against=RIVALS)
+    caption = (
+        f"Each cell is the lead of {method_name(method)} over the column's method in area: the mean "
+        "height of the curve of AUROC, or on the synthetic sets of accuracy, against halting time."
     )
-    titles = {"dataset": "Data", "metric": "Score", "latest": "At the latest point"}
-    titles |= {
-        "halt_time": "Its halting time",
-        "lead": f"Stop&Hop's lead over {method_name(rival)}",
-    }
-    caption = "Times are shares of the timeline, and leads are in area under the curve."
-    return caption, frames.columns(results, latest, **titles)
+    return caption, frames.crossed(results, leads, ["dataset"], "against", signed=True)
 
 
-def _models(results: ResultsFolder, page: str) -> tuple[str, pd.DataFrame]:
+def _models(results: ResultsFolder) -> tuple[str, pd.DataFrame]:
     scored = set(results.table("node-scores").get("dataset", []))
-    datasets = [*Roles(scored, results.config["data"]).tasks(), "goemotions", "alzheimer", "mnist"]
-    chosen = {
-        "dataset": datasets,
-        "method": MODELS[page],
-        "variant": ["main", "by-subject", *["subsample"] * (page == "baselines")],
-    }
-    scores = results.table(
-        "node-scores", **chosen, metric=["accuracy", "balanced_accuracy", "auroc"]
+    shown = {"auroc": [*Roles(scored, results.config["data"]).tasks(), "goemotions"]}
+    shown["balanced_accuracy"] = ["alzheimer", "mnist"]
+    scores = stack(
+        results.table("node-scores", dataset=datasets, variant="main", metric=metric)
+        for metric, datasets in shown.items()
     )
-    table = frames.crossed(results, scores, ["dataset", "method", "variant"], "metric")
-    return (
-        "A variant other than `main` says how its rows differ: `by-subject` holds subjects out.",
-        table,
-    )
+    table = frames.crossed(results, scores, ["dataset", "method"], "metric")
+    if len(table):
+        table = table.bfill(axis="columns").iloc[:, 0].to_frame("Score")
+    return "The score is AUROC on text, and balanced accuracy on images split at random.", table
 
 
 def _quote(name: str, snapshot: Path, document: Path) -> str:
@@ -98,10 +87,11 @@ def _quote(name: str, snapshot: Path, document: Path) -> str:
     )
     if name == "summary":
         return _summary(results, way)
-    caption, table = (_models if name in MODELS else _halting)(results, name)
+    caption, table = _halting(results, name) if name in HALTING else _models(results)
     if table.empty:
         return "The published run has no results for this page."
-    lead = f"Test means of [the published run](<{way}/README.md>), with 95% intervals."
+    run = f"[the published run](<{way}/README.md>){_release(results)}"
+    lead = f"Test means of {run}, with 95% intervals."
     return f"{lead} ‡ marks stand-in data. {caption}\n\n{markdown_table(table)}"
 
 

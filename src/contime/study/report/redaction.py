@@ -1,4 +1,4 @@
-"""A copy of a run's tables without anything that comes from private data."""
+"""Copy a run's tables without anything that comes from private data."""
 
 import json
 from collections.abc import Collection
@@ -22,25 +22,29 @@ def private_datasets(results: ResultsFolder) -> set[str]:
 
 
 def copy_public(results: ResultsFolder, hidden: Collection[str], out: Path) -> None:
+    claims = results.claims
+    withheld = claims["datasets"].map(lambda names: any(n in hidden for n in names.split()))
+
     def public(table: pd.DataFrame) -> pd.DataFrame:
+        if "id" in table and "measure" in table:  # a claim's evidence
+            return table[~table["id"].isin(claims.index[withheld])]
         return table[~table["dataset"].isin(hidden)] if "dataset" in table else table
 
     for path in (results.folder / "figure-data").glob("[!.]*.csv"):
         if len(table := public(read_table(path))):
             write_table(out / "figure-data" / path.name, table)
     write_table(out / "metrics.csv", public(results.metrics))
-    write_table(out / "claims.csv", _claims(results.claims, hidden))
+    write_table(out / "claims.csv", _claims(claims, withheld))
     provenance = _provenance(results, hidden)
     write_text(out / "provenance.json", json.dumps(provenance, indent=1) + "\n")
 
 
-def _claims(claims: pd.DataFrame, hidden: Collection[str]) -> pd.DataFrame:
+def _claims(claims: pd.DataFrame, withheld: pd.Series) -> pd.DataFrame:
     claims = claims.copy()
-    quoting = [any(name in hidden for name in names.split()) for names in claims["datasets"]]
-    fixed = ["id", "claim", "paper", "test", "amendment", "figure", "ours_check"]
+    fixed = ["id", "claim", "paper", "test", "figure", "ours_check"]
     for column in claims.columns.difference(fixed):  # whatever the data decided
-        claims[column] = claims[column].mask(quoting)
-    claims.loc[quoting, ["verdict", "evidence"]] = NOT_RUN, WITHHELD
+        claims[column] = claims[column].mask(withheld)
+    claims.loc[withheld, ["verdict", "evidence"]] = NOT_RUN, WITHHELD
     return claims
 
 

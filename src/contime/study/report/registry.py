@@ -16,6 +16,7 @@ class Entry:
     function: str  # module:name, within contime.study.papers
     tables: tuple[str, ...]
     also_reads: tuple[str, ...] = ()  # tables that it can do without
+    since: int = 1  # the first format of results that has its tables as it reads them
 
     @property
     def module(self) -> str:
@@ -24,31 +25,40 @@ class Entry:
     @property
     def inputs(self) -> list[str]:
         """Relative to the folder of results."""
-        names = (*self.tables, *self.also_reads)
+        names = dict.fromkeys((*self.tables, *self.also_reads))
         return ["claims.csv" if name == "claims" else f"figure-data/{name}.csv" for name in names]
 
 
-def _early(function: str, *tables: str) -> Entry:
-    return Entry(f"stop_and_hop.figures.{function}", tuple(f"early-{name}" for name in tables))
+def _early(function: str, *tables: str, since: int = 1) -> Entry:
+    names = tuple(f"early-{name}" for name in tables)
+    # The curves say which methods the run has, and so which colour each gets.
+    extra = ("early-curves", "early-measured", "early-saturation")
+    return Entry(f"stop_and_hop.figures.{function}", names, extra, since)
 
 
-def _node(function: str, *tables: str, also_reads: tuple[str, ...] = ()) -> Entry:
+def _node(function: str, *tables: str, also_reads: tuple[str, ...] = (), since: int = 1) -> Entry:
     names = tuple(f"node-{name}" for name in tables)
-    return Entry(f"neural_ode.figures.{function}", names, also_reads)
+    return Entry(f"neural_ode.figures.{function}", names, also_reads, since)
 
 
 FIGURES = {
-    "overview": Entry("overview:overview", (), also_reads=("claims", "early-curves")),
+    "overview": Entry(
+        "overview:overview", (), also_reads=("claims", "early-curves", "early-measured")
+    ),
     "early-real": _early("tradeoff:real", "curves"),
     "early-pooled": _early("tradeoff:other_activity", "curves"),
     "early-released": _early("tradeoff:released", "curves"),
     "early-synthetic": _early("tradeoff:synthetic", "curves"),
-    "early-hops": _early("tradeoff:hops", "curves"),
+    "early-hops": _early("hops:hops", "curves", "decisions", since=3),
+    "early-hop-training": _early("hops:hop_mean", "hop-training", since=3),
     "early-sigma": _early("tradeoff:sigma", "curves"),
-    "early-classifier": _early("tradeoff:classifier", "curves"),
+    "early-classifier": _early("tradeoff:on_encoders", "curves", since=3),
+    "early-encoders": _early("ranking:rules_by_encoder", "encoders", since=3),
+    "early-ranks": _early("ranking:critical_difference", "leaderboard", since=3),
+    "early-other": _early("tradeoff:other", "curves"),
     "own-series": _early("tradeoff:own", "curves"),
     "early-lambda": _early("halting:against_lambda", "lambda"),
-    "early-bimodal": _early("halting:bimodal", "curves", "halting"),
+    "early-bimodal": _early("halting:bimodal", "halting", since=3),
     "early-ablations": _early("diagnostics:ablations", "areas"),
     "early-reliability": _early("diagnostics:reliability", "reliability"),
     "early-learning": _early("diagnostics:learning", "learning"),

@@ -1,4 +1,4 @@
-"""A folder of finished results: a run's, or the published snapshot."""
+"""Read a folder of finished results, a run's or the snapshot, in any format so far."""
 
 import json
 from functools import cache, cached_property
@@ -9,20 +9,27 @@ import pandas as pd
 
 from contime.data.catalog import describe, own_entries
 from contime.errors import InputError
-from contime.study.analysis.tables import METRIC_KEY, read_table, where
+from contime.study.analysis.tables import FORMAT, METRIC_KEY, read_table, where
 
 STAND_IN = "‡"
 _CLAIM_TEXT = ["paper", "data", "measure", "test", "evidence", "figure", "datasets"]
-_AMENDED_TEXT = ["original_verdict", "amendment"]  # a run under the first tests has neither
 
 
 class ResultsFolder:
+    """The tables of one run. Those of an earlier format are brought up to date as they are read."""
+
     def __init__(self, folder: str | Path, config: dict[str, Any] | None = None) -> None:
         """Given the `config`, the folder needs only those tables that are asked for."""
         self.folder = Path(folder)
         self.config: dict[str, Any] = config or self.provenance["config"]
         self._described = {} if config else self.provenance.get("described", {})
-        self._read = cache(read_table)
+        # Formats 1 and 2 did not record themselves, and differ only in some names.
+        self.format: int = FORMAT if config else self.provenance.get("format", 2)
+        if self.format > FORMAT:
+            raise InputError(
+                f"{self.folder}: these results are of a later release; upgrade contime"
+            )
+        self._read = cache(lambda path: _migrated(path.name, read_table(path), self.format))
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
@@ -32,7 +39,7 @@ class ResultsFolder:
     def claims(self) -> pd.DataFrame:
         """Indexed by id."""
         claims = self._checked("claims.csv", ["id", "claim", "ours", "verdict", *_CLAIM_TEXT])
-        text = claims.reindex(columns=_CLAIM_TEXT + _AMENDED_TEXT).astype(object).fillna("")
+        text = claims.reindex(columns=_CLAIM_TEXT).astype(object).fillna("")
         return claims.assign(**text).set_index("id", drop=False).rename_axis(None)
 
     @cached_property
@@ -65,6 +72,13 @@ class ResultsFolder:
         path = self.folder / "figure-data" / f"{name}.csv"
         return where(self._read(path), **values).copy() if path.is_file() else pd.DataFrame()
 
+    def require_current(self, what: str) -> None:
+        """Refuse to make something that only the results of today's tests can support."""
+        if self.format < FORMAT:
+            raise InputError(
+                f"{self.folder}: {what} needs a new run; this one is of an earlier release"
+            )
+
     def row(self, name: str, /, **values: object) -> pd.Series | None:
         rows = self.table(name, **values)
         return rows.iloc[0] if len(rows) else None
@@ -75,7 +89,17 @@ class ResultsFolder:
         return path
 
     def _checked(self, name: str, columns: list[str]) -> pd.DataFrame:
-        table = read_table(self._file(name))
+        table = self._read(self._file(name))
         if absent := [column for column in columns if column not in table]:
             raise InputError(f"{self.folder / name}: no column {absent[0]!r}")
         return table
+
+
+def _migrated(name: str, table: pd.DataFrame, written_in: int) -> pd.DataFrame:
+    if written_in < 3 and name == "metrics.csv":
+        return table.assign(seed=0)
+    if written_in < 3 and name == "early-curves.csv" and "splits" in table:
+        # Its points are means at each knob, which are no curve where few splits have the knob.
+        most = table.groupby(["dataset", "method", "variant"])["splits"].transform("max")
+        return table[~(table["splits"] <= most / 2)]
+    return table

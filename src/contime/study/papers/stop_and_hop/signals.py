@@ -1,4 +1,4 @@
-"""Halting times on a synthetic set, beside the times of its signals."""
+"""Compare halting times on a synthetic set with the times of its signals."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,14 +8,21 @@ import pandas as pd
 
 from contime.evaluation.bootstrap import Estimate
 from contime.evaluation.scores import weighted_mean
+from contime.study.analysis.curves import KnobMeans
 from contime.study.analysis.results import Key, Results
 from contime.study.papers.stop_and_hop.published import BIMODAL_LAMBDA, EMBEDDING_STEP
 
 _SLACK = 1e-5  # of a step, so that a stored 0.3 counts as 0.3
 
 
-def rounded_up(times: np.ndarray) -> np.ndarray:
-    return np.ceil(times / EMBEDDING_STEP - _SLACK) * EMBEDDING_STEP
+def on_embeddings(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Move each halt to the last embedding that it saw, and each signal to the first to hold it.
+
+    A policy that hops and stops as soon as it has seen the signal then matches it exactly.
+    """
+    halts = np.floor(rows["halt_time"].to_numpy(float) / EMBEDDING_STEP + _SLACK)
+    signals = np.ceil(rows["signal_time"].to_numpy() / EMBEDDING_STEP - _SLACK).clip(1)
+    return halts * EMBEDDING_STEP, signals * EMBEDDING_STEP
 
 
 def with_signals(results: Results, dataset: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -47,18 +54,23 @@ def correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> n
 def against_signals(
     results: Results, key: Key, knob: float, statistic: Callable = ks_distance
 ) -> Estimate:
-    """A statistic of the halts and the signals, both rounded up to the embeddings' grid.
+    """Estimate a statistic of one knob's halts and their signals, both `on_embeddings`."""
+    bootstrap = results.bootstrap(key.dataset)
 
-    A model that halts at the signal, and one that halts at the first embedding to show it, then
-    both have distance 0. The test as first fixed rounded the signals alone.
-    """
-    bootstrap, draws = results.bootstrap(key.dataset), {}
-    for split, rows in results.points(key)[knob].items():
-        rows = with_signals(results, key.dataset, rows)
-        halts, signals = rows["halt_time"].to_numpy(float), rows["signal_time"].to_numpy()
-        halts = rounded_up(halts) if results.amended else halts
-        draws[split] = statistic(halts, rounded_up(signals), bootstrap.weights(split, rows["id"]))
-    return replace(bootstrap.estimate(draws), limits=(0 if statistic is ks_distance else -1, 1))
+    def draws() -> np.ndarray:
+        found = {}
+        for at, rows in results.points(key)[knob].items():
+            rows = with_signals(results, key.dataset, rows)
+            found[at] = statistic(*on_embeddings(rows), bootstrap.weights(at.split, rows["id"]))
+        return results.over_replicates(key, found)
+
+    estimate = bootstrap.estimate(results.once((*key, statistic, knob), draws))
+    return replace(estimate, limits=(0 if statistic is ks_distance else -1, 1))
+
+
+def common_knobs(results: Results, key: Key) -> np.ndarray:
+    """List the knobs that most splits and seeds were trained with."""
+    return KnobMeans.of(results, key).curves.knobs
 
 
 def published_knob(results: Results, key: Key) -> float | None:
@@ -67,4 +79,4 @@ def published_knob(results: Results, key: Key) -> float | None:
 
 def closest_knob(results: Results, key: Key) -> float:
     """The knob whose halts match the signals best. It is chosen on test data, so it describes."""
-    return min(results.points(key), key=lambda knob: against_signals(results, key, knob).value)
+    return min(common_knobs(results, key), key=lambda k: against_signals(results, key, k).value)

@@ -1,4 +1,4 @@
-"""Asking of each verdict whether it is the paper's doing or ours: thin data, or short training."""
+"""Add to each finding whether thin data or short training may have caused its verdict."""
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from contime.study.papers.stop_and_hop.tables.training import training
 def with_caveats(test: Test) -> Test:
     def decide(results: Results) -> Finding:
         found = test(results)
-        if results.preferred != "main" or not results.amended:
+        if results.preferred != "main":
             return found
         longer = test(results.preferring("longer"))
         return found.adding(
@@ -35,10 +35,10 @@ def _thin(results: Results, found: Finding) -> str:
 
 
 def _learning(results: Results, found: Finding) -> str:
-    rows = where(pd.DataFrame(training(results)), method=METHOD, variant="main")
-    if found.verdict != FAILS or "still_falling" not in rows:
+    table = results.once(("", "training"), lambda: pd.DataFrame(training(results)))
+    rows = where(table, method=METHOD, variant="main", dataset=[*found.datasets])
+    if found.verdict != FAILS or rows.empty or "still_falling" not in rows:
         return ""
-    rows = rows[rows["dataset"].isin(found.datasets)]
     return (
         f"Training: {rows['diverged'].sum()} of these {rows['models'].sum()} Stop&Hop models "
         f"diverged, and {rows['still_falling'].mean():.0%} lowered their validation loss by more "

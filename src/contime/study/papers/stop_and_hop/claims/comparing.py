@@ -1,73 +1,80 @@
-"""What several of the tests share: leads in area, and a second verdict shown beside the first."""
+"""Steps that several of Stop&Hop's tests share, such as a lead in area."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from functools import partial
+
+import numpy as np
 
 from contime.study.analysis.claims import Claim, Finding, Part, Test
+from contime.study.analysis.curves import axis, lead
 from contime.study.analysis.results import Key, NotRun, Results
-from contime.study.analysis.verdicts import BEATS
-from contime.study.names import counted, method_name
-from contime.study.papers.stop_and_hop.curves import coverage, lead
+from contime.study.analysis.verdicts import BEATS, Criterion
+from contime.study.names import counted, model_name
+from contime.study.papers.stop_and_hop.curves import coverage
 from contime.study.papers.stop_and_hop.published import FEWEST_POINTS
 
-PER_SPLIT = "Areas are taken per split."
+Pairs = dict[str, tuple[Key, Key]]  # by a name such as `lead in area over E-GRU`
+
+# A claim of the paper's own gets the benefit of the doubt.
+paper_claim = partial(Claim, chances=("main", "released"))
 
 
-def paper_claim(*args: Any, **kwargs: Any) -> Claim:
-    """A claim of the paper's own, which gets the benefit of the doubt."""
-    claim = Claim(*args, **kwargs)
-    doubt = "It holds if it does for the paper's model or the released one, at 97.5%."
-    amendment = f"{claim.amendment} {doubt}".strip()
-    return replace(claim, amendment=amendment, chances=("main", "released"))
-
-
-def area_parts(results: Results, pairs: dict[str, tuple[Key, Key]]) -> Finding:
-    """The first of each pair beats the second in area. A pair's name reads like `over E-GRU`."""
+def area_parts(results: Results, pairs: Pairs, criterion: Criterion = BEATS) -> Finding:
+    """Hold the lead in area of the first of each pair over the second to a criterion."""
     gaps = {name: lead(results, a, b) for name, (a, b) in pairs.items()}
-    parts = [Part(f"lead in area {name}", found.difference, BEATS) for name, found in gaps.items()]
-    told = "; ".join(f"{name}, {found.text()}" for name, found in gaps.items())
+    parts = [Part(name, gap.difference, criterion) for name, gap in gaps.items()]
     keys = list(dict.fromkeys(key for pair in pairs.values() for key in pair))
+    apart = [
+        f"The {name} leaves out {counted(gap.left_out, 'pair')} of curves with no shared range."
+        for name, gap in gaps.items()
+        if gap.left_out
+    ]
     datasets = list(dict.fromkeys(key.dataset for key in keys))
-    return Finding(parts, f"Stop&Hop's lead in area: {told}.", datasets).adding(
-        sparse(results, keys)
-    )
+    return Finding(parts, "", datasets).adding(*apart, _sparse(results, keys))
 
 
-def sparse(results: Results, keys: list[Key]) -> str:
-    """Which of these curves have too few points, or a gap between them or at either end."""
+def leads_beside(results: Results, pairs: Pairs) -> Iterator[Part]:
+    """Yield the leads that decide nothing, for those pairs that were run."""
+    for name, (a, b) in pairs.items():
+        if a in results and b in results:
+            yield Part(name, lead(results, a, b).difference)
+
+
+def _sparse(results: Results, keys: list[Key]) -> str:
+    """Name the curves of AUROC with too few points or a gap, across which a chord is a guess."""
     flaws = []
-    for key in keys:
-        row = coverage(results, key)
-        name = method_name(key.method) + f" ({key.variant})" * (key.variant != "main")
+    for key in (key for key in keys if axis(results, key.dataset) == "auroc"):
+        row, name = coverage(results, key), model_name(key.method, key.variant)
         name += f" on {results.info(key.dataset).title}" * any(k[0] != key[0] for k in keys)
         if row["points"] < FEWEST_POINTS:
             flaws.append(f"{name} has only {counted(row['points'], 'point')}")
-        elif row["splits_with_gap"]:
+        elif row["curves_with_gap"]:
             flaws.append(
-                f"{name} has a gap on {row['splits_with_gap']} of {counted(row['splits'], 'split')}"
+                f"{name} has a gap in {row['curves_with_gap']} of {counted(row['curves'], 'curve')}"
                 f", at worst from {row['gap_start']:.2f} to {row['gap_stop']:.2f}"
             )
     return f"No setting filled these curves: {'; '.join(flaws)}." * bool(flaws)
 
 
-def beside(heading: str, test: Test, results: Results) -> str:
-    """A test's outcome on other data, which decides nothing; empty if those were not run."""
+def beside(heading: str, test: Test, results: Results) -> list[Part]:
+    """Run a test on other data, where it decides nothing; no parts if those were not run."""
     try:
-        found = test(results)
+        parts = test(results).parts
     except NotRun:
-        return ""
-    part = found.deciding
-    return f"{heading}: {found.verdict} ({part.measure}, {part.text(signed=True)})."
+        return []
+    known = (part for part in parts if np.isfinite(part.estimate.value))
+    return [replace(part, measure=f"{part.measure}, {heading}") for part in known]
 
 
 def with_set_b(test: Test) -> Test:
-    """A test on PhysioNet that names its rows, and shows the paper's protocol beside set B."""
+    """Make a test on PhysioNet name its rows, and show the test rows alone beside set B."""
 
     def decide(results: Results) -> Finding:
         found, rows = test(results), "without set B"
         if results.has_fresh("physionet"):
-            heading, rows = "On the test rows alone, as in the paper", "test rows and set B"
-            found = found.adding(beside(heading, test, results.without_fresh()))
+            rows = "test rows and set B"
+            found = found.showing(*beside("without set B", test, results.without_fresh()))
         return replace(found, data=", ".join(filter(None, [rows, found.data])))
 
     return decide

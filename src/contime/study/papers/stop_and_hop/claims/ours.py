@@ -1,72 +1,110 @@
-"""Our own checks of what the paper implies: S12 and S13."""
+"""Our own checks of Stop&Hop, which are not the paper's claims: S12 to S15."""
 
-from contime.study.analysis.claims import Claim, Finding
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from contime.study.analysis.claims import Claim, Finding, Part
 from contime.study.analysis.results import Key, Results
-from contime.study.analysis.tables import where
-from contime.study.papers.stop_and_hop.claims.comparing import area_parts, with_set_b
-from contime.study.papers.stop_and_hop.curves import curve_of, stop_and_hop
-from contime.study.papers.stop_and_hop.published import METHOD
-from contime.study.papers.stop_and_hop.tables.training import hops
+from contime.study.analysis.verdicts import POSITIVE, Criterion
+from contime.study.papers.stop_and_hop.claims.comparing import area_parts, leads_beside, with_set_b
+from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
+from contime.study.papers.stop_and_hop.published import ACCURATE, METHOD, SYNTHETIC
+from contime.study.papers.stop_and_hop.tables.decisions import decisions_when_accurate
 
-
-def _decisions(results: Results, key: Key) -> str:
-    curve = curve_of(results, key)
-    knob = curve.knobs[curve.latest]
-    if not all("decisions" in rows for rows in results.points(key)[knob].values()):
-        return "an unknown number"
-    return f"{results.score(key, 'decisions', knob).value:.1f} by time {curve.times.max():.2f}"
+NO_COST = 0.02  # in area
 
 
 def hop_helps(results: Results) -> Finding:
     pairs = {
-        f"over no learned hop on {results.info(name).title}": (
-            stop_and_hop(results, name),
+        f"lead in area of learned-hop over no-learned-hop on {results.info(name).title}": (
+            Key(name, METHOD, "learned-hop"),
             Key(name, METHOD, "no-learned-hop"),
         )
         for name in ("physionet", "bimodal")
     }
-    found = area_parts(results, pairs)
-    taken = "; ".join(
-        f"{results.info(a.dataset).title}, {_decisions(results, a)} with it and "
-        f"{_decisions(results, b)} without"
-        for a, b in pairs.values()
-    )
-    learned = where(hops(results), dataset=found.datasets, variant="main")
-    hopping, models = learned[["hopping", "models"]].sum()
-    alive = (
-        f"The hop mean ends above 0 in {hopping} of {models} models, at "
-        f"{learned['hop_mean'].mean():.2f} of the timeline on average. It also starts above 0, so "
-        "a lead either way may come from its start and not from its learning."
-    )
-    return found.adding(
-        f"Decisions per series at the latest point: {taken}.", alive * (len(learned) > 0)
+    return area_parts(results, pairs).adding(
+        "The two also start from different hops, so a lead may come from the start."
     )
 
 
 def beats_preset(results: Results) -> Finding:
     pair = stop_and_hop(results, "physionet"), Key("physionet", "preset")
-    return area_parts(results, {"over Preset": pair})
+    return area_parts(results, {"lead in area over Preset": pair})
 
 
+def priced_hop_saves(results: Results) -> Finding:
+    titles = {name: results.info(name).title for name in SYNTHETIC}
+    pairs = {
+        name: (Key(name, METHOD, "time-priced"), Key(name, METHOD, "no-learned-hop"))
+        for name in SYNTHETIC
+    }
+    named = {f"lead in area over no-learned-hop on {titles[n]}": pairs[n] for n in SYNTHETIC}
+    found = area_parts(results, named, Criterion(least=-NO_COST))
+    saved = [
+        Part(
+            f"decisions saved per series on {titles[name]}",
+            decisions_when_accurate(results, unlearned) - decisions_when_accurate(results, priced),
+            POSITIVE,
+        )
+        for name, (priced, unlearned) in pairs.items()
+    ]
+    skilled = all(beats_chance(results, key) for pair in pairs.values() for key in pair)
+    found = replace(found, parts=[*found.parts, *saved], at_chance=not skilled)
+    return found.showing(*_beside_priced(results)).adding(
+        f"Decisions are counted where each curve first reaches accuracy {ACCURATE}; a dash means "
+        "that most curves never do."
+    )
+
+
+def _beside_priced(results: Results) -> Iterator[Part]:
+    for name in (*SYNTHETIC, "physionet"):
+        priced, title = Key(name, METHOD, "time-priced"), results.info(name).title
+        others = ["no-learned-hop"] * (name == "physionet") + ["learned-hop", "main", "no-hops"]
+        rivals = {other: Key(name, METHOD, other) for other in others}
+        rivals["Preset"] = Key(name, "preset")
+        pairs = {f"lead in area over {n} on {title}": (priced, key) for n, key in rivals.items()}
+        yield from leads_beside(results, pairs)
+        if name in SYNTHETIC and (stepping := rivals["no-hops"]) in results:
+            first, second = (decisions_when_accurate(results, key) for key in (stepping, priced))
+            yield Part(f"decisions saved per series against no-hops on {title}", first - second)
+
+
+def works_on_ode_rnn(results: Results) -> Finding:
+    pair = Key("bimodal", METHOD, "ode-rnn"), Key("bimodal", "preset", "ode-rnn")
+    return area_parts(results, {"lead in area over Preset on the same ODE-RNN": pair})
+
+
+_check = partial(Claim, paper="implied", ours_check=True)
 CLAIMS = [
-    Claim(
+    _check(
         "S12",
         "Learning the hop helps",
         with_set_b(hop_helps),
-        paper="implied",
-        test="Stop&Hop beats itself without a learned hop in area, on PhysioNet and on BiModal.",
+        test="learned-hop beats no-learned-hop in area, on PhysioNet and on BiModal.",
         figure="early-hops",
-        ours_check=True,
-        added=True,
     ),
-    Claim(
+    _check(
         "S13",
         "Learned halting beats a preset time on real data",
         with_set_b(beats_preset),
-        paper="implied",
         test="The area under Stop&Hop's AUROC against halting time beats Preset's on PhysioNet.",
         figure="early-real",
-        ours_check=True,
-        added=True,
+    ),
+    _check(
+        "S14",
+        "With a price on time, learning the hop saves decisions at no cost",
+        priced_hop_saves,
+        paper="not in the paper",
+        test=f"On each synthetic set, our time-priced is within {NO_COST} of no-learned-hop in "
+        f"area, or above, and takes fewer decisions where each first reaches accuracy {ACCURATE}.",
+        figure="early-hops",
+    ),
+    _check(
+        "S15",
+        "The policy works over another causal encoder",
+        works_on_ode_rnn,
+        test="On a frozen ODE-RNN, Stop&Hop beats Preset on that encoder in area on BiModal.",
+        figure="early-classifier",
     ),
 ]

@@ -6,23 +6,22 @@ from itertools import combinations
 
 from contime.evaluation.bootstrap import Estimate
 from contime.study.analysis.claims import Finding, Part
-from contime.study.analysis.curves import Curve, saturation
+from contime.study.analysis.curves import KnobMeans
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import INCONCLUSIVE, POSITIVE, Criterion, within
 from contime.study.names import counted, listed, method_name
 from contime.study.papers.stop_and_hop.claims.comparing import (
-    PER_SPLIT,
     area_parts,
     beside,
+    leads_beside,
     paper_claim,
     with_set_b,
 )
-from contime.study.papers.stop_and_hop.curves import beats_chance, curve_of, lead, stop_and_hop
-from contime.study.papers.stop_and_hop.published import CUT, PHYSIONET_AUROC, RIVALS
+from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
+from contime.study.papers.stop_and_hop.published import CUT, NEAR_TOP, PHYSIONET_AUROC, RIVALS
 
 CLOSE = 0.03
-NEAR_TOP, SATURATED_BY = 0.01, 80  # AUROC; minutes
-ON_SET_B = "Each split's models are scored on its own test rows and on set B together."
+SATURATED_BY = 80  # minutes
 
 
 def _methods(results: Results, dataset: str) -> list[Key]:
@@ -36,20 +35,17 @@ def _undecidable(found: Finding, why: str) -> Finding:
 
 def leads(results: Results, dataset: str) -> Finding:
     ours, *rivals = _methods(results, dataset)
-    found = area_parts(results, {f"over {method_name(r.method)}": (ours, r) for r in rivals})
-    if (preset := Key(dataset, "preset")) in results:
-        return found.adding(f"Over Preset it is {lead(results, ours, preset).text()}.")
-    return found
+    pairs = {f"lead in area over {method_name(rival.method)}": (ours, rival) for rival in rivals}
+    preset = {"lead in area over Preset": (ours, Key(dataset, "preset"))}
+    return area_parts(results, pairs).showing(*leads_beside(results, preset))
 
 
 def best_on_activity(results: Results, dataset: str) -> Finding:
-    single_cut = partial(leads, dataset=CUT[dataset])
-    if not results.amended:
-        return single_cut(results)
-    found = leads(results, dataset).adding(
+    single_cut = beside("with one user and one cut", partial(leads, dataset=CUT[dataset]), results)
+    found = leads(results, dataset).showing(*single_cut)
+    found = found.adding(
         f"The folds test {counted(results.bootstrap(dataset).units, 'episode')} in all.",
         _perfection(results, dataset),
-        beside("With one user and one cut", single_cut, results),
     )
     if any(beats_chance(results, key) for key in _methods(results, dataset)):
         return found
@@ -60,7 +56,7 @@ def best_on_activity(results: Results, dataset: str) -> Finding:
 
 def _perfection(results: Results, dataset: str) -> str:
     best = {
-        method_name(key.method): Curve.mean_of(results, key, "accuracy").top
+        method_name(key.method): KnobMeans.of(results, key, "accuracy").top
         for key in results.keys_of(dataset)
         if key.variant == "main"
     }
@@ -71,60 +67,49 @@ def _perfection(results: Results, dataset: str) -> str:
 
 
 def physionet_auroc(results: Results) -> Finding:
-    curve = curve_of(results, stop_and_hop(results, "physionet"))
-    auroc = curve.score_at(curve.latest)
+    key = stop_and_hop(results, "physionet")
+    knob = KnobMeans.of(results, key).latest
+    auroc, halt = (results.score(key, metric, knob) for metric in ("auroc", "halt_time"))
     part = Part("AUROC at the latest point", auroc, Criterion(least=PHYSIONET_AUROC - CLOSE))
-    told = f"The latest point halts at {curve.times.max():.2f}, with AUROC {auroc.text()}"
-    if len(auroc.splits) > 1:
-        told += f"; its standard deviation between splits is {auroc.spread:.3f}"
-    return Finding([part], f"{told}.", ["physionet"])
+    return Finding([part], "", ["physionet"], beside=[Part("its mean halting time", halt)])
 
 
 def convergence(results: Results) -> Finding:
-    """Each method's latest-halting model, run to the end. The first test took it as it halts."""
-    metric = "auroc_final" if results.amended else "auroc"
+    """Compare each method's latest-halting model, made to wait for the end of the timeline."""
     latest, skilled = {}, []
     for key in _methods(results, "physionet"):
-        curve, name = curve_of(results, key), method_name(key.method)
-        knob = curve.knobs[curve.latest]
-        if results.amended and any("final_0" not in r for r in results.points(key)[knob].values()):
+        knob, name = KnobMeans.of(results, key).latest, method_name(key.method)
+        if any("final_0" not in rows for rows in results.points(key)[knob].values()):
             raise results.absent(f"{name} to the end of the timeline", "physionet")
-        latest[name] = results.score(key, metric, knob)
-        skilled.append(results.beats_chance(key, metric, knob))
+        latest[name] = results.score(key, "auroc_final", knob)
+        skilled.append(results.beats_chance(key, "auroc_final", knob))
     parts = [
         Part(f"AUROC of {a} less {b}'s", latest[a] - latest[b], within(CLOSE))
         for a, b in combinations(latest, 2)
     ]
-    scores = listed([f"{name} {auroc.value:.3f}" for name, auroc in latest.items()])
-    pairs = "; ".join(f"{part.measure}, {part.text(signed=True)}" for part in parts)
-    shared = len({auroc.draws.tobytes() for auroc in latest.values()}) == 1
+    scores = [Part(f"AUROC of {name} at the end", auroc) for name, auroc in latest.items()]
+    shared = len({auroc.draws.round(9).tobytes() for auroc in latest.values()}) == 1
     data = "equal by construction, with one frozen classifier" * shared
-    told = f"Run to the end: {scores}. {pairs}."
-    return Finding(parts, told, ["physionet"], data, at_chance=not all(skilled))
+    return Finding(parts, "", ["physionet"], data, at_chance=not all(skilled), beside=scores)
 
 
-def _minutes(results: Results, dataset: str) -> tuple[Estimate, str]:
-    curve = curve_of(results, stop_and_hop(results, dataset))
+def _minutes(results: Results, dataset: str) -> Estimate:
+    share = KnobMeans.of(results, stop_and_hop(results, dataset)).saturation(NEAR_TOP)
     horizon = results.dataset(dataset).horizon
-    share = saturation(curve, NEAR_TOP)
-    minutes = curve.bootstrap.statistic(share.draws * horizon, share.splits * horizon, (0, horizon))
-    return minutes, (
-        f"{results.info(dataset).title}: {minutes.text(0)} minutes, on a curve from "
-        f"{curve.times.min() * horizon:.0f} to {curve.times.max() * horizon:.0f} minutes whose top "
-        f"is {curve.top:.3f}."
-    )
+    minutes = share.draws * horizon, share.splits * horizon
+    return results.bootstrap(dataset).statistic(*minutes, (0, horizon))
 
 
 def saturates(results: Results) -> Finding:
-    names = list(CUT if results.amended else CUT.values())
-    (walking, first), (running, second) = (_minutes(results, name) for name in names)
+    names = ["walking", "running"]
+    walking, running = (_minutes(results, name) for name in names)
     parts = [
         Part("minutes to saturate, Walking", walking, Criterion(most=SATURATED_BY)),
         Part("minutes to saturate, Running", running, Criterion(most=SATURATED_BY)),
         Part("minutes by which Running is later", running - walking, POSITIVE),
     ]
     walks, runs = (beats_chance(results, stop_and_hop(results, name)) for name in names)
-    found = Finding(parts, f"{first} {second}", names, at_chance=runs and not walks)
+    found = Finding(parts, "", names, at_chance=runs and not walks)
     why = "On Running it is not shown to beat chance, so it has no top to reach."
     return found if runs else _undecidable(found, why)
 
@@ -136,7 +121,6 @@ CLAIMS = [
         "S1",
         "Best trade-off on PhysioNet",
         with_set_b(partial(leads, dataset="physionet")),
-        amendment=f"{ON_SET_B} {PER_SPLIT}",
         paper="highest curve",
         test=_AREA,
     ),
@@ -144,24 +128,20 @@ CLAIMS = [
         "S2",
         "Best trade-off on Walking",
         partial(best_on_activity, dataset="walking"),
-        amendment=f"Blocked folds test each of the top walker's episodes once. {PER_SPLIT}",
         paper="highest curve; perfect in the end",
-        test=_AREA,
+        test=f"{_AREA} The folds are blocks of the top walker's timeline.",
     ),
     _claim(
         "S3",
         "Best trade-off on Running",
         partial(best_on_activity, dataset="running"),
-        amendment="Blocked folds over all runners test each episode that a window covers, and "
-        f"methods at chance decide nothing. {PER_SPLIT}",
         paper="highest curve; perfect in the end",
-        test=_AREA,
+        test=f"{_AREA} The folds are blocks of time, over all users who run.",
     ),
     _claim(
         "S4",
         f"PhysioNet AUROC is about {PHYSIONET_AUROC}",
         with_set_b(physionet_auroc),
-        amendment=ON_SET_B,
         paper=f"{PHYSIONET_AUROC}",
         test=f"The latest-halting point is within {CLOSE} of {PHYSIONET_AUROC}, or above.",
     ),
@@ -169,7 +149,6 @@ CLAIMS = [
         "S5",
         "Methods converge at full length",
         with_set_b(convergence),
-        amendment=f"{ON_SET_B} Each method runs to the end, and must beat chance.",
         paper="the curves meet",
         test=f"Run to the end, the three methods are within {CLOSE} of each other in AUROC.",
     ),
@@ -177,7 +156,6 @@ CLAIMS = [
         "S6",
         "AUROC saturates early, Walking first",
         saturates,
-        amendment="On the blocked folds of S2 and S3; Running at chance decides nothing.",
         paper="40 minutes (Walking), 60 (Running)",
         test=f"On both sets Stop&Hop comes within {NEAR_TOP} of its top before {SATURATED_BY} "
         "minutes, on Walking first.",

@@ -8,17 +8,12 @@ import numpy as np
 from scipy.stats import rankdata
 
 from contime.study.analysis.claims import Finding, Part
-from contime.study.analysis.curves import Curve
+from contime.study.analysis.curves import KnobMeans
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import Criterion, within
-from contime.study.names import counted, in_list
-from contime.study.papers.stop_and_hop.claims.comparing import (
-    PER_SPLIT,
-    beside,
-    paper_claim,
-    sparse,
-)
-from contime.study.papers.stop_and_hop.curves import beats_chance, lead, stop_and_hop
+from contime.study.names import in_list
+from contime.study.papers.stop_and_hop.claims.comparing import area_parts, beside, paper_claim
+from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
 from contime.study.papers.stop_and_hop.published import CUT, LAMBDA_SETS, METHOD
 
 STEADY = -0.8
@@ -37,31 +32,25 @@ def spearman(values: np.ndarray) -> np.ndarray:
 
 
 def trends(results: Results, dataset: str) -> Finding:
-    curve = Curve.mean_of(results, stop_and_hop(results, dataset), "accuracy")
+    means = KnobMeans.of(results, stop_and_hop(results, dataset), "accuracy")
+    bootstrap = results.bootstrap(dataset)
 
-    def part(name: str, mean: np.ndarray, by_seed: np.ndarray) -> Part:
-        rho = curve.bootstrap.statistic(spearman(mean), spearman(by_seed[:, :, 0].T), (-1, 1))
-        return Part(f"ρ of λ with {name}", rho, Criterion(most=STEADY))
+    def part(name: str, by_split: np.ndarray) -> Part:
+        rho = spearman(bootstrap.average(by_split)), spearman(by_split[:, :, 0].T)
+        return Part(
+            f"ρ of λ with {name}", bootstrap.statistic(*rho, (-1, 1)), Criterion(most=STEADY)
+        )
 
-    halt = part("halting time", curve.mean_halt, curve.halt)
-    accuracy = part("accuracy", curve.mean_score, curve.score)
-    told = (
-        f"Over {len(curve.knobs)} values of λ and {counted(len(curve.halt), 'seed')}, ρ is "
-        f"{halt.text(2)} with halting time and {accuracy.text(2)} with accuracy."
-    )
-    return Finding([halt, accuracy], told, [dataset])
-
-
-def _activity(results: Results) -> str:
-    return LAMBDA_SETS[0] if results.amended else CUT["running"]
+    parts = [part("halting time", means.halt), part("accuracy", means.score)]
+    return Finding(parts, f"It takes {len(means.curves.knobs)} values of λ.", [dataset])
 
 
 def lambda_controls(results: Results) -> Finding:
-    others = [
-        beside(f"On {in_list(results.info(name).title)}", partial(trends, dataset=name), results)
-        for name in LAMBDA_SETS[1:]
-    ]
-    return replace(trends(results, _activity(results)), stand_in=IN_PLACE).adding(*others)
+    found = replace(trends(results, LAMBDA_SETS[0]), stand_in=IN_PLACE)
+    for name in LAMBDA_SETS[1:]:
+        where = f"on {in_list(results.info(name).title)}"
+        found = found.showing(*beside(where, partial(trends, dataset=name), results))
+    return found
 
 
 def _sigmas(results: Results, dataset: str) -> dict[float, Key]:
@@ -81,33 +70,21 @@ def _sigmas(results: Results, dataset: str) -> dict[float, Key]:
     return {sigma: keys[sigma] for sigma in sorted(keys) if SIGMAS[0] <= sigma <= SIGMAS[1]}
 
 
-def _robust(results: Results, dataset: str) -> Finding:
-    title, keys = in_list(results.info(dataset).title), _sigmas(results, dataset)
-    gaps = {(a, b): lead(results, keys[a], keys[b]) for a, b in combinations(keys, 2)}
-    parts = [
-        Part(f"{title} area, σ {a:g} less σ {b:g}", found.difference, within(ROBUST))
-        for (a, b), found in gaps.items()
-    ]
-    a, b = max(gaps, key=lambda pair: np.nan_to_num(abs(gaps[pair].difference.value), nan=-1))
-    told = (
-        f"Of the {len(gaps)} pairs on {title}, the furthest apart are σ = {a:g} and {b:g}: "
-        f"{gaps[a, b].text()}."
-    )
-    skilled = all(beats_chance(results, key) for key in keys.values())
-    found = Finding(parts, told, [dataset], at_chance=not skilled)
-    return found.adding(sparse(results, [keys[a], keys[b]]))
+def _robust(results: Results, datasets: list[str]) -> Finding:
+    sweeps = {in_list(results.info(name).title): _sigmas(results, name) for name in datasets}
+    pairs = {
+        f"lead in area of σ {a:g} over σ {b:g} on {title}": (keys[a], keys[b])
+        for title, keys in sweeps.items()
+        for a, b in combinations(keys, 2)
+    }
+    skilled = all(beats_chance(results, key) for keys in sweeps.values() for key in keys.values())
+    return replace(area_parts(results, pairs, within(ROBUST)), at_chance=not skilled)
 
 
 def robust_to_sigma(results: Results) -> Finding:
-    first, second = (_robust(results, name) for name in (_activity(results), "bimodal"))
-    running = beside("On Running", partial(_robust, dataset=CUT["running"]), results)
-    return Finding(
-        [*first.parts, *second.parts],
-        first.adding(second.evidence, running).evidence,
-        [*first.datasets, *second.datasets],
-        stand_in=IN_PLACE,
-        at_chance=first.at_chance or second.at_chance,
-    )
+    found = _robust(results, [LAMBDA_SETS[0], "bimodal"])
+    running = beside("which decides nothing", partial(_robust, datasets=[CUT["running"]]), results)
+    return replace(found, stand_in=IN_PLACE).showing(*running)
 
 
 CLAIMS = [
@@ -118,16 +95,14 @@ CLAIMS = [
         paper="both fall steadily",
         test=f"On pooled Walking, Spearman's ρ with λ is at most −{-STEADY} for both.",
         figure="early-lambda",
-        amendment=f"On {IN_PLACE}.",
     ),
     paper_claim(
         "S8",
         "Results are robust to σ",
         robust_to_sigma,
         paper="largely robust",
-        test=f"On each set, the areas for σ from {SIGMAS[0]} to {SIGMAS[1]} of the timeline are "
+        test=f"On pooled Walking and on BiModal, the areas for σ from {SIGMAS[0]} to {SIGMAS[1]} of the timeline are "
         f"within {ROBUST} of each other.",
         figure="early-sigma",
-        amendment=f"On {IN_PLACE}; the models must beat chance. {PER_SPLIT}",
     ),
 ]

@@ -1,4 +1,4 @@
-"""Which parts matter, whether the probabilities can be trusted, and whether training finished."""
+"""Draw Stop&Hop's ablations, the methods' calibration, and learning curves."""
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -6,13 +6,25 @@ from matplotlib.figure import Figure
 from contime.study import theme
 from contime.study.analysis.tables import where
 from contime.study.names import knob_text
-from contime.study.papers.stop_and_hop.figures.tradeoff import ABLATIONS
+from contime.study.papers.stop_and_hop.figures.tradeoff import method_style
 from contime.study.papers.stop_and_hop.published import EARLY, METHOD, REAL
 from contime.study.report.results_folder import ResultsFolder
 
+ABLATIONS = {
+    "no-hops": "No hops",
+    "no-learned-hop": "Hop mean kept at 0",
+    "learned-hop": "Hop mean starts above 0",
+    "time-priced": "With a price on time (ours)",
+    "no-prediction": "Policy without ŷ",
+    "no-time": "Policy without t",
+    "no-exploration": "No exploration",
+}
+
 
 def ablations(results: ResultsFolder, areas: pd.DataFrame) -> Figure | None:
-    rows = where(areas, method=METHOD, against=METHOD, variant=list(ABLATIONS))
+    rows = where(
+        areas, method=METHOD, against=METHOD, against_variant="main", variant=list(ABLATIONS)
+    )
     if rows.empty:
         return None
     variants = [name for name in ABLATIONS if name in set(rows["variant"])]
@@ -33,7 +45,7 @@ def reliability(results: ResultsFolder, table: pd.DataFrame) -> Figure:
         ax.plot([0, top], [0, top], ":", color=theme.GREY, label="Calibrated")
         for method, rows in where(table, point=point).groupby("method", sort=False):
             errors = [rows["value"] - rows["low"], rows["high"] - rows["value"]]
-            look = theme.style(str(method))
+            look = method_style(results, str(method))
             ax.errorbar(rows["risk"], rows["value"], errors, elinewidth=0.6, **look)
         ax.set(title=f"PhysioNet, {name}", xlabel="Predicted risk of death")
         ax.set_ylabel("Observed rate of death")

@@ -1,4 +1,4 @@
-"""When Stop&Hop halts: against λ (the paper's Figure 5) and against the signals (Figure 8)."""
+"""Draw when Stop&Hop halts: against λ (the paper's Figure 5) and the signals (Figure 8b)."""
 
 from typing import Any
 
@@ -7,15 +7,14 @@ from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.tables import where
-from contime.study.names import knob_text, metric_name
-from contime.study.papers.stop_and_hop.figures.tradeoff import curve_panel
+from contime.study.names import knob_text, metric_name, model_name
 from contime.study.report.results_folder import ResultsFolder
 
 
 def against_lambda(results: ResultsFolder, table: pd.DataFrame) -> Figure:
-    datasets = where(table, variant="main").groupby("dataset", sort=False)
-    fig, axes = theme.panels(datasets.ngroups)
-    for ax, (dataset, points) in zip(axes, datasets, strict=True):
+    datasets = table.groupby(["dataset", "variant"], sort=False)
+    fig, axes = theme.panels(datasets.ngroups, size=(4.6, 2.4))
+    for ax, ((dataset, variant), points) in zip(axes, datasets, strict=True):
         for metric, colour, marker in (
             ("halt_time", theme.BLACK, "o"),
             ("accuracy", theme.ORANGE, "s"),
@@ -30,30 +29,24 @@ def against_lambda(results: ResultsFolder, table: pd.DataFrame) -> Figure:
         elif len(positive):
             ax.set_xscale("symlog", linthresh=positive.min())
             ax.set_xlim(left=-positive.min() / 3)
-        ax.set(title=theme.literal(results.title(str(dataset))), ylim=(-0.04, 1.04))
+        ax.set(title=f"{theme.literal(results.title(dataset))}: {variant}", ylim=(-0.04, 1.04))
         ax.set(xlabel="λ, the weight of earliness", ylabel="Accuracy; share of timeline")
     return theme.finish(fig)
 
 
-def bimodal(results: ResultsFolder, curves: pd.DataFrame, halting: pd.DataFrame) -> Figure:
-    fig, (left, right) = theme.panels(2, size=(5.0, 3.3))
-    curve_panel(left, results, where(curves, dataset="bimodal"))
-    left.set_title("(a) BiModal: the trade-off")
-    # The rivals' halts would bury the signal times, which are the point of this panel.
-    for (line, variant), rows in halting.groupby(["line", "variant"], sort=False):
-        if look := _look(line, variant, rows.get("knob", rows["time"]).iloc[0]):
-            right.step(rows["time"], rows["value"], where="post", **look)
-    right.set(title="(b) BiModal: when series halt", ylabel="Share of series halted")
-    right.set_xlabel("Time (share of timeline)")
+def bimodal(results: ResultsFolder, halting: pd.DataFrame) -> Figure:
+    models = halting.groupby(["method", "variant", "line"], sort=False)
+    fig, axes = theme.panels(models.ngroups, size=(4.6 if models.ngroups != 3 else 3.3, 2.6))
+    for ax, ((method, variant, line), points) in zip(axes, models, strict=True):
+        for mode, colour in ("early", theme.BLUE), ("late", theme.ORANGE):
+            rows = where(points, signals=mode)
+            look: dict[str, Any] = {"where": "post", "color": colour}
+            label = f"{mode.capitalize()} signals"
+            ax.step(rows["time"], rows["signalled"], lw=5, alpha=0.3, label=label, **look)
+            ax.step(rows["time"], rows["halted"], label=f"Halts after {mode} signals", **look)
+        knob, distance = points[["knob", "distance"]].iloc[0]
+        which = "the paper's" if line == "published" else "the closest"
+        told = f"λ = {knob_text(knob)}, {which}: distance {distance:.2f}"
+        ax.set(title=f"{model_name(method, variant)}\n{told}", xlabel="Time (share of timeline)")
+        ax.set_ylabel("Share of series so far")
     return theme.finish(fig)
-
-
-def _look(line: str, variant: str, knob: float) -> dict[str, Any] | None:
-    name = f"{'Released' if variant == 'released' else 'Stop&Hop'}, λ = {knob_text(knob)}"
-    colour = theme.ORANGE if variant == "released" else theme.BLACK
-    looks: dict[str, dict[str, Any]] = {
-        "signal": {"label": "Signal times", "color": theme.PINK, "linewidth": 4},
-        "published": {"label": f"{name} (the paper's)", "color": colour},
-        "closest": {"label": f"{name} (closest)", "color": colour, "linestyle": ":"},
-    }
-    return looks.get(line)

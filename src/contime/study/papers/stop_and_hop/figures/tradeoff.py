@@ -1,77 +1,71 @@
-"""Curves of a score against halting time: the paper's Figures 4, 6 and 7, and our variants."""
+"""Draw curves of a score against halting time: the paper's Figures 4, 6 and 7, and others."""
 
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.tables import where
-from contime.study.names import method_name, metric_name
+from contime.study.names import encoder_name, method_name, metric_name
 from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.published import METHOD
 from contime.study.report.results_folder import ResultsFolder
 
 Styles = dict[tuple[str, str], dict[str, Any]]  # by method and variant
-ABLATIONS = {
-    "no-hops": "No hops",
-    "no-learned-hop": "Hop length not learned",
-    "learned-hops": "Hop length always learned",
-    "no-prediction": "Policy without ŷ",
-    "no-time": "Policy without t",
-    "no-exploration": "No exploration",
-}
 _ORDER = ["preset", "e-gru", "earliest", "lookahead", METHOD, "oracle"]  # the last lies on top
+_MOST_MARKERS = 12  # on one mean curve
 
 
-def on_most_splits(points: pd.DataFrame) -> pd.DataFrame:
-    """A knob that fills one split's gap is scored on other rows than the means beside it."""
-    return (
-        points[~(points["splits"] <= points["splits"].max() / 2)] if "splits" in points else points
-    )
+def method_style(results: ResultsFolder, method: str) -> dict[str, Any]:
+    """Give a method the same look in every figure of this run, and one that no other has."""
+    return theme.style(method, results.table("early-curves")["method"].unique())
 
 
-def _curve(ax: Axes, points: pd.DataFrame, bands: bool, **look: Any) -> None:
-    """A chord across a gap in halting time is dashed, since no model was scored along it."""
-    whole = on_most_splits(points)
-    if len(partial := points.drop(whole.index)):
-        ax.plot(
-            partial["halt_time"], partial["value"], ".", color=look["color"], alpha=0.4, gid="some"
-        )
-    points = whole.sort_values(["halt_time", "value"])
-    time, value = points["halt_time"].to_numpy(), points["value"].to_numpy()
-    for i in range(len(points) - 1):
-        gap = time[i + 1] - time[i] > published.WIDEST_GAP
-        chord: dict[str, Any] = {"linestyle": "--", "gid": "gap"} if gap else {}
-        ax.plot(time[i : i + 2], value[i : i + 2], color=look["color"], **chord)
-    ax.plot([], [], **look)  # the legend shows the line too
-    look |= {"linestyle": "", "label": None}
-    ax.plot(time, value, **look)
-    if bands:
-        theme.band(ax, points["halt_time"], points, look["color"])
+def _mean_curve(ax: Axes, points: pd.DataFrame, **look: Any) -> None:
+    """A chord of AUROC across a gap is dashed, since not even a lottery reaches it."""
+    time, value = points.sort_values(["halt_time", "value"])[["halt_time", "value"]].to_numpy().T
+    gaps = (np.diff(time) > published.WIDEST_GAP) & (points["metric"].iloc[0] == "auroc")
+    for i in np.flatnonzero(gaps):
+        ax.plot(time[i : i + 2], value[i : i + 2], "--", color=look["color"], gid="gap")
+    broken = (np.insert(each, np.flatnonzero(gaps) + 1, np.nan) for each in (time, value))
+    ax.plot(*broken, markevery=1 + (len(time) - 1) // _MOST_MARKERS, **look)
 
 
-def curve_panel(
-    ax: Axes, results: ResultsFolder, points: pd.DataFrame, styles: Styles | None = None
-) -> None:
-    """One data set's curves: these variants, or else each method's `main` with its band."""
-    ranked = sorted(
+def _measured_curves(ax: Axes, measured: pd.DataFrame, colour: str) -> None:
+    curves = measured.sort_values("halt_time").groupby(["split", "seed"]) if len(measured) else []
+    if len(lines := [rows[["halt_time", "value"]].to_numpy() for _, rows in curves]) > 1:
+        look: dict[str, Any] = {"linewidths": 0.5, "alpha": min(0.3, 4 / len(lines)), "zorder": 1}
+        ax.add_collection(LineCollection(lines, colors=colour, gid="measured", **look))
+
+
+def main_styles(results: ResultsFolder, points: pd.DataFrame) -> Styles:
+    """Style each method's `main`."""
+    methods = sorted(
         set(points["method"]), key=lambda m: (_ORDER.index(m) if m in _ORDER else -1, m)
     )
-    for (method, variant), look in (
-        styles or {(m, "main"): theme.style(m) for m in ranked}
-    ).items():
+    return {(method, "main"): method_style(results, method) for method in methods}
+
+
+def curve_panel(ax: Axes, results: ResultsFolder, points: pd.DataFrame, styles: Styles) -> None:
+    """Draw one data set's measured curves thinly, and their means, with a band for each `main`."""
+    dataset, metric = points[["dataset", "metric"]].iloc[0]
+    measured = results.table("early-measured", dataset=dataset)
+    for (method, variant), look in styles.items():
         if (rows := where(points, method=method, variant=variant)).empty:
             continue
         if method == "oracle":
             look = look | {"linestyle": "", "markersize": 15, "mec": "white", "mew": 0.7}
-        _curve(ax, rows, bands=not styles, **look)
-    metric, title = (
-        points["metric"].iloc[0],
-        theme.literal(results.title(points["dataset"].iloc[0])),
-    )
+        _measured_curves(ax, where(measured, method=method, variant=variant), look["color"])
+        _mean_curve(ax, rows, **look)
+        if variant == "main":
+            rows = rows.sort_values("halt_time")
+            theme.band(ax, rows["halt_time"], rows, look["color"])
+    title = theme.literal(results.title(dataset))
     if points["low"].isna().all():
         title += "\n(too few test units for intervals)"
     ax.set(title=title, ylabel=metric_name(metric), xlim=(-0.03, 1.03))
@@ -81,55 +75,51 @@ def curve_panel(
 
 
 def _figure(
-    results: ResultsFolder,
-    curves: pd.DataFrame,
-    datasets: Iterable[str],
-    styles: Styles | None = None,
+    results: ResultsFolder, curves: pd.DataFrame, datasets: Iterable[str], styles: Styles
 ) -> Figure | None:
     if not (shown := [d for d in dict.fromkeys(datasets) if d in set(curves["dataset"])]):
         return None
-    fig, axes = theme.panels(len(shown), size=(3.3 if len(shown) > 2 else 4.6, 3.0))
+    fig, axes = theme.panels(len(shown), size=(4.6 if len(shown) in (1, 2, 4) else 3.3, 3.0))
     stated: dict[str, Any] = {"color": theme.INDIGO, "ls": ":", "label": "Stated in the paper"}
     for ax, dataset in zip(axes, shown, strict=True):
         curve_panel(ax, results, where(curves, dataset=dataset), styles)
-        if dataset == "physionet" and not styles:
+        if dataset == "physionet":
             ax.axhline(published.PHYSIONET_AUROC, **stated)
-        if dataset in published.SATURATES_AT and not styles:
+        if dataset in published.SATURATES_AT:
             ax.axvline(published.SATURATES_AT[dataset], **stated)
+        for _, row in results.table("early-saturation", dataset=dataset).iterrows():
+            colour = theme.variant_style(row["variant"])["color"]
+            ax.axvline(row["value"], color=colour, linewidth=0.8, gid="saturation")
     return theme.finish(fig)
 
 
-def _headline(curves: pd.DataFrame) -> list[str]:
-    """The real data sets of the paper's Figure 4; Running only where some method beats chance."""
-    running = where(curves, dataset="running", variant="main", method=(METHOD, *published.RIVALS))
-    running = on_most_splits(running)
-    return [name for name in published.REAL if name != "running" or (running["low"] > 0.5).any()]
+def variant_styles(*variants: str) -> Styles:
+    return {(METHOD, variant): theme.variant_style(variant) for variant in variants}
 
 
 def real(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    return _figure(results, curves, _headline(curves))
-
-
-def other_activity(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    elsewhere = {*_headline(curves), *published.SYNTHETIC, *results.own}
-    return _figure(results, curves, [d for d in curves["dataset"].unique() if d not in elsewhere])
+    styles = variant_styles("released") | main_styles(results, curves)
+    return _figure(results, curves, published.REAL, styles)
 
 
 def synthetic(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    return _figure(results, curves, published.SYNTHETIC[:3])
+    styles = variant_styles("released", "learned-hop") | main_styles(results, curves)
+    return _figure(results, curves, published.SYNTHETIC, styles)
+
+
+def other_activity(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
+    return _figure(results, curves, published.OTHER_ACTIVITY, main_styles(results, curves))
 
 
 def own(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    return _figure(results, curves, results.own)
+    return _figure(results, curves, results.own, main_styles(results, curves))
 
 
-def _beside_main(labels: dict[str, str]) -> Styles:
-    """These variants of Stop&Hop, under the paper's model."""
-    styles = {
-        (METHOD, variant): theme.variant_style(index, label)
-        for index, (variant, label) in enumerate(labels.items())
-    }
-    return styles | {(METHOD, "main"): theme.style(METHOD)}
+def other(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
+    """Draw every data set that no other figure has, such as sepsis, UCR's and added ones."""
+    drawn = {*published.REAL, *published.SYNTHETIC, *published.OTHER_ACTIVITY, *results.own}
+    shown = [name for name in curves["dataset"].unique() if name not in drawn]
+    return _figure(results, curves, shown, main_styles(results, curves))
 
 
 def released(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
@@ -138,33 +128,40 @@ def released(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
         for rival in published.RIVALS
     }
     ran = set(where(curves, variant="released")["dataset"])
-    shown = [name for name in (*_headline(curves), "bimodal") if name in ran]
-    return _figure(
-        results, curves, shown, styles | _beside_main({"released": "Stop&Hop, released"})
-    )
-
-
-def hops(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    labels = {name: ABLATIONS[name] for name in ("no-hops", "no-learned-hop")}
-    shown = where(curves, variant=list(labels))["dataset"]
-    return _figure(results, curves, shown, _beside_main(labels))
+    shown = [name for name in (*published.REAL, "bimodal") if name in ran]
+    return _figure(results, curves, shown, styles | variant_styles("released", "main"))
 
 
 def sigma(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    varied = curves[curves["variant"].str.startswith("sigma-")]
-    names = sorted(set(varied["variant"]), key=lambda name: float(name.removeprefix("sigma-")))
-    styles = _beside_main({name: name.replace("sigma-", "σ = ") for name in names})
-    styles[METHOD, "main"]["label"] = "The default σ"
-    return _figure(results, curves, varied["dataset"], styles)
+    """Draw a panel for each data set under `main`, and one under `released`."""
+    varied = curves[curves["variant"].str.contains("sigma-") & (curves["method"] == METHOD)]
+    if varied.empty:
+        return None
+    parts = varied["variant"].str.partition("sigma-")
+    sigmas, sweeps = sorted(set(parts[2]), key=float), varied.groupby(["dataset", parts[0]])
+    fig, axes = theme.panels(sweeps.ngroups, size=(4.6, 3.0))
+    for ax, ((dataset, prefix), _) in zip(axes, sweeps, strict=True):
+        styles = {
+            (METHOD, f"{prefix}sigma-{sigma}"): theme.numbered_style(index, f"σ = {sigma}")
+            for index, sigma in enumerate(sigmas)
+        }
+        setup = prefix.rstrip("-") or "main"
+        styles[METHOD, setup] = theme.style(METHOD) | {"label": "The default σ"}
+        curve_panel(ax, results, where(curves, dataset=dataset), styles)
+        ax.set_title(f"{ax.get_title()}: {setup}")
+    return theme.finish(fig)
 
 
-def classifier(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    styles = {
-        ("preset", "main"): theme.style("preset") | {"label": "Preset on GRU-D"},
-        ("lookahead", "gru-d"): theme.variant_style(1, "lookahead's rule on GRU-D"),
-        ("preset", "lookahead-classifier"): theme.variant_style(2, "Preset on our classifier"),
-        ("lookahead", "main"): theme.style("lookahead"),
-    }
-    crossed = set(where(curves, variant=["gru-d", "lookahead-classifier"])["dataset"])
-    shown = [name for name in ("physionet", "walking-pooled", "bimodal") if name in crossed]
-    return _figure(results, curves, shown, styles)
+def on_encoders(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
+    """Draw the rules that share a frozen encoder: all on ICU data, and elsewhere the further ones."""
+    usual = curves["encoder"].isin(["gru-d", published.TREES])
+    shown = curves[curves["encoder"].notna() & (curves["dataset"].isin(published.ICU) | ~usual)]
+    if shown.empty:
+        return None
+    groups = shown.groupby(["dataset", "encoder"])
+    fig, axes = theme.panels(groups.ngroups)
+    for ax, ((_, encoder), points) in zip(axes, groups, strict=True):
+        models = points[["method", "variant"]].drop_duplicates().itertuples(index=False)
+        curve_panel(ax, results, points, {(m, v): method_style(results, m) for m, v in models})
+        ax.set_title(f"{ax.get_title()}\non {theme.literal(encoder_name(encoder))}")
+    return theme.finish(fig)

@@ -1,25 +1,25 @@
-"""The tables behind the Stop&Hop figures."""
+"""The tables behind the Stop&Hop figures, each a function from `Results` to rows."""
 
-from contime.study.papers.stop_and_hop.published import axis
-from contime.study.papers.stop_and_hop.tables import data, decisions, targets, tradeoff, training
+from contime.study.analysis.leaderboard import leaderboard
+from contime.study.papers.stop_and_hop.tables import data, decisions, halting, tradeoff, training
 
 TABLES = {
     "early-datasets": data.datasets,
     "early-sides": data.sides,
-    "early-curves": tradeoff.curves,
+    "early-curves": tradeoff.mean_curves,
+    "early-measured": tradeoff.measured_curves,
     "early-areas": tradeoff.areas,
+    "early-encoders": tradeoff.rules_by_encoder,
     "early-coverage": tradeoff.coverages,
     "early-lambda": tradeoff.lambdas,
-    "early-halting": tradeoff.halting,
+    "early-saturation": tradeoff.saturations,
+    "early-halting": halting.against_signal_times,
     "early-points": decisions.points,
     "early-reliability": decisions.reliability,
-    "early-costs": decisions.costs,
+    "early-decisions": decisions.counts,
     "early-hops": training.hops,
+    "early-hop-training": training.hop_curves,
     "early-training": training.training,
     "early-learning": training.learning,
-    "early-targets": targets.targets,
+    "early-leaderboard": leaderboard,
 }
-
-
-def with_intervals(dataset: str) -> tuple[str, ...]:
-    return "halt_time", axis(dataset)

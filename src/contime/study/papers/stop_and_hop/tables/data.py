@@ -1,4 +1,4 @@
-"""What the data sets hold."""
+"""Tabulate the size and make-up of each data set of series."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from contime.data.series import SeriesSet
+from contime.study.analysis.curves import can_choose
 from contime.study.analysis.results import Results
 from contime.study.analysis.tables import Row
 
@@ -22,6 +23,9 @@ def datasets(results: Results) -> Iterator[Row]:
             "timestamps": dataset.facts.get("mean_timestamps"),
             "horizon": dataset.horizon,
             "test_series": results.units(name).groupby("split").size().mean(),
+            "splits": len(results.bootstrap(name).splits),
+            "seeds": max(map(results.seeds, results.keys_of(name))),
+            "points_chosen": can_choose(results, name),
             "independent_units": results.bootstrap(name).units,
             "users": " ".join(dataset.facts.get("users", [])),
         }

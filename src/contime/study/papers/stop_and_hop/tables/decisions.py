@@ -1,28 +1,31 @@
-"""What a decision is worth to whoever acts on it: its probability, and its cost with delay."""
+"""Tabulate single operating points: their scores, their calibration and their decisions."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from contime.evaluation.bootstrap import Estimate
 from contime.evaluation.scores import weighted_mean
+from contime.study.analysis.curves import Curves, KnobMeans, axis
 from contime.study.analysis.results import Key, Results
-from contime.study.analysis.tables import Row, stack, where
-from contime.study.papers.stop_and_hop.curves import curve_of
-from contime.study.papers.stop_and_hop.published import BINS, EARLY, SYNTHETIC
-from contime.study.papers.stop_and_hop.tables.training import run_table
-
-DELAY_PRICES = (0.02, 0.1, 0.5)  # the cost of waiting the whole timeline; an error costs 1
+from contime.study.analysis.tables import Row, stack
+from contime.study.papers.stop_and_hop.published import (
+    ACCURATE,
+    BINS,
+    EARLY,
+    HOP_VARIANTS,
+    METHOD,
+    SYNTHETIC,
+)
 
 
 def _points(results: Results) -> Iterator[tuple[str, Key, float]]:
     """Each method's points by halting time alone: that nearest to EARLY, and its latest."""
     for key in results.predictions:
-        if key.variant == "main" and key.dataset not in SYNTHETIC:
-            curve = curve_of(results, key)
+        if key.variant == "main" and axis(results, key.dataset) == "auroc":
+            curve = KnobMeans.of(results, key)
             yield "early", key, curve.nearest(EARLY)
-            yield "latest", key, curve.knobs[curve.latest]
+            yield "latest", key, curve.latest
 
 
 def points(results: Results) -> Iterator[Row]:
@@ -37,7 +40,9 @@ def reliability(results: Results) -> Iterator[Row]:
     for point, key, knob in _points(results):
         if key.dataset != "physionet":
             continue
-        splits, bootstrap = results.points(key)[knob], results.bootstrap(key.dataset)
+        # Further seeds would only repeat the test series.
+        splits = {at.split: rows for at, rows in reversed(results.points(key)[knob].items())}
+        bootstrap = results.bootstrap(key.dataset)
         risk, labels = stack(splits.values())[["p_1", "label"]].to_numpy(float).T
         weights = np.concatenate([bootstrap.weights(s, rows["id"]) for s, rows in splits.items()])
         bins = np.searchsorted(np.quantile(risk, np.arange(1, BINS) / BINS), risk)
@@ -48,23 +53,26 @@ def reliability(results: Results) -> Iterator[Row]:
             yield row | {"value": rate.value, "low": rate.low, "high": rate.high}
 
 
-def cost(accuracy: Any, halt_time: Any, price: float) -> Any:
-    return 1 - accuracy + price * halt_time
+def decisions_when_accurate(results: Results, key: Key) -> Estimate:
+    """Count the decisions per series where each curve first reaches the accuracy ACCURATE."""
+    decisions = Curves.of(results, key, "decisions").score
+    return Curves.of(results, key, "accuracy").on_reaching(ACCURATE, decisions)
 
 
-def costs(results: Results) -> Iterator[Row]:
-    """The test cost at the knob that is cheapest on each split's validation data."""
-    runs = run_table(results).query("stage != 'tune' and variant == 'main'")
-    runs = runs.dropna(subset=["knob", "validation_accuracy", "validation_halt_time"])
-    for key in results.predictions:
-        tried, bootstrap = where(runs, **key._asdict()), results.bootstrap(key.dataset)
-        for price in DELAY_PRICES if len(tried) else ():
-            held_out = cost(tried["validation_accuracy"], tried["validation_halt_time"], price)
-            draws = {}
-            for run in tried.loc[held_out.groupby(tried["split"]).idxmin()].itertuples():
-                accuracy, halt = (
-                    results.draws(key, metric, run.knob)[bootstrap.splits.index(run.split)]
-                    for metric in ("accuracy", "halt_time")
-                )
-                draws[run.split] = cost(accuracy, halt, price)
-            yield key.row() | {"price": price} | bootstrap.estimate(draws).columns()
+def counts(results: Results) -> Iterator[Row]:
+    """Count the decisions per series of each variant of the hop, and say when it halts.
+
+    A synthetic set's point is the first accurate one, and PhysioNet's is the latest.
+    """
+    for name in (*SYNTHETIC, "physionet"):
+        for key in (Key(name, METHOD, variant) for variant in ("main", *HOP_VARIANTS)):
+            if key not in results:
+                continue
+            if name in SYNTHETIC:
+                curves = Curves.of(results, key, "accuracy")
+                count = decisions_when_accurate(results, key)
+                halt = curves.on_reaching(ACCURATE, curves.halt)
+            else:
+                knob = KnobMeans.of(results, key).latest
+                count, halt = (results.score(key, m, knob) for m in ("decisions", "halt_time"))
+            yield key.row() | {"halt_time": halt.value} | count.columns()

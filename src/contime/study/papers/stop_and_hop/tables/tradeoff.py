@@ -1,45 +1,74 @@
-"""Whole curves: scores against halting time, their areas, and how halts are distributed."""
+"""Tabulate curves of a score against halting time, and their leads in area."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from contime.evaluation.scores import weighted_mean
+from contime.early import encoders
+from contime.evaluation.bootstrap import LEVEL
+from contime.study.analysis.curves import Curves, KnobMeans, axis, lead
 from contime.study.analysis.results import Key, Results
-from contime.study.analysis.tables import Row, stack
-from contime.study.papers.stop_and_hop import signals
-from contime.study.papers.stop_and_hop.curves import beats_chance, coverage, curve_of, lead
-from contime.study.papers.stop_and_hop.published import LAMBDA_SETS, METHOD, RIVALS, SYNTHETIC, axis
+from contime.study.analysis.tables import Row
+from contime.study.papers.stop_and_hop import published, signals
+from contime.study.papers.stop_and_hop.curves import beats_chance, coverage
+from contime.study.papers.stop_and_hop.published import ICU, METHOD, RIVALS, SYNTHETIC, TREES
+
+SETUPS = ("main", "released")
 
 
-def curves(results: Results) -> Iterator[Row]:
-    """One row per operating point and, where the signal times are known, one for the oracle."""
-    for key, points in results.predictions.items():
-        for knob, splits in points.items():
-            halt, metric = results.score(key, "halt_time", knob), axis(key.dataset)
-            row = {"halt_time": halt.value, "halt_spread": halt.spread, "metric": metric}
-            counts = [rows["decisions"].mean() for rows in splits.values() if "decisions" in rows]
-            row |= {"decisions": np.mean(counts) if counts else np.nan, "splits": len(splits)}
-            yield key.row(knob) | row | results.score(key, metric, knob).columns()
+def frozen_encoder(key: Key) -> str:
+    """Name the encoder that a rule shares with Preset; none if it was trained with its own."""
+    if key.variant in encoders.names():
+        return key.variant
+    if key.variant == TREES or key[1:] == ("lookahead", "main"):
+        return TREES
+    return encoders.DEFAULT if key[1:] in (("preset", "main"), ("e-gru", "main")) else ""
+
+
+def mean_curves(results: Results) -> Iterator[Row]:
+    """Yield each method's mean height at each time, and the oracle where signal times are known."""
+    for key in results.predictions:
+        named = key.row() | {"encoder": frozen_encoder(key), "metric": axis(results, key.dataset)}
+        for time, height in Curves.compared(results, key).mean_heights().items():
+            yield named | {"halt_time": time} | replace(height, limits=(0, 1)).columns()
     for name in results.datasets:
         if name in SYNTHETIC:
             oracle = {"halt_time": signals.signal_time(results, name), "metric": "accuracy"}
             yield Key(name, "oracle").row() | oracle | {"value": 1.0}
 
 
-def coverages(results: Results) -> Iterator[Row]:
+def measured_curves(results: Results) -> Iterator[Row]:
+    """Yield the test points under which each split's and seed's area was measured."""
     for key in results.predictions:
-        yield key.row() | coverage(results, key) | {"beats_chance": beats_chance(results, key)}
+        curves = Curves.compared(results, key)
+        for split, seed, point in np.argwhere(curves.present):
+            halt, score = (each[split, seed, point, 0] for each in (curves.halt, curves.score))
+            model = {"split": curves.bootstrap.splits[split], "seed": seed}
+            yield key.row(curves.knobs[point]) | model | {"halt_time": halt, "value": score}
+
+
+def coverages(results: Results) -> Iterator[Row]:
+    """Say of each curve of AUROC whether its points span the timeline."""
+    for key in results.predictions:
+        if axis(results, key.dataset) == "auroc":
+            yield key.row() | coverage(results, key) | {"beats_chance": beats_chance(results, key)}
 
 
 def lambdas(results: Results) -> Iterator[Row]:
-    """Halting time and accuracy against λ: the paper's Figure 5, and other sets beside it."""
-    for key in (Key(name, METHOD) for name in LAMBDA_SETS):
-        for knob in curve_of(results, key).knobs if key in results else ():
+    """Yield halting time and accuracy against λ: the paper's Figure 5, and other sets beside it."""
+    for key in (Key(name, METHOD, setup) for name in published.LAMBDA_SETS for setup in SETUPS):
+        for knob in KnobMeans.of(results, key).curves.knobs if key in results else ():
             for metric in ("halt_time", "accuracy"):
                 row = key.row(knob) | {"metric": metric}
                 yield row | results.score(key, metric, knob).columns()
+
+
+def saturations(results: Results) -> Iterator[Row]:
+    """Yield the halting time at which Stop&Hop comes near its top, on Walking and Running."""
+    for key in (Key(name, METHOD, setup) for name in published.SATURATES_AT for setup in SETUPS):
+        if key in results:
+            yield key.row() | KnobMeans.of(results, key).saturation(published.NEAR_TOP).columns()
 
 
 def _compared(results: Results, dataset: str) -> list[tuple[Key, Key]]:
@@ -50,54 +79,36 @@ def _compared(results: Results, dataset: str) -> list[tuple[Key, Key]]:
     released = Key(dataset, METHOD, "released")
     rivals = (results.preferring("released").key(dataset, m) for m in (*RIVALS, "preset"))
     pairs += [(released, rival) for rival in rivals]
-    on_gru = Key(dataset, "lookahead", "gru-d")
-    pairs += [(on_gru, Key(dataset, method)) for method in ("preset", METHOD)]
+    hopping = [Key(dataset, METHOD, variant) for variant in published.HOP_VARIANTS]
+    pairs += [(key, Key(dataset, "preset")) for key in hopping]
+    pairs += [(key, Key(dataset, METHOD, "no-learned-hop")) for key in hopping]
+    pairs.append((Key(dataset, METHOD, "time-priced"), Key(dataset, METHOD, "learned-hop")))
     pairs.append((Key(dataset, "lookahead", "same-grid"), Key(dataset, METHOD)))
-    pairs.append((Key(dataset, "lookahead"), Key(dataset, "preset", "lookahead-classifier")))
-    return [(a, b) for a, b in pairs if a in results and b in results]
+    return [(a, b) for a, b in dict.fromkeys(pairs) if a != b and a in results and b in results]
 
 
 def areas(results: Results) -> Iterator[Row]:
-    """Stop&Hop and lookahead against every other method, and each variant against its method."""
+    """Compare Stop&Hop and lookahead with every other method, and each variant with its method."""
     for dataset in results.datasets:
         for a, b in _compared(results, dataset):
             against = {"against": b.method, "against_variant": b.variant}
             yield a.row() | against | lead(results, a, b).columns()
 
 
-def halting(results: Results) -> Iterator[Row]:
-    """The share of series halted by each time, for the lines of the paper's Figure 8b."""
-    if "bimodal" not in results.datasets:
-        return
-    times, bootstrap = np.linspace(0, 1, 101), results.bootstrap("bimodal")
-    for row, halts in _lines(results):
-        shares = {
-            split: weighted_mean(
-                rows["halt_time"].to_numpy() <= times[:, None] + 1e-6,
-                bootstrap.weights(split, rows["id"]),
-            )
-            for split, rows in halts.groupby("split")
-        }
-        for index, time in enumerate(times):
-            share = bootstrap.estimate({split: draws[index] for split, draws in shares.items()})
-            low, high = np.clip(share.interval, 0, 1)
-            yield row | {"time": time, "value": share.value, "low": low, "high": high}
+def rules_by_encoder(results: Results) -> Iterator[Row]:
+    """Compare each rule with Preset on the same frozen encoder, on the two ICU data sets.
 
-
-def _lines(results: Results) -> Iterator[tuple[Row, pd.DataFrame]]:
-    units = signals.with_signals(results, "bimodal", results.units("bimodal"))
-    oracle, signal = Key("bimodal", "oracle").row(), units["signal_time"].to_numpy()
-    yield oracle | {"line": "signal"}, units.assign(halt_time=signal)
-    yield oracle | {"line": "grid"}, units.assign(halt_time=signals.rounded_up(signal))
-    shown = []
-    if (key := Key("bimodal", METHOD)) in results:
-        if (published := signals.published_knob(results, key)) is not None:
-            shown.append(("published", key, published))
-        if (closest := signals.closest_knob(results, key)) != published:
-            shown.append(("closest", key, closest))
-    for key in (Key("bimodal", method) for method in ("preset", "lookahead")):
-        if key in results:
-            shown.append((key.method, key, curve_of(results, key).nearest(signal.mean())))
-    for line, key, knob in shown:
-        halts = stack(rows.assign(split=s) for s, rows in results.points(key)[knob].items())
-        yield key.row(knob) | {"line": line}, halts
+    The intervals hold together at the usual level (Bonferroni), so that no rule wins by the
+    number of tries.
+    """
+    keys = {key: frozen_encoder(key) for key in results.predictions if key.dataset in ICU}
+    presets = {(key.dataset, on): key for key, on in keys.items() if on and key.method == "preset"}
+    pairs = {
+        key: presets[key.dataset, on]
+        for key, on in keys.items()
+        if key.method != "preset" and (key.dataset, on) in presets
+    }
+    for key, preset in pairs.items():
+        level, gap = 1 - (1 - LEVEL) / len(pairs), lead(results, key, preset)
+        row = key.row() | {"encoder": keys[key], "level": level, "area": gap.area.value}
+        yield row | replace(gap, difference=replace(gap.difference, level=level)).columns()

@@ -1,4 +1,4 @@
-"""What tuning chose, and whether the models were trained for long enough."""
+"""Tabulate how training went: what became of the hop, and whether the loss had settled."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,24 +7,8 @@ import numpy as np
 import pandas as pd
 
 from contime.study.analysis.results import KEY, Key, Results
-from contime.study.analysis.tables import Row, where
-from contime.study.papers.stop_and_hop.published import METHOD, STILL_FALLING
-
-_MEASURED = ["validation_halt_time", "validation_accuracy", "hop_mean", "hop_spread"]
-
-
-def run_table(results: Results) -> pd.DataFrame:
-    """One row per model that did not diverge, with its settings and validation scores."""
-    rows = [run | run["params"] | run["metrics"] for run in results.runs if not run["failure"]]
-    return pd.DataFrame(rows, columns=[*KEY, "split", "stage", "knob", *_MEASURED])
-
-
-def hops(results: Results) -> pd.DataFrame:
-    """Whether the hop was learned: its mean on validation prefixes, and its spread among them."""
-    table = where(run_table(results), method=METHOD, stage="sweep").dropna(subset="hop_mean")
-    models = table.assign(hopping=table["hop_mean"] > 0).groupby(KEY)
-    means = {name: (name, "mean") for name in ("hop_mean", "hop_spread")}
-    return models.agg(models=("hopping", "size"), hopping=("hopping", "sum"), **means).reset_index()
+from contime.study.analysis.tables import Row
+from contime.study.papers.stop_and_hop.published import HOP_VARIANTS, METHOD, STILL_FALLING
 
 
 def _scored_runs(results: Results) -> list[tuple[Key, list[Row]]]:
@@ -33,6 +17,38 @@ def _scored_runs(results: Results) -> list[tuple[Key, list[Row]]]:
         if run["stage"] != "tune":
             groups[Key(*(run[column] for column in KEY))].append(run)
     return sorted(groups.items())
+
+
+def _hopping_runs(results: Results) -> Iterator[tuple[Key, list[Row]]]:
+    for key, runs in _scored_runs(results):
+        if hopping := [r for r in runs if r["curves"].get("hop_mean") and not r["failure"]]:
+            yield key, hopping
+
+
+def hops(results: Results) -> Iterator[Row]:
+    """Say where each variant's hop mean started, and where it lay in the models that were kept."""
+    for key, runs in _hopping_runs(results):
+        kept = np.array(
+            [r["curves"]["hop_mean"][int(r["metrics"]["best_epoch"]) - 1] for r in runs]
+        )
+        starts = {run["split"]: run["params"]["first_hop"] for run in runs}
+        yield key.row() | {
+            **{"splits": len(starts), "started_at_zero": sum(s == 0 for s in starts.values())},
+            **{"models": len(runs), "hopping": (kept > 0).sum(), "hop_mean": np.nanmean(kept)},
+        }
+
+
+def hop_curves(results: Results) -> Iterator[Row]:
+    """Yield the hop mean after each epoch: its median and quartiles over splits, seeds and λ.
+
+    A model that has stopped early keeps its last value.
+    """
+    for key, runs in _hopping_runs(results):
+        if key.variant in ("main", "released", *HOP_VARIANTS):
+            means = pd.DataFrame([run["curves"]["hop_mean"] for run in runs]).T.ffill()
+            quartiles = means.quantile([0.25, 0.5, 0.75], axis=1).T.to_numpy()
+            for epoch, (low, median, high) in enumerate(quartiles, start=1):
+                yield key.row() | {"epoch": epoch, "value": median, "low": low, "high": high}
 
 
 def still_falling(loss: list[float], epochs: int) -> bool:

@@ -1,0 +1,45 @@
+"""Rank methods over several data sets, with Nemenyi's critical difference (Demšar 2006)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from contime.evaluation.bootstrap import LEVEL
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The methods' mean ranks in one metric."""
+
+    metric: str
+    ranks: pd.Series  # by method and variant, best first; the best possible is 1
+    datasets: int
+
+    @property
+    def critical_difference(self) -> float:
+        """Two mean ranks differ at the usual level if they lie further apart than this."""
+        from scipy.stats import studentized_range  # takes half a second to import
+
+        count = len(self.ranks)
+        q = studentized_range.ppf(LEVEL, count, np.inf) / np.sqrt(2)
+        return float(q * np.sqrt(count * (count + 1) / (6 * self.datasets)))
+
+    def ties(self) -> list[tuple[int, int]]:
+        """List the longest runs of methods that are not shown to differ, as first and last."""
+        ranks = self.ranks.to_numpy()
+        lasts = np.searchsorted(ranks, ranks + self.critical_difference, "right") - 1
+        firsts = np.unique(lasts, return_index=True)[1]
+        return [(int(first), int(lasts[first])) for first in firsts if lasts[first] > first]
+
+
+def rankings(leaderboard: pd.DataFrame) -> list[Ranking]:
+    """Rank by lead the methods that most data sets have, on the data sets that have them all."""
+    found = []
+    for metric, rows in leaderboard.groupby("metric", sort=False) if len(leaderboard) else ():
+        leads = rows.pivot(index="dataset", columns=["method", "variant"], values="lead")
+        leads = leads.loc[:, leads.notna().mean() > 0.5].dropna()
+        if min(leads.shape) > 1:
+            ranks = leads.round(9).rank(axis="columns", ascending=False).mean()
+            found.append(Ranking(str(metric), ranks.sort_values(kind="stable"), len(leads)))
+    return found

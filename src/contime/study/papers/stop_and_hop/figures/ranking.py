@@ -1,0 +1,66 @@
+"""Draw which halting rules lead: over Preset on each encoder, and by rank over data sets."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from contime.study import theme
+from contime.study.analysis.ranks import Ranking, rankings
+from contime.study.names import encoder_name, metric_name, model_name
+from contime.study.papers.stop_and_hop.figures.tradeoff import method_style
+from contime.study.report.results_folder import ResultsFolder
+
+
+def rules_by_encoder(results: ResultsFolder, table: pd.DataFrame) -> Figure:
+    pairs = sorted(set(zip(table["encoder"], table["method"], strict=True)))
+    size = (4.9, 1.1 + 0.27 * len(pairs))
+    fig, axes = theme.panels(table["dataset"].nunique(), size=size, sharex=True)
+    for ax, (dataset, rows) in zip(axes, table.groupby("dataset"), strict=True):
+        ax.axvline(0, color=theme.GREY, linewidth=0.8)
+        for method, part in rows.groupby("method"):
+            positions = [pairs.index((encoder, method)) for encoder in part["encoder"]]
+            theme.dots(ax, part, positions, **method_style(results, method) | {"label": None})
+        names = [f"{model_name(m).removesuffix(' (ours)')} on {encoder_name(e)}" for e, m in pairs]
+        theme.name_rows(ax, names, width=30)
+        ax.set(title=theme.literal(results.title(dataset)), xlabel="Lead in area over Preset")
+    return theme.finish(fig)
+
+
+def critical_difference(results: ResultsFolder, leaderboard: pd.DataFrame) -> Figure | None:
+    if not (ranked := rankings(leaderboard)):
+        return None
+    most = max(len(ranking.ranks) for ranking in ranked)
+    fig, axes = theme.panels(len(ranked), size=(4.9, 1.2 + 0.24 * most))
+    for ax, ranking in zip(axes, ranked, strict=True):
+        _diagram(ax, results, ranking)
+    return theme.finish(fig)
+
+
+def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
+    """Demšar's diagram: each method hangs from its mean rank, and bars join those that tie."""
+    ranks, groups = ranking.ranks, ranking.ties()
+    for row, (first, last) in enumerate(groups):
+        ends = ranks.iloc[[first, last]]
+        look = {"color": theme.BLACK, "linewidth": 3, "solid_capstyle": "projecting", "zorder": 3}
+        ax.plot(ends, [0.4 * row + 0.5] * 2, label="Not shown to differ", **look)
+    for index, ((method, variant), rank) in enumerate(ranks.items()):
+        style, row = method_style(results, method), 0.4 * len(groups) + 1 + index
+        ax.plot([rank, rank], [0, row], color=style["color"], linewidth=0.8)
+        ax.plot(rank, row, color=style["color"], marker=style["marker"], markersize=5)
+        side = 1 if rank < (1 + len(ranks)) / 2 else -1
+        ax.annotate(
+            theme.literal(f"{model_name(method, variant)}: {rank:.2f}", 60),
+            (rank, row),
+            (6 * side, 0),
+            textcoords="offset points",
+            **{"ha": "left" if side > 0 else "right", "va": "center", "size": 8},
+            bbox={"color": "white", "pad": 0.5},
+        )
+    ax.set(xlim=(0.8, len(ranks) + 0.2), ylim=(row + 0.7, 0), yticks=[])
+    ax.set_xticks(range(1, len(ranks) + 1))
+    ax.xaxis.tick_top()
+    ax.spines[:].set_visible(False)
+    ax.spines["top"].set_visible(True)
+    ax.grid(visible=False)
+    told = f"{ranking.datasets} data sets, critical difference {ranking.critical_difference:.2f}"
+    ax.set_title(f"{theme.literal(metric_name(ranking.metric), 50)}\nMean rank on {told}")

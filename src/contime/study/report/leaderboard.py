@@ -1,0 +1,136 @@
+"""Write a run's leaderboard as CSV, Markdown and LaTeX."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from contime.atomic import write_text
+from contime.evaluation.bootstrap import interval_text
+from contime.study.analysis.ranks import rankings
+from contime.study.analysis.tables import write_table
+from contime.study.names import metric_name, model_name
+from contime.study.report.markdown import escape, markdown_table
+from contime.study.report.results_folder import STAND_IN, ResultsFolder
+
+COLUMNS = (
+    *("dataset", "method", "variant", "metric"),
+    *("value", "low", "high", "lead", "lead_low", "lead_high"),
+)
+FILES = ("leaderboard.csv", "leaderboard.md", "leaderboard.tex")
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
+    **{"−": "$-$", "–": "--", STAND_IN: r"\ddag{}"},
+}
+_UNPRINTABLE = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ]")  # by pdflatex without further packages
+# Once a document has begun, LaTeX gives both commands the same meaning: an error.
+_OPENING = r"""% Compile this file, or \input it in a document that has \usepackage{longtable}.
+\ifx\documentclass\usepackage
+  \def\leaderboardstart{}\def\leaderboardend{}
+\else
+  \documentclass{article}\usepackage{longtable}\usepackage[margin=2cm]{geometry}
+  \def\leaderboardstart{\begin{document}}\def\leaderboardend{\end{document}}
+\fi
+\leaderboardstart
+"""
+
+
+def write(folder: Path, config: dict[str, Any] | None = None) -> None:
+    """Write the FILES into a folder of results, from its figure-data/early-leaderboard.csv."""
+    results = ResultsFolder(folder, config)
+    board = results.table("early-leaderboard").reindex(columns=COLUMNS)
+    shown, note = dict(tables(results, board)), explanation(results, board)
+    markdown = [f"## {escape(title)}\n\n{markdown_table(table)}" for title, table in shown.items()]
+    latex = [_latex_table(title, table) for title, table in shown.items()]
+    write_table(folder / FILES[0], board)
+    write_text(folder / FILES[1], "\n\n".join(["# Leaderboard", escape(note), *markdown]) + "\n")
+    write_text(
+        folder / FILES[2], "\n\n".join([_OPENING, _latex(note), *latex, "\\leaderboardend\n"])
+    )
+
+
+def explanation(results: ResultsFolder, board: pd.DataFrame) -> str:
+    """Say in plain text how to read the tables."""
+    if board.empty:
+        return "This run has no halting methods."
+    reference = model_name(*results.config["leaderboard"]["reference"].split("/", 1))
+    marked = any(results.title(name).endswith(STAND_IN) for name in board["dataset"].unique())
+    return (
+        f"Test means with 95% intervals. A lead is paired, is over {reference}, and is positive "
+        "where the method is better. An area is the mean height of a curve over the halting times "
+        f"that it shares with that of {reference}, so compare areas by their leads. A cost is the "
+        "error rate plus the price times the mean halting time."
+    ) + f" {STAND_IN} marks stand-in data." * marked
+
+
+def mean_ranks(board: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate each method's mean rank in each metric, with the critical difference below."""
+    columns = {}
+    for ranking in rankings(board):
+        cells = {model_name(*model): f"{rank:.2f}" for model, rank in ranking.ranks.items()}
+        columns[metric_name(ranking.metric)] = cells | {
+            "Critical difference": f"{ranking.critical_difference:.2f}",
+            "Data sets": str(ranking.datasets),
+        }
+    table = pd.DataFrame(columns).fillna("–").rename_axis("Method")
+    return table.sort_index(
+        key=lambda n: n.isin(["Critical difference", "Data sets"]), kind="stable"
+    )
+
+
+def scores(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate one metric's rows, with each data set's best method first."""
+    return pd.DataFrame(
+        {
+            "Data": results.title(row.dataset),
+            "Method": model_name(row.method, row.variant),
+            "Value": interval_text(row.value, row.low, row.high),
+            "Lead": interval_text(row.lead, row.lead_low, row.lead_high, signed=True)
+            if row.lead_low != 0 or row.lead_high != 0
+            else "reference",
+        }
+        for row in rows.sort_values(["dataset", "lead"], ascending=[True, False]).itertuples()
+    )
+
+
+def tables(results: ResultsFolder, board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    if len(ranks := mean_ranks(board)):
+        yield "Mean ranks", ranks.reset_index()
+    for metric, rows in board.groupby("metric", sort=False):
+        yield metric_name(str(metric)), scores(results, rows)
+
+
+def _latex(text: str) -> str:
+    """Escape text. A character that pdflatex lacks is shown by its code point."""
+
+    def escaped(character: str) -> str:
+        shown = f"U+{ord(character):04X}" if _UNPRINTABLE.match(character) else character
+        return _LATEX.get(character, shown)
+
+    return "".join(map(escaped, " ".join(text.split())))
+
+
+def _latex_table(title: str, table: pd.DataFrame) -> str:
+    head, *rows = (
+        " & ".join(map(_latex, row)) + r" \\" for row in [table.columns, *table.to_numpy()]
+    )
+    # Many metrics share the page's width, so their titles must be able to wrap.
+    count = len(table.columns)
+    columns = (
+        "l" * count
+        if count <= 4
+        else "l" + rf"p{{{0.55 / (count - 1):.3f}\textwidth}}" * (count - 1)
+    )
+    lines = [
+        rf"{{\small\begin{{longtable}}{{{columns}}}",
+        rf"\caption{{{_latex(title)}}} \\",
+        rf"\hline {head} \hline \endfirsthead",
+        rf"\hline {head} \hline \endhead",
+        *rows,
+        r"\hline \end{longtable}}",
+    ]
+    return "\n".join(lines)
