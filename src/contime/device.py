@@ -1,4 +1,4 @@
-"""Where models run: `auto`, `cpu` or `cuda`."""
+"""Choose where PyTorch models run: `auto`, `cpu` or `cuda`."""
 
 import torch
 
@@ -8,7 +8,7 @@ DEVICES = ("auto", "cpu", "cuda")
 
 
 def resolve(name: str) -> torch.device:
-    """The device that `name` stands for. `auto` takes a GPU where there is one."""
+    """Return the device that `name` stands for. `auto` takes a GPU where there is one."""
     if name not in DEVICES:
         raise InputError(f"device: {name!r} is not one of {', '.join(DEVICES)}")
     if name == "cpu":

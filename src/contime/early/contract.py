@@ -1,4 +1,4 @@
-"""What a halting method takes and gives.
+"""Define what a halting method takes and gives.
 
 A module of `contime.early.methods` offers `fit(task, earliness, progress) -> EarlyModel`. Each of
 the other protocols is optional, and opens one more feature to the method.
@@ -18,7 +18,7 @@ Setting = dict[str, float]  # one operating point of a fit, in the method's own 
 
 @dataclass(frozen=True)
 class Goal:
-    """When to stop: exactly one of the two is set."""
+    """Says when a model should stop. Exactly one of the two is set."""
 
     earliness: float | None = None  # the wanted mean halt, as a fraction of the timeline
     delay_price: float | None = None  # the cost of the whole timeline, in errors
@@ -64,6 +64,8 @@ class Decisions:
 
 @dataclass(frozen=True)
 class Decision:
+    """The decision on one live series."""
+
     halt_time: float
     probability: np.ndarray  # [classes]
     stopped: bool
@@ -74,15 +76,15 @@ class EarlyModel(Protocol):
     """A fitted method at one operating point."""
 
     def decide(self, series: SeriesSet) -> Decisions:
-        """Each decision follows from that series' observations, and not before `series.first`."""
+        """Decide on each series from its own observations, and not before `series.first`."""
 
 
 @runtime_checkable
 class PrefixClassifier(Protocol):
-    """For the comparison with preset halting, trajectories and explanations."""
+    """Classifies any prefix, for trajectories, explanations and the comparison with Preset."""
 
     def prefix_probability(self, series: SeriesSet, times: np.ndarray) -> np.ndarray:
-        """[series, times, classes] from its classifier, were every series stopped at each time.
+        """Classify every series as if it stopped at each time: [series, times, classes].
 
         `times` is [times], or [series, times] for each series' own.
         """
@@ -98,7 +100,7 @@ class Monitor(Protocol):
         """Add an observation, after `advance(time)`. Order within a time is free."""
 
     def finish(self, end: float) -> Decision:
-        """The series is known up to `end`, inclusive, and no more will come."""
+        """Decide on a series that is known up to `end`, inclusive, and has no more to come."""
 
 
 @runtime_checkable
@@ -106,23 +108,27 @@ class LastingMonitor(Monitor, Protocol):
     """A monitor that outlives its decision, after which `advance` gives None, and a restart."""
 
     def probability(self, time: float) -> np.ndarray:
-        """[classes] from what was observed up to `time`, the latest. It changes no state."""
+        """Classify what was observed up to `time`, the latest, and change no state: [classes]."""
 
     def state(self) -> np.ndarray:
-        """[any] float64: a copy of all that it knows."""
+        """Copy all that the monitor knows into one float64 vector."""
 
     def restore(self, state: np.ndarray) -> None: ...
 
 
 @runtime_checkable
 class Streaming(Protocol):
+    """A model that can watch live series."""
+
     def monitor(self, series_id: str) -> Monitor: ...
 
 
 @runtime_checkable
 class Saveable(Protocol):
+    """A model that can be written to a model file."""
+
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """Arrays and JSON settings from which its module's `load(arrays, settings)` rebuilds it."""
+        """Give the arrays and JSON settings from which its module's `load` rebuilds the model."""
 
 
 @runtime_checkable
@@ -134,12 +140,12 @@ class Tunable(Protocol):
     """
 
     def settings(self, goals: Sequence[Goal]) -> list[Setting]:
-        """What meets each goal on series that the classifier has not seen. Needs a fresh fit."""
+        """Find what meets each goal on series unseen by the classifier. Needs a fresh fit."""
 
     def under(self, setting: Setting) -> Self: ...
 
     def sweep(self, series: SeriesSet, settings: Sequence[Setting]) -> list[Decisions]:
-        """`under(setting).decide(series)` for each setting, from one pass over the series."""
+        """Give `under(setting).decide(series)` for each setting, from one pass over the series."""
 
 
 @runtime_checkable
@@ -147,7 +153,10 @@ class CrossFitted(Protocol):
     """A fresh fit that has cross-validated itself, which spares the estimator doing so."""
 
     def folds(self) -> list[tuple[np.ndarray, EarlyModel]]:
-        """Positions among the task's training and then validation series; a model blind to them."""
+        """Give each fold's positions and a model that has not seen them.
+
+        Positions count through the task's training series and then its validation series.
+        """
 
 
 @runtime_checkable
@@ -155,7 +164,8 @@ class Additive(Protocol):
     """A classifier that explains itself exactly."""
 
     def contributions(self, series: SeriesSet, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At `times` [series]: a start [series, classes] and parts [series, variables, classes].
+        """Split the logits at `times` [series] into a start and one part for each variable.
 
-        The softmax of the start plus the sum of the parts is the probability at that time.
+        The start is [series, classes] and the parts are [series, variables, classes]. The softmax
+        of their sum is the probability at that time.
         """

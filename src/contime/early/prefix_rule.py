@@ -1,4 +1,4 @@
-"""A halting method made of one function of the shared GRU-D's prefix probabilities."""
+"""Build a halting method from one function of an encoder's prefix probabilities."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ __all__ = ["PrefixRule", "Prefixes", "TunableModel"]
 
 @dataclass(frozen=True)
 class TunableModel(ThresholdModel):
-    """Its classifier was trained for no rule in particular, so any setting suits it."""
+    """A threshold model that takes any setting, since its classifier was trained for no rule."""
 
     validation: tuple[ReadinessPaths, np.ndarray] | None = field(
         default=None, repr=False
@@ -56,10 +56,10 @@ class PrefixRule:
         return TunableModel.load(arrays, settings, self.readiness)
 
     def on(self, classifier: Network, task: Task) -> TunableModel:
-        """The rule on a classifier that is already trained. It waits for the end until tuned."""
+        """Put the rule on a trained classifier. The model waits for the end until it is tuned."""
         model = TunableModel(classifier, self.readiness, setting(), task.train.static)
         return replace(model, validation=(model.paths(task.validation), task.validation_labels))
 
     def published(self, classifier: Network, **knob: float) -> ThresholdModel:
-        """At a given `threshold` or `deadline`, which as in the paper waits for no observation."""
+        """Fix the `threshold` or `deadline`. As in the paper, a deadline waits for no data."""
         return ThresholdModel(classifier, self.readiness, setting(**knob), waits=False)

@@ -6,7 +6,7 @@ from contime.early.prefix_rule import Prefixes, PrefixRule
 
 
 def indifference(prefixes: Prefixes) -> np.ndarray:
-    """No series is readier than another, which leaves the deadline alone to stop them."""
+    """Give every series the same readiness, so that the deadline alone stops them."""
     return np.zeros(prefixes.observed.shape)
 
 

@@ -1,1 +1,1 @@
-"""The GRU-D encoder, classifier and halting policies that four of the methods share."""
+"""Train and run Stop&Hop's network: an encoder, a classifier and a halting policy."""

@@ -1,4 +1,4 @@
-"""From a task to a trained network, with no settings asked of the user."""
+"""Fit a classifier or a halting policy to a user's series, with default settings."""
 
 import math
 from dataclasses import replace
@@ -33,13 +33,13 @@ TUNING_LAMBDA, OTHER_LAMBDAS = 1e-3, (1e-4, 1e-2, 1e-1)
 
 
 def _steps(series: SeriesSet) -> int:
-    """About one grid step per distinct time in a typical series."""
+    """Choose about one grid step for each distinct time in a typical series."""
     new = (np.diff(series.time, prepend=-1) != 0) | (np.diff(series.owner, prepend=-1) != 0)
     return int(np.clip(np.median(np.bincount(series.owner[new], minlength=len(series))), 20, 48))
 
 
 def _numbered(series: SeriesSet) -> SeriesSet:
-    """The noise of training is keyed by id, and a model should not depend on its series' names."""
+    """Replace the ids by positions, since the noise of training is keyed by id."""
     return replace(series, ids=np.arange(len(series)))
 
 
@@ -49,7 +49,7 @@ def _training(task: Task, updates: int, batch_size: int) -> Training:
     return Training(_steps(task.train), HIDDEN, epochs, batch_size, patience=max(4, epochs // 4))
 
 
-class _Search:
+class _Trainer:
     """Trains networks on one task. A PyTorch encoder is slow, so it is trained once and frozen."""
 
     def __init__(self, task: Task, progress: Progress | None) -> None:
@@ -88,15 +88,15 @@ class _Search:
 
 def fit_classifier(task: Task, progress: Progress | None) -> Network:
     """Train the encoder and the classifier on every prefix."""
-    search = _Search(task, progress)
-    return search.pretrained or best_of(search.tune(Rule.PREFIXES), 0.0).model
+    trainer = _Trainer(task, progress)
+    return trainer.pretrained or best_of(trainer.tune(Rule.PREFIXES), 0.0).model
 
 
 def fit_policy(
     task: Task, rule: Rule, earliness: float, progress: Progress | None
 ) -> ThresholdModel:
     """Train at several λ, make each policy meet the goal, and keep the best on validation data."""
-    search, goal, labels = _Search(task, progress), task.goal(earliness), task.validation_labels
+    trainer, goal, labels = _Trainer(task, progress), task.goal(earliness), task.validation_labels
 
     def scored(trained: TrainedMember) -> tuple[float, ThresholdModel]:
         model = ThresholdModel(trained.model, Hazard(trained.model), setting(), task.train.static)
@@ -108,7 +108,7 @@ def fit_policy(
     def best(found: list[tuple[float, ThresholdModel]]) -> tuple[float, ThresholdModel]:
         return min(found, key=lambda pair: pair[0])
 
-    tuned = best([scored(trained) for trained in usable(search.tune(rule))])
+    tuned = best([scored(trained) for trained in usable(trainer.tune(rule))])
     members = [replace(tuned[1].network.member, knob=knob) for knob in OTHER_LAMBDAS]
-    others = [scored(each) for each in search.train("Trying λ", members) if not each.failure]
+    others = [scored(each) for each in trainer.train("Trying λ", members) if not each.failure]
     return best([tuned, *others])[1]

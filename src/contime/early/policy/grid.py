@@ -1,4 +1,4 @@
-"""Irregular series as the encoder's input rows: one per grid step that has an observation.
+"""Bin irregular series into equal time steps, and standardise their values.
 
 Nothing here depends on a parameter, so it is computed once for a whole population.
 """
@@ -15,7 +15,7 @@ WILD = 100.0  # typical deviations from the median, beyond which a value is no m
 
 
 def _plausible(variable: np.ndarray, value: np.ndarray) -> np.ndarray:
-    """[observations] False for the likes of 999999, which would squeeze all other values to 0."""
+    """Mark the observations that are not like 999999, which would squeeze all others to 0."""
     plausible = np.ones(len(value), bool)
     # NumPy sorts small integers in linear time.
     order = np.argsort(variable.astype(np.min_scalar_type(variable.max(initial=0))), kind="stable")
@@ -28,7 +28,10 @@ def _plausible(variable: np.ndarray, value: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Grid:
-    """Step k holds the observations in (edge k − 1, edge k], averaged; time 0 is in step 1."""
+    """Equal time steps, and each variable's scaling.
+
+    Step k holds the observations in (edge k − 1, edge k], averaged. Time 0 is in step 1.
+    """
 
     steps: int
     horizon: float
@@ -49,20 +52,21 @@ class Grid:
 
     @cached_property
     def edges(self) -> np.ndarray:
-        """[steps] the time at which each step ends."""
+        """The time at which each step ends: [steps]."""
         return self.time(np.arange(1.0, self.steps + 1))
 
     def time(self, t: np.ndarray) -> np.ndarray:
-        """From grid steps to the data's unit, up to the horizon."""
+        """Convert grid steps to the data's unit, up to the horizon."""
         return clock(np.minimum(t, self.steps), self.steps, self.horizon)
 
     def in_steps(self, fraction: np.ndarray | float) -> np.ndarray:
-        """Rounded, so that 0.3 of 10 steps is 3 and sees the third step."""
+        """Convert a fraction of the timeline to steps, rounded so that 0.3 of 10 is exactly 3."""
         return np.rint(fraction * self.steps * 1e9) / 1e9
 
     def step(self, time: np.ndarray) -> np.ndarray:
-        """The step that holds each time; `steps` + 1 beyond the horizon."""
+        """Find the step that holds each time; `steps` + 1 beyond the horizon."""
         return self.edges.searchsorted(time) + 1
 
     def rows(self, series: SeriesSet) -> Binned:
+        """Make one input row for each step that holds an observation."""
         return summarise(series, self.edges, (self.centre, self.scale))

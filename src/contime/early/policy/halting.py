@@ -1,4 +1,4 @@
-"""A network with a deterministic rule: what the library and the commands fit, save and serve."""
+"""Pair a network with a deterministic halting rule, as the commands fit, save and serve it."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -16,6 +16,8 @@ from contime.early.policy.stopping import Readiness, ReadinessPaths, setting
 
 @dataclass(frozen=True)
 class ThresholdModel:
+    """Stops a series when its readiness reaches a threshold, or at a deadline."""
+
     network: model.Network
     readiness: Readiness
     setting: Setting
@@ -50,7 +52,7 @@ class ThresholdModel:
         settings: dict[str, Any],
         readiness: Readiness | None = None,
     ) -> Self:
-        """Without a `readiness`, the network's own policy gives it."""
+        """Rebuild the model from `export`. Without a `readiness`, its own policy gives one."""
         if isinstance(settings["member"]["rule"], int):
             settings = _from_format_1(settings)
         network = model.load(arrays, settings)

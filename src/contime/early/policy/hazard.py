@@ -1,4 +1,4 @@
-"""A learned policy without its lottery.
+"""Turn a sampled stopping policy into a deterministic one, by thresholding its cumulative hazard.
 
 Each hop takes its mean length, and the chances to stop are added up in place of being drawn. The
 sum is the cumulative hazard −log P(no stop so far).
@@ -18,8 +18,10 @@ MEDIAN = math.log(2)  # the hazard by which the sampled policy has stopped half 
 
 
 @cached
-def _walk(policy: np.ndarray, slope: np.ndarray, deciding: np.ndarray, sigma: float) -> np.ndarray:
-    """[series, steps] the hazard of the decisions that see each step. σ = 0 means no hops."""
+def _step_hazards(
+    policy: np.ndarray, slope: np.ndarray, deciding: np.ndarray, sigma: float
+) -> np.ndarray:
+    """Sum the hazard of the decisions in each step: [series, steps]. σ = 0 means no hops."""
     hazard = np.zeros(deciding.shape)
     for i in range(len(hazard)):
         t = 1.0
@@ -39,7 +41,7 @@ def _walk(policy: np.ndarray, slope: np.ndarray, deciding: np.ndarray, sigma: fl
 
 @dataclass(frozen=True)
 class Hazard:
-    """The readiness of a model that has learned a policy."""
+    """Computes a policy's cumulative hazard after each step, which serves as its readiness."""
 
     model: Network
 
@@ -48,4 +50,4 @@ class Hazard:
         slope = np.array(self.model.weights["policy.weight"][-1], float) * member.sees_time / steps
         deciding = prefixes.observed | (member.rule is not Rule.OBSERVATIONS)
         sigma = float(member.sigma * steps * (member.rule is Rule.HOPS))
-        return _walk(np.array(prefixes.policy, order="C"), slope, deciding, sigma).cumsum(1)
+        return _step_hazards(np.array(prefixes.policy, order="C"), slope, deciding, sigma).cumsum(1)

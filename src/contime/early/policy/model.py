@@ -31,16 +31,16 @@ class Prefixes:
 
     @property
     def probability(self) -> np.ndarray:
-        """[series, steps, classes]."""
+        """The class probabilities after each step: [series, steps, classes]."""
         return self.outputs[:, 1:, :-2]
 
     @property
     def policy(self) -> np.ndarray:
-        """[series, steps, 2] the arguments of the stopping and hopping policies, less V t."""
+        """The stop logit and the hop mean, without their terms in t: [series, steps, 2]."""
         return self.outputs[:, 1:, -2:]
 
     def probability_at(self, t: np.ndarray) -> np.ndarray:
-        """[series, times] in steps → [series, times, classes], from the steps that have ended."""
+        """Give the probabilities at times t [series, times] in steps, from the ended steps."""
         step = np.clip(t, 0, self.observed.shape[1]).astype(int)
         return self.outputs[np.arange(len(step))[:, None], step, :-2]
 

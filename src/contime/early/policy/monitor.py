@@ -1,4 +1,4 @@
-"""One series watched live, by the very code that decides in batch."""
+"""Decide on one live series with a network, by the same code that decides in batch."""
 
 import math
 from bisect import bisect_left, bisect_right

@@ -1,4 +1,4 @@
-"""The network's parameters: their names, sizes and first values."""
+"""Name, size and initialise the network's parameters."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,10 @@ class Widths(NamedTuple):
         return cls(len(weights.get("input_decay.weight", ())), *weights["logits.weight"].shape)
 
     def sizes(self) -> dict[str, tuple[int, ...]]:
-        """Weights are [inputs, outputs]. The three gates are reset, update and candidate."""
+        """Give each parameter's shape.
+
+        Weights are [inputs, outputs]. The three gates are reset, update and candidate.
+        """
         variables, hidden, classes = self
         layers = {
             "input_decay": (variables,),  # diagonal
@@ -50,7 +53,7 @@ def is_policy(name: str) -> bool:
 
 
 def initial(shape: Widths, first_hop: float, rng: np.random.Generator) -> Weights:
-    """PyTorch's uniform weights, zero biases, and a policy that starts out ignoring its input."""
+    """Draw PyTorch's uniform weights, zero biases, and a policy that ignores its input."""
     bound = shape.hidden**-0.5
     weights = {
         name: rng.uniform(-bound, bound, size) * name.endswith("weight")

@@ -1,4 +1,4 @@
-"""Training many members at once. Each has its own seed, optimiser state and early stopping."""
+"""Train a population of networks, each with its own seed, optimiser state and early stopping."""
 
 import math
 from collections.abc import Callable
@@ -21,7 +21,7 @@ SETTLED = 0.1  # while ε is above this, a policy's latest epoch counts as its b
 
 @dataclass(frozen=True)
 class Training:
-    """What the members of one population share."""
+    """The settings that all members of a population share."""
 
     steps: int
     hidden: int
@@ -33,7 +33,7 @@ class Training:
 
 @dataclass(frozen=True)
 class GriddedTask:
-    """A task on the grid."""
+    """A task whose series have been binned, once for a whole population."""
 
     grid: Grid
     shape: Widths
@@ -66,6 +66,8 @@ class GriddedTask:
 
 @dataclass
 class TrainedMember:
+    """One member's network, validation scores and learning curves."""
+
     model: Network  # as it was in its best epoch
     objective: float = math.inf  # on validation data, in that epoch
     halt_time: float = math.nan  # likewise; the mean, as a fraction of the timeline
@@ -76,8 +78,10 @@ class TrainedMember:
 
 
 class Engine(Protocol):
+    """Trains members an epoch at a time: compiled, or in PyTorch."""
+
     def weights(self, member: int) -> Weights:
-        """A copy of its current weights."""
+        """Copy a member's current weights."""
 
     def epoch(
         self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
@@ -86,7 +90,7 @@ class Engine(Protocol):
 
 
 def exploration(training: Training) -> np.ndarray:
-    """[epochs] ε falls from 1 to e⁻⁷, and stays there."""
+    """Give ε for each epoch: it falls from 1 to e⁻⁷, and stays there."""
     falling = np.exp(-np.linspace(0, 7, training.exploring or training.epochs))
     return falling[np.minimum(np.arange(training.epochs), len(falling) - 1)]
 
@@ -158,13 +162,14 @@ def train(
 
 
 def usable(results: list[TrainedMember]) -> list[TrainedMember]:
+    """Drop the members that diverged, and raise if none is left."""
     if all(result.failure for result in results):
         raise InputError("every model diverged: lower the learning rate")
     return [result for result in results if not result.failure]
 
 
 def best_of(results: list[TrainedMember], delay_price: float) -> TrainedMember:
-    """The member with the lowest cross entropy + price × halt time on validation data.
+    """Pick the member with the lowest cross entropy + price × halt time on validation data.
 
     The objective would not do: it counts decisions, not time, so it favours one hop to the end.
     """

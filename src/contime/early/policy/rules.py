@@ -1,4 +1,4 @@
-"""What a network is trained to do, and the settings of one member of a population."""
+"""Define when a policy decides, and the settings with which one network is trained."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -24,6 +24,8 @@ class Rule(StrEnum):
 
 @dataclass(frozen=True)
 class Member:
+    """The settings of one network in a population."""
+
     rule: Rule
     knob: float = 0.0  # λ
     learning_rate: float = 1e-2

@@ -1,4 +1,4 @@
-"""Deterministic halting: stop once a rule's readiness reaches a threshold, or at a deadline."""
+"""Halt once a rule's readiness reaches a threshold, and choose that threshold and a deadline."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
@@ -16,17 +16,17 @@ Readiness = Callable[[Prefixes], np.ndarray]
 
 NEVER = 1e30  # a threshold that nothing reaches
 TOLERANCE = 0.01  # of the timeline; a threshold that comes this near the goal needs no deadline
-LADDER = np.linspace(0, 1, 51)  # the mean halts among which a delay price chooses
+MEAN_HALTS = np.linspace(0, 1, 51)  # the mean halts among which a delay price chooses
 
 
 def setting(threshold: float = NEVER, deadline: float = 1.0) -> Setting:
-    """The deadline is a fraction of the timeline."""
+    """Make an operating point. The deadline is a fraction of the timeline."""
     return {"threshold": float(threshold), "deadline": float(deadline)}
 
 
 @dataclass(frozen=True)
 class ReadinessPaths:
-    """Series as a rule sees them, from which the decisions under any setting follow at once."""
+    """Each series' readiness to stop after each step, which gives its decision at any setting."""
 
     grid: Grid
     prefixes: Prefixes
@@ -37,18 +37,18 @@ class ReadinessPaths:
 
     @cached_property
     def _highest(self) -> np.ndarray:
-        """[series, steps] the highest readiness since the first evidence."""
+        """The highest readiness since the first evidence: [series, steps]."""
         informed = np.arange(1, self.readiness.shape[1] + 1) >= self.first[:, None]
         return np.fmax.accumulate(np.fmax(np.where(informed, self.readiness, -np.inf), -np.inf), 1)
 
     def _ready(self, threshold: float) -> np.ndarray:
-        """[series] the first step that reaches the threshold; else one past the last."""
+        """Find each series' first step that reaches the threshold, or else one past the last."""
         return 1 + (self._highest < threshold).sum(1)
 
     def _halt(
         self, ready: np.ndarray, deadline: float
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """[series] the step that the decision sees, its time, and whether it was a stop."""
+        """Give the step that each decision sees, its time, and whether it was a stop."""
         t = np.minimum(ready, np.maximum(self.grid.in_steps(deadline), self.first * self.waits))
         time = self.grid.time(t)
         stopped = (t <= self.grid.steps) & (time <= self.end)
@@ -68,7 +68,7 @@ class ReadinessPaths:
         return np.concatenate([[-NEVER], (seen[:-1] + seen[1:]) / 2, [NEVER]])
 
     def meeting(self, earliness: float) -> Setting:
-        """The threshold that halts then; where halts jump, the next one up, with a deadline."""
+        """Find the threshold with this mean halt; where halts jump, the next, with a deadline."""
 
         def excess(threshold: float) -> float:
             return self._mean_halt(self._ready(threshold)) - earliness
@@ -86,14 +86,14 @@ class ReadinessPaths:
         return setting(threshold, index / count)
 
     def settings(self, goals: Sequence[Goal], labels: np.ndarray) -> list[Setting]:
-        """What meets each goal on these series."""
+        """Find the setting that meets each goal on these series."""
         priced = any(goal.earliness is None for goal in goals)
-        ladder = [self.meeting(earliness) for earliness in LADDER] if priced else []
-        outcomes = [self.decide(rung) for rung in ladder]
+        candidates = [self.meeting(earliness) for earliness in MEAN_HALTS] if priced else []
+        outcomes = [self.decide(each) for each in candidates]
         error = np.array([np.mean(made.probability.argmax(1) != labels) for made in outcomes])
         halt = np.array([made.halt_time.mean() / self.grid.horizon for made in outcomes])
         return [
-            ladder[np.argmin(error + goal.delay_price * halt)]
+            candidates[np.argmin(error + goal.delay_price * halt)]
             if goal.earliness is None
             else self.meeting(goal.earliness)
             for goal in goals

@@ -26,6 +26,8 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
 class Optimiser(NamedTuple):
+    """One member's gradients and Adam state."""
+
     gradients: np.ndarray  # summed since the last update
     moments: np.ndarray  # twice as long: the two take turns, vector by vector
     updates: np.ndarray  # [1] how many have been made
@@ -34,7 +36,7 @@ class Optimiser(NamedTuple):
 
 @compiled
 def update(w: Pointer, optimiser: Optimiser, batch: int, member: Any, net: Layout) -> None:
-    """The policy and the rest are clipped separately."""
+    """Take one step of Adam. The policy and the rest are clipped separately."""
     optimiser.updates[0] += 1
     dw, moments, step = (
         pointer(optimiser.gradients),

@@ -1,10 +1,10 @@
-"""The prefix classifier on `count` looks: one hidden layer and a softmax."""
+"""Run the prefix classifier forward and backward: one hidden layer and a softmax."""
 
 import numpy as np
 
 from contime.early.policy.compiled.layers import affine, weight_gradient
 from contime.early.policy.compiled.layout import Layout, transposes
-from contime.early.policy.compiled.memory import look_layout
+from contime.early.policy.compiled.memory import readout_layout
 from contime.early.policy.compiled.simd import (
     LANES,
     Pointer,
@@ -28,17 +28,17 @@ def most_likely(y: Pointer, classes: int) -> int:
 
 
 @compiled
-def classify(looks: Pointer, count: int, w: Pointer, net: Layout) -> None:
-    """Fill each look's ŷ from its h."""
-    at = look_layout(net)
-    affine(looks + at.units, at.size, looks, at.size, count, w, net.dense)
+def classify(readouts: Pointer, count: int, w: Pointer, net: Layout) -> None:
+    """Fill each readout's ŷ from its h."""
+    at = readout_layout(net)
+    affine(readouts + at.units, at.size, readouts, at.size, count, w, net.dense)
     for n in range(count):
-        units = looks + (n * at.size + at.units)
+        units = readouts + (n * at.size + at.units)
         for j in range(0, net.h, LANES):
             store(units, j, at_least(load(units, j), splat(0.0)))
-    affine(looks + at.y, at.size, looks + at.units, at.size, count, w, net.logits)
+    affine(readouts + at.y, at.size, readouts + at.units, at.size, count, w, net.logits)
     for n in range(count):
-        y = looks + (n * at.size + at.y)
+        y = readouts + (n * at.size + at.y)
         top, mass = y[0], np.float32(0)
         for c in range(1, net.classes):
             top = y[c] if y[c] > top else top
@@ -51,14 +51,14 @@ def classify(looks: Pointer, count: int, w: Pointer, net: Layout) -> None:
 
 
 @compiled
-def classify_backward(looks: Pointer, count: int, w: Pointer, dw: Pointer, net: Layout) -> None:
-    """From the logits' gradient in the place of ŷ, fill each look's dh and add to dw."""
-    at, back = look_layout(net), transposes(net)
-    d_logits, units, d_units = looks + at.y, looks + at.units, looks + at.d_units
+def classify_backward(readouts: Pointer, count: int, w: Pointer, dw: Pointer, net: Layout) -> None:
+    """Fill each readout's dh and add to dw, from the logits' gradient that has replaced ŷ."""
+    at, back = readout_layout(net), transposes(net)
+    d_logits, units, d_units = readouts + at.y, readouts + at.units, readouts + at.d_units
     affine(d_units, at.size, d_logits, at.size, count, w, back.logits)
     for n in range(count):
         for j in range(n * at.size, n * at.size + net.h, LANES):
             store(d_units, j, where_positive(load(units, j), load(d_units, j)))
-    affine(looks + at.dh, at.size, d_units, at.size, count, w, back.dense)
+    affine(readouts + at.dh, at.size, d_units, at.size, count, w, back.dense)
     weight_gradient(d_logits, at.size, units, at.size, count, dw, net.logits)
-    weight_gradient(d_units, at.size, looks, at.size, count, dw, net.dense)
+    weight_gradient(d_units, at.size, readouts, at.size, count, dw, net.dense)

@@ -65,7 +65,7 @@ def impute(
 
 @inlined
 def fetch(row: Pointer, net: Layout) -> None:
-    """Series come in random order from far more memory than any cache holds."""
+    """Prefetch an input row: series come in random order, from more than any cache holds."""
     for j in range(0, net.d, LINE):
         prefetch(row, j)
 

@@ -1,6 +1,6 @@
-"""The only way into the kernels. It checks every size and index that they will trust.
+"""Train and run networks through the kernels, after checking every size and index.
 
-They write only to arrays that are made here, never to a caller's, which may be read-only or shared.
+The kernels write only to arrays that are made here, never to a caller's, which may be read-only.
 """
 
 import threading
@@ -42,7 +42,7 @@ def _record(member: Member, epsilon: float = 0.0) -> tuple[Any, ...]:
 
 
 def _array(name: str, array: np.ndarray, dtype: type, *shape: int) -> np.ndarray:
-    """Contiguous and writable, by a copy if need be, so that one compilation serves all callers."""
+    """Check a shape, and copy unless contiguous and writable, so one compilation serves all."""
     if array.shape != shape:
         raise ValueError(f"{name} has the shape {array.shape}, not {shape}")
     return np.asarray(array, dtype) if array.flags.carray else np.array(array, dtype, order="C")
@@ -84,7 +84,7 @@ def _rows(rows: Binned, shape: Widths) -> Binned:
 
 
 def summarise(series: SeriesSet, edges: np.ndarray, scaling: Scaling) -> Binned:
-    """The series' rows, on steps that end at the `edges`."""
+    """Bin the series into rows, on steps that end at the `edges`."""
     size, count, total, steps = len(scaling[0]), len(series), len(series.time), len(edges)
     offsets = _offsets("offsets", series.offsets, count, total, total)
     most = int(np.minimum(np.diff(offsets), steps).sum())  # what is not needed is never touched
@@ -129,7 +129,7 @@ def as_rows(embeddings: np.ndarray) -> np.ndarray:
 
 
 def draws(keys: np.ndarray, stream: int, decisions: int) -> np.ndarray:
-    """[series, decisions, 2] the stop and hop draws that the engine takes."""
+    """Give the stop and hop draws that the engine takes: [series, decisions, 2]."""
     out = np.zeros((len(keys), decisions, 2))
     kernels.draws(_array("keys", keys, np.uint64, len(keys)), stream, out)
     return out
@@ -154,7 +154,7 @@ def _optimiser(size: int, batch: int) -> Optimiser:
 _NO_LEARNING = _optimiser(0, 0)
 
 
-def _play(
+def _sample(
     rows: Binned,
     labels: np.ndarray,
     order: np.ndarray,
@@ -166,13 +166,13 @@ def _play(
 ) -> Episodes:
     out = np.zeros((len(order), 6 + shape.classes))
     memory = reserve(shape, GROUP, rows.steps, MAX_DECISIONS + 1)
-    kernels.play(rows, labels, order, stream, records, shape, vector, optimiser, memory, out)
+    kernels.sample(rows, labels, order, stream, records, shape, vector, optimiser, memory, out)
     return Episodes(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), *out.T[3:6], out[:, 6:])
 
 
 @lru_cache(maxsize=64)
 def _one_row(shape: Widths, steps: int, thread: int) -> tuple[Binned, Memory]:
-    """Room for a live series' step, which would take longer to make than the step. One a thread."""
+    """Keep room for a live step in each thread, since making it takes longer than the step."""
     features, step = np.empty((1, _width(shape)), np.float32), np.ones(1, np.int16)
     rows = Binned(features, step, np.arange(2), np.zeros(1), np.zeros(1, np.uint64), steps, 1.0)
     return rows, reserve(shape, 1, 1, 1)
@@ -193,10 +193,10 @@ class CompiledNetwork:
         if labels is not None:
             known = _indices("labels", labels, shape.classes, count)
         rows, seed = _rows(rows, shape), self._member.seed
-        return _play(rows, known, np.arange(count), seed, self._records, shape, self._vector)
+        return _sample(rows, known, np.arange(count), seed, self._records, shape, self._vector)
 
     def unroll(self, rows: Binned) -> np.ndarray:
-        """[1 + rows, classes + 2] ŷ, stop logit and hop mean, before any row and after each.
+        """Give ŷ, stop logit and hop mean before any row and after each: [1 + rows, classes + 2].
 
         The last two are those of time 0, before any sigmoid or ReLU.
         """
@@ -207,7 +207,7 @@ class CompiledNetwork:
         return out
 
     def blank(self) -> np.ndarray:
-        """What `extend` carries before any step: each variable's history, and the embedding."""
+        """Make the state that `extend` starts from: each variable's history, and the embedding."""
         return np.zeros(4 * self._shape.variables + self._shape.hidden)
 
     def extend(
@@ -263,8 +263,8 @@ class CompiledEngine:
         def train(m: int) -> float:
             records = np.array([_record(self._members[m], epsilon)], _RECORD)
             data = self._rows, self._labels, orders[m], streams[m]
-            played = _play(*data, records, self._shape, self._vectors[m], self._optimisers[m])
-            return played.objective.sum()
+            episodes = _sample(*data, records, self._shape, self._vectors[m], self._optimisers[m])
+            return episodes.objective.sum()
 
         sums[active] = list(self._each(train, _indices("active", active, count, len(active))))
         return sums

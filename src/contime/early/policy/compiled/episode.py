@@ -1,4 +1,4 @@
-"""A group of series, watched round by round until each has halted.
+"""Run the episodes of a group of series, round by round until each has halted.
 
 Time counts grid steps here: a decision at t sees the steps that end at or before t.
 """
@@ -12,7 +12,7 @@ from contime.early.policy.compiled.classifier import classify
 from contime.early.policy.compiled.encoder import encode, fetch, impute
 from contime.early.policy.compiled.layers import affine
 from contime.early.policy.compiled.layout import Layout
-from contime.early.policy.compiled.memory import Memory, look_layout, step_layout, work_layout
+from contime.early.policy.compiled.memory import Memory, readout_layout, step_layout, work_layout
 from contime.early.policy.compiled.noise import hop_draw, mix, stop_draw
 from contime.early.policy.compiled.rows import Binned, clock
 from contime.early.policy.compiled.simd import (
@@ -82,38 +82,38 @@ def advance(
 
 
 @compiled
-def look(looks: Pointer, work: Pointer, owners: np.ndarray, w: Pointer, net: Layout) -> None:
-    """Copy each owner's h into a look, and fill its ŷ."""
-    at, to = look_layout(net), work_layout(net)
+def read_out(readouts: Pointer, work: Pointer, owners: np.ndarray, w: Pointer, net: Layout) -> None:
+    """Copy each owner's h into a readout, and fill its ŷ."""
+    at, to = readout_layout(net), work_layout(net)
     for n in range(len(owners)):
         for j in range(0, net.h, LANES):
-            store(looks, n * at.size + j, load(work, owners[n] * to.size + j))
-    classify(looks, len(owners), w, net)
+            store(readouts, n * at.size + j, load(work, owners[n] * to.size + j))
+    classify(readouts, len(owners), w, net)
 
 
 @compiled
 def policy(
-    looks: Pointer,
+    readouts: Pointer,
     episodes: np.ndarray,
     owners: np.ndarray,
-    tick: float,
+    step_length: float,
     member: Any,
     w: Pointer,
     net: Layout,
 ) -> None:
-    """Fill the policy layer's outputs for looks that have their ŷ. A step lasts a `tick`."""
-    at, count = look_layout(net), len(owners)
+    """Fill the policy layer's outputs for readouts that have their ŷ."""
+    at, count = readout_layout(net), len(owners)
     for n in range(count):
-        state = looks + n * at.size
+        state = readouts + n * at.size
         for c in range(net.classes):
             state[net.hidden + c] = state[at.y + c] * member.sees_prediction
-        state[net.hidden + net.classes] = episodes[owners[n]].t * tick * member.sees_time
-    affine(looks + at.policy, at.size, looks, at.size, count, w, net.policy)
+        state[net.hidden + net.classes] = episodes[owners[n]].t * step_length * member.sees_time
+    affine(readouts + at.policy, at.size, readouts, at.size, count, w, net.policy)
 
 
 @inlined
 def _plan(e: Any, t: float, rows: Binned, member: Any) -> None:
-    """Set the next look for time t, or for the end if it comes to that."""
+    """Set the next readout for time t, or for the end if it comes to that."""
     if member.at_observations:
         t = e.step
     if e.decisions >= MAX_DECISIONS or not t < rows.steps:
@@ -155,16 +155,16 @@ def _decide(
     memory: Memory,
 ) -> int:
     """Take each decision that is due, into the tape from `first`. Gives their number."""
-    at, last = look_layout(net), first
+    at, last = readout_layout(net), first
     for k in range(len(episodes)):
-        memory.look_owners[last] = k
+        memory.readout_owners[last] = k
         last += (episodes[k].step > episodes[k].t) & (not episodes[k].over)
-    looks, owners = pointer(memory.looks) + first * at.size, memory.look_owners[first:last]
-    look(looks, pointer(memory.work), owners, w, net)
+    readouts, owners = pointer(memory.readouts) + first * at.size, memory.readout_owners[first:last]
+    read_out(readouts, pointer(memory.work), owners, w, net)
     if member.learns_policy:
-        policy(looks, episodes, owners, 1 / rows.steps, member, w, net)
+        policy(readouts, episodes, owners, 1 / rows.steps, member, w, net)
     for n in range(len(owners)):
-        e, out = episodes[owners[n]], looks + (n * at.size + at.policy)
+        e, out = episodes[owners[n]], readouts + (n * at.size + at.policy)
         wait = _sample(e, out, rows.steps, member) if member.learns_policy else 1.0
         e.decisions += 1
         if wait < 0:
@@ -175,28 +175,28 @@ def _decide(
 
 
 @compiled
-def watch(
+def run_episodes(
     episodes: np.ndarray, rows: Binned, member: Any, w: Pointer, net: Layout, memory: Memory
 ) -> int:
     """Take decisions until each episode stops or runs out of data. Gives the number of rounds.
 
-    The last round holds one look for each episode, in their order, with the ŷ of its halt.
+    The last round holds one readout for each episode, in their order, with the ŷ of its halt.
     """
     for k in range(len(episodes)):
         _plan(episodes[k], 1.0, rows, member)
     # A literal 0 would make Numba compile the callees twice.
-    steps = looks = rounds = np.int64(0)
+    steps = readouts = rounds = np.int64(0)
     while True:
         encoded = advance(episodes, steps, rows, w, net, memory)
-        decided = _decide(episodes, looks, rows, member, w, net, memory)
-        steps, looks, rounds = steps + encoded, looks + decided, rounds + 1
-        memory.rounds[rounds, 0], memory.rounds[rounds, 1] = steps, looks
+        decided = _decide(episodes, readouts, rows, member, w, net, memory)
+        steps, readouts, rounds = steps + encoded, readouts + decided, rounds + 1
+        memory.rounds[rounds, 0], memory.rounds[rounds, 1] = steps, readouts
         if encoded == decided == 0:
             break
-    owners = memory.look_owners[looks : looks + len(episodes)]
+    owners = memory.readout_owners[readouts : readouts + len(episodes)]
     for k in range(len(episodes)):
         owners[k] = k
-    final = pointer(memory.looks) + looks * look_layout(net).size
-    look(final, pointer(memory.work), owners, w, net)
+    final = pointer(memory.readouts) + readouts * readout_layout(net).size
+    read_out(final, pointer(memory.work), owners, w, net)
     memory.rounds[rounds, 1] += len(episodes)
     return rounds  # type: ignore[return-value]

@@ -1,4 +1,4 @@
-"""The entry points into compiled code. They trust their arguments: `door.py` checks them."""
+"""The entry points into compiled code. They trust their arguments, which `engine.py` checks."""
 
 import math
 from typing import Any
@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from contime.early.policy.compiled import adam
-from contime.early.policy.compiled.episode import advance, begin, look, policy, watch
+from contime.early.policy.compiled.episode import advance, begin, policy, read_out, run_episodes
 from contime.early.policy.compiled.layout import Layout, layout, refresh_transposes
 from contime.early.policy.compiled.loss import backward, score
-from contime.early.policy.compiled.memory import Memory, look_layout, work_layout
+from contime.early.policy.compiled.memory import Memory, readout_layout, work_layout
 from contime.early.policy.compiled.noise import hop_draw, mix, stop_draw
 from contime.early.policy.compiled.rows import Binned, clock
 from contime.early.policy.compiled.simd import compiled, pointer
@@ -63,7 +63,7 @@ def summarise(
 
 
 @_entry
-def play(
+def sample(
     rows: Binned,
     labels: np.ndarray,
     order: np.ndarray,
@@ -81,7 +81,7 @@ def play(
     """
     net, member, group = layout(*shape), members[0], len(memory.episodes)
     w, dw, learns = pointer(weights), pointer(optimiser.gradients), len(optimiser.gradients) > 0
-    at, batch = look_layout(net), optimiser.batch or len(order) + 1
+    at, batch = readout_layout(net), optimiser.batch or len(order) + 1
     for start in range(0, len(order), batch):
         stop = min(start + batch, len(order))
         if learns and not member.frozen:
@@ -90,7 +90,7 @@ def play(
             chosen = order[first : min(first + group, stop)]
             episodes = memory.episodes[: len(chosen)]
             begin(chosen, rows, stream, net, memory)
-            rounds = watch(episodes, rows, member, w, net, memory)
+            rounds = run_episodes(episodes, rows, member, w, net, memory)
             if len(labels):
                 score(episodes, labels, rounds, member, net, memory)
             for k in range(len(episodes)):
@@ -100,7 +100,7 @@ def play(
                 out[i, 4], out[i, 5] = e.hop_means, math.floor(e.t)
                 y = (memory.rounds[rounds - 1, 1] + k) * at.size + at.y
                 for c in range(net.classes):
-                    out[i, 6 + c] = memory.looks[y + c]
+                    out[i, 6 + c] = memory.readouts[y + c]
             if learns:
                 backward(episodes, rounds, member, w, dw, net, memory)
         if optimiser.batch:
@@ -109,7 +109,7 @@ def play(
 
 @compiled
 def _carried_at(j: int, net: Layout) -> int:
-    """The place in an episode's own row of what is carried: the history without padding, then h."""
+    """Locate number j of a live state (the unpadded history, then h) in an episode's row."""
     if j >= 4 * net.variables:
         return j - 4 * net.variables
     return work_layout(net).history + j // net.variables * net.d + j % net.variables
@@ -132,7 +132,7 @@ def unroll(
     continues from it and leaves its own there.
     """
     net, member, w, group = layout(*shape), members[0], pointer(weights), len(memory.episodes)
-    at, looks, work = look_layout(net), pointer(memory.looks), pointer(memory.work)
+    at, readouts, work = readout_layout(net), pointer(memory.readouts), pointer(memory.work)
     for first in range(0, len(order), group):
         chosen = order[first : first + group]
         episodes = memory.episodes[: len(chosen)]
@@ -142,10 +142,10 @@ def unroll(
         memory.step_owners[0], count = 0, 1 if first == 0 else 0  # for the row before any
         while True:
             owners = memory.step_owners[:count]
-            look(looks, work, owners, w, net)
-            policy(looks, episodes, owners, 0.0, member, w, net)
+            read_out(readouts, work, owners, w, net)
+            policy(readouts, episodes, owners, 0.0, member, w, net)
             for n in range(count):
-                row, found = episodes[owners[n]].row, looks + n * at.size
+                row, found = episodes[owners[n]].row, readouts + n * at.size
                 for c in range(net.classes):
                     out[row, c] = found[at.y + c]
                 out[row, -2], out[row, -1] = found[at.policy + STOP], found[at.policy + HOP]
@@ -158,7 +158,7 @@ def unroll(
 
 @_entry
 def draws(keys: np.ndarray, stream: int, out: np.ndarray) -> None:
-    """Fill `out` [series, decisions, 2] with the stop and hop draws that `play` would take."""
+    """Fill `out` [series, decisions, 2] with the stop and hop draws that `sample` would take."""
     for i in range(len(keys)):
         key = mix(keys[i], stream)
         for n in range(out.shape[1]):

@@ -1,4 +1,4 @@
-"""Affine layers on rows that lie a stride apart. No row's result depends on the rows beside it.
+"""Run affine layers forward and backward. No row's result depends on the rows beside it.
 
 A layer is its weights [inputs, outputs] and then its bias, with outputs padded to whole vectors.
 """

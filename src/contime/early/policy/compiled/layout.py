@@ -1,4 +1,4 @@
-"""Where the network's parameters lie in one flat vector, padded to whole vectors of lanes."""
+"""Lay the network's parameters out in one flat vector, padded to whole SIMD vectors."""
 
 import math
 from functools import cache
@@ -13,7 +13,7 @@ from contime.early.policy.network import BASELINE, Weights, Widths
 
 
 class Layout(NamedTuple):
-    """The vector starts with the diagonal input decay: `d` weights, then `d` biases."""
+    """The layers' positions. Before them is the diagonal input decay: `d` weights, `d` biases."""
 
     d: int  # variables, padded
     h: int  # hidden units, padded
@@ -87,24 +87,24 @@ def length(shape: Widths) -> int:
 
 @cache
 def positions(shape: Widths) -> dict[str, np.ndarray]:
-    """Where each named parameter lies in the vector."""
+    """Find where each named parameter lies in the vector."""
     net, variables = layout(*shape), np.arange(shape.variables)
-    places = {"input_decay.weight": variables, "input_decay.bias": net.d + variables}
+    found = {"input_decay.weight": variables, "input_decay.bias": net.d + variables}
     for name, layer in net._asdict().items():
         if isinstance(layer, Layer):
             rows, columns = np.arange(layer.inputs), np.arange(layer.outputs)
             if name in ("inputs", "recurrent"):
                 starts = [gates_at(unit & -LANES, net.hidden) for unit in range(net.hidden)]
                 columns = (np.transpose(starts) + np.arange(net.hidden) % LANES).ravel()
-            places[f"{name}.weight"] = layer.start + rows[:, None] * padded(layer.outputs) + columns
-            places[f"{name}.bias"] = bias(layer) + columns
-    places["values.weight"], places["masks.weight"] = np.split(places.pop("inputs.weight"), 2)
-    places["values.bias"] = places.pop("inputs.bias")
-    return {name: places[name] for name in shape.sizes()}
+            found[f"{name}.weight"] = layer.start + rows[:, None] * padded(layer.outputs) + columns
+            found[f"{name}.bias"] = bias(layer) + columns
+    found["values.weight"], found["masks.weight"] = np.split(found.pop("inputs.weight"), 2)
+    found["values.bias"] = found.pop("inputs.bias")
+    return {name: found[name] for name in shape.sizes()}
 
 
 def aligned_empty(size: int) -> np.ndarray:
-    """An array that starts on a cache line; a vector that straddles two costs two loads."""
+    """Allocate an array that starts on a cache line; a vector across two costs two loads."""
     block = np.empty(size + LINE, np.float32)
     start = -(block.ctypes.data // 4) % LINE
     return block[start : start + size]
@@ -117,14 +117,14 @@ def aligned_zeros(*shape: int) -> np.ndarray:
 
 
 def pack(weights: Weights, shape: Widths) -> np.ndarray:
-    """Padding is zero, and gets no gradient, so it stays zero."""
+    """Copy named weights into one vector. Its padding gets no gradient, and so stays zero."""
     vector = aligned_zeros(length(shape))
-    for name, place in positions(shape).items():
-        if weights[name].shape != place.shape:
-            raise ValueError(f"{name} has the shape {weights[name].shape}, not {place.shape}")
-        vector[place] = weights[name]
+    for name, position in positions(shape).items():
+        if weights[name].shape != position.shape:
+            raise ValueError(f"{name} has the shape {weights[name].shape}, not {position.shape}")
+        vector[position] = weights[name]
     return vector
 
 
 def unpack(vector: np.ndarray, shape: Widths) -> Weights:
-    return {name: vector[place] for name, place in positions(shape).items()}
+    return {name: vector[position] for name, position in positions(shape).items()}

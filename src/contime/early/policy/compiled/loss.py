@@ -1,4 +1,4 @@
-"""The loss of a group of episodes that were watched, and its gradient."""
+"""Compute the loss of a group of finished episodes, and its gradient."""
 
 import math
 from typing import Any
@@ -10,7 +10,7 @@ from contime.early.policy.compiled.encoder import encode_backward
 from contime.early.policy.compiled.episode import D_LOG_ACTION, D_LOG_HOP, D_LOG_STOP
 from contime.early.policy.compiled.layers import affine, weight_gradient
 from contime.early.policy.compiled.layout import Layout, transposes
-from contime.early.policy.compiled.memory import Memory, look_layout, step_layout, work_layout
+from contime.early.policy.compiled.memory import Memory, readout_layout, step_layout, work_layout
 from contime.early.policy.compiled.simd import LANES, Pointer, compiled, load, pointer, splat, store
 from contime.early.policy.network import BASELINE, HOP, STOP
 
@@ -23,7 +23,7 @@ def _price(e: Any, member: Any) -> float:
 
 @compiled
 def _share(e: Any, member: Any) -> float:
-    """The weight of a look's cross entropy. Without a policy every prefix counts."""
+    """The weight of a readout's cross entropy. Without a policy every prefix counts."""
     return 1.0 if member.learns_policy else 1.0 / (e.decisions + 1)
 
 
@@ -31,10 +31,13 @@ def _share(e: Any, member: Any) -> float:
 def score(
     episodes: np.ndarray, labels: np.ndarray, rounds: int, member: Any, net: Layout, memory: Memory
 ) -> None:
-    """Cross entropy − r + λ × wait penalty; without a policy, the prefixes' mean cross entropy."""
-    at, decisions = look_layout(net), memory.rounds[rounds - 1, 1]
+    """Set each episode's objective: cross entropy − r + λ × wait penalty.
+
+    Without a policy, it is the mean cross entropy of the prefixes.
+    """
+    at, decisions = readout_layout(net), memory.rounds[rounds - 1, 1]
     for n in range(decisions if member.learns_policy else 0, memory.rounds[rounds, 1]):
-        e, y = episodes[memory.look_owners[n]], pointer(memory.looks) + (n * at.size + at.y)
+        e, y = episodes[memory.readout_owners[n]], pointer(memory.readouts) + (n * at.size + at.y)
         e.label = labels[e.series]
         e.objective -= math.log(y[e.label]) * _share(e, member)
         if member.learns_policy:
@@ -55,35 +58,37 @@ def backward(
 ) -> None:
     """Add the gradient of the scored episodes' loss to dw.
 
-    The tape's first looks are the policy's decisions, and the rest are the classifier's answers.
+    The tape's first readouts are the policy's decisions, and the rest are the classifier's answers.
     """
-    at, to, size = look_layout(net), work_layout(net), step_layout(net).size
-    looks, work, marks = pointer(memory.looks), pointer(memory.work), memory.rounds
+    at, to, size = readout_layout(net), work_layout(net), step_layout(net).size
+    readouts, work, marks = pointer(memory.readouts), pointer(memory.work), memory.rounds
     decisions = marks[rounds - 1, 1] if member.learns_policy else 0
     for n in range(decisions):
-        e, out = episodes[memory.look_owners[n]], looks + (n * at.size + at.policy)
+        e, out = episodes[memory.readout_owners[n]], readouts + (n * at.size + at.policy)
         advantage = e.reward - out[BASELINE]
         d_stop = -advantage * out[D_LOG_ACTION] - _price(e, member) * out[D_LOG_STOP]
         d_hop = -advantage * out[D_LOG_HOP]
         store(out, 0, splat(0.0))
         out[STOP], out[HOP], out[BASELINE] = d_stop, d_hop, -2.0 * advantage
-    weight_gradient(looks + at.policy, at.size, looks, at.size, decisions, dw, net.policy)
+    weight_gradient(readouts + at.policy, at.size, readouts, at.size, decisions, dw, net.policy)
     if member.frozen:
         return
     back = transposes(net).policy
-    affine(looks + at.dh, at.size, looks + at.policy, at.size, decisions, w, back)
+    affine(readouts + at.dh, at.size, readouts + at.policy, at.size, decisions, w, back)
     for n in range(decisions, marks[rounds, 1]):
-        e, y = episodes[memory.look_owners[n]], looks + (n * at.size + at.y)
+        e, y = episodes[memory.readout_owners[n]], readouts + (n * at.size + at.y)
         y[e.label] -= 1.0
         for c in range(net.classes):
             y[c] *= _share(e, member)
-    classify_backward(looks + decisions * at.size, marks[rounds, 1] - decisions, w, dw, net)
-    first = decisions if member.detached else 0  # of the looks whose gradient reaches the encoder
+    classify_backward(readouts + decisions * at.size, marks[rounds, 1] - decisions, w, dw, net)
+    first = (
+        decisions if member.detached else 0
+    )  # of the readouts whose gradient reaches the encoder
     for r in range(rounds - 1, -1, -1):
         for n in range(max(marks[r, 1], first), marks[r + 1, 1]):
-            dh = work + (memory.look_owners[n] * to.size + to.dh)
+            dh = work + (memory.readout_owners[n] * to.size + to.dh)
             for j in range(0, net.h, LANES):
-                store(dh, j, load(dh, j) + load(looks, n * at.size + at.dh + j))
+                store(dh, j, load(dh, j) + load(readouts, n * at.size + at.dh + j))
         owners = memory.step_owners[marks[r, 0] : marks[r + 1, 0]]
         if len(owners):
             encode_backward(pointer(memory.steps) + marks[r, 0] * size, work, owners, w, dw, net)

@@ -1,8 +1,9 @@
-"""Where a group of series keeps what it computes.
+"""Lay out and allocate the working memory of a group of series.
 
 The group moves in rounds. In each, every series that has a row due encodes it, and every one that
-has a decision due takes a look at its state. Their work is independent, so the processor overlaps
-it, and they share each load of a weight. Both tapes grow round by round, without gaps.
+has a decision due makes a readout: the classifier's and the policy's outputs on its state. Their
+work is independent, so the processor overlaps it, and they share each load of a weight. Two tapes
+keep the steps and the readouts for the backward pass. They grow round by round, without gaps.
 """
 
 from functools import cache
@@ -28,7 +29,7 @@ EPISODE = np.dtype(
         ("span", float),  # likewise, in grid steps
         ("key", np.uint64),  # of its noise
         ("label", np.int64),
-        ("t", float),  # of the next look, in grid steps; the rows up to then are due
+        ("t", float),  # of the next readout, in grid steps; the rows up to then are due
         ("decisions", np.int64),  # taken; a stop that is forced is not one
         ("waiting", float),  # their sum of −log p_stop
         ("hop_means", float),  # their sum of μ
@@ -70,8 +71,8 @@ class Step(NamedTuple):
     size: int
 
 
-class Look(NamedTuple):
-    """Positions within what the tape keeps of one look. The state [h, ŷ, t] comes first."""
+class Readout(NamedTuple):
+    """Positions within what the tape keeps of one readout. The state [h, ŷ, t] comes first."""
 
     y: int  # ŷ, then the gradient of its logits
     policy: int  # the layer's outputs, then their gradient
@@ -84,16 +85,16 @@ class Look(NamedTuple):
 class Memory(NamedTuple):
     work: np.ndarray  # rows of `Work`
     steps: np.ndarray  # the tape of `Step`s
-    looks: np.ndarray  # the tape of `Look`s
+    readouts: np.ndarray  # the tape of `Readout`s
     step_owners: np.ndarray  # the episode of each step
-    look_owners: np.ndarray
-    rounds: np.ndarray  # [1 + rounds, 2] the steps and looks before each
+    readout_owners: np.ndarray
+    rounds: np.ndarray  # [1 + rounds, 2] the steps and readouts before each
     episodes: np.ndarray
 
 
 @register_jitable
 def _spread(size: int) -> int:
-    """An odd number of lines spreads rows over the cache's sets."""
+    """Round a row up to an odd number of cache lines, which spreads rows over the cache's sets."""
     return size | LINE
 
 
@@ -115,32 +116,32 @@ def step_layout(net: Layout) -> Step:
 
 
 @register_jitable
-def look_layout(net: Layout) -> Look:
+def readout_layout(net: Layout) -> Readout:
     y, h = padded(net.policy.inputs), net.h
     policy = y + padded(net.classes)
     units = policy + padded(net.policy.outputs)
-    return Look(y, policy, units, units + h, units + 2 * h, _spread(units + 3 * h))
+    return Readout(y, policy, units, units + h, units + 2 * h, _spread(units + 3 * h))
 
 
 @cache
 def _row_sizes(shape: Widths) -> tuple[int, int, int]:
     net = layout(*shape)
-    return work_layout(net).size, step_layout(net).size, look_layout(net).size
+    return work_layout(net).size, step_layout(net).size, readout_layout(net).size
 
 
-def reserve(shape: Widths, group: int, steps: int, looks: int) -> Memory:
-    """Room for `group` series with up to so many steps and looks each."""
-    work, step, look = _row_sizes(shape)
+def reserve(shape: Widths, group: int, steps: int, readouts: int) -> Memory:
+    """Allocate room for `group` series with up to so many steps and readouts each."""
+    work, step, readout = _row_sizes(shape)
     first, second = group * work, group * (work + steps * step)
-    floats = aligned_empty(second + group * looks * look)
+    floats = aligned_empty(second + group * readouts * readout)
     # The queues of owners are written one past their end. Each round advances every episode that
-    # is still running, by a step or a look.
+    # is still running, by a step or a readout.
     return Memory(
         floats[:first],
         floats[first:second],
         floats[second:],
         np.empty(group * steps + 1, np.int64),
-        np.empty(group * looks + 1, np.int64),
-        np.zeros((steps + looks + 2, 2), np.int64),
+        np.empty(group * readouts + 1, np.int64),
+        np.zeros((steps + readouts + 2, 2), np.int64),
         np.zeros(group, EPISODE),
     )

@@ -1,4 +1,4 @@
-"""Random draws that depend only on the seed, the series' id and the decision's number."""
+"""Draw random numbers that depend only on the seed, the series' id and the decision's number."""
 
 import hashlib
 import math
@@ -29,12 +29,12 @@ def _uniform(key: np.uint64, counter: int) -> float:
 
 @register_jitable
 def stop_draw(key: np.uint64, decision: int) -> float:
-    """Uniform on (0, 1)."""
+    """Draw a uniform number on (0, 1)."""
     return _uniform(key, 3 * decision)
 
 
 @register_jitable
 def hop_draw(key: np.uint64, decision: int) -> float:
-    """Standard normal, by Box and Muller's transform."""
+    """Draw a standard normal number, by Box and Muller's transform."""
     radius = math.sqrt(-2.0 * math.log(np.float32(_uniform(key, 3 * decision + 1))))
     return radius * math.cos(np.float32(2.0 * math.pi * _uniform(key, 3 * decision + 2)))

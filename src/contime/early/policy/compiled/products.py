@@ -1,4 +1,4 @@
-"""Y = Y₀ + X W, a tile of Y at a time, with all its running sums in registers.
+"""Multiply matrices, Y = Y₀ + X W, a tile of Y at a time with its running sums in registers.
 
 That takes one loop for each size of tile. They differ only in their counts, so they are generated.
 """
@@ -36,7 +36,7 @@ def _constant(number: int) -> Any:
 
 
 def _keep_rolled(branch: Any) -> None:
-    """Unrolled, the loop that this branch closes would be short of registers for its addresses."""
+    """Stop LLVM unrolling the loop that this branch closes, which would exhaust the registers."""
     module = branch.module
     option = module.add_metadata(["llvm.loop.unroll.disable"])
     loop = ir.MDValue(module, [], name=str(len(module.metadata)))
@@ -49,17 +49,20 @@ def _emit_tile(
 ) -> None:
     y, y0, x, w = matrices
 
-    def place(matrix: Matrix, row: Any, column: Any) -> tuple[Any, Any]:
+    def position(matrix: Matrix, row: Any, column: Any) -> tuple[Any, Any]:
         return matrix.start, b.add(b.mul(row, matrix.down), column)
 
     sums = [
-        [cgutils.alloca_once_value(b, emit_load(b, *place(y0, row, column))) for column in columns]
+        [
+            cgutils.alloca_once_value(b, emit_load(b, *position(y0, row, column)))
+            for column in columns
+        ]
         for row in rows
     ]
     with cgutils.for_range(b, depth) as loop:
-        weights = [emit_load(b, *place(w, loop.index, column)) for column in columns]
+        weights = [emit_load(b, *position(w, loop.index, column)) for column in columns]
         for row, cells in zip(rows, sums, strict=True):
-            start, index = place(x, row, b.mul(loop.index, x.across))
+            start, index = position(x, row, b.mul(loop.index, x.across))
             factor = emit_splat(b, b.load(b.gep(start, [index])))
             for weight, cell in zip(weights, cells, strict=True):
                 b.store(emit_fma(b, factor, weight, b.load(cell)), cell)
@@ -67,11 +70,11 @@ def _emit_tile(
     _keep_rolled(latch.terminator)
     for row, cells in zip(rows, sums, strict=True):
         for column, cell in zip(columns, cells, strict=True):
-            emit_store(b, *place(y, row, column), b.load(cell))
+            emit_store(b, *position(y, row, column), b.load(cell))
 
 
 def _generate(context: Any, b: Any, signature: Any, arguments: Any) -> Any:
-    """The widest tiles that fit come first. Where a tile overhangs Y, it repeats the last row."""
+    """Emit the tile loops, widest first. A tile that overhangs Y repeats the last row."""
     b.function.attributes.add("noinline")  # a copy in each caller takes seconds to compile
     *operands, count, depth, width = arguments
     matrices = [Matrix(*cgutils.unpack_tuple(b, operand)) for operand in operands]
@@ -100,5 +103,5 @@ _product: Any = intrinsic(_typer)
 
 @compiled
 def product(y: Matrix, y0: Matrix, x: Matrix, w: Matrix, rows: int, depth: int, width: int) -> None:
-    """X is [rows, depth] and W is [depth, width], in whole vectors."""
+    """Set Y = Y₀ + X W, for X [rows, depth] and W [depth, width] in whole vectors."""
     _product(y, y0, x, w, rows, depth, width)

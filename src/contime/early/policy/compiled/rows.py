@@ -1,4 +1,4 @@
-"""Series on a grid of equal steps, as the engine reads them."""
+"""Hold binned series as the engine reads them, and convert their steps to times."""
 
 from typing import Any, NamedTuple
 
@@ -19,11 +19,11 @@ class Binned(NamedTuple):
 
     @property
     def owner(self) -> np.ndarray:
-        """[rows] the index of each row's series."""
+        """The index of each row's series: [rows]."""
         return np.repeat(np.arange(len(self.end)), np.diff(self.offsets))
 
 
 @register_jitable
 def clock(t: Any, steps: int, horizon: float) -> Any:
-    """0 … `steps` in the data's unit. Binning uses this too, so rounding cannot leak the future."""
+    """Convert steps to the data's unit. Binning uses this too, so rounding leaks no future."""
     return (t >= steps) * horizon + (t < steps) * (t * horizon / steps)

@@ -1,4 +1,4 @@
-"""A register of float32 lanes as one Numba value, and pointers to load them from.
+"""Give Numba a SIMD vector of float32 numbers, and pointers to load one from.
 
 The layers are 10 to 50 units wide: too narrow for BLAS calls or for LLVM's loop vectoriser to pay
 off. LLVM lowers these vectors to whatever the processor has. Nothing here checks bounds.
@@ -8,19 +8,20 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
+from llvmlite import binding, ir
+from numba import config, njit, types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 _CHOSEN = vars(config)["CPU_FEATURES"]  # by NUMBA_CPU_FEATURES, if at all
-LANES = 16 if "+avx512f" in (get_host_cpu_features() if _CHOSEN is None else _CHOSEN) else 8
+_FEATURES = binding.get_host_cpu_features().flatten() if _CHOSEN is None else _CHOSEN
+LANES = 16 if "+avx512f" in _FEATURES else 8
 LINE = 16  # numbers in a line of the cache
 Pointer: TypeAlias = Any  # to float32; `pointer + n` and `pointer[n]` work as in C
 Vector: TypeAlias = Any  # + - * / work between vectors, and with numbers
 
-# No reference counting: compiled code here borrows its arrays and allocates nothing.
+# No reference counting: compiled code here borrows its arrays and allocates nothing. `_nrt` is
+# private to Numba, whose version pyproject.toml therefore bounds.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True}
 compiled: Any = njit(**_OPTIONS, forceinline=False)  # or it would inherit that from a caller
 inlined: Any = njit(**_OPTIONS, forceinline=True)  # where passing the arguments would cost more
@@ -151,7 +152,7 @@ pointer: Any = intrinsic(_pointer)
 
 
 def _define(operation: Any, instruction: str) -> None:
-    """As instructions, not as functions: Numba would compile one for each mix of operands."""
+    """Emit an operator as one instruction; as a function it would compile for each operand mix."""
 
     @type_callable(operation)
     def _type(context: Any) -> Any:
