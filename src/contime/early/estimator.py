@@ -1,7 +1,7 @@
 """Early classification as a scikit-learn estimator."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, fields
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,18 +11,19 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from contime.data.readers import Cohort, Dialect, Horizon, Reading, read_labelled, read_new
+from contime.data.readers import Cohort, Dialect, Horizon, Reading, Schema, read_labelled, read_new
 from contime.early import fitting
-from contime.early.contract import Progress
+from contime.early.contract import Goal, Progress
 from contime.early.explain import explanation
-from contime.early.fitting import EARLINESS
 from contime.early.predictor import EarlyPredictor
 from contime.early.scoring.assessment import EarlyAssessment, evaluate_cohort
-from contime.early.scoring.operating_point import flagging_of, goal_of
+from contime.early.scoring.local_sample import tune_on_cohort
+from contime.early.scoring.operating_point import goal_of
 from contime.early.sklearn_validation import checked, checked_pair
 from contime.early.stream.stream import Stream
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging
+from contime.evaluation.tuning import LocalTuning
 from contime.models.card import Card
 
 if TYPE_CHECKING:
@@ -40,7 +41,8 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         method: A halting method: "lookahead", "stop-and-hop", "earliest", "e-gru" or "preset".
-        earliness: The wanted mean halt time, as a fraction of the horizon.
+        earliness: The wanted mean halt time, as a fraction of the horizon; 0.25 if neither this
+            nor `delay_price` is given.
         delay_price: In place of `earliness`: the cost of the whole timeline, in errors.
         sensitivity, alarm_rate, miss_cost, threshold: When to flag; one of them at most.
         balanced: Without those: label with the class most raised above its base rate, or if
@@ -57,14 +59,17 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
     Attributes:
         classes_: The classes, in the order of `predict_proba`'s columns.
         assessment_: Held-out quality; None with `holdout=0`, or after `load` or `tune`.
+        tuning_: What the local sample gave, if the last `tune` had one: see its `summary()`.
         predictor_: The fitted method, with how it reads its input and its operating point.
     """
+
+    tuning_: LocalTuning | None
 
     def __init__(
         self,
         method: str = "lookahead",
         *,
-        earliness: float | None = EARLINESS,
+        earliness: float | None = None,
         delay_price: float | None = None,
         sensitivity: float | None = None,
         alarm_rate: float | None = None,
@@ -130,11 +135,11 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         self.progress = progress
 
     def fit(self, X: Any, y: Any = None, static: Any = None) -> Self:
-        """`y` is a table, a Series or mapping by id, one label per series, or a column of `X`."""
-        overridden = self.delay_price is not None and self.earliness == EARLINESS
-        goal = goal_of(None if overridden else self.earliness, self.delay_price)
-        if goal is None:
-            raise InputError("say when to stop, with earliness or delay_price")
+        """Fit and score a model.
+
+        `y` is a table, a Series or mapping by id, one label per series, or a column of `X`.
+        """
+        goal = goal_of(self.earliness, self.delay_price) or Goal(fitting.EARLINESS)
         flagging = Flagging(
             self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced, self.threshold
         )
@@ -158,7 +163,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
             progress=self.progress or (lambda step, done: None),
         )
         self.predictor_, self.classes_ = fitted.predictor, fitted.classes
-        self.assessment_ = fitted.assessment
+        self.assessment_, self.tuning_ = fitted.assessment, None
         return self
 
     def decide(self, X: Any, static: Any = None) -> pd.DataFrame:
@@ -193,46 +198,77 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, static: Any = None) -> float:
         """The accuracy of `predict`, with `y` in any form that `fit` takes."""
-        cohort = self._read_labelled(X, y, static)
+        cohort = self._reader(X, y, static)(self.predictor_.schema)
         assert cohort.labels is not None
         right = self.predictor_.decide(cohort)["label"].map(str) == cohort.labels.astype(str)
         return float(np.average(right.to_numpy()[cohort.appearance], weights=sample_weight))
 
     def evaluate(
-        self, X: Any, y: Any = None, static: Any = None, by: str | None = None
+        self, X: Any, y: Any = None, static: Any = None, by: str | None = None, against: Any = None
     ) -> EarlyAssessment:
-        """Scores with intervals, as a live system would earn them; `by` names subgroups' column."""
-        cohort = self._read_labelled(X, y, static, by)
-        return evaluate_cohort(self.predictor_, cohort)
+        """Scores with intervals, as a live system would earn them.
+
+        `by` names a column of subgroups. `against` is another fitted `EarlyClassifier`, or its
+        file, from which to give paired differences.
+        """
+        read, other, name = self._reader(X, y, static, by), None, None
+        if isinstance(against, str | Path):
+            other, name = EarlyPredictor.load(against), Path(against).name
+        elif against is not None:
+            check_is_fitted(against)
+            other, name = against.predictor_, against.predictor_.method
+        found = evaluate_cohort(self.predictor_, read, other)
+        data = Path(X).name if isinstance(X, str | Path) else None
+        return replace(found, data_name=data, against_name=name)
 
     def tune(
         self,
+        data: Any = None,
+        labels: Any = None,
+        static: Any = None,
         *,
         earliness: float | None = None,
         delay_price: float | None = None,
         sensitivity: float | None = None,
         alarm_rate: float | None = None,
         miss_cost: float | None = None,
+        threshold: float | None = None,
         balanced: bool | None = None,
     ) -> Self:
-        """Move this model to another operating point, with no data. What is not given stays."""
+        """Move this model to another operating point. What is not given stays.
+
+        With `data` and `labels`, as `fit` takes `X` and `y`, it is recalibrated on that sample,
+        which also sets its threshold.
+        """
         check_is_fitted(self)
-        flagging = flagging_of(
-            balanced, sensitivity=sensitivity, alarm_rate=alarm_rate, miss_cost=miss_cost
+        goal = goal_of(earliness, delay_price)
+        flagging = Flagging.given(
+            balanced,
+            sensitivity=sensitivity,
+            alarm_rate=alarm_rate,
+            miss_cost=miss_cost,
+            threshold=threshold,
         )
-        self.predictor_ = self.predictor_.tuned(goal_of(earliness, delay_price), flagging)
+        if data is not None:
+            cohort = self._reader(data, labels, static)(self.predictor_.schema)
+            self.predictor_, self.tuning_ = tune_on_cohort(self.predictor_, cohort, goal, flagging)
+        elif labels is not None or static is not None:
+            raise InputError("labels and static describe a local sample: give it as data")
+        else:
+            self.predictor_, self.tuning_ = self.predictor_.tuned(goal, flagging), None
         self.assessment_ = None
         return self.set_params(**_operating_point(self.predictor_))
 
     def stream(
         self, static: Any = None, *, state: str | Path | None = None, watch: bool = False
     ) -> Stream:
-        """A watcher of live, interleaved series that decides as `decide` does."""
+        """A stream that takes live, interleaved series and decides as `decide` does."""
         check_is_fitted(self)
         dates = self.dialect.dates if self.dialect else None
         return Stream(self.predictor_, dates, static=self._static(static), state=state, watch=watch)
 
     def inspect(self) -> Card:
+        """The model card."""
         check_is_fitted(self)
         return self.predictor_.card
 
@@ -250,11 +286,13 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         return self.assessment_.plot()
 
     def save(self, path: str | Path) -> None:
+        """Write the model file, which records the fit and any `tune`."""
         check_is_fitted(self)
         self.predictor_.save(path)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
+        """Read a model file, with the parameters that it was fitted and tuned with."""
         predictor = EarlyPredictor.load(path)
         reading = {name: getattr(predictor.schema.reading, name) for name in _READING}
         if reading["dialect"] == Dialect():
@@ -264,7 +302,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         )
         text = isinstance(predictor.classes[0], str)
         loaded.classes_ = np.array(predictor.classes, object if text else None)
-        loaded.predictor_, loaded.assessment_ = predictor, None
+        loaded.predictor_, loaded.assessment_, loaded.tuning_ = predictor, None, None
         return loaded
 
     def __sklearn_tags__(self) -> Tags:
@@ -280,11 +318,14 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         schema = self.predictor_.schema
         return read_new(schema, checked(X), static=self._static(static), dialect=self.dialect)
 
-    def _read_labelled(self, X: Any, y: Any, static: Any, by: str | None = None) -> Cohort:
+    def _reader(
+        self, X: Any, y: Any, static: Any, by: str | None = None
+    ) -> Callable[[Schema], Cohort]:
+        """A function that reads labelled series as a model of some schema does."""
         check_is_fitted(self)
-        schema, static = self.predictor_.schema, self._static(static)
-        return read_labelled(schema, checked(X), y, static=static, by=by, dialect=self.dialect)
+        options = {"static": self._static(static), "by": by, "dialect": self.dialect}
+        return lambda schema: read_labelled(schema, checked(X), y, **options)
 
 
 def _operating_point(predictor: EarlyPredictor) -> dict[str, Any]:
-    return asdict(predictor.operation.goal) | asdict(predictor.operation.flagging)
+    return asdict(predictor.operating.goal) | asdict(predictor.operating.flagging)

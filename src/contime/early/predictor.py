@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from contime.data.readers import Cohort, Reading, Schema, Timeline
-from contime.early import methods
+from contime.data.readers import Cohort, Schema
+from contime.early import methods, recalibrated
 from contime.early.contract import Decision, Goal, Saveable
-from contime.early.scoring.operating_point import Operation
+from contime.early.scoring.operating_point import OperatingPoints
 from contime.early.scoring.ranges import Ranges
 from contime.errors import InputError
-from contime.evaluation.flagging import Flagging, choose
+from contime.evaluation.flagging import Flagging, choose, event_of
+from contime.evaluation.recalibration import Recalibration
+from contime.evaluation.shift import Profile
 from contime.models import model_file
 from contime.models.card import Card
 
@@ -33,15 +35,19 @@ def unseen(first: Any, halt_time: Any) -> Any:
 
 @dataclass(frozen=True)
 class EarlyPredictor:
+    """A fitted model, with how it reads its input and its operating point."""
+
     model: Any  # an `EarlyModel`, with whichever optional protocols its method offers
     schema: Schema
-    operation: Operation
+    operating: OperatingPoints
     ranges: Ranges
+    profile: Profile
     fitted_with: dict[str, Any] = field(default_factory=dict)  # the estimator's other parameters
+    earlier_checksum: str | None = None  # by which a stream's older state may name this model
 
     @property
     def card(self) -> Card:
-        return self.operation.card
+        return self.operating.card
 
     @property
     def method(self) -> str:
@@ -53,15 +59,20 @@ class EarlyPredictor:
 
     @property
     def weights(self) -> tuple[float, ...]:
-        return self.operation.weights
+        return self.operating.weights
 
     @property
     def event(self) -> int | None:
-        return self.operation.offer.risks.event
+        return self.operating.current.risks.event
 
     @property
     def horizon(self) -> float:
         return self.schema.timeline.horizon
+
+    def event_among(self, labels: np.ndarray) -> int | None:
+        """The event, which is the rarer of these labels if the model file does not record one."""
+        counts = np.bincount(labels, minlength=2).tolist()
+        return event_of(self.classes, counts) if self.event is None else self.event
 
     def record(
         self, series_id: str, decision: Decision, start: float, zoned: bool, seen: bool = True
@@ -102,10 +113,13 @@ class EarlyPredictor:
         return table
 
     def tuned(self, goal: Goal | None, flagging: Flagging | None) -> Self:
-        operation = self.operation.tuned(goal, flagging)
-        setting = operation.offer.setting
+        """At another operating point. What is None stays as it was."""
+        operating = self.operating.tuned(goal, flagging)
+        if operating is self.operating:
+            return self
+        setting = operating.current.setting
         model = self.model if setting is None else self.model.under(setting)
-        return replace(self, model=model, operation=operation)
+        return replace(self, model=model, operating=operating, earlier_checksum=None)
 
     def save(self, path: str | Path) -> None:
         if not isinstance(self.model, Saveable):
@@ -113,19 +127,22 @@ class EarlyPredictor:
         arrays, model = self.model.export()
         arrays, settings = dict(arrays), {"model": dict(model), "fitted_with": self.fitted_with}
         settings |= {"schema": self.schema.to_json(), "ranges": self.ranges.to_json()}
-        self.operation.store(arrays, settings)
+        settings |= {"profile": self.profile.to_json(), "earlier_checksum": self.earlier_checksum}
+        self.operating.store(arrays, settings)
         model_file.save(path, "early", arrays, settings)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         arrays, settings = model_file.load(path, "early")
-        operation = Operation.take(arrays, settings)
-        if "schema" in settings:
-            schema = Schema.from_json(settings["schema"])
-        else:  # format 1
-            timeline = Timeline(**settings["timeline"])
-            variables, classes = tuple(settings["variables"]), tuple(settings["classes"])
-            schema = Schema(Reading(), timeline, variables, classes=classes)
-        model = methods.get(operation.card.method).load(arrays, settings["model"])
-        ranges = Ranges.from_json(settings.get("ranges", {}))
-        return cls(model, schema, operation, ranges, settings["fitted_with"])
+        operating = OperatingPoints.take(arrays, settings)
+        recalibration = Recalibration.from_json(settings["model"].pop(recalibrated.KEY, None))
+        model = methods.get(operating.card.method).load(arrays, settings["model"])
+        return cls(
+            recalibrated.RecalibratedModel.of(model, recalibration),
+            Schema.from_json(settings["schema"]),
+            operating,
+            Ranges.from_json(settings["ranges"]),
+            Profile.from_json(settings["profile"]),
+            settings["fitted_with"],
+            settings["earlier_checksum"],
+        )

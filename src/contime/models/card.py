@@ -128,30 +128,16 @@ class Card:
                 lines += [f"{title}:", *(f"  {_text(note)}" for note in entry)]
             elif entry not in (None, []):
                 lines.append(f"{title}: {_text(entry)}")
-        if self.sample_size is None:
-            lines.append("Format 1 recorded no sample or scores: fit again to get a full card.")
         return "\n".join(lines)
 
 
 def read_card(path: str | Path) -> Card:
-    stored = model_file.read(path)
-    return card_of(stored.kind, stored.settings)
+    """The card of a model file of any kind."""
+    return Card(**model_file.read(path).settings["card"])
 
 
 def card_of(kind: str, settings: dict[str, Any]) -> Card:
-    if "card" in settings:
-        return Card(**settings["card"])
-    given = settings["fitted_with" if kind == "early" else "params"]
-    return Card(
-        kind,
-        settings.get("method") or given["method"],
-        settings["classes"],
-        settings.get("variables", []),
-        horizon=str(given["horizon"]) if kind == "early" else None,
-        operating_point={name: given[name] for name in ("earliness", "balanced") if name in given},
-        versions={},
-        format=1,
-    )
+    return Card(**settings["card"])
 
 
 def given_options(reading: Any) -> dict[str, Any]:

@@ -14,20 +14,23 @@ import safetensors.numpy
 
 from contime.atomic import atomic_path
 from contime.errors import InputError
+from contime.models import migrations
 
-FORMAT = 3
+FORMAT = 4
 
 
 class Stored(NamedTuple):
+    """The contents of a model file, in today's format."""
+
     kind: str
     arrays: dict[str, np.ndarray]
-    settings: dict[str, Any]  # from format 2 on, "card" is among them
+    settings: dict[str, Any]
 
 
 def save(
     path: str | Path, kind: str, arrays: dict[str, np.ndarray], settings: dict[str, Any]
 ) -> None:
-    """Write a model of `kind` ("early", "text", "image"). Equal models give equal bytes."""
+    """Write a model of `kind` (such as "early" or "text"). Equal models give equal bytes."""
     # safetensors copies an array's memory as it lies, whatever its strides.
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     # The checksum covers the settings as they will be read back: keys as text, tuples as lists.
@@ -48,6 +51,7 @@ def load(path: str | Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, 
 
 
 def read(path: str | Path) -> Stored:
+    """Read and check a model file of any kind, and convert it if its format is older."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file")
     damaged = InputError(f"{path}: not a contime model file, or a damaged one")
@@ -63,12 +67,18 @@ def read(path: str | Path) -> Stored:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["sha256"] != checksum(arrays, header["settings"]):
             raise InputError(f"{path}: the model file is damaged (its checksum does not match)")
-        return Stored(header["kind"], arrays, header["settings"])
+        stored = Stored(header["kind"], arrays, header["settings"])
+        if header["format"] < 4:
+            migrations.to_format_4(*stored, checksum)
+        if "card" in stored.settings:
+            stored.settings["card"]["format"] = header["format"]
+        return stored
     except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise damaged from error
 
 
 def checksum(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> str:
+    """The SHA-256 of a model's contents."""
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())

@@ -1,9 +1,13 @@
 """Arguments and options that the `early` commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from contime.data.readers import Cohort, Schema
 
 Observed = Annotated[
     Path,
@@ -37,3 +41,20 @@ DelayPrice = Annotated[
         show_default=False,
     ),
 ]
+
+
+def labelled_reader(
+    observations: Path,
+    labels: Path | None,
+    static: list[Path] | None,
+    dialect: tuple[str | None, str | None, str | None],
+    by: str | None = None,
+) -> "Callable[[Schema], Cohort]":
+    """A function that reads these files for a model. `dialect` is (encoding, decimal, dates)."""
+    from contime.data.readers import read_labelled
+
+    def read(schema: "Schema") -> "Cohort":
+        amended = schema.reading.dialect.amended(*dialect)
+        return read_labelled(schema, observations, labels, static=static, by=by, dialect=amended)
+
+    return read

@@ -1,7 +1,9 @@
 """`contime early evaluate`: score a model on labelled series."""
 
-from contime.cli import options
-from contime.cli.early.arguments import Labels, Observed
+from dataclasses import replace
+
+from contime.cli import options, tuning
+from contime.cli.early.arguments import Labels, Observed, labelled_reader
 from contime.cli.terminal import reporting
 
 
@@ -11,6 +13,7 @@ def evaluate(
     labels: Labels = None,
     static: options.Statics = None,
     by: options.By = None,
+    against: tuning.Against = None,
     json: options.Json = None,
     out: options.Page = None,
     encoding: options.OtherEncoding = None,
@@ -19,16 +22,15 @@ def evaluate(
 ) -> None:
     """Score a model on other labelled series, beside preset halting."""
     from contime.cli.evaluation import report, targets
-    from contime.data.readers import read_labelled
     from contime.early.predictor import EarlyPredictor
     from contime.early.scoring import assessment
 
     with reporting():
-        where = targets(json, out, model, observations, labels, *static or ())
-        predictor = EarlyPredictor.load(model)
-        dialect = predictor.schema.reading.dialect.amended(encoding, decimal, dates)
-        cohort = read_labelled(
-            predictor.schema, observations, labels, static=static, by=by, dialect=dialect
+        where = targets(json, out, model, against, observations, labels, *static or ())
+        found = assessment.evaluate_cohort(
+            EarlyPredictor.load(model),
+            labelled_reader(observations, labels, static, (encoding, decimal, dates), by),
+            EarlyPredictor.load(against) if against else None,
         )
-        found = assessment.evaluate_cohort(predictor, cohort)
-        report(found, where)
+        found = replace(found, model_name=model.name, data_name=observations.name)
+        report(replace(found, against_name=str(against) if against else None), where)

@@ -6,22 +6,31 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from contime.early.predictor import EarlyPredictor
     from contime.early.scoring.assessment import EarlyAssessment
-    from contime.early.scoring.operating_point import Operation
+    from contime.early.scoring.operating_point import OperatingPoints
+    from contime.models.card import Card
 
 _ORIGINS = {"zero": "time 0", "first": "each series' first time", "start": "each series' start"}
-_ASTRAY = 0.05  # of the horizon, between the mean halt and the wanted one
+_OFF_TARGET = 0.05  # of the horizon, between the mean halt and the wanted one
 _EXPECTED = {"halt_time": "mean halt", "auroc": "AUROC", "ppv": "PPV", "alarm_rate": "alarm rate"}
 
 
+def variable_lines(card: "Card") -> list[str]:
+    """The variables that are measured over time, known from the start, and left out."""
+    kinds = {
+        "Measured over time": [v for v in card.variables if v not in card.known_from_start],
+        "Known from the start": card.known_from_start,
+        "Left out": [f"{name} ({reason})" for name, reason in card.left_out.items()],
+    }
+    return [line for kind, names in kinds.items() for line in _wrapped(kind, names)]
+
+
 def fit_summary(predictor: "EarlyPredictor", found: "EarlyAssessment | None") -> list[str]:
+    """The horizon, the variables and the held-out scores."""
     from contime.evaluation import wording
 
     card, timeline = predictor.card, predictor.schema.timeline
     lines = [f"Horizon: {card.horizon}, counted from {_ORIGINS[timeline.origin]}."]
-    lines += _wrapped(f"Variables ({len(card.variables)}): ", card.variables)
-    if card.left_out:
-        reasons = [f"{name} ({reason})" for name, reason in card.left_out.items()]
-        lines += _wrapped("Left out: ", reasons)
+    lines += variable_lines(card)
     if (preset := getattr(predictor.model, "preset_time", None)) is not None:
         lines.append(
             "Choosing a moment for each series gained nothing here, so the model fell back to a "
@@ -35,17 +44,18 @@ def fit_summary(predictor: "EarlyPredictor", found: "EarlyAssessment | None") ->
         assert each.halt_time is not None
         row[1] = f"{each.halt_time:.2f} ({timeline.duration(each.halt_time * timeline.horizon)})"
     lines += [*wording.aligned(table), *found.remarks()]
-    return lines + _astray(found.halt_time, predictor.operation.goal.earliness)
+    return lines + off_target(found.halt_time, predictor.operating.goal.earliness)
 
 
-def tune_summary(operation: "Operation") -> list[str]:
-    point = operation.card.operating_point
-    offer = operation.offer
-    wishes = {name: wish for name, wish in point.items() if isinstance(wish, float)}
-    lines = ["Operating point: " + _numbers(wishes, "g")]
-    if expected := offer.expected | offer.risks.rates(operation.weights):
-        lines.append("Expected, from held-out series: " + _numbers(expected, "f"))
-    return lines + _astray(expected.get("halt_time"), operation.goal.earliness)
+def tune_summary(operating: "OperatingPoints") -> list[str]:
+    """The new operating point, and what to expect of it."""
+    point = operating.card.operating_point
+    current = operating.current
+    targets = {name: target for name, target in point.items() if isinstance(target, float)}
+    lines = ["Operating point: " + _numbers(targets, "g")]
+    if expected := current.expected | current.risks.rates(operating.weights):
+        lines.append("Expected, from series that it was not trained on: " + _numbers(expected, "f"))
+    return lines + off_target(expected.get("halt_time"), operating.goal.earliness)
 
 
 def _numbers(values: dict[str, float], style: str) -> str:
@@ -53,8 +63,9 @@ def _numbers(values: dict[str, float], style: str) -> str:
     return ", ".join(f"{name} {value:.3{style}}" for name, value in named.items()) + "."
 
 
-def _astray(halt: float | None, wanted: float | None) -> list[str]:
-    if halt is None or wanted is None or abs(halt - wanted) <= _ASTRAY:
+def off_target(halt: float | None, wanted: float | None) -> list[str]:
+    """A caution, if the mean halt is far from the wanted one."""
+    if halt is None or wanted is None or abs(halt - wanted) <= _OFF_TARGET:
         return []
     sooner = "Series stop sooner where waiting gains nothing, or where their rows end."
     later = "Series may have their first observation later, and none stops before it."
@@ -63,5 +74,6 @@ def _astray(halt: float | None, wanted: float | None) -> list[str]:
 
 
 def _wrapped(title: str, names: list[str]) -> list[str]:
-    text = title + ", ".join(name if name.isprintable() else repr(name) for name in names) + "."
+    shown = ", ".join(name if name.isprintable() else repr(name) for name in names)
+    text = f"{title} ({len(names)}): {shown}." if names else f"{title}: none."
     return textwrap.wrap(text, 100, subsequent_indent="  ", break_on_hyphens=False)

@@ -1,20 +1,21 @@
-"""How good and how early a fitted method is on unseen series, beside preset halting."""
+"""Scoring how good and how early a fitted method is on unseen series, beside preset halting."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from contime.data.readers import Cohort, listed
+from contime.data.readers import Cohort, Schema, Timeline, collected_notes, listed, notify
 from contime.early.contract import Decisions, Goal
 from contime.early.predictor import EarlyPredictor
-from contime.early.scoring.cross_validation import CrossValidation, Labelled
+from contime.early.scoring.held_out import HeldOut, LabelledSeries
 from contime.errors import InputError
 from contime.evaluation import quality
 from contime.evaluation.assessment import Assessment
-from contime.evaluation.flagging import event_of
-from contime.evaluation.quality import Answers, Evaluation
+from contime.evaluation.flagging import threshold_of
+from contime.evaluation.intervals import Score
+from contime.evaluation.quality import Evaluation, Predictions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,13 +28,14 @@ Curve = tuple[tuple[float, float], ...]  # (mean halt time, AUROC)
 
 @dataclass(frozen=True, kw_only=True)
 class EarlyAssessment(Assessment):
-    """Halt times are fractions of the horizon."""
+    """An early model's scores and those of its references. Halts are fractions of the horizon."""
 
     horizon: str
     unit: str  # of lead times
-    matched: bool  # lengths differ by class, so series were ranked at the times that they share
+    lengths_differ: bool  # by class
+    matched: bool  # that bears on the answers, so series were ranked at the times that they share
     preset: Evaluation | None  # its classifier, stopped at one time for all, as early on average
-    waiting: Evaluation | None  # its classifier on all data up to the horizon
+    waiting: Evaluation | None  # its classifier at each series' end, or the horizon if sooner
     curve: Curve  # the method's other operating points, where one fit gives them
     preset_curve: Curve
 
@@ -47,8 +49,13 @@ class EarlyAssessment(Assessment):
             "Lengths differ by class, so AUROC and AUPRC compare each two series at the last "
             "time when both were still being observed."
         )
+        waiting = (
+            "So that length gives nothing away, waiting to the end labels each series no later "
+            "than one drawn from another class ends."
+        )
+        evened = self.lengths_differ and self.waiting is not None
         lead = [f"Lead times are in {self.unit}."] * (self.lead_time is not None)
-        return [*super().remarks(), *lead, *[matched] * self.matched]
+        return [*super().remarks(), *lead, *[matched] * self.matched, *[waiting] * evened]
 
     def plot(self) -> "Figure":
         from contime.evaluation.plots import tradeoff
@@ -63,68 +70,110 @@ class EarlyAssessment(Assessment):
         return [] if self.auroc is None else [(self.plot(), caption)]
 
 
-def evaluate_cohort(predictor: EarlyPredictor, cohort: Cohort) -> EarlyAssessment:
-    predictor.ranges.report(cohort.series)
-    return evaluate(predictor, labelled(cohort, predictor.classes), cohort.by)
+def evaluate_cohort(
+    predictor: EarlyPredictor,
+    read: Callable[[Schema], Cohort],
+    against: EarlyPredictor | None = None,
+) -> EarlyAssessment:
+    """Score a model on the labelled cohort that `read` gives for its schema, as `evaluate` does."""
+    cohort = read(predictor.schema)
+    for note in (outside := predictor.ranges.notes(cohort.series)):
+        notify(note)
+    found = replace(
+        evaluate(predictor, LabelledSeries.of(cohort, predictor.classes), cohort.by),
+        notes=(*cohort.notes, *outside),
+        shifts=predictor.profile.shifts(cohort.series),
+    )
+    if against is None:
+        return found
+    with collected_notes() as notes:
+        differences = _differences((predictor, cohort), (against, read(against.schema)))
+    return replace(found, against=differences, notes=tuple(dict.fromkeys([*found.notes, *notes])))
 
 
 def evaluate(
-    predictor: EarlyPredictor, data: Labelled, by: np.ndarray | None = None
+    predictor: EarlyPredictor, data: LabelledSeries, by: np.ndarray | None = None
 ) -> EarlyAssessment:
-    trial = CrossValidation(
-        data, [(np.arange(len(data.labels)), predictor.model)], predictor.horizon
-    )
-    settings = [o.setting for o in predictor.operation.offers if o.setting and o.goal in CURVE]
-    others = trial.sweep([settings]) if settings else []
-    return assess(predictor, trial, trial.decide(), others, by)
-
-
-def labelled(cohort: Cohort, classes: Sequence[object]) -> Labelled:
-    assert cohort.labels is not None
-    position = {str(name): index for index, name in enumerate(classes)}
-    names, labels = np.unique(cohort.labels.astype(str), return_inverse=True)
-    if unknown := [name for name in names.tolist() if name not in position]:
-        raise InputError(f"the labels {listed(unknown)} are not the model's ({listed(classes)})")
-    events = np.full(len(labels), np.inf) if cohort.events is None else cohort.events
-    labels = np.array([position[name] for name in names])[labels]
-    return Labelled(cohort.series, labels, cohort.groups, events)
+    """Score a model on series that it has not seen."""
+    held_out = HeldOut.of(data, predictor.model, predictor.horizon)
+    settings = [p.setting for p in predictor.operating.points if p.setting and p.goal in CURVE]
+    others = held_out.sweep([settings]) if settings else []
+    return assess(predictor, held_out, held_out.decide(), others, by)
 
 
 def assess(
     predictor: EarlyPredictor,
-    trial: CrossValidation,
+    held_out: HeldOut,
     made: Decisions,
     others: Sequence[Decisions],
     by: np.ndarray | None = None,
 ) -> EarlyAssessment:
-    """`made` are the trial's decisions, and `others` those at other operating points."""
-    classes, timeline, event = predictor.classes, predictor.schema.timeline, predictor.event
-    if event is None:
-        event = event_of(classes, np.bincount(trial.labels, minlength=2).tolist())
+    """Score the decisions that were `made`. `others` are those at other operating points."""
+    timeline, weights = predictor.schema.timeline, predictor.weights
+    event = predictor.event_among(held_out.labels)
 
-    def answered(decisions: Decisions) -> Answers:
-        answers = trial.answers(decisions, predictor.weights, event)
-        assert answers.lead_time is not None
-        return replace(answers, lead_time=answers.lead_time / (3600 if timeline.timestamps else 1))
+    def scored(found: Predictions, by: np.ndarray | None = None) -> Evaluation:
+        found, threshold = _in_hours(found, timeline), threshold_of(weights, event)
+        return quality.assess(found, predictor.classes, event, by, threshold)
 
     def curve(points: Sequence[Decisions]) -> Curve:
-        halts = [float(point.halt_time.mean() / trial.horizon) for point in points]
-        return tuple(sorted(zip(halts, map(quality.auroc, map(answered, points)), strict=True)))
+        halts = [float(point.halt_time.mean() / held_out.horizon) for point in points]
+        areas = [quality.auroc(held_out.predictions(point, weights, event)) for point in points]
+        return tuple(sorted(zip(halts, areas, strict=True)))
 
-    answers = answered(made)
+    own = held_out.predictions(made, weights, event)
     preset, waiting, presets = None, None, []
-    if trial.has_prefixes:
-        as_early = trial.preset_time(made.halt_time.mean() / trial.horizon)
-        presets = trial.presets([as_early, *np.linspace(0, trial.horizon, PRESET_POINTS)])
-        preset, waiting = (quality.assess(answered(presets[i]), classes, event) for i in (0, -1))
+    if held_out.has_prefixes:
+        as_early = held_out.preset_time(made.halt_time.mean() / held_out.horizon)
+        presets = held_out.presets([as_early, *np.linspace(0, held_out.horizon, PRESET_POINTS)])
+        preset = scored(held_out.predictions(presets[0], weights, event))
+        waiting = scored(held_out.waiting(weights, event))
     return EarlyAssessment(
-        **vars(quality.assess(answers, classes, event, by)),
+        **vars(scored(own, by)),
         method=predictor.method,
+        label_name=predictor.schema.reading.label or predictor.schema.reading.event_time,
         horizon=timeline.duration(timeline.horizon),
         unit="hours" if timeline.timestamps or timeline.durations else "the unit of your times",
-        matched=answers.by_time is not None,
+        matched=own.by_time is not None,
+        lengths_differ=held_out.lengths_differ,
         preset=preset,
         waiting=waiting,
         curve=curve([made, *others]) if others else (),
         preset_curve=curve(presets),
     )
+
+
+def _differences(*both: tuple[EarlyPredictor, Cohort]) -> dict[str, Score]:
+    """The first model's scores minus the second's, on the series that both could read."""
+    (first, cohort), (second, other) = both
+    if list(map(str, first.classes)) != list(map(str, second.classes)):
+        raise InputError(
+            f"--against: that model's classes ({listed(second.classes)}) are not this one's "
+            f"({listed(first.classes)})"
+        )
+    _, *rows = np.intersect1d(cohort.series.ids, other.series.ids, return_indices=True)
+    data = [
+        LabelledSeries.of(read, first.classes).take(own)
+        for read, own in zip((cohort, other), rows, strict=True)
+    ]
+    if not len(rows[0]) or (data[0].labels != data[1].labels).any():
+        raise InputError("--against: the two models read different series or labels in this data")
+    if len(rows[0]) < len(cohort.series):
+        notify(f"the differences are on the {len(rows[0]):,} series that both models could use")
+    event, found = first.event_among(data[0].labels), []
+    for predictor, series in zip((first, second), data, strict=True):
+        held_out = HeldOut.of(series, predictor.model, predictor.horizon)
+        made = held_out.decide()
+        own = held_out.predictions(made, predictor.weights, event)
+        own = replace(own, halt_time=made.halt_time / first.horizon)
+        found.append(_in_hours(own, predictor.schema.timeline))
+    return quality.differences(found[0], found[1], event, threshold_of(first.weights, event))
+
+
+def _in_hours(found: Predictions, timeline: Timeline) -> Predictions:
+    """With lead times in hours if the times are timestamps, which a model counts in seconds."""
+    assert found.lead_time is not None
+    return replace(found, lead_time=found.lead_time / (3600 if timeline.timestamps else 1))
+
+
+labelled = LabelledSeries.of
