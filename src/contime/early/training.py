@@ -128,6 +128,7 @@ class Trainer:
             schema.left_out,
             schema.timeline.duration(schema.timeline.horizon),
             given_options(schema.reading),
+            encoder=self.encoder,
             known_from_start=schema.attributes,
             outcome=self._outcome(event),
             sample_left_out=data.left_out,

@@ -46,6 +46,7 @@ class Card:
     horizon: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # the options that were given
     operating_point: dict[str, Any] = field(default_factory=dict)
+    encoder: str | None = None  # of an early model, if one was asked for
     known_from_start: list[str] = field(default_factory=list)  # the other variables have times
     outcome: str | None = None  # what the probability is of, in words
     event: Any = None
