@@ -8,9 +8,7 @@ from typing import TextIO
 import msgspec
 
 from contime.cli.terminal import say
-from contime.data.readers import Reading
-from contime.data.readers.messages import listed
-from contime.data.readers.names import name_key
+from contime.data.readers import Reading, listed, name_key
 from contime.early.stream.stream import Stream
 from contime.errors import InputError
 

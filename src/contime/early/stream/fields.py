@@ -10,14 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from contime.data.readers import Schema, read_static
-from contime.data.readers.cells import MAX_VALUE, missing_codes
+from contime.data.readers import (
+    MAX_TIME,
+    MAX_VALUE,
+    MAX_VARIABLES,
+    MISSING_VALUE,
+    Schema,
+    cell_text,
+    missing_codes,
+    name_key,
+    parse_duration,
+    parse_timestamp,
+    quoted,
+    read_static,
+)
 from contime.data.readers.clock import Values
-from contime.data.readers.messages import quoted
-from contime.data.readers.names import MISSING_VALUE, cell_text, name_key
-from contime.data.readers.times import MAX_TIME
-from contime.data.readers.timestamps import parse_duration, parse_timestamp
-from contime.data.readers.variables import MAX_VARIABLES
 from contime.errors import InputError
 
 _NUMBERS = (float, int)
