@@ -1,12 +1,13 @@
-"""`contime early stream`."""
+"""`contime early stream`, and the loop over standard input that `risk stream` shares."""
 
 import io
 import select
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -16,37 +17,58 @@ from contime.cli.terminal import flush, reporting, say
 _CHUNK_BYTES = 1 << 16
 _SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
+State = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Keep the open series in this file, across restarts."),
+]
+
 
 def stream(
     model: options.Model,
-    state: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Keep the open series in this file, across restarts."),
-    ] = None,
+    state: State = None,
     watch: Annotated[
-        bool, typer.Option("--watch", help="Also write the risk after each measurement.")
+        bool,
+        typer.Option(
+            "--watch",
+            help="Also write the probability of each class after each measurement. It is that of "
+            "the series' label, not of an event soon: for that, see `contime risk`.",
+        ),
     ] = False,
-    static: options.Static = None,
+    static: options.Statics = None,
     dates: options.Dates = None,
 ) -> None:
     """Decide live: JSON Lines in, JSON Lines out.
 
-    Each line of standard input is {"id": ..., "time": ..., "variable": ..., "value": ...}.
-    One with only id and time moves that series' clock, and {"id": ..., "end": true} closes it.
+    Each line of standard input is {"id": ..., "time": ..., "variable": ..., "value": ...}, or
+    a wide row. One with only id and time moves that series' clock, and {"id": ..., "end": true}
+    closes it.
     Bad lines are reported on standard error and skipped.
     """
-    from contime.cli.early.jsonlines import serve
-    from contime.cli.outputs import writable
     from contime.early.predictor import EarlyPredictor
     from contime.early.stream.stream import Stream
 
-    def report(message: str) -> None:
-        say("note", f"line {live.line}: {message}")
+    run(EarlyPredictor.load, partial(Stream, dates=dates, watch=watch), model, static, state)
 
+
+def run(
+    load: Callable[[Path], Any],
+    open_stream: Callable[..., Any],
+    model: Path,
+    static: list[Path] | None,
+    state: Path | None,
+) -> None:
+    """Load a model, open a stream on it, and feed that from standard input."""
+    from contime.cli.early.jsonlines import serve
+    from contime.cli.outputs import writable
+
+    def report(message: str) -> None:
+        say("note", f"line {live.line}: {message}" if live is not None else message)
+
+    live: Any = None
     with reporting() as notices:
-        predictor = EarlyPredictor.load(model)
-        target = state and writable(state, model, static)
-        live = Stream(predictor, dates, static=static, state=target, watch=watch, report=report)
+        predictor = load(model)
+        target = state and writable(state, model, *static or ())
+        live = open_stream(predictor, static=static or None, state=target, report=report)
         flush(notices)
         if live.resumed is not None:
             say("note", f"{state} had reached line {live.resumed}; {len(live):,} series are open")
@@ -58,7 +80,7 @@ def stream(
 
 
 def _catch_signals() -> list[int]:
-    """A list that fills when the process is asked to stop, so that no line is half applied."""
+    """Collect requests to stop in a list, so that no line is half applied when one comes."""
     caught: list[int] = []
     for number in _SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
@@ -67,7 +89,7 @@ def _catch_signals() -> list[int]:
 
 
 def _chunks(stops: list[int]) -> Iterator[bytes]:
-    """Standard input as it arrives, and an empty chunk at its end."""
+    """Yield standard input as it arrives, and an empty chunk at its end."""
     source = cast(io.BufferedReader, sys.stdin.buffer)
     while not stops:
         if _ready(source):

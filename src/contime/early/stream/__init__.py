@@ -1,1 +1,1 @@
-"""The parts of a `Stream`: reading a push, one live series, the state file and its saving."""
+"""Run a model on live, interleaved series, and keep their state across restarts."""

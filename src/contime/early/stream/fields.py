@@ -1,7 +1,7 @@
-"""The fields of one push, read by the rules of a table's cells."""
+"""Read the fields of one live line by the rules of a table's cells."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
 from numbers import Real
@@ -23,15 +23,19 @@ from contime.data.readers import (
     parse_timestamp,
     quoted,
     read_static,
+    with_unit,
 )
-from contime.data.readers.clock import Values
 from contime.errors import InputError
+
+Values = Sequence[tuple[int, float]]  # pairs of a model's input and its value
 
 _NUMBERS = (float, int)
 _timestamp = lru_cache(maxsize=4096)(parse_timestamp)  # the values of one round share a time
 
 
 class FieldReader:
+    """Turn a line's cells into a model's inputs and times, and look up its static tables."""
+
     def __init__(
         self, schema: Schema, dates: str | None, static: Any, report: Callable[[str], None]
     ) -> None:
@@ -39,28 +43,38 @@ class FieldReader:
         self._dates = dates or schema.reading.dialect.dates
         self._names: set[str] = set()  # spellings that have been checked
         self._numeric: dict[str, int] = {}  # of those, the ones that take a number, and its input
+        self._has_units = bool(schema.reading.unit)
         self._gaps = missing_codes(schema.reading.missing)[1]
         self._unseen: set[str] = set()
         self._static, self._version = static, _version(static)
         self._known = read_static(schema, static)
 
-    def values(self, variable: Any, value: Any, timeless: bool) -> Values:
-        if type(variable) is str and type(value) in _NUMBERS and not timeless:  # as nearly all are
-            index = self._numeric.get(variable)
+    def values(self, variable: Any, value: Any, timeless: bool, unit: Any = None) -> Values:
+        """Encode one value, or a wide row if `variable` is a dict from names to values."""
+        if type(variable) is str and type(value) in _NUMBERS and not timeless and unit is None:
+            index = self._numeric.get(variable)  # nearly all lines end here
             if index is not None and abs(value) <= MAX_VALUE and value not in self._gaps:
                 return ((index, float(value)),)
+        if isinstance(variable, dict):
+            filled = [(name, cell) for name, cell in variable.items() if is_filled(cell)]
+            return [pair for name, cell in filled for pair in self.values(name, cell, timeless)]
         if type(variable) is not str or variable not in self._names:
             if variable is None or variable != variable or variable == "":
                 if value is None or value != value:
                     return ()
                 raise InputError("the variable is missing")
-            variable = self._meet(read_name("variable", variable))
-        return self._schema.encode(variable, value, timeless)
+            variable = read_name("variable", variable)
+        if (name := with_unit(variable, unit) if self._has_units else variable) not in self._names:
+            self._meet(name)
+        attribute = timeless and self._schema.find(name, static=True) is not None
+        return self._schema.encode(variable, value, attribute, unit)
 
     def time(self, cell: Any) -> tuple[float, bool]:
-        """The time on the user's clock, and whether it names a time zone."""
+        """Read a time on the user's clock, and whether it names a time zone."""
         if self._timeline.timestamps:
-            if isinstance(cell, str | date | np.datetime64):
+            if isinstance(cell, str | date | np.datetime64) or (
+                type(cell) is int and cell > 1e11
+            ):  # HL7
                 return _timestamp(str(cell).strip(), self._dates)
         elif type(cell) in _NUMBERS and abs(cell) <= MAX_TIME:
             return cell, False
@@ -71,8 +85,8 @@ class FieldReader:
         hours = _hours(cell) if self._timeline.durations else None
         return _number(cell) if hours is None else hours, False
 
-    def known(self, name: str) -> tuple[Values, float | None, bool | None]:
-        """A new series' attributes, its start, and whether that names a time zone."""
+    def known(self, name: str) -> tuple[Values, float | None, bool | None, float | None]:
+        """Look up a new series' attributes, its start, whether that has a zone, and its cut-off."""
         if (version := _version(self._static)) != self._version:
             self._version = version
             try:
@@ -83,13 +97,13 @@ class FieldReader:
         if self._timeline.origin == "start":
             if known is None or known.start is None:
                 raise InputError(f"series {quoted(name)} has no start in the static table")
-            return known.attributes, known.start, known.zoned
+            return known.attributes, known.start, known.zoned, known.until
         if known is None and self._static is not None and self._schema.needs_static:
             self._report(f"series {quoted(name)} has no row in the static table")
         start = 0.0 if self._timeline.origin == "zero" else None
-        return known.attributes if known else (), start, None
+        return (known.attributes, start, None, known.until) if known else ((), start, None, None)
 
-    def _meet(self, name: str) -> str:
+    def _meet(self, name: str) -> None:
         if len(self._names) < 10 * MAX_VARIABLES:
             self._names.add(name)
             if (variable := self._schema.find(name)) and variable.numeric:
@@ -99,10 +113,17 @@ class FieldReader:
                 self._report(
                     f"ignoring the variable {quoted(name)}, which was not seen in training"
                 )
-        return name
+
+
+def is_filled(cell: Any) -> bool:
+    """Say whether a cell holds anything but null, NaN or a word that stands for a gap."""
+    return type(cell) is int or (
+        cell is not None and str(cell).strip().lower() not in MISSING_VALUE
+    )
 
 
 def read_name(field: str, cell: Any) -> str:
+    """Read an id or the name of a variable, as text."""
     if type(cell) is int:
         return str(cell)
     if not isinstance(cell, str | int | Real | None):
@@ -125,7 +146,7 @@ def _hours(cell: Any) -> float | None:
 
 
 def _number(cell: Any) -> float:
-    """A number may come in quotes, with a decimal point."""
+    """Read a time that is a number. It may come in quotes, with a decimal point."""
     try:
         number = math.inf if isinstance(cell, bool | np.timedelta64) else float(cell)
     except (TypeError, ValueError, OverflowError):
@@ -135,8 +156,8 @@ def _number(cell: Any) -> float:
     return number
 
 
-def _version(static: Any) -> tuple[int, int] | None:
-    if not isinstance(static, str | Path) or not Path(static).is_file():
-        return None
-    status = Path(static).stat()
-    return status.st_mtime_ns, status.st_size
+def _version(static: Any) -> list[tuple[int, int]]:
+    """List the time of change and the size of each static table that is a file."""
+    tables = static if isinstance(static, list | tuple) else [static]
+    files = [Path(table) for table in tables if isinstance(table, str | Path)]
+    return [((s := file.stat()).st_mtime_ns, s.st_size) for file in files if file.is_file()]

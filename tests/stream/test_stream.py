@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -28,7 +29,10 @@ from contime.early.stream.stream import Stream
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
-MODELS, EXAMPLES = Path(__file__).parent / "format-1", Path(__file__).parents[2] / "examples"
+MODELS, EXAMPLES = (
+    Path(__file__).parents[1] / "cli/format-1",
+    Path(__file__).parents[2] / "examples",
+)
 COLUMNS = ["id", "time", "variable", "value"]
 LIVE = [tuple(json.loads(line).values()) for line in (EXAMPLES / "live.jsonl").open()]
 # Whole hours fall on the methods' grids, where "before" and "at" must not be confused.
@@ -120,7 +124,9 @@ def test_bad_lines_are_reported_and_change_nothing(capsys):
         b"[1]": "not an object",
         b"[" * 5000: "not valid",
         b'{"id": "%s"}' % (b"x" * 200_000): "longer than",
-        b'{"id": "a", "time": 9, "heart_rate": 80}': "'heart_rate' but no 'value'",
+        b'{"id": "a", "time": 9, "variable": "systolic", "val": 80}': "but no 'value'",
+        b'{"id": "a", "time": 9, "systolic": 80, "heart_rate": "high"}': "not a finite number",
+        b'{"id": "a", "heart_rate": 80}': "the time is missing",
         b'{"id": "\\ud800", "time": 1}': "not valid Unicode",
         b'{"id": "a", "end": "no"}': "true or false",
     }
@@ -160,41 +166,68 @@ def test_no_decision_comes_before_the_first_observation(method):
     (first, second), notes = streamed(rows, fitted(method))
     assert first["halt_time"] >= 22
     assert (second["label"], second["stopped"]) == (None, False)
-    assert "'b' begins at 40, after the horizon" in notes[0]
+    assert "'b' has the time 40" in notes[0]
 
 
-@pytest.mark.parametrize("place", [0, 1, 3])
-@pytest.mark.parametrize(
-    ("clock", "stray"),
-    [("zero", 2400), ("zero", 47), ("zero", 23), ("first", 2400), ("first", -4e5)],
-)
-def test_a_stray_time_is_reported_and_decides_nothing(clock, stray, place):
+@pytest.mark.parametrize("position", [1, 3])
+@pytest.mark.parametrize(("clock", "stray"), [("zero", 2400), ("zero", 36.1), ("first", 2400)])
+def test_a_time_beyond_the_limit_is_reported_and_decides_nothing(clock, stray, position):
     rows = stay("511")
-    spoilt = [*rows[:place], ("511", stray, "systolic", 120), *rows[place:]]
-    records, notes = streamed(stay("501") + spoilt, fitted(clock=clock))
-    assert records == streamed(stay("501") + rows, fitted(clock=clock))[0]
-    assert notes
-    assert all("'511'" in note for note in notes)
+    spoilt = [*rows[:position], ("511", stray, "systolic", 120), *rows[position:]]
+    records, (note,) = streamed(stay("501") + spoilt, fitted(clock=clock))
+    assert (records, []) == streamed(stay("501") + rows, fitted(clock=clock))
+    assert f"'511' has the time {stray}" in note
+
+
+def test_a_long_gap_is_believed():
+    rows = [("a", 0, "heart_rate", 80), ("a", 17, "heart_rate", 140), ("a", 35, "systolic", 80)]
+    records, notes = streamed(rows)
+    assert_as_predict(records, rows)
+    assert records[0]["stopped"]
+    assert not notes
+
+
+def test_minutes_for_hours_are_reported_once_for_each_id():
+    rows = [(name, hour * 60, "heart_rate", 80) for name in "ab" for hour in range(9)]
+    records, notes = streamed(rows)
+    assert [record["stopped"] for record in records] == [False, False]
+    assert len(notes) == 2
+    assert all("another unit" in note for note in notes)
 
 
 @pytest.mark.parametrize("clock", ["zero", "first"])
-def test_minutes_for_hours_label_nobody(clock):
-    rows = [(name, time * 60, *rest) for name, time, *rest in LIVE if name != "508"]
-    records, notes = streamed(rows, fitted(clock=clock))
-    assert [record["label"] for record in records] == [None] * 11
-    assert_as_predict(records, rows, fitted(clock=clock))
-    assert sum("so it gets no label" in note for note in notes) == 11
-
-
-@pytest.mark.parametrize(("clock", "later"), [("zero", 0), ("first", 0), ("first", 500)])
-@pytest.mark.parametrize("length", [9, None])
-def test_a_reused_id_is_a_new_stay(clock, later, length):
-    first, second = stay("501")[:length], [("501", *row[1:]) for row in stay("511", later)]
-    records, notes = streamed(first + second, fitted(clock=clock))
+def test_a_line_before_an_ids_decision_is_reported_once_and_later_lines_never(clock):
+    first, second = stay("501"), [("501", *row[1:]) for row in stay("511")]
+    expected = streamed(first, fitted(clock=clock))
+    assert streamed(first + stay("501", 500), fitted(clock=clock)) == expected
+    records, (note,) = streamed(first + second, fitted(clock=clock))
+    assert records == expected[0]
+    assert "new stay" in note
     ended = [*first, {"id": "501", "end": True}, *second]
-    assert (records, []) == streamed(ended, fitted(clock=clock))
-    assert len(records) == 2
-    assert "read as a new stay" in notes[-1]
+    assert [len(found) for found in streamed(ended, fitted(clock=clock))] == [2, 0]
+
+
+def test_wide_rows_decide_as_long_ones():
+    table = pd.DataFrame(LIVE, columns=COLUMNS).pivot(index=["time", "id"], columns="variable")
+    wide = table["value"].rename(columns=str.upper).reset_index().to_dict("records")
+    by_id = [sorted(streamed(rows)[0], key=lambda record: record["id"]) for rows in (wide, LIVE)]
+    assert by_id[0] == by_id[1]
+    stream = Stream(fitted())
+    stream.push("a", 0, {"heart_rate": 80, "systolic": None})
+    assert [stream.push("a", 25)] == streamed([("a", 0, "heart_rate", 80), ("a", 25)])[0]
+
+
+def test_the_first_filled_of_repeated_time_and_value_fields_counts():
+    reading = Reading(time=("charted", "drawn"), value=("number", "result"))
+    lines = [
+        {"id": name, "variable": variable}
+        | ({"charted": time, "drawn": 0, "number": value} if i % 2 else {"drawn": time})
+        | ({"result": -1} if i % 2 else {"charted": "", "number": None, "result": value})
+        for i, (name, time, variable, value) in enumerate(LIVE)
+    ]
+    sink = io.StringIO()
+    serve(Stream(fitted()), [b"\n".join(encoded(lines)), b""], sink, reading)
+    assert list(map(json.loads, sink.getvalue().splitlines())) == streamed(LIVE)[0]
 
 
 @pytest.mark.parametrize("delay", [1, 6])
@@ -265,7 +298,7 @@ def test_a_state_that_cannot_be_trusted_is_refused_and_kept(tmp_path):
     with pytest.raises(InputError, match="another model"):
         Stream(fitted("e-gru"), state=state)
     assert state.read_bytes() == saved
-    for content in (b"id,label\n" * 99, saved[:5000], saved.replace(b"[[0.0, 1,", b"[[0.0, 2,")):
+    for content in (b"id,label\n" * 99, saved[:5000], saved.replace(b"patient", b"visitor")):
         other.write_bytes(content)
         with pytest.raises(InputError, match="not a usable state file"):
             Stream(fitted(), state=other)
@@ -293,6 +326,39 @@ def test_an_idle_stream_that_is_stopped_has_saved_its_state(stop, tmp_path):
     with Stream(fitted(), state=state) as stream:
         assert stream.resumed == len(rows)
     assert records + streamed(LIVE[60:], state=state)[0] == streamed(rows + LIVE[60:])[0]
+
+
+def test_a_run_killed_before_its_first_save_names_no_line_of_the_run_before(tmp_path):
+    state, at_the_kill = tmp_path / "state", tmp_path / "copy"
+    streamed(LIVE[:60], state=state)
+    streamed([], state=state)
+    with Stream(fitted(), state=state) as stream, stream.lock:
+        assert stream.resumed == 60
+        stream.push(*LIVE[60])
+        shutil.copy(state, at_the_kill)
+    with Stream(fitted(), state=at_the_kill) as stream:
+        assert stream.resumed == 0
+
+
+OLD_STATES = Path(__file__).parent / "state-1"
+OLD_RUN = json.loads((OLD_STATES / "lines.json").read_text())
+
+
+@pytest.mark.parametrize("name", OLD_RUN["records"])
+def test_a_state_of_format_1_resumes_as_it_did(name, tmp_path):
+    """Release 0.3.0 wrote these files, and then these records. Never write them again."""
+    state = shutil.copy(OLD_STATES / f"{name.replace('/early', '')}.state", tmp_path)
+    predictor = EarlyPredictor.load(MODELS.parent / f"{name}.model")
+    static = pd.DataFrame({"id": [f"{n:03}" for n in range(1, 513)], "sex": ["F", "M"] * 256})
+    options = {"state": state, "static": static if predictor.schema.static else None}
+    with pytest.raises(InputError, match="another model"):
+        Stream(fitted("preset"), state=state)
+    with Stream(predictor, **options) as stream:
+        assert stream.resumed == len(OLD_RUN["before"])
+    ends = [{"id": id, "end": True} for id in sorted({row[0] for row in OLD_RUN["before"]})]
+    records = streamed(OLD_RUN["after"] + ends, predictor, **options)[0]
+    found, recorded = (pd.DataFrame(r).set_index("id") for r in (records, OLD_RUN["records"][name]))
+    pd.testing.assert_frame_equal(found, recorded, check_like=True, atol=1e-5)
 
 
 def test_starts_attributes_categories_and_events_reach_the_stream(tmp_path):
@@ -328,7 +394,7 @@ def test_durations_are_hours():
     assert streamed(rows, replace(fitted(), schema=schema)) == streamed(LIVE)
     stream = Stream(replace(fitted(), schema=schema))
     stream.push("a", pd.Timedelta("90min"), "systolic", 120)
-    with pytest.warns(InputNotice, match="leaps from 1.5 to 96"):
+    with pytest.warns(InputNotice, match="has the time 96"):
         stream.push("a", np.timedelta64(4, "D"))
 
 

@@ -1,0 +1,266 @@
+"""What every stream does: read each line, keep a clock for each id, and save the state."""
+
+import math
+import threading
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Self
+
+from contime.data.readers import notify, quoted
+from contime.early.scoring.ranges import RangeWatch
+from contime.early.stream.fields import FieldReader, Values, read_name
+from contime.early.stream.saver import Saver
+from contime.early.stream.series import LiveSeries
+from contime.early.stream.state import StateFile
+from contime.errors import InputError
+
+_PLAIN = (float, int, str)  # times that cannot be changed after their push
+
+
+class BaseStream(ABC):
+    """Feed the lines of interleaved series to a monitor for each. Subclasses write the records.
+
+    Args:
+        predictor: Has a `schema`, `ranges`, and a `model` that makes monitors.
+        operating_point: The numbers, beside the model, that a saved state is valid for.
+        dates: The order of dates that leave it open.
+        static: Tables with one row per id. A file is read again whenever it has changed.
+        state: A file in which the series outlive this process.
+        report: Is told whatever is set aside or looks wrong.
+
+    Attributes:
+        line: The number of pushes and ends so far, which the state file records.
+        resumed: What `line` was when the state was last saved by an earlier run, if there was one.
+        lock: While it is held, the state is not saved.
+    """
+
+    def __init__(
+        self,
+        predictor: Any,
+        operating_point: tuple[float, ...],
+        dates: str | None = None,
+        *,
+        static: Any = None,
+        state: str | Path | None = None,
+        report: Callable[[str], None] = notify,
+    ) -> None:
+        schema = predictor.schema
+        self._predictor, self._timeline, self._report = predictor, schema.timeline, report
+        self._fields = FieldReader(schema, dates, static, report)
+        self._attributes = frozenset(schema.static)
+        self._said: set[str] = set()
+        self._series: dict[str, LiveSeries] = {}
+        self._ranges = RangeWatch(predictor.ranges, schema.variables, report)
+        self._records: deque[dict] = deque()
+        self.line, self.lock = 0, threading.RLock()
+        self.resumed: int | None = None
+        self._saver: Saver | None = None
+        if state is not None:
+            self._resume(StateFile(Path(state), predictor, operating_point))
+
+    def __len__(self) -> int:
+        """The number of series still open."""
+        return sum(series.decided_at is None for series in self._series.values())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._saver:
+            self._saver.close()
+
+    def push(
+        self, id: Any, time: Any, variable: Any = None, value: Any = None, unit: Any = None
+    ) -> Any:
+        """Move a series' clock to `time`, add a value if there is one, and give what follows.
+
+        For a wide row, `variable` is a dict from names to values. A bad push raises `InputError`
+        and changes nothing.
+        """
+        with self.lock:
+            self.line += 1
+            self.add(id, time, variable, value, unit)
+            return self._answer()
+
+    def end(self, id: Any) -> Any:
+        """Close a series, free its id, and give what follows."""
+        with self.lock:
+            self.line += 1
+            self.remove(id)
+            return self._answer()
+
+    def records(self) -> list[dict]:
+        """Take the records that have not been given yet."""
+        records: list[dict] = []
+        self.deliver(records.extend)
+        return records
+
+    def deliver(self, write: Callable[[list[dict]], object]) -> None:
+        """Hand over those records. If `write` fails they are kept, in the state file too."""
+        with self.lock:
+            if self._saver:
+                self._saver.follow()
+            if self._records:
+                write(list(self._records))
+                self._records.clear()
+
+    def close(self) -> list[dict]:
+        """End the input: close the open series, or with a state file save them instead."""
+        with self.lock:
+            for name, series in () if self._saver else self._series.items():
+                self._finish(name, series)
+            records = self.records()
+            if self._saver:
+                self._saver.close()
+            return records
+
+    def save(self) -> None:
+        """Bring the state file up to date now, without waiting for its next regular save."""
+        if self._saver:
+            self._saver.save()
+
+    def add(
+        self, id: Any, time: Any, variable: Any = None, value: Any = None, unit: Any = None
+    ) -> None:
+        """Do a `push` for a caller that holds the lock, counts lines and collects the records."""
+        series = self._series.get(id) if type(id) is str else None
+        if series is None:
+            series = self._series.get(id := read_name("id", id))
+        values = self._fields.values(variable, value, time is None, unit)
+        if (
+            series is not None
+            and time == series.stamp
+            and type(time) is type(series.stamp)
+            and type(variable) is str
+            and not (values and values[0][0] in self._attributes)
+        ):  # most lines only add a value at the time of the last
+            if self._saver:
+                self._saver.touch(id)
+            self._observe(id, series, values)
+        else:
+            self._add_line(id, series, time, values, variable)
+
+    def remove(self, id: Any) -> None:
+        """Do an `end` for such a caller."""
+        name = read_name("id", id)
+        if self._saver:
+            self._saver.touch(name)
+        if name in self._series:
+            self._finish(name, self._series.pop(name))
+
+    @abstractmethod
+    def _advance(
+        self, name: str, series: LiveSeries, elapsed: float, values: Values, variable: Any
+    ) -> None:
+        """Take a line whose time is usable. It may lie before the series' clock, or its start."""
+
+    @abstractmethod
+    def _finish(self, name: str, series: LiveSeries) -> None:
+        """Write what is still owed for a series that has ended."""
+
+    @abstractmethod
+    def _answer(self) -> Any:
+        """Take from the waiting records what a push returns."""
+
+    def _resume(self, file: StateFile) -> None:
+        saved = file.read()
+        self.resumed = saved.line
+        self._records.extend(saved.records)
+        self._series.update(saved.series)
+        self._saver = Saver(
+            file, self._series, lambda: (self.line, list(self._records)), self.lock, saved.line
+        )
+        for name, moment, values in saved.unread:
+            self._add_timed(name, self._series[name], moment, values, None)
+        self._saver.begin(saved.outdated)
+
+    def _add_line(
+        self, name: str, series: LiveSeries | None, time: Any, values: Values, variable: Any
+    ) -> None:
+        attributes: Values = ()
+        if self._attributes:
+            attributes = [pair for pair in values if pair[0] in self._attributes]
+            values = [pair for pair in values if pair[0] not in self._attributes]
+        timed = time is not None or values or not attributes
+        moment, zoned = self._fields.time(time) if timed else (0, None)
+        series = series or self._begin(name)
+        if timed and zoned is not series.zoned:
+            if series.zoned is not None:
+                raise InputError(f"series {quoted(name)} has times with and without a time zone")
+            series.zoned, series.opened = zoned, moment
+        if self._saver:
+            self._saver.touch(name)
+        if attributes:
+            self._describe(name, series, attributes)
+        if timed:
+            current = self._add_timed(name, series, moment, values, variable)
+            series.stamp = time if current and values and type(time) in _PLAIN else math.nan
+
+    def _add_timed(
+        self, name: str, series: LiveSeries, moment: float, values: Values, variable: Any
+    ) -> bool:
+        """Apply the time rule to a line, and say whether the series' clock now shows its time."""
+        if series.until is not None and moment > series.until:
+            return False
+        if series.start is None:
+            if not values:
+                return False
+            series.start = moment
+        elapsed = self._timeline.elapsed(moment, series.start)
+        if self._timeline.unused(elapsed, series.now):
+            if series.decided_at is None:
+                message = (
+                    f"has the time {self._written(series, elapsed)}, and "
+                    f"{self._timeline.unused_times} are unused; it may be mistyped, or in another "
+                    "unit than the model's"
+                )
+                self._note(name, series, "unused", message)
+            return False
+        self._advance(name, series, elapsed, values, variable)
+        return elapsed == series.now
+
+    def _begin(self, name: str) -> LiveSeries:
+        attributes, start, zoned, until = self._fields.known(name)
+        series = LiveSeries(start, zoned, until=until, monitor=self._predictor.model.monitor(name))
+        self._series[name] = series
+        self._describe(name, series, attributes)
+        return series
+
+    def _describe(self, name: str, series: LiveSeries, attributes: Values) -> None:
+        """Give the monitor each attribute that is new. Wide rows repeat them on every line."""
+        for variable, value in attributes:
+            if series.monitor is not None and series.attributes.get(variable) != value:
+                series.attributes[variable] = value
+                series.monitor.observe(series.now * (series.first < math.inf), variable, value)
+                self._ranges.see(name, variable, value)
+
+    def _observe(self, name: str, series: LiveSeries, values: Values) -> None:
+        if (monitor := series.monitor) is not None:
+            for variable, value in values:
+                monitor.observe(series.now, variable, value)
+                self._ranges.see(name, variable, value)
+
+    def _user_time(self, series: LiveSeries, elapsed: float) -> float | str:
+        return self._timeline.user_time(elapsed, series.origin, bool(series.zoned))
+
+    def _written(self, series: LiveSeries, elapsed: float) -> str:
+        """Word one of a series' times for a message."""
+        moment = self._user_time(series, elapsed)
+        return moment.replace(".000000", "") if isinstance(moment, str) else f"{moment:.12g}"
+
+    def _note(self, name: str, series: LiveSeries, kind: str, message: str) -> None:
+        """Report something about a series, once for each kind."""
+        if kind not in series.reported:
+            series.reported.add(kind)
+            self._report(f"series {quoted(name)} {message}")
+
+    def _note_late(self, variable: Any) -> None:
+        what = f"values of {quoted(variable)}" if isinstance(variable, str) else "rows"
+        self._say(f"{what} arrive late; each counts from its arrival")
+
+    def _say(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._report(message)
