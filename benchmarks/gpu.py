@@ -10,8 +10,10 @@ import torch
 import transformers
 
 from benchmarks.node import WORDS, notes
-from benchmarks.stop_and_hop import WORKS, compile_once, generated, population, study_config
-from contime.early.policy.population import GriddedTask, train
+from benchmarks.stop_and_hop import WORKS, compile_once, generated
+from contime.early.policy.fitting import ENCODER_BATCH
+from contime.early.policy.population import GriddedTask, Training, train
+from contime.early.policy.rules import Member, Rule
 from contime.node.training.tuning import fit
 
 Row = tuple[str, float, float]
@@ -28,11 +30,12 @@ def both(name: str, work: Callable[..., object]) -> Row:
     return f"gpu-{name}", seconds("cpu"), seconds("cuda")
 
 
-def one_epoch(work: str) -> Row:
-    members, training = population(WORKS[work], study_config())
-    training = replace(training, epochs=1)
-    problem = GriddedTask.of(generated(WORKS[work]), training)
-    return both(work, partial(train, problem, members, training))
+def ode_rnn_epoch() -> Row:
+    """GRU-D always trains on the CPU, so this is the one early model that a GPU can run."""
+    training = Training(steps=48, hidden=20, epochs=1, batch_size=ENCODER_BATCH)
+    task = replace(generated(WORKS["stop-and-hop-physionet"]), encoder="ode-rnn")
+    problem = GriddedTask.of(task, training)
+    return both("ode-rnn-physionet", partial(train, problem, [Member(Rule.PREFIXES)], training))
 
 
 def text(name: str, method: str, rows: int, **settings: object) -> Row:
@@ -56,7 +59,7 @@ def measure() -> list[Row]:
         return []
     compile_once()
     return [
-        one_epoch("stop-and-hop-physionet"),
+        ode_rnn_epoch(),
         text("neural-ode", "neural-ode", 10_000, words=WORDS, ngrams=1, epochs=3),
         text("latent-ode", "latent-ode", 10_000, words=WORDS, ngrams=1, epochs=3),
         fine_tuning(),

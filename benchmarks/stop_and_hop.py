@@ -81,9 +81,7 @@ def _loop_seconds_per_batch(
     problem: GriddedTask, trained: TrainedMember, training: Training
 ) -> float:
     model, size = trained.model, training.batch_size
-    loop = AutogradEngine(
-        problem.train, problem.train_labels, [model.member], [model.weights], size
-    )
+    loop = AutogradEngine(problem.train, problem.train_labels, [model], size)
     only, order = np.array([0]), np.arange(LOOP_BATCHES * size)[None]
     loop.epoch(only, order[:, :size], only, 0.0)
     start = time.process_time()

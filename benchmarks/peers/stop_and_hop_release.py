@@ -14,7 +14,8 @@ import torch
 
 from contime.data.sources.synthetic import generate
 from contime.early.contract import Task
-from contime.early.policy.autograd import histories
+from contime.early.encoders.gru_d import history
+from contime.early.policy import embedding
 from contime.early.policy.compiled import Binned
 from contime.early.policy.population import GriddedTask, Training, train
 from contime.early.policy.rules import Member, Rule
@@ -26,8 +27,9 @@ LAMBDAS = (3e-6, 0.1, 3.0)
 
 def _tensors(rows: Binned, variables: int) -> list[torch.Tensor]:
     """Values, masks and times since the last observation, each [series, steps, variables]."""
-    latest, _, elapsed, mask = histories(rows, variables).unbind(2)
-    return [latest * mask, mask.contiguous(), elapsed * (1 - mask)]
+    dense = embedding.dense(rows, variables, np.arange(len(rows.end)))
+    values, mask, time = embedding.inputs(dense, rows.steps)
+    return [values, mask, history(values, mask, time)[2] * (1 - mask)]
 
 
 class Release:
