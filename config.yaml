@@ -17,72 +17,113 @@ leaderboard:           # see docs/leaderboard.md
 data:
   mimic: null          # a folder with the credentialed MIMIC-IV-ED; null takes the open demo
   set_b: true          # also test PhysioNet's models on set B, on which nothing is trained or chosen
-  own: {}              # your own series or notes: see docs/own-data.md
+  own: {}              # your own series or notes: see docs/extending.md
   # extrasensory: DIR  # a folder with all 60 users, in place of the study's 37
   # ucr: DIR           # the unpacked UCR archive, in place of the mirror's 20 sets
 
 early:                 # Stop&Hop; your own series are added to these data sets
-  datasets: [uniform, early, late, bimodal, physionet, walking, running,
-             walking-cut, running-cut, walking-pooled]
+  datasets: [uniform, early, late, bimodal, physionet, sepsis, walking, running, walking-pooled]
   methods: [stop-and-hop, earliest, e-gru, preset, lookahead]
-  population: 18       # grid points that share a job; 1 gives each its own, for a wide cluster
-  minutes: 10          # a job's limits on a cluster
-  mem_mb: 1200
 
-  steps: 48            # embeddings per timeline, at most 128
-  hidden: 20
-  batch_size: 32
-  epochs: 15
-  patience: 5          # epochs without a better validation objective
-  sigma: 0.05          # of a hop, as a fraction of the timeline
+  # A model's values are found in this order, and later ones win:
+  #   1. `defaults`, and then the rules under `training`, which together are the protocol
+  #   2. any key of `defaults` that you put directly under `early`, such as `lambdas: [0.01, 0.1]`
+  #   3. your `variants`, and then your rules under `overrides`
+  # Each can also set `splits`, `skip`, `device`, and a method's fixed `settings` and its `grid`.
+  variants: {}         # METHOD: {NAME: {values}}; see docs/extending.md
+  overrides: []
 
-  # Tuning trains this grid at one λ, and keeps the lowest validation
-  # cross entropy + delay_price × mean halt time.
-  learning_rates: [0.01, 0.001, 0.0001]
-  weight_decays: [0.001, 0.0001, 0.00001]
-  first_hops: []       # Stop&Hop's hop mean before training, in steps; none: a tenth of the timeline
-  tuning_lambda: 0.0001
-  delay_price: 0.01
+  defaults:
+    population: 18     # grid points that share a job; 1 gives each its own, for a wide cluster
+    minutes: 10        # a job's limits on a cluster
+    mem_mb: 1200
+    seeds: 1           # models for each split and point of a curve
 
-  # The points of each method's curve.
-  lambdas: [0.0, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.3]
-  thresholds: [0.0, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99, 1.0]
-  preset_times: [0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
-  earliness: [0.0, 0.05, 0.1, 0.15, 0.2, 0.24, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.0]   # lookahead
-  gap_fillers: 5       # further λ or thresholds, at most, for gaps in a curve on validation data
+    steps: 48          # embeddings per timeline, at most 128
+    hidden: 20
+    batch_size: 32
+    epochs: 15
+    patience: 5        # epochs without a better validation objective
+    sigma: 0.05        # of a hop, as a fraction of the timeline
 
-  sigmas: []           # further sweeps of Stop&Hop at these σ
-  released: true       # also train the policies as the authors' release does: docs/methods/stop-and-hop.md
-  pretrained: false    # whether `released` learns on a frozen prefix classifier
-  ablations: false     # also sweep Stop&Hop with each of its parts taken out
-  longer: false        # also sweep with three times the epochs, to expose undertraining
-  same_grid: false     # also let lookahead decide only at the `steps` at which its rivals do
+    # Tuning trains this grid at one λ, and keeps the lowest validation
+    # cross entropy + delay_price × mean halt time.
+    learning_rates: [0.01, 0.001, 0.0001]
+    weight_decays: [0.001, 0.0001, 0.00001]
+    first_hops: []     # Stop&Hop's hop mean before training, in steps; []: 0 and a tenth of them
+    tuning_lambda: 0.0001
+    delay_price: 0.01
 
-  # A rule sets any key above, `splits` or `skip`. The variant of a tuning grid ends in `tuning`.
-  overrides:
-    - datasets: [uniform, early, late, bimodal]
+    # The points of each method's curve. lookahead and added methods take `earliness`.
+    lambdas: [0.0, 0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.3]
+    thresholds: [0.0, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.99, 1.0]
+    preset_times: [0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
+    earliness: [0.0, 0.05, 0.1, 0.15, 0.2, 0.24, 0.3, 0.4, 0.5, 0.6, 0.75, 0.9, 1.0]
+    gap_fillers: 5     # further λ or thresholds, at most, for gaps in a curve on validation data
+
+    # Further variants. docs/methods/stop-and-hop.md describes Stop&Hop's.
+    released: true     # the policies with three choices of the authors' release
+    pretrained: false  # whether `released` learns on a frozen prefix classifier
+    sigmas: []         # Stop&Hop at these σ too
+    hop_variants: false  # learned-hop, no-learned-hop, no-hops, and our time-priced
+    ablations: false   # Stop&Hop with each of its parts taken out
+    longer: false      # the policies with three times the epochs, to expose undertraining
+    same_grid: false   # lookahead, deciding only at the `steps` at which its rivals do
+    encoders: []       # every rule on these encoders too, with the encoder's name as its variant
+    frozen: true       # whether the policies learn on those encoders pretrained, or train them too
+    baselines: [preset]  # preset or e-gru on a method's own classifier, as METHOD-classifier
+
+  # The variant of a tuning grid ends in `tuning`. E-GRU and Preset share a `prefix-classifier`.
+  training:
+    - {methods: [stop-and-hop, earliest], seeds: 3}
+    - datasets: &synthetic [uniform, early, late, bimodal]
       steps: 10
       hidden: 10
       epochs: 40
       patience: 10
       tuning_lambda: 0.002
       delay_price: 0.2
+      hop_variants: true
       same_grid: true
       lambdas: [0.000003, 0.0003, 0.001, 0.002, 0.004, 0.01, 0.02, 0.04, 0.1, 0.3, 1.0]
       preset_times: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
-    - datasets: [physionet]
+    - {datasets: *synthetic, methods: [stop-and-hop, earliest], seeds: 5}
+    - datasets: [physionet, sepsis]
       pretrained: true
       lambdas: [0.0, 0.0001, 0.0003, 0.0006, 0.001, 0.003, 0.03]
     - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 20, patience: 6, tuning_lambda: 0.001}
     - {datasets: [walking, running], splits: 5}                     # their blocked folds
-    - {datasets: [running-cut], epochs: 40, patience: 10}           # it has few windows
-    - {datasets: ["*-cut", "*-pooled"], weight_decays: [0.0001]}    # a smaller grid
-    - {datasets: [walking-pooled, running-cut, bimodal], sigmas: [0.01, 0.025, 0.1]}
-    - {datasets: [physionet, bimodal], ablations: true, longer: true}
+    - {datasets: ["*-pooled"], weight_decays: [0.0001]}             # a smaller grid
+    - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.025, 0.1]}
+    - {datasets: [physionet, bimodal], hop_variants: true, longer: true}
+    - {datasets: [bimodal], ablations: true}
+
     # A wait penalty that is a mean takes a larger λ to the same effect.
     - {variants: [released*], tuning_lambda: 0.003, lambdas: [0.0, 0.003, 0.006, 0.01, 0.03, 0.1, 1.0]}
-    - {variants: [released*], datasets: [uniform, early, late, bimodal], tuning_lambda: 0.02,
+    - {variants: [released*], datasets: *synthetic, tuning_lambda: 0.02,
        lambdas: [0.000003, 0.003, 0.01, 0.02, 0.04, 0.1, 0.3, 1.0]}
+    # A price on time takes a smaller λ.
+    - {variants: [time-priced], tuning_lambda: 0.0001, lambdas: [0.0, 0.00003, 0.0001, 0.0002, 0.0004, 0.001, 0.01]}
+    - {variants: [time-priced], datasets: *synthetic, tuning_lambda: 0.002,
+       lambdas: [0.000003, 0.0003, 0.001, 0.0015, 0.002, 0.003, 0.004, 0.006, 0.01, 0.1]}
+
+    # Every rule on every encoder, frozen, at one setting of the optimiser.
+    - {datasets: [physionet, sepsis], encoders: [gru-d, ode-rnn], baselines: [preset, e-gru]}
+    - {datasets: [bimodal], methods: [stop-and-hop, preset], encoders: [ode-rnn]}
+    - {datasets: [bimodal, walking-pooled], methods: [lookahead], encoders: [gru-d]}
+    - {variants: [gru-d, ode-rnn], learning_rates: [0.01], weight_decays: [0.0001]}
+    - {methods: [prefix-classifier], variants: [ode-rnn], batch_size: 128}
+    - datasets: [sepsis]
+      steps: 24
+      learning_rates: [0.01]
+      weight_decays: [0.0001]
+      thresholds: [0.0, 0.8, 0.85, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 1.0]   # events are 6%
+    - {datasets: [sepsis], methods: [stop-and-hop, earliest], variants: [main, released], skip: true}
+
+    # These sweeps decide no claim.
+    - {variants: [longer, no-prediction, no-time, no-exploration], seeds: 1}
+    - {datasets: [physionet, sepsis], variants: [gru-d, ode-rnn, time-priced, no-hops], seeds: 1}
+    - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], seeds: 1}
 
 node:                  # Neural ODE classifiers; your own notes are added to these data sets
   datasets: [nhamcs-admission, nhamcs-discharge, nhamcs-mortality, nhamcs-icu,

@@ -16,12 +16,13 @@ together:
 
 early:
   datasets: [uniform, early, late, bimodal, physionet, walking, running, walking-pooled]
-  learning_rates: [0.01]
-  weight_decays: [0.00001]
-  lambdas: [0.0, 0.0003, 0.001, 0.003, 0.01, 0.3]
-  gap_fillers: 2
-  overrides:           # replaces those of config.yaml
-    - {datasets: ["*"], splits: 1}
+  defaults:
+    splits: 1
+    learning_rates: [0.01]
+    weight_decays: [0.00001]
+    lambdas: [0.0, 0.0003, 0.001, 0.003, 0.01, 0.3]
+    gap_fillers: 2
+  training:            # replaces the rules of config.yaml
     - datasets: [uniform, early, late, bimodal]
       steps: 10
       hidden: 10
@@ -34,7 +35,8 @@ early:
     - {datasets: [physionet], epochs: 8, weight_decays: [0.001], pretrained: true}
     - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 10, tuning_lambda: 0.001}
     - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.1]}
-    - {datasets: [bimodal], ablations: true, same_grid: true}
+    - {datasets: [bimodal], hop_variants: true, same_grid: true}
+    - {datasets: [physionet, walking-pooled, bimodal], methods: [lookahead], encoders: [gru-d]}
     - {variants: [released*], lambdas: [0.000003, 0.003, 0.01, 0.03, 0.1, 1.0]}
 
 node:

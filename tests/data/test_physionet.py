@@ -6,7 +6,7 @@ import pandas as pd
 from contime.data import store
 from contime.data.sources import physionet, physionet_b
 from contime.study.train.context import Context
-from contime.study.train.series import SeriesSplit
+from contime.study.train.early.split import SeriesSplit
 
 STAYS = {
     7: "00:00,RecordID,7 00:00,Age,54 00:00,Height,-1 01:30,HR,80 01:30,HR,82 02:00,pH,735",

@@ -1,5 +1,6 @@
 """The shipped configs are valid and plan well, and a bad one is refused by key."""
 
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,10 @@ def quick():
             "together: {a: [models/physionet/p*, '*/released/*']}",
             "together/a.* wait for each other",
         ),
+        ("early: {encoders: [gru-e]}", "early.encoders: 'gru-e' is not one of"),
+        ("early: {settings: {sgima: 1}}", "settings and grid of stop-and-hop: 'sgima'"),
+        ("early: {variants: {presett: {a: {}}}}", "early.variants.methods: 'presett'"),
+        ("early: {variants: {preset: {a/b: {}}}}", "early.variants.preset: 'a/b' does not match"),
         ("node: {epoch_count: 3}", "node.epoch_count: unknown key"),
     ],
 )
@@ -93,6 +98,65 @@ def test_both_halves_read_the_same_rules(half, rule, dataset, method):
     models = [each for job in grid.select(rule) for each in job.params.get("fits", [job.params])]
     main = [m for m in models if (m["dataset"], m["variant"]) == (dataset, "main")]
     assert [(model["method"], model["split"]) for model in main] == [(method, 0), (method, 1)]
+
+
+@pytest.mark.parametrize(
+    "protocol", ["{}", (ROOT / "workflow/quick.yaml").read_text("utf-8")], ids=["full", "quick"]
+)
+def test_a_user_s_values_apply_last(protocol):
+    merged = config(protocol)
+    rule = {"datasets": ["late"], "lambdas": [0.5]}
+    update_config(merged, {"early": {"lambdas": ["0.25"], "seeds": 2, "overrides": [rule]}})
+    sweeps = [job.params for job in Design(merged).select("sweep")]
+    policies = [params for params in sweeps if params["method"] in early.POLICIES]
+    assert {(p["dataset"] == "late", *p["points"]) for p in policies} == {
+        (False, 0.25),
+        (True, 0.5),
+    }
+    assert {params["seeds"] for params in sweeps} == {2}
+    assert {p["training"]["steps"] for p in policies if p["dataset"] == "late"} == {10}
+
+
+def test_a_rule_gets_a_classifier_of_its_own_only_if_it_is_given_other_values():
+    text = """early:
+      variants: {preset: {wide: {hidden: 64, device: cpu}}}
+      overrides: [{methods: [e-gru], learning_rates: [0.1], weight_decays: [0]}]"""
+    grid = Design(config(text))
+
+    def classifier(method, variant):
+        (job,) = grid.holding("late", method, variant, 0)
+        return job.needs[0]
+
+    assert classifier("preset", "main").folder == "models/late/prefix-classifier/tuning/0"
+    assert classifier("e-gru", "main").params["points"] == [
+        {"learning_rate": 0.1, "weight_decay": 0}
+    ]
+    wide = classifier("preset", "wide").params
+    assert (wide["training"]["hidden"], wide["device"]) == (64, "cpu")
+
+
+def test_the_full_protocol_has_the_sweeps_and_seeds_that_the_claims_need():
+    grid = Design(config("{}"))
+
+    def seeds(dataset, variant, method="stop-and-hop"):
+        (job,) = grid.holding(dataset, method, variant, 4)
+        return job.params["seeds"]
+
+    for dataset in ("uniform", "early", "late", "bimodal"):
+        variants = ("main", "released", "learned-hop", "no-learned-hop", "time-priced")
+        assert {seeds(dataset, variant) for variant in variants} == {5}
+    for dataset, method in product(("physionet", "walking", "running"), early.POLICIES):
+        assert seeds(dataset, "main", method) == seeds(dataset, "released", method) == 3
+    assert (seeds("bimodal", "ode-rnn"), seeds("bimodal", "ode-rnn", "preset")) == (5, 1)
+    for dataset, method in product(("physionet", "sepsis"), grid.config["early"]["methods"]):
+        on_gru = "main" if method in ("e-gru", "preset") else "gru-d"
+        assert seeds(dataset, on_gru, method) == seeds(dataset, "ode-rnn", method) == 1
+
+
+def test_the_ucr_protocol_runs_three_methods_on_twenty_sets():
+    grid = Design(config((ROOT / "workflow/ucr.yaml").read_bytes()))
+    assert len(grid.datasets) == 20 and len(grid.select("sweep")) == 60
+    assert {len(job.params["points"]) for job in grid.select("tune")} == {1}
 
 
 @pytest.mark.parametrize("population", [1, 3, 18])

@@ -37,9 +37,26 @@ properties:
           type: object
           additionalProperties: false
           properties:
-            notes: {type: string, minLength: 1}
-            observations: {type: string, minLength: 1}
-            labels: {type: string, minLength: 1}
+            notes: &text {type: string, minLength: 1}
+            observations: *text
+            labels: *text
+            id: *text
+            variable: *text
+            label: *text
+            text: *text
+            start: *text
+            event_time: *text
+            until: *text
+            group: *text
+            unit: *text
+            time: &texts {type: [string, array], items: *text}
+            value: *texts
+            static: *texts
+            ignore: *texts
+            use: *texts
+            missing: {type: [string, number, array], items: {type: [string, number]}}
+            positive: {type: [string, number, boolean]}
+            padding: {enum: [trim, keep]}
             horizon: {type: [number, string], exclusiveMinimum: 0}
             encoding: {type: string}
             decimal: {type: string}

@@ -1,4 +1,4 @@
-"""The tuning grid of a halting method that has only `fit` and `decide`."""
+"""List a halting method's tuning grid, and score its candidates."""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -9,17 +9,34 @@ from typing import Any
 import numpy as np
 
 from contime.early.contract import Decisions
+from contime.errors import InputError
+
+Grid = Mapping[str, Sequence[Any]]
 
 
-def candidates(method: ModuleType, offered: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
-    """Keywords for its `fit`: the `offered` settings that it names, crossed with its own `GRID`."""
-    named = inspect.signature(method.fit).parameters
-    grid = {name: values for name, values in offered.items() if name in named}
-    grid |= getattr(method, "GRID", {})
-    return [dict(zip(grid, point, strict=True)) for point in product(*grid.values())]
+def candidates(
+    method: ModuleType,
+    optimiser: Grid,
+    grid: Grid | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> list[dict[str, Any]]:
+    """List the keywords to try in a method's `fit`.
+
+    The `optimiser` settings that `fit` names are crossed with `grid`, or else with the method's
+    `GRID`. `settings` fix a keyword at one value.
+    """
+    signature = inspect.signature(method.fit)
+    axes = {name: values for name, values in optimiser.items() if name in signature.parameters}
+    axes |= getattr(method, "GRID", {}) if grid is None else grid
+    axes |= {name: [value] for name, value in (settings or {}).items()}
+    try:
+        signature.bind("task", "earliness", "progress", **axes)
+    except TypeError as error:
+        raise InputError(f"{method.__file__}: fit(task, earliness, progress): {error}") from None
+    return [dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
 
 
 def cost(decisions: Decisions, labels: np.ndarray, horizon: float, delay_price: float) -> float:
-    """What tuning minimises: cross entropy at the halt + `delay_price` × mean halt time."""
+    """Return what tuning minimises: cross entropy at the halt + `delay_price` × mean halt time."""
     truth = np.maximum(decisions.probability[np.arange(len(labels)), labels], 1e-15)
     return float(-np.log(truth).mean() + delay_price * decisions.halt_time.mean() / horizon)

@@ -1,4 +1,4 @@
-"""What a training job is given, and what it gives back for each model."""
+"""Define what a training job is given, and what it gives back for each model."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Context:
+    """The parameters, folders and device of one training job."""
+
     params: dict[str, Any]
     out: Path  # the job's folder
     needs: list[Path] = field(default_factory=list)  # the folders of the jobs that it reads
@@ -43,7 +45,10 @@ class Run:
 
 @dataclass(frozen=True)
 class Product:
+    """One trained model's record, with its rows of the job's tables."""
+
     run: Run
     # Its rows of validation.parquet and, unless it is a tuning candidate, predictions.parquet.
     rows: dict[str, "pd.DataFrame"] = field(default_factory=dict)
     record: dict[str, Any] | None = None  # its entry of fits.json
+    model: Any = None  # a halting model, which is stored only when a user asks for its file

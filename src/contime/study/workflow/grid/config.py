@@ -1,4 +1,4 @@
-"""The config: checked against the schemas, and read through rules that both halves share."""
+"""Check the config against its schemas, and apply its rules to find one model's values."""
 
 import difflib
 import math
@@ -21,9 +21,11 @@ Config = dict[str, Any]
 SCHEMAS = Path("workflow/schemas")
 KINDS = {"early": {"series"}, "node": {"notes", "images", "points"}}  # of each half's data sets
 SELECTORS = ("datasets", "kinds", "methods", "variants", "stand_in")
+LAYERS = ("defaults", "training", "overrides")  # with `variants`, the keys that hold rules
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _WORDS = {"true": True, "false": False, "null": None}
-_TEXT_KEYS = ("protocol", "datasets", "encoding")  # whose values are text even if all digits
+# Their values are text even if all digits.
+_TEXT_KEYS = ("protocol", "datasets", "encoders", "metrics", "own")
 
 # JSON Schema counts 5.0 as an integer and YAML's .nan as a number; the code that reads them cannot.
 _TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(
@@ -36,7 +38,7 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
 
 
 def checked(config: Config, schemas: Path = SCHEMAS) -> Config:
-    """The config with its values typed. An InputError names the first bad or unknown key."""
+    """Return the config with its values typed. An InputError names the first bad or unknown key."""
     config = _typed(config, [])
     _check(config, schemas / "config.schema.yaml", [])
     for half in KINDS:
@@ -44,50 +46,75 @@ def checked(config: Config, schemas: Path = SCHEMAS) -> Config:
     return config
 
 
-def settings(config: Config, half: str, info: DatasetInfo, method: str, variant: str) -> Config:
-    """A half's section, changed in turn by each of its rules that selects this model."""
-    found = dict(config[half])
-    about = dict(datasets=info.name, kinds=info.kind, methods=method, variants=variant)
+def settings(config: Config, half: str, info: DatasetInfo, method: str, *variants: str) -> Config:
+    """Return a half's section, changed in turn by each of its rules that selects this model."""
+    found = config[half] | {"settings": {}}
+    about = dict(datasets=[info.name], kinds=[info.kind], methods=[method], variants=variants)
     for _, rule in rules(config, half):
         # The demo and the credentialed MIMIC share their names but want different budgets.
         if rule.get("stand_in", bool(info.stand_in)) == bool(info.stand_in) and all(
-            any(fnmatchcase(value, pattern) for pattern in rule.get(key, ["*"]))
-            for key, value in about.items()
+            any(fnmatchcase(name, pattern) for name in about[key] for pattern in rule[key])
+            for key in about.keys() & rule.keys()
         ):
-            added = found.get("settings", {}) | rule.get("settings", {})
-            found |= {key: rule[key] for key in rule if key not in SELECTORS} | {"settings": added}
+            # A setting fixes a value, so it gives way to a later grid over that value.
+            kept = {k: v for k, v in found["settings"].items() if k not in (rule.get("grid") or ())}
+            found |= {key: rule[key] for key in rule if key not in SELECTORS}
+            found["settings"] = kept | rule.get("settings", {})
     return found | {"splits": min(config["splits"], found.get("splits", config["splits"]))}
 
 
 def rules(config: Config, half: str) -> Iterator[tuple[str, Config]]:
-    """A half's rules in the order in which they apply, each with its place in the config."""
-    for key in ("training", "overrides"):
-        for index, rule in enumerate(config[half].get(key, [])):
-            yield f"{half}.{key}[{index}]", rule
+    """Yield a half's rules in the order in which they apply, each with its key in the config.
+
+    The protocol's come first. The user's come last, from the most general to the most particular.
+    """
+    section = config[half]
+    yield f"{half}.defaults", section.get("defaults", {})
+    for index, rule in enumerate(section.get("training", [])):
+        yield f"{half}.training[{index}]", rule
+    yield half, {key: value for key, value in section.items() if key not in (*SELECTORS, *LAYERS)}
+    for method, variants in section.get("variants", {}).items():
+        for name, values in variants.items():
+            yield f"{half}.variants", values | {"methods": [method], "variants": [name]}
+    for index, rule in enumerate(section.get("overrides", [])):
+        yield f"{half}.overrides[{index}]", rule
 
 
 def datasets(config: Config, half: str, methods: Collection[str]) -> list[DatasetInfo]:
-    """A half's data sets and then the user's own, once its names are found to be known ones."""
+    """List a half's data sets and then the user's own. An InputError names an unknown name."""
     every = catalog.datasets(config["data"]).values()
     known = {info.name: info for info in every if info.kind in KINDS[half]}
-    for key, valid in ("datasets", known), ("methods", methods):
-        for name in config[half][key]:
-            refuse_unknown(f"{half}.{key}", name, valid)
-        for place, rule in rules(config, half):
-            for pattern in rule.get(key, []):
-                if not any(fnmatchcase(name, pattern) for name in valid):
-                    refuse_unknown(f"{place}.{key}", pattern, valid)
+    for name in config[half]["methods"]:
+        refuse_unknown(f"{half}.methods", name, methods)
+    for place, rule in rules(config, half):
+        _matching(f"{place}.methods", rule.get("methods", []), methods)
+        _matching(f"{place}.datasets", rule.get("datasets", []), known)
+    chosen = _matching(f"{half}.datasets", config[half]["datasets"], known)
     own = [name for name, info in known.items() if info.own]
-    return [known[name] for name in dict.fromkeys([*config[half]["datasets"], *own])]
+    return [known[name] for name in dict.fromkeys([*chosen, *own])]
+
+
+def _matching(key: str, patterns: list[str], known: Collection[str]) -> list[str]:
+    """List the names that the patterns match. Each pattern must match some."""
+    found = []
+    for pattern in patterns:
+        if not (names := [name for name in known if fnmatchcase(name, pattern)]):
+            refuse_unknown(key, pattern, known)
+        found += names
+    return found
 
 
 def refuse_unknown(key: str, name: str, known: Collection[str]) -> None:
+    """Raise an InputError that lists the choices, unless `name` is one of them."""
     if name not in known:
         raise InputError(f"config: {key}: {name!r} is not one of {', '.join(known)}")
 
 
 def _typed(value: Any, place: list[Any]) -> Any:
-    """Snakemake gives every value within `--config "key={…}"` as text, and YAML gives 1e-3 so."""
+    """Turn text into numbers and truth values.
+
+    Snakemake gives every value within `--config "key={…}"` as text, and YAML gives 1e-3 so.
+    """
     if isinstance(value, dict):
         for key in value:
             if not isinstance(key, str):  # YAML reads `1` and `no` as a number and a truth value

@@ -1,4 +1,4 @@
-"""Further values of a knob, chosen on validation data to close the gaps in its curve."""
+"""Choose further values of a knob on validation data, to close the gaps in its curve."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -11,18 +11,19 @@ Between = Callable[[float, float], float | None]  # None where there is no room
 
 
 def between_lambdas(low: float, high: float) -> float | None:
-    """The geometric mean, in two digits so that splits come to share it."""
+    """Return the geometric mean, in two digits so that splits come to share it."""
     if high < CLOSEST * low:
         return None
     return float(f"{math.sqrt(low * high) if low else high / 10:.2g}")
 
 
 def between_thresholds(low: float, high: float) -> float | None:
+    """Return the arithmetic mean."""
     return round((low + high) / 2, 6)
 
 
 def fillers(halts: dict[float, float], between: Between, most: int) -> Iterator[float]:
-    """Knobs to try, one at a time. Enter each one's mean halt in `halts`, or NaN if it failed."""
+    """Yield knobs to try. The caller enters each one's mean halt in `halts`, NaN if it failed."""
     for _ in range(most):
         if (knob := next(_proposals(halts, between), None)) is None:
             return
@@ -30,7 +31,7 @@ def fillers(halts: dict[float, float], between: Between, most: int) -> Iterator[
 
 
 def _proposals(halts: dict[float, float], between: Between) -> Iterator[float]:
-    """From the widest gap down: midway between neighbouring knobs that halt on either side."""
+    """Yield a knob between the neighbours on either side of each gap, the widest gap first."""
     known = {knob: halt for knob, halt in sorted(halts.items()) if not math.isnan(halt)}
     for early, late in sorted(pairwise(sorted(known.values())), key=lambda gap: gap[0] - gap[1]):
         for low, high in pairwise(known) if late - early > WIDEST else ():

@@ -1,0 +1,104 @@
+"""Load one split of a data set of series, and turn a model's decisions on it into table rows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from contime.data.series import SeriesSet
+from contime.data.store import load
+from contime.early.contract import Decisions, Task
+from contime.study.splits import split
+from contime.study.train.context import Context, Product, Run
+from contime.study.train.early.causality import check_causal
+
+SEED_STRIDE = 100  # between a sweep's seeds; it exceeds the number of splits, so none is shared
+
+
+class SeriesSplit:
+    """The split that the job's `dataset`, `split` and `seed` name.
+
+    A further data set of the job, such as PhysioNet's set B, joins its test series. A data set
+    that spares no series for validation is validated on its training series.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.params = params = context.params
+        self.dataset = dataset = load(params["dataset"], context.data)
+        parts, series = split(dataset, params["split"], params["seed"]), dataset.series
+        validation = parts.validation if len(parts.validation) else parts.train
+        labels, units = dataset.labels, dataset.units[["id", "group", "label"]]
+        self.task = Task(
+            series.take(parts.train),
+            labels[parts.train],
+            series.take(validation),
+            labels[validation],
+            len(dataset.classes),
+            dataset.horizon,
+            self.seed(0),
+            params.get("device", context.device),
+            units["group"].to_numpy()[parts.train],
+            encoder=params.get("encoder"),
+        )
+        self.test = series.take(parts.test)
+        self.validation_units = units.iloc[validation]
+        self.test_units = units.iloc[parts.test].assign(fresh=False)
+        for fresh in (load(name, context.data) for name in context.datasets[1:]):
+            self.test = SeriesSet.join([self.test, fresh.series])
+            self.test_units = pd.concat([self.test_units, fresh.units[[*units]].assign(fresh=True)])
+        self._sampler = np.random.default_rng(self.task.seed)
+
+    def seed(self, replicate: int) -> int:
+        """Return the seed of this split's models in one replicate of a sweep."""
+        return int(self.params["seed"] + self.params["split"] + SEED_STRIDE * replicate)
+
+    def run(self, params: dict[str, Any], replicate: int = 0, **fields: Any) -> Run:
+        """Make the record of one of the job's models. `fields` replace the job's own."""
+        own = {name: self.params[name] for name in ("dataset", "method", "variant", "split")}
+        seed = self.seed(replicate)
+        return Run(
+            **own | {"stage": "sweep"} | fields, seed=seed, params=params, replicate=replicate
+        )
+
+    def mean_halt(self, decisions: Decisions) -> float:
+        """Return the mean halt time as a fraction of the timeline."""
+        return float(decisions.halt_time.mean() / self.task.horizon)
+
+    def validated(self, run: Run, validation: Decisions) -> Product:
+        """Record a candidate of a tuning grid, which never sees the test series."""
+        return Product(run, {"validation": self._rows(run, self.validation_units, validation)})
+
+    def tested(
+        self,
+        run: Run,
+        decide: Callable[[SeriesSet], Decisions],
+        validation: Decisions,
+        test: Decisions,
+        model: Any = None,
+        final: np.ndarray | None = None,
+    ) -> Product:
+        """Record a point of a curve, once `decide` shows that `test` did not look ahead.
+
+        `final` [series, classes] is what its classifier would answer at the end of each series.
+        """
+        name = f"{run.method} ({run.variant}) at knob {run.params['knob']:g} on {run.dataset}"
+        check_causal(name, decide, self.test, test, self.task.horizon, self._sampler)
+        product = self.validated(run, validation)
+        predictions = self._rows(run, self.test_units, test, final)
+        return replace(product, rows=product.rows | {"predictions": predictions}, model=model)
+
+    def _rows(
+        self, run: Run, units: pd.DataFrame, made: Decisions, final: np.ndarray | None = None
+    ) -> pd.DataFrame:
+        columns = {name: getattr(run, name) for name in ("dataset", "method", "variant", "split")}
+        columns |= {"seed": run.replicate, "knob": float(run.params.get("knob", np.nan))}
+        columns |= {name: column.array for name, column in units.items()}
+        columns["halt_time"] = made.halt_time / self.task.horizon
+        columns |= {f"p_{c}": column for c, column in enumerate(made.probability.T)}
+        if made.decisions is not None:
+            columns["decisions"] = made.decisions
+        if final is not None:
+            columns |= {f"final_{c}": column for c, column in enumerate(final.T)}
+        return pd.DataFrame(columns)
