@@ -1,14 +1,14 @@
 """Plan the jobs of the Stop&Hop half: data sets × methods × variants × splits."""
 
 import symtable
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from contime.data.catalog import DatasetInfo, describe
+from contime.data.catalog import describe
 from contime.early import encoders, methods
 from contime.early.policy.rules import Member
 from contime.errors import InputError
@@ -57,13 +57,13 @@ def jobs(config: Config) -> Iterator[Job]:
             raise InputError(
                 f"config: early.datasets: {SET_B} is for testing alone; see data.set_b"
             )
+        values = cache(partial(configs.settings, config, "early", info))
         for method in config["early"]["methods"]:
             configs.refuse_unknown("early.methods", method, known)
-            found = configs.settings(config, "early", info, method, "main")
-            for variant in _variants(method, found):
-                own = configs.settings(config, "early", info, method, variant.name)
-                for index in range(0 if own.get("skip") else own["splits"]):
-                    yield from _Split(config, info, index).sweep(method, variant)
+            for variant in _variants(method, values(method, "main")):
+                found = values(method, variant.name)
+                for index in range(0 if found.get("skip") else found["splits"]):
+                    yield from _Split(config, values, info.name, index).sweep(method, variant)
 
 
 def _variants(method: str, found: Config) -> list[Variant]:
@@ -170,12 +170,13 @@ class _Split:
     """Plans the jobs on one split of one data set."""
 
     config: Config
-    info: DatasetInfo
+    values: Callable[..., Config]  # of a method, and the names of a variant
+    dataset: str
     index: int
 
     def sweep(self, method: str, variant: Variant) -> Iterator[Job]:
         """Yield the jobs that trace one curve."""
-        found = configs.settings(self.config, "early", self.info, method, variant.name)
+        found = self.values(method, variant.name)
         params = {"role": "sweep", "seeds": found["seeds"], "gap_fillers": found["gap_fillers"]}
         params["points"] = [float(knob) for knob in found[KNOBS.get(method, "earliness")]]
         if method in POLICIES:
@@ -228,8 +229,7 @@ class _Split:
         return self._tune(CLASSIFIER, shared)
 
     def _tuning_settings(self, method: str, variant: Variant) -> Config:
-        names = variant.name, _tuning_name(variant)
-        return configs.settings(self.config, "early", self.info, method, *names)
+        return self.values(method, variant.name, _tuning_name(variant))
 
     def _tune(self, method: str, variant: Variant) -> tuple[Job, ...]:
         found = self._tuning_settings(method, variant)
@@ -248,7 +248,7 @@ class _Split:
         needs: tuple[Job, ...] = (),
     ) -> Iterator[Job]:
         """Yield one job for all `points`, or one per population if each is a network to train."""
-        dataset, points, tunes = self.info.name, params["points"], "tunes" in params
+        dataset, points, tunes = self.dataset, params["points"], "tunes" in params
         size = found["population"] if entry.startswith("policies:") else len(points)
         parts = [points[start : start + size] for start in range(0, len(points), size)]
         params = params | {"dataset": dataset, "method": method, "variant": variant.name}
