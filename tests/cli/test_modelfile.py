@@ -35,7 +35,7 @@ def test_newer_formats_and_other_kinds_are_named(path, monkeypatch):
     with pytest.raises(InputError, match="of kind 'early', not 'text'"):
         model_file.load(path, "text")
     with monkeypatch.context() as later_release:
-        later_release.setattr(model_file, "FORMAT", 4)
+        later_release.setattr(model_file, "FORMAT", 5)
         model_file.save(path, "early", ARRAYS, {})
-    with pytest.raises(InputError, match=r"format 4 is newer .* upgrade"):
+    with pytest.raises(InputError, match=r"format 5 is newer .* upgrade"):
         model_file.load(path, "early")

@@ -1,14 +1,13 @@
 """A change of unit is reported once; illness and typing errors are not."""
 
 import json
-import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from contime.data.series import SeriesSet
-from contime.early.scoring.ranges import Ranges
+from contime.early.scoring.ranges import Ranges, RangeWatch
 
 NAMES = ("temperature", "glucose", "weight")
 
@@ -25,9 +24,14 @@ RANGES = Ranges.from_json(json.loads(json.dumps(Ranges.of(stays(500, 0)).to_json
 
 
 def reports(series):
-    with warnings.catch_warnings(record=True, action="always") as notices:
-        RANGES.report(series)
-    return [str(notice.message) for notice in notices]
+    """A stream, which is given the same values one by one, must report the same variables."""
+    live = []
+    watch = RangeWatch(RANGES, NAMES, live.append)
+    for row in zip(series.ids[series.owner], series.variable, series.value, strict=True):
+        watch.see(*row)
+    notes = RANGES.notes(series)
+    assert [note.split()[0] for note in live] == [note.split()[0] for note in notes]
+    return notes
 
 
 @pytest.mark.parametrize(
@@ -41,6 +45,22 @@ def test_a_change_of_unit_is_reported_once(variable, convert, count):
     assert message.startswith(f"'{NAMES[variable]}' has left its training range")
 
 
+@pytest.mark.parametrize("share", [0.05, 0.5])
+def test_a_mix_of_two_units_is_reported(share):
+    new = stays(200, 1)
+    other = (new.variable == 0) & (np.random.default_rng(0).random(len(new.value)) < share)
+    (message,) = reports(replace(new, value=np.where(other, new.value * 1.8 + 32, new.value)))
+    assert "'temperature'" in message and "of 1,200 values" in message
+
+
+def test_a_stream_notices_a_change_after_a_long_time():
+    said = []
+    watch = RangeWatch(RANGES, NAMES, said.append)
+    for number, value in enumerate([37.0] * 50_000 + [98.6] * 30):
+        watch.see(str(number), 0, value)
+    assert len(said) == 1
+
+
 def test_new_patients_a_fever_and_a_typing_error_are_not():
     new = stays(3000, 2)
     new.value[:18:3], new.value[100] = 41.5, 999999
@@ -49,4 +69,4 @@ def test_new_patients_a_fever_and_a_typing_error_are_not():
 
 def test_ranges_are_round_and_need_several_patients():
     assert RANGES.bounds["glucose"][0] % 10 == RANGES.bounds["glucose"][1] % 10 == 0
-    assert Ranges.of(stays(9, 0)) == Ranges.from_json(None)
+    assert Ranges.of(stays(9, 0)) == Ranges.from_json({})

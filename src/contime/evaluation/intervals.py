@@ -7,7 +7,7 @@ of independent rows, this gives Clopper and Pearson's exact interval.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -42,6 +42,7 @@ class Statistic:
     influence: np.ndarray  # [patients] its derivative with respect to each patient's weight
     patients: float  # one more patient would count as one beside this many
     limits: tuple[float, float] = (0.0, 1.0)  # what one patient's own score can be
+    counted: bool = False  # whether it counts rows, and so moves in whole steps
 
     def score(self) -> Score:
         """The value with its interval."""
@@ -56,9 +57,10 @@ class Statistic:
     def minus(self, other: "Statistic") -> Score:
         """The paired difference from a score of the same patients."""
         apart, patients = self.influence - other.influence, min(self.patients, other.patients)
-        # Half a patient on whom they disagree in each direction, as in Agresti and Min's interval.
+        # Add half a patient on whom they disagree in each direction, as Agresti and Min do for
+        # shares. Two models' probabilities disagree by degrees, which a sample rarely hides.
         span = 0.0 if self.limits == UNLIMITED else self.limits[1] - self.limits[0]
-        variance = float(apart @ apart) + (span / patients) ** 2
+        variance = float(apart @ apart) + (span / patients * (1 if self.counted else 0.25)) ** 2
         return _student(self.value - other.value, variance, patients)
 
 
@@ -79,8 +81,9 @@ def mean(
     chosen = values[among].astype(np.float64)
     value, (low, high) = float(chosen.mean()), limits
     influence = np.bincount(groups[among], (chosen - value) / len(chosen), groups.max() + 1)
+    counted = bool(np.isin(chosen, [low, 0, high]).all())
     high = high if math.isfinite(high) else float(2 * chosen.max()) or 1.0
-    return Statistic(value, influence, patient_count(groups[among]), (low, high))
+    return Statistic(value, influence, patient_count(groups[among]), (low, high), counted)
 
 
 def rate(counts: np.ndarray, exposure: np.ndarray) -> Statistic | None:
@@ -89,13 +92,14 @@ def rate(counts: np.ndarray, exposure: np.ndarray) -> Statistic | None:
         return None
     value, patients = float(counts.sum() / total), total**2 / float(exposure @ exposure)
     most = 2 * max(float(counts.max()) * patients / total, value) or patients / total
-    return Statistic(value, (counts - value * exposure) / total, patients, (0.0, most))
+    return Statistic(value, (counts - value * exposure) / total, patients, (0.0, most), True)
 
 
 def average(parts: list[Statistic], patients: float) -> Statistic:
     """The mean of several scores of one sample, such as one for each class."""
     influence = np.mean([part.influence for part in parts], axis=0)
-    return Statistic(float(np.mean([part.value for part in parts])), influence, patients)
+    value = float(np.mean([part.value for part in parts]))
+    return replace(parts[0], value=value, influence=influence, patients=patients)
 
 
 def patient_count(groups: np.ndarray) -> float:
