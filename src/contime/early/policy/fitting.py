@@ -68,12 +68,16 @@ class _Trainer:
             self.pretrained = best.model
 
     def train(self, stage: str, members: list[Member]) -> list[TrainedMember]:
-        report, device = partial(self.progress, stage), self.task.device
+        report, device, training = partial(self.progress, stage), self.task.device, self.training
+        if members[0].rule.learns_policy:
+            # No epoch is kept while it explores, and a small data set is soon overfitted.
+            exploring, patience = max(4, training.epochs // 3), max(4, training.epochs // 10)
+            training = replace(training, exploring=exploring, patience=patience)
         if self.pretrained:
             self.problem = self.problem.embedded(self.pretrained)
         with all_cores() as threads:
             return train(
-                self.problem, members, self.training, device, report, self.pretrained, threads.map
+                self.problem, members, training, device, report, self.pretrained, threads.map
             )
 
     def tune(self, rule: Rule) -> list[TrainedMember]:

@@ -8,9 +8,8 @@ import numpy as np
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, Setting, Task
 from contime.early.policy import model
-from contime.early.policy.hazard import MEDIAN, Hazard
+from contime.early.policy.hazard import Hazard
 from contime.early.policy.monitor import NetworkMonitor
-from contime.early.policy.rules import Rule
 from contime.early.policy.stopping import Readiness, ReadinessPaths, setting
 
 
@@ -53,8 +52,6 @@ class ThresholdModel:
         readiness: Readiness | None = None,
     ) -> Self:
         """Rebuild the model from `export`. Without a `readiness`, its own policy gives one."""
-        if isinstance(settings["member"]["rule"], int):
-            settings = _from_format_1(settings)
         network = model.load(arrays, settings)
         found = setting(**settings["setting"])
         return cls(network, readiness or Hazard(network), found, tuple(settings["static"]))
@@ -65,15 +62,3 @@ def deterministic(network: model.Network, task: Task) -> ThresholdModel:
     rule = ThresholdModel(network, Hazard(network), setting(), task.train.static)
     earliness = network.decide(task.validation).halt_time.mean() / task.horizon
     return replace(rule, setting=rule.paths(task.validation).meeting(earliness))
-
-
-def _from_format_1(settings: dict[str, Any]) -> dict[str, Any]:
-    """That format numbers its rules, and keeps a threshold or a preset time in the place of λ."""
-    member = settings["member"]
-    rule, found = {
-        0: (Rule.HOPS, setting(MEDIAN)),
-        2: (Rule.OBSERVATIONS, setting(MEDIAN)),
-        4: (Rule.PREFIXES, setting(threshold=member["knob"])),
-        5: (Rule.PREFIXES, setting(deadline=member["knob"])),
-    }[member["rule"]]
-    return {"setting": found, "static": []} | settings | {"member": member | {"rule": rule}}

@@ -14,8 +14,6 @@ from contime.early.policy.network import HOP, STOP
 from contime.early.policy.rules import MAX_DECISIONS, Rule
 from contime.jit import cached
 
-MEDIAN = math.log(2)  # the hazard by which the sampled policy has stopped half of the time
-
 
 @cached
 def _step_hazards(
