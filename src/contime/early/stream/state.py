@@ -113,7 +113,7 @@ class StateFile:
         model = (
             self._model
             if self._format == FORMAT
-            else getattr(self._predictor, "earlier_checksum", None)
+            else self._predictor.earlier_checksum
         )
         if db.execute("SELECT model FROM stream").fetchone() != (model,):
             raise InputError(
