@@ -1,11 +1,10 @@
 # %%
-from pathlib import Path
-
 import pandas as pd
 
-from contime.study.analysis.verdicts import VERDICTS
-from contime.study.names import method_name
-from contime.study.report import frames
+from contime.study.names import counted, encoder_name, method_name
+from contime.study.papers.stop_and_hop import published
+from contime.study.papers.stop_and_hop.published import SYNTHETIC
+from contime.study.report import frames, leaderboard
 from contime.study.report.page import Page
 
 # %% tags=["parameters"]
@@ -15,11 +14,14 @@ results = "results/quick"
 page = Page(results)
 run = page.results
 roles = page.roles
-outcomes = [verdict for verdict in VERDICTS if verdict in set(run.claims["verdict"])]
+claims = run.claims
+theirs = claims[~claims["ours_check"]]
 missing = pd.Series(run.provenance["missing"], dtype=str)
+splits = run.metrics.groupby("dataset")["split"].nunique()
+seeds = run.metrics["seed"].nunique()
 
 
-def area(dataset, variant="main", against="stop-and-hop", method="stop-and-hop", on="main"):
+def area(dataset, variant="main", against="stop-and-hop", on="main", method="stop-and-hop"):
     """One curve's lead in area over another, or None."""
     pair = {"method": method, "variant": variant, "against": against, "against_variant": on}
     return run.row("early-areas", dataset=dataset, **pair)
@@ -30,72 +32,104 @@ def score(dataset, metric, variant="main", method="neural-ode"):
     return "–" if row is None else f"{row['value']:.3f}"
 
 
-def lead(row):
-    return frames.interval(row, signed=True)
+def hop_mean(variant, dataset="bimodal"):
+    """The median hop mean after the first epoch and after the last, or nothing."""
+    rows = run.table("early-hop-training", dataset=dataset, variant=variant)
+    return [f"{value:.2f}" for value in rows["value"].iloc[[0, -1]]] if len(rows) else []
 
 
-preset = area("physionet", against="preset")
-leads = {name: area(name, against="preset") for name in ("uniform", "early", "late", "bimodal")}
-ahead = [run.title(name) for name, row in leads.items() if row is not None and row["low"] > 0]
-hopping = run.table("early-areas", variant="no-hops", against="stop-and-hop")
+def decisions(variant, dataset="bimodal"):
+    row = run.row("early-decisions", dataset=dataset, variant=variant)
+    return "" if row is None or pd.isna(row["value"]) else f"{row['value']:.1f}"
+
+
+def rules_named(rows):
+    return [
+        f"{method_name(row.method)} on {encoder_name(row.encoder)} for {run.title(row.dataset)}"
+        for row in rows.itertuples()
+    ]
+
+
+over_preset = run.table("early-areas", method="stop-and-hop", against="preset")
+leads = {name: area(name, against="preset") for name in SYNTHETIC}
+wins = [run.title(name) for name, row in leads.items() if row is not None and row["low"] > 0]
+starts = run.table("early-hops", dataset=SYNTHETIC, variant="main")
+closest = run.table("early-halting", line=["published", "closest"])
+closest = closest.groupby("variant")["distance"].min() if len(closest) else {}
+learning = area("bimodal", "learned-hop", on="no-learned-hop")
+priced = area("bimodal", "time-priced", on="learned-hop")
+rules = run.table("early-encoders")
+ahead, behind = (rules.query(side) if len(rules) else rules for side in ("low > 0", "high < 0"))
 ours = area("physionet", method="lookahead")
-rule = area("physionet", method="lookahead", against="preset", on="lookahead-classifier")
 texts = [*roles.tasks(), "goemotions"]
 flow = run.table("node-gaps", dataset=texts, method="latent-ode", variant="main", other="no-flow")
 models = run.table("node-training", dataset=roles.notes).to_dict("records")
 undertrained = sorted({method_name(m["method"]) for m in models if m.get("undertrained") is True})
 helped = int((flow["low"] > 0).sum()) if len(flow) else 0
 
+page.continue_if(page.tested())
+
 # %% [markdown]
 # # Two papers on continuous-time classifiers, reproduced
 #
-# We rebuilt *Stop&Hop*, which learns when to classify an irregular series, and a study of neural
-# ODEs as clinical classifiers, and tested {{ run.claims | length }} claims.
-# {% if run.provenance.protocol == "quick" %}
-# This is the **quick protocol**: with few splits and short training, its verdicts are provisional.
-# {% else %}
-# This is the **{{ "full" if run.provenance.protocol == "paper" else run.provenance.protocol }}
-# protocol**.
-# {% endif %}
+# We rebuilt the models of two papers and tested {{ theirs | length }} of their claims, with
+# {{ (claims | length) - (theirs | length) }} checks of our own. Of the papers' claims,
+# {{ frames.tally(theirs) }}. A claim holds or fails only where a 95% interval says so, and is
+# otherwise inconclusive.
 #
+# The first paper, *Stop&Hop* [1], classifies a time series, such as an ICU stay, before it has
+# ended. At each decision its model either stops and predicts, or waits for a stretch of time that
+# it chooses, called a **hop**. Its simplest rival, **Preset**, stops every series at the same time.
+# Stopping later is more accurate, so each method has a curve of its score against its stopping
+# time. The **area** of a curve is its mean height, and a lead in area of 0.01 is one point of
+# accuracy or AUROC at equal earliness.
+#
+# The second paper [2] classifies clinical notes and brain images with a **neural ODE**, a network
+# whose input flows along a learned vector field before it is classified. It claims the accuracy of
+# opaque models, with explanations that can be read.
+#
+# {% if run.provenance.protocol != "paper" %}
+# > **This is the {{ run.provenance.protocol }} protocol, and not the full study.** With other
+# > training and fewer splits and seeds, many verdicts differ. The full study's report is
+# > `reports/published/README.md` in contime's repository.
+#
+# {% endif %}
 # {% for why, names in missing.groupby(missing) %}
 # > **Not run: {{ names.index | listed }}.** {{ why }}
 #
 # {% endfor %}
-# ## Verdicts
-#
-# <sub>‡ On stand-in data, here and everywhere. † Our check of what a paper only implies.
-# ° An [amended](#amendments) test; the original gives the same verdict unless stated.
-# Each claim links to its test and evidence.</sub>
-#
 # ## Findings
 #
 # {% if page.ran("S1") %}
-# - **Stop&Hop {{ page.does("S1", "give the best trade-off") }} on PhysioNet**
+# - **Stop&Hop {{ page.does("S1", "beat the paper's two rivals") }} on ICU stays** from PhysioNet
 #   {{ page.measure("S1") }}.
 # {% endif %}
-# {% if page.ran("S13") %}
-# - **Its learned halting {{ page.does("S13", "beat a preset time") }} on PhysioNet**
-#   {{ page.measure("S13") }}.
-# {% elif preset is not none %}
-# - **Its learned halting {{ frames.side(preset, "beats", "loses to", "is not shown to beat") }} a
-#   preset time on PhysioNet:** the lead in area is {{ lead(preset) }}.
+# {% if page.ran("S9") %}
+# - **It {{ page.does("S9", "beat a preset time on all four synthetic sets") }}**
+#   {{ page.measure("S9") }}.
 # {% endif %}
-# {% for _, row in hopping.iterrows() %}
-# - **Hopping {{ frames.side(row, "hurts", "helps", "is not shown to help") }} on
-#   {{ run.title(row.dataset) }}:** deciding after every bin changes the area by {{ lead(row) }}.
-# {% endfor %}
-# {% if ours is not none %}
-# - **Our lookahead {{ frames.side(ours, "beats", "loses to", "is not shown to beat") }} Stop&Hop on
-#   PhysioNet,** with a lead of {{ lead(ours) }}. It has a classifier of its own.
-# {% if rule is not none %}
-#   Over preset times on that classifier, its halting rule changes the area by
-#   {{ lead(rule) }}.
+# {% if learning is not none %}
+# - **Learning how far to hop {{ frames.side(learning, "helps", "hurts", "is not shown to help") }}**
+#   on the synthetic set BiModal: that model
+#   {{ frames.compared(learning, "one whose hop cannot learn") }} in area.
+# {% endif %}
+# {% if priced is not none %}
+# - **Our price on time {{ frames.side(priced, "improves", "worsens", "is not shown to improve") }}
+#   the learned hop** there: with it, the model
+#   {{ frames.compared(priced, "the same model without it") }}.
+# {% endif %}
+# {% if rules | length %}
+# - **On ICU data, a halting rule beats a preset time in {{ ahead | length }} of
+#   {{ counted(rules | length, "comparison") }}** on a shared classifier, and loses in
+#   {{ behind | length }}.
+# {% if ahead | length %}
+#   The largest of those leads is {{ "%.3f" | format(ahead.value.max()) }} in AUROC, by
+#   {{ rules_named(ahead.nlargest(1, "value"))[0] }}.
 # {% endif %}
 # {% endif %}
 # {% if page.ran("N2") %}
-# - **The neural ODE {{ page.does("N2", "beat logistic regression") }} on admission**
-#   {{ page.measure("N2") }}.
+# - **The neural ODE {{ page.does("N2", "beat logistic regression") }}** at predicting admission
+#   from a triage note {{ page.measure("N2") }}.
 # {% endif %}
 # {% if page.ran("N10") %}
 # - **Its MRI score {{ page.does("N10", "transfer to new subjects") }}:** balanced accuracy is
@@ -104,14 +138,24 @@ helped = int((flow["low"] > 0).sum()) if len(flow) else 0
 #   {{ run.title("alzheimer") }}. The subjects are model-labelled, from the slices' similarity.
 # {% endif %}
 #
+# ## Verdicts
+#
+# Each id leads to its test and numbers, and each claim to its figure. S is Stop&Hop and N the
+# neural ODE. Here and below, ‡ marks data that stands in for the paper's.
+
+# %%
+page.table("papers-claims", page.verdicts(checks=False), "**The papers' claims.**")
+page.table("our-checks", page.verdicts(checks=True), "**Our own checks (†).**")
+
+# %% [markdown]
 # ## How we tested
 #
-# Code applies each test to stored predictions on test rows, over {{ run.config.splits }}
-# split{{ "s" if run.config.splits > 1 }}, or fewer where a table says so.
-# Settings, epochs and thresholds are chosen on validation
-# rows. Brackets hold 95% intervals from a paired bootstrap of
-# splits and independent
-# units: series, patients, subjects or episodes.
+# Code applies each test to stored predictions on test rows. This run has
+# {{ frames.spanned(splits, "split") }} of each data set, and trains
+# {{ "each model once" if seeds == 1 else "halting policies from up to %d seeds" | format(seeds) }}
+# on a split. Settings, epochs and thresholds are chosen on validation rows. Brackets hold 95%
+# intervals from a paired bootstrap of splits, seeds and independent units, which are series,
+# patients, subjects or episodes.
 #
 # "A beats B" **holds** if the interval of A − B lies above 0, and **does not hold** if it reaches
 # 0 and ends under 0.005. "Within d" holds if the interval lies inside ±d, and does not hold if it
@@ -121,141 +165,213 @@ helped = int((flow["low"] > 0).sum()) if len(flow) else 0
 # We had both papers' texts but not their plots, so no curve here is theirs. Where their data needs
 # credentials, is not named or was open to us only in part, [other data](#data) stands in. There,
 # compare orderings and gaps with the papers', never absolute values.
-#
+
+# %%
+page.continue_if(page.tested("S"))
+
+# %% [markdown]
 # ## Stop&Hop
 #
-# An early classifier watches an irregular series and chooses when to stop and predict. The paper
-# [1] claims that learning when to stop, and how far to hop before deciding again, gives the best
-# trade-off between earliness and accuracy. Four methods use a GRU-D encoder, and each has a knob:
+# An **encoder** sums up a series so far, a classifier reads that summary, and a halting rule says
+# when to stop. The paper's encoder is GRU-D, a recurrent network for irregular series. Each rule
+# has a knob that trades accuracy for earliness, and sweeping it gives the rule's curve.
 #
-# - **Stop&Hop** learns by REINFORCE whether to stop and, if not, how far to hop. Its knob is λ,
-#   the weight of earliness.
+# - **Stop&Hop** learns by reinforcement whether to stop and, if not, how far to hop. Its knob is
+#   λ, a charge for each decision to wait.
 # - **EARLIEST** learns whether to stop at each observation, with the same λ.
-# - **E-GRU** stops once the top class passes a threshold.
-# - **Preset** stops every series at one time. The paper shows it on synthetic data only.
+# - **E-GRU** stops once the likeliest class passes a threshold.
+# - **Preset** stops at a fixed time. The paper shows it on synthetic data only.
+# - **lookahead** is ours. Its classifier is built on trees, and it stops when the expected gain
+#   from waiting no longer pays for the time, as ECONOMY [3] and CALIMERA [4] do. It learns that
+#   gain backwards in time, after Longstaff and Schwartz [5].
 #
-# Sweeping a knob gives a curve of score against mean halting time. Two curves are compared by their
-# **area** over the times that both cover, divided by that range's width, so a lead in area is a
-# mean lead in AUROC or accuracy.
+# Two curves are compared for each split and seed, over the times that both cover. Choosing at
+# random between two models reaches any accuracy on the line between them, so a curve of accuracy
+# keeps only the models on its upper concave hull, found on validation data.
 #
-# ### Real data
+# We test the paper's claims on its model as described (`main`), and with three choices of the
+# authors' code (`released`). Those are a mean in place of a sum in the charge for waiting, no
+# policy gradient in the encoder, and a frozen encoder on PhysioNet. A claim holds if it holds for
+# either with a 97.5% interval, and fails only if it fails for both.
 #
-# The paper has Stop&Hop highest everywhere on three tasks: death in hospital (PhysioNet), and
-# walking and running from a phone's accelerometer (ExtraSensory). Hundreds of overlapping windows
-# can hold one and the same walk, so we split ExtraSensory in time and count episodes as the
-# independent units. Running is drawn here only if one of the paper's methods beats chance on it;
-# otherwise it is [in the supplement](#early-pooled).
-
-# %%
-page.figure(
-    "early-real",
-    "**AUROC against halting time (the paper's Figure 4).** Higher and further left is better. "
-    "All methods are tested on the same series, so judge a gap by the "
-    "[paired differences](#early-areas).",
-)
-
-# %% [markdown]
-# The authors' release departs from their paper. It averages the wait penalty where the paper sums
-# it, and lets no policy gradient reach the encoder. On PhysioNet it freezes a pretrained encoder
-# and classifier. Our variant `released` follows it in these three points, and a claim holds if it
-# holds under either. With one frozen classifier, the methods agree at full length by
-# construction.
-
-# %%
-page.figure(
-    "early-released",
-    "**The authors' set-up beside the paper's.** The black curve is the model as published.",
-)
-
-# %% [markdown]
-# ### Does the hop matter?
+# ### Do the synthetic results reproduce?
 #
-# The published loss charges for each decision and never for a hop's length, so a longer hop is
-# free. A hop mean at 0 gets no gradient through its ReLU: hops are then noise, and only the stop
-# policy learns.
-# {% set means = run.table("early-hops") %}
-# {% if "hopping" in means %}
-# {% set means = means[means.variant == "main"] %}
-# The [hop mean](#early-hop-means) ends above 0 in {{ means.hopping.sum() }} of our
-# {{ means.models.sum() }} models.
-# {% endif %}
-# {% if page.ran("S12") %}
-# Learning it {{ page.does("S12", "help on PhysioNet and BiModal alike") }}
-# {{ page.measure("S12") }}.
-# Whatever it does to the curve, a hop may [save decisions](#early-decisions).
-# {% endif %}
-
-# %%
-page.figure(
-    "early-hops",
-    "**Stop&Hop with less of its hop.** If hopping helps, the black curve lies above the others. "
-    "The supplement has [every ablation](#early-ablations).",
-)
-
-# %% [markdown]
-# ### Synthetic data
-#
-# In each synthetic series one observation gives the class away. The oracle stops exactly there, so
-# no method can be right on every series any earlier.
+# In each synthetic series one observation, the signal, gives the class away. It comes at any time
+# (Uniform), early, late, or either early or late (BiModal). An oracle stops exactly there.
 # {% if page.ran("S9") %}
-# Stop&Hop {{ page.does("S9", "beat a preset time on every set") }} {{ page.measure("S9") }}.
-# {% if ahead and run.claims.verdict.S9 != "holds" %}
-# It does on {{ ahead | listed }}.
+# Stop&Hop {{ page.does("S9", "beat a preset time on every set") }}.
+# {% if wins and claims.verdict.S9 != "holds" %}
+# As `main`, it does on {{ wins | listed }}.
 # {% endif %}
 # {% endif %}
 # {% if page.ran("S10") %}
-# Stop&Hop {{ page.does("S10", "halt later when signals come later") }} {{ page.measure("S10") }}.
-# {% endif %}
-# {% if page.ran("S11") %}
-# At the paper's λ it {{ page.does("S11", "match BiModal's signal times") }}
-# {{ page.measure("S11") }}. Beside a reward of ±1, so small a λ puts almost no price on waiting.
+# It {{ page.does("S10", "halt later when signals come later") }} {{ page.measure("S10") }}.
 # {% endif %}
 
 # %%
 page.figure(
     "early-synthetic",
-    "**Accuracy against halting time (the paper's Figure 7).** The paper has Stop&Hop above "
-    "Preset, and draws no other method. A band also covers the spread between seeds, which can "
-    "halt at very different times under one λ.",
-)
-page.figure(
-    "early-bimodal",
-    "**BiModal (the paper's Figure 8).** In (b), a method that halts at the signals follows the "
-    "thick line.",
+    "**Accuracy against halting time (the paper's Figures 7 and 8a).** Higher and further left is "
+    "better. Each marked line is the mean height of a method's measured curves.",
 )
 
 # %% [markdown]
-# ### Our method: lookahead
-#
-# `lookahead` is not in the paper, and does not share Stop&Hop's classifier. It scores each prefix
-# with trees and a linear model on running features, and with causal convolutions where validation
-# favours them. It stops when the expected gain from waiting, learned on held-out series, no longer
-# pays for the time. One fit gives the whole curve.
-#
-# The idea is not new. ECONOMY [3] stops by the expected cost of error and delay at later times.
-# CALIMERA [4] learns the cost of waiting by regression, backwards in time, as Longstaff and
-# Schwartz [5] do to price options. lookahead applies that induction to irregular series, and to
-# every price of delay at once. `docs/methods/lookahead.md` gives the sources of its features.
-# {% set targets = run.table("early-targets", method="lookahead") %}
-# {% if targets | length %}
-# Of [{{ targets | length }} targets](#early-targets) set before it was built, it meets
-# {{ (targets.outcome == "met").sum() }} and misses {{ (targets.outcome == "missed").sum() }}.
+# The paper also shows halts that match BiModal's signal times almost perfectly, at λ = 3e-6.
+# Beside a reward of ±1 for the answer, so small a λ puts almost no price on waiting.
+# {% if page.ran("S11") %}
+# At that λ, Stop&Hop {{ page.does("S11", "match the signal times") }} {{ page.measure("S11") }}.
+# That distance is the widest gap between the two cumulative distributions, and a match needs at
+# most 0.1. The closest that any λ brings `main` is {{ "%.2f" | format(closest.get("main", 1)) }},
+# picked on test data.
 # {% endif %}
 
 # %%
 page.figure(
-    "early-classifier",
-    "**The halting rule apart from the classifier.** The gap between two curves on one classifier "
-    "is the rule's own gain.",
+    "early-bimodal",
+    "**When BiModal's series halt (the paper's Figure 8b).** If a model halts at the signals, each "
+    "thin line lies on the thick line of its colour.",
 )
-if (peers := Path("docs/peers.csv")).is_file():
-    page.table(
-        "peers",
-        pd.read_csv(peers, dtype=str),
-        "**lookahead beside its peers,** on regular series from the UCR archive. A lower cost is "
-        "better. These figures are the benchmarks', not this run's; `docs/peers.md` has the "
-        "method.",
-    )
+
+# %% [markdown]
+# ### What does learning the hop do?
+#
+# A hop is drawn around a learned mean, which passes through a ReLU. A mean that starts at 0 gets
+# no gradient and stays there, so its hops are mere noise (`no-learned-hop`). One that starts at a
+# tenth of the timeline can learn (`learned-hop`). The paper gives no start, so `main` takes the one
+# that validation data prefers.
+# {% if starts | length %}
+# On the synthetic sets that was 0 in {{ starts.started_at_zero.sum() }} of
+# {{ counted(starts.splits.sum(), "split") }}.
+# {% endif %}
+#
+# The loss charges for each decision and never for a hop's length. A longer hop is therefore free,
+# and it makes a right answer likelier, so nothing holds it back from overshooting the signal.
+# {% if hop_mean("learned-hop") %}
+# On BiModal, the mean of `learned-hop` goes from {{ hop_mean("learned-hop") | join(" to ") }} of
+# the timeline between its first epoch and its last.
+# {% endif %}
+# {% if learning is not none %}
+# In area it {{ frames.compared(learning, "no-learned-hop") }}.
+# {% endif %}
+# {% if page.ran("S12") %}
+# Learning the hop {{ page.does("S12", "help on PhysioNet and BiModal alike") }}
+# {{ page.measure("S12") }}.
+# {% endif %}
+
+# %%
+page.figure(
+    "early-hop-training",
+    "**The hop mean over training,** on validation data. Each line is the median over splits, seeds "
+    "and values of λ.",
+)
+
+# %% [markdown]
+# ### Does a price on time repair it?
+#
+# Our variant `time-priced` is `learned-hop` with the halting time, times a price, taken off its
+# reward. It decides none of the paper's claims.
+# {% if hop_mean("time-priced") %}
+# On BiModal its hop mean ends at {{ hop_mean("time-priced")[1] }}.
+# {% endif %}
+# {% if priced is not none %}
+# In area it {{ frames.compared(priced, "learned-hop") }}.
+# {% endif %}
+# {% if "time-priced" in closest %}
+# Its closest λ brings halts within a distance of {{ "%.2f" | format(closest["time-priced"]) }} of
+# the signals.
+# {% endif %}
+# {% if decisions("time-priced") and decisions("no-learned-hop") and decisions("no-hops") %}
+# To reach accuracy {{ published.ACCURATE }} it takes {{ decisions("time-priced") }} decisions a
+# series, against {{ decisions("no-learned-hop") }} for `no-learned-hop`. A policy that simply
+# decides once in every time bin (`no-hops`) takes {{ decisions("no-hops") }}.
+# {% endif %}
+# {% if page.ran("S14") %}
+# The priced hop {{ page.does("S14", "save decisions at no cost on all four sets") }}
+# {{ page.measure("S14") }}.
+# {% endif %}
+# {% if area("physionet", "time-priced", "preset") is not none %}
+# On PhysioNet it {{ frames.compared(area("physionet", "time-priced", "preset"), "Preset") }}.
+# {% endif %}
+
+# %%
+page.figure(
+    "early-hops",
+    "**What hopping gains and saves.** The last panel counts the decisions that each variant takes.",
+)
+shown = ["main", "released", *published.HOP_VARIANTS]
+page.table(
+    "early-over-preset",
+    frames.crossed(
+        run,
+        frames.in_order(over_preset, dataset=[*SYNTHETIC, "physionet"], variant=shown),
+        ["variant"],
+        "dataset",
+        signed=True,
+    ),
+    "**The lead in area over Preset** of each variant of Stop&Hop.",
+)
+
+# %% [markdown]
+# ### Real data
+#
+# The paper has Stop&Hop highest everywhere on three tasks: death in hospital (PhysioNet), and
+# walking and running from a phone's accelerometer (ExtraSensory). Hundreds of overlapping windows
+# can hold one and the same walk, so we split ExtraSensory in time and count episodes as the
+# independent units. Few episodes give wide intervals.
+# {% if page.ran("S4") %}
+# On PhysioNet, Stop&Hop {{ page.does("S4", "come near the paper's AUROC of 0.82") }}
+# {{ page.measure("S4") }}.
+# {% endif %}
+# {% if page.ran("S13") %}
+# It {{ page.does("S13", "beat a preset time") }} there {{ page.measure("S13") }}.
+# {% endif %}
+# {% if ours is not none %}
+# Our lookahead {{ frames.compared(ours, "Stop&Hop") }}, but it has another classifier.
+# {% endif %}
+
+# %%
+page.figure(
+    "early-real",
+    "**AUROC against halting time (the paper's Figure 4).** All methods are tested on the same "
+    "series, so judge a gap by the [paired differences](#early-areas) and not by the bands.",
+)
+
+# %% [markdown]
+# ### Does any halting rule beat a preset time on ICU data?
+#
+# A method can lead through its classifier or through its rule. To isolate the rule, we freeze an
+# encoder with its classifier, and compare each rule with Preset on that same one. The encoders are
+# GRU-D, an ODE-RNN [6], whose state follows a neural ODE between observations, and lookahead's
+# trees. Beside death in hospital we predict sepsis, from a stay's first 24 hours.
+# {% if rules | length %}
+# The intervals allow for all {{ counted(rules | length, "comparison") }}.
+# {% if ahead | length %}
+# **A rule beats Preset in {{ ahead | length }} of them:** {{ rules_named(ahead) | listed }}.
+# The lead is {{ frames.ranged(ahead.value, 3) }} in AUROC.
+# {% else %}
+# **No rule is shown to beat Preset in any of them.**
+# {% endif %}
+# Preset is shown to be better in {{ behind | length or "none" }}.
+# {% endif %}
+# {% if page.ran("S15") %}
+# On BiModal, where waiting for the signal pays, Stop&Hop on a frozen ODE-RNN
+# {{ page.does("S15", "beat Preset") }} {{ page.measure("S15") }}.
+# {% endif %}
+
+# %%
+page.figure(
+    "early-encoders",
+    "**Halting rules against a preset time on the same encoder.** A rule is ahead only if its whole "
+    "interval lies right of the line.",
+)
+page.table(
+    "early-rules",
+    frames.crossed(run, rules, ["encoder", "method"], "dataset", signed=True),
+    "**Each rule's lead in area over Preset,** with intervals that hold together at 95%.",
+)
+
+# %%
+page.continue_if(page.tested("N"))
 
 # %% [markdown]
 # ## Neural ODE classifiers
@@ -377,28 +493,54 @@ page.figure(
 )
 
 # %%
+board = run.table("early-leaderboard")
 own = [name for name in run.own if name in set(run.metrics["dataset"])]
+page.continue_if(not page.tested())
 
 # %% [markdown]
-# {% if own %}
+# # The {{ run.provenance.protocol }} protocol
+#
+# This run scores {{ counted(run.metrics.method.nunique(), "method") }} on
+# {{ counted(splits | length, "data set") }}, with {{ frames.spanned(splits, "split") }} of each.
+# It tests none of the two papers' claims; those are in `reports/published/README.md` in contime's
+# repository.
+#
+# {% for why, names in missing.groupby(missing) %}
+# > **Not run: {{ names.index | listed }}.** {{ why }}
+#
+# {% endfor %}
+# {% if board | length %}
+# An early classifier watches a series and chooses when to stop and predict. Stopping later is more
+# accurate, so each method has a curve of its score against its mean halting time.
+# {{ leaderboard.explanation(run, board) }}
+# The supplement has [every score](#leaderboard).
+# {% endif %}
+
+# %%
+if len(board):
+    if board["dataset"].nunique() > 1:
+        page.figure("early-ranks", frames.RANKS_CAPTION)
+    areas = board[board["metric"] == "area"]
+    page.table("areas", leaderboard.scores(run, areas), "**The area under each curve.**")
+    if page.has_figure("early-other"):
+        page.figure("early-other", frames.OTHER_CAPTION)
+
+page.continue_if(own)
+
+# %% [markdown]
 # ## Your own data
 #
 # These results use the same splits, tuning and intervals as the papers' data. They decide no claim,
 # and they stay out of the published snapshot unless you allow them.
-# {% endif %}
 
 # %%
-if len(areas := run.table("early-areas", dataset=own, method="lookahead", variant="main")):
+if len(series := run.table("early-leaderboard", dataset=own, metric="area")):
     page.figure(
         "own-series",
         "**Your series.** A learned rule is worth having only where it lies above Preset.",
     )
-    rivals = areas[areas["against_variant"] == "main"]
-    page.table(
-        "own-areas",
-        frames.crossed(run, rivals, ["dataset"], "against", signed=True),
-        "**lookahead's lead in area** over each other method.",
-    )
+    if page.tested():
+        page.table("own-areas", leaderboard.scores(run, series), "**The area under each curve.**")
 if len(notes := run.table("node-scores", dataset=own, variant=["main", "subsample"])):
     page.table(
         "own-notes",
@@ -406,41 +548,40 @@ if len(notes := run.table("node-scores", dataset=own, variant=["main", "subsampl
         "**Your notes.**",
     )
 
+page.continue_if(page.tested())
+on_grid = run.table("early-areas", variant="same-grid", against="lookahead")
+on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", encoder="gru-d")
+
 # %% [markdown]
-# ## Amendments
+# ## Disclosures
 #
-# The tests were fixed before the first published run. A review of that run found tests that a null
-# model passes, one that the oracle fails, and set-ups unfair to the papers. These amendments were
-# fixed after it, and before any of the papers' models was scored on PhysioNet's set B or the added
-# ExtraSensory users.
+# **The tests are not pre-registered.** We corrected them twice after we had seen results. The
+# first correction mended tests that a null model passed or an oracle failed, let intervals resample
+# splits, and gave Stop&Hop its second chance as `released`. The second let validation data choose
+# the hop's start, which we had fixed at the worse value. It took areas under the hull, because a
+# plain area rewarded gaps in a curve, and it counted a halt at the last embedding seen, because no
+# hopping policy could otherwise pass S11. It also added seeds, BERT and a full-width VGG, and made
+# N12 measure the parameters' gradients in training, as the paper does, in place of the input's.
+# S9's verdict depends on the hop's start and on the hull, and N12's on what is measured.
 #
-# - **All claims.** Bounds are compared with a tolerance of 1e-9. A test must fail for a null model
-#   and hold for the oracle, and a test of agreement holds only where the models beat chance.
-#   Intervals resample splits or seeds too. An ordering against a baseline that we made smaller than
-#   the paper's is inconclusive.
-# - **Stop&Hop.** The headline model always learns its hop. A claim holds if it holds for that
-#   model or for `released`, the authors' own set-up. That is two chances, so it takes a 97.5%
-#   interval. Areas are taken per split. A curve needs six points and no gap in halting time above
-#   0.25; a chord across a wider gap is dashed.
-# - **Its data.** Where the config turns it on, set B joins PhysioNet's test rows in every PhysioNet
-#   result, and S1, S4 and S5 give the test rows alone beside. S5 runs each method to the end.
-#   ExtraSensory is tested in blocked folds (S2, S3, S6), and pooled Walking replaces Running for λ
-#   and σ (S7, S8). Halts and signals share one grid, and halts must
-#   follow their own series' signals, since shuffled halts passed without that (S11).
-# - **Neural ODE.** "Comparable" needs AUROC as well as accuracy, against the best baseline of any
-#   vocabulary (N1, N3–N5). N2 is against the best logistic regression. The MRI set counts as a
-#   stand-in (N9). An LSTM or encoder more than 0.02 AUROC below logistic regression on admission is
-#   undertrained, and decides nothing.
-# - **New checks.** Learning the hop helps (S12), learned halting beats a preset time on real data
-#   (S13), and the ODE's saliency is as faithful as the sequence models' (N18).
+# **Some results were known beforehand.** Pilots had shown the direction of S9, S11, S14, N7 and
+# N10, and the price in `time-priced` was chosen on BiModal. N13 failed at 40 epochs before it was
+# run at 80. PhysioNet's set B, which the full protocol adds to the test rows, has been scored in
+# three full runs, and nothing was chosen on it.
 #
-# **Known beforehand.** Pilots on the same data had shown the direction of N7, N10 and S11. A frozen
-# encoder was piloted on set A's splits, and the released lookahead was scored once on set B. N13
-# failed at 40 epochs before it was run at 80.
-# The quick protocol, which never reads set B, was run on the amended tests while they were built.
-# The hop mean's start and the λ grids were then set by halting times on validation rows, and the
-# intervals were widened after a simulation with no true lead. Set B has been scored in two runs of
-# the amended tests; nothing was chosen on its scores.
+# **Stop&Hop's loss is our reconstruction.** We had the paper's prose but not its numbered
+# equations. `released` is not the authors' set-up, since their code differs in other ways too.
+#
+# **lookahead has advantages.** Its settings were chosen on PhysioNet's set A and on the UCR sets'
+# training series. On synthetic data it decides at observations while its rivals use a grid of
+# times.
+# {% if on_grid | length %}
+# That is worth {{ frames.ranged(-on_grid.value) }} in area.
+# {% endif %}
+# {% if on_gru is not none %}
+# On GRU-D, its rule {{ "beats" if on_gru.low > 0 else "is not shown to beat" }} a preset time on
+# PhysioNet.
+# {% endif %}
 #
 # ## Limits
 #
@@ -449,8 +590,8 @@ if len(notes := run.table("node-scores", dataset=own, variant=["main", "subsampl
 #   it, not proof. The supplement asks whether [we erred or undertrained](#is-it-our-error).
 # - Settings that no grid tunes, and the design of our two methods, come from trials on training and
 #   validation rows. Some of those are test rows of other splits.
-# - Stop&Hop's training samples its actions, so even a change in rounding gives other models. S7 is
-#   that close: it held in one full run and was inconclusive in another, with the same seeds.
+# - Stop&Hop's training samples its actions, so even a change in rounding gives other models. A
+#   verdict whose interval ends near its bound can change between runs.
 # - NHAMCS‡ notes are short, made from coded fields, and have no patient id. A verdict on them need
 #   not carry over to MIMIC-IV-ED; `data.mimic` in the config runs the same tests there.
 # - The rarest MRI stage has two subjects, so scores on new subjects are coarse.

@@ -1,9 +1,11 @@
 # %%
 import pandas as pd
 
+from contime.study.names import metric_name
 from contime.study.papers.neural_ode import published as node_paper
 from contime.study.papers.stop_and_hop import published as early_paper
-from contime.study.report import frames
+from contime.study.report import frames, leaderboard
+from contime.study.report.markdown import escape
 from contime.study.report.page import Page
 
 # %% tags=["parameters"]
@@ -19,6 +21,8 @@ for name in run.metrics["dataset"].unique():
     if text := run.described(name)["stand_in"]:
         stand_ins.setdefault(text, []).append(run.title(name))
 
+page.continue_if(page.tested())
+
 # %% [markdown]
 # # Supplement
 #
@@ -26,7 +30,8 @@ for name in run.metrics["dataset"].unique():
 # [test and evidence](#tests-and-evidence), the [data](#data), the other figures and tables of
 # [Stop&Hop](#more-on-stophop) and of the [neural ODE](#more-on-the-neural-ode), our
 # [departures](#departures-from-the-papers) and [what made this report](#what-made-this-report).
-# ‡ marks stand-in data, † our own check and ° an amended test. Brackets hold 95% intervals.
+# ‡ marks stand-in data and † our own check. Brackets hold 95% intervals. The
+# [leaderboard](#leaderboard) scores every halting method on every data set.
 
 # %%
 page.figure(
@@ -37,9 +42,18 @@ page.figure(
 
 # %% [markdown]
 # ## Tests and evidence
+#
+# In each table, a quantity without a bound is only shown, and decides nothing.
 
 # %%
 page.claims(run.claims.index)
+page.continue_if(not page.tested())
+
+# %% [markdown]
+# # Supplement
+
+# %%
+page.continue_if(True)
 
 # %% [markdown]
 # ## Data
@@ -53,6 +67,8 @@ series = run.table("early-datasets")
 if len(series):
     stated = {name: " / ".join(map(str, v[:3])) for name, v in early_paper.DATASETS.items()}
     series["paper"] = series["dataset"].map(stated)
+    series = series.dropna(axis="columns", how="all")
+page.continue_if(len(series))
 page.table(
     "early-datasets",
     frames.columns(
@@ -64,12 +80,17 @@ page.table(
         variables="Variables",
         paper="The paper's three",
         timestamps="Times per series",
+        splits="Splits",
+        seeds="Most seeds",
         test_series="Test series per split",
         independent_units="Independent test units",
     ),
-    "**Series.** Independent units are counted in the rarer class, over all splits; for "
-    "ExtraSensory they are episodes. The paper's count of PhysioNet variables includes the id.",
+    "**Series.** Independent units are counted over all splits, and in the rarer class where "
+    "curves show AUROC."
+    + " For ExtraSensory they are episodes. The paper counts PhysioNet's id as a variable."
+    * page.tested("S"),
 )
+page.continue_if(page.tested("S"))
 page.table(
     "early-sides",
     frames.columns(
@@ -86,6 +107,7 @@ page.table(
     "g, for the median window. Where the test part reverses the training part's order, a curve "
     "below chance says nothing about a method.",
 )
+page.continue_if(len(run.table("node-training")))
 page.table(
     "node-data",
     frames.columns(
@@ -101,6 +123,7 @@ page.table(
     "**Notes and images.** Discharge location, mortality and ICU need are asked of admitted "
     "patients only.",
 )
+page.continue_if(page.tested("S"))
 
 # %% [markdown]
 # ## More on Stop&Hop
@@ -116,8 +139,12 @@ page.table(
     "halting times that each pair shares, and the spread between splits.",
 )
 page.figure(
+    "early-released",
+    "**The policies as `released`,** beside the paper's model as described, in black.",
+)
+page.figure(
     "early-pooled",
-    "**The other ExtraSensory curves.** Higher and further left is better.",
+    "**ExtraSensory's other tasks.** Higher and further left is better.",
 )
 page.figure(
     "early-lambda",
@@ -136,31 +163,28 @@ page.figure(
 )
 
 # %%
-curves = run.table("early-curves", method="stop-and-hop", dataset=["physionet", "bimodal"])
-if "decisions" in curves:
-    curves = curves[curves["variant"].isin(["main", "no-learned-hop", "no-hops"])]
-    taken = curves.groupby(["dataset", "variant"])["decisions"].agg(["min", "median", "max"])
-    titles = {"min": "Fewest", "median": "Median", "max": "Most"}
-    page.table(
-        "early-decisions",
-        frames.columns(run, taken.reset_index(), dataset="Data", variant="Variant", **titles),
-        "**Decisions per series,** over the points of each curve.",
-    )
-if "hop_mean" in (hops := run.table("early-hops")):
-    page.table(
-        "early-hop-means",
-        frames.columns(
-            run,
-            hops[hops["variant"].isin(["main", "released"])],
-            dataset="Data",
-            variant="Variant",
-            models="Models",
-            hopping="With a hop mean above 0",
-            hop_mean="Mean hop",
-            hop_spread="Its spread among prefixes",
-        ),
-        "**Is the hop learned?** On validation prefixes, as shares of the timeline.",
-    )
+page.table(
+    "early-decisions",
+    frames.crossed(run, run.table("early-decisions"), ["variant"], "dataset", digits=1),
+    f"**Decisions per series,** where accuracy first reaches {early_paper.ACCURATE}, and on "
+    "PhysioNet at the latest point. A dash means that most curves never reach it.",
+)
+page.table(
+    "early-hop-means",
+    frames.columns(
+        run,
+        run.table("early-hops", variant=["main", "released", "learned-hop", "time-priced"]),
+        dataset="Data",
+        variant="Variant",
+        splits="Splits",
+        started_at_zero="Of those, started at 0",
+        models="Models",
+        hopping="With a hop mean above 0",
+        hop_mean="Mean hop",
+    ),
+    "**The hop's start, and where it ended.** For `main` and `released`, validation data chose "
+    "the start. A hop is a share of the timeline.",
+)
 if len(gaps := run.table("early-coverage", variant=["main", "released"], covered=False)):
     page.table(
         "early-coverage",
@@ -174,35 +198,18 @@ if len(gaps := run.table("early-coverage", variant=["main", "released"], covered
             gap_start="Widest gap, from",
             gap_stop="To",
         ),
-        "**Curves with too few points, or a gap that no knob filled.** An area across a gap "
+        "**Curves of AUROC with too few points, or a gap that no knob filled.** An area across a gap "
         "rests on a straight line.",
     )
 
 # %% [markdown]
-# ### lookahead, calibration and cost
+# ### Encoders, lookahead and calibration
 
 # %%
-targets = {"dataset": "Data", "target": "Target", "reached": "Reached", "outcome": "Outcome"}
-page.table(
-    "early-targets",
-    frames.columns(run, run.table("early-targets", method="lookahead"), **targets),
-    "**lookahead's targets.** A point is picked by its halting time, never by its score.",
-)
-same = {"method": "lookahead", "variant": "main", "against_variant": "lookahead-classifier"}
-rules = [
-    run.table("early-areas", **same).assign(pair="Over Preset, on its own classifier"),
-    *(
-        run.table("early-areas", variant="gru-d", against=rival).assign(
-            pair=f"Over {name}, on GRU-D"
-        )
-        for rival, name in [("preset", "Preset"), ("stop-and-hop", "Stop&Hop")]
-    ),
-]
-page.table(
-    "early-rule",
-    frames.crossed(run, pd.concat(rules), ["dataset"], "pair", signed=True),
-    "**The lead in area of lookahead's rule alone.** Stop&Hop trains its GRU-D together with its "
-    "policy, so in that column the classifiers are of one kind, but not the same.",
+page.figure(
+    "early-classifier",
+    "**Halting rules on a frozen encoder.** The rules of one panel share a classifier, so the gap "
+    "between their curves is the rules' own.",
 )
 if len(binned := run.table("early-areas", variant="same-grid")):
     page.table(
@@ -220,13 +227,33 @@ page.table(
     frames.crossed(run, points, ["dataset", "method", "point"], "metric"),
     "**Two points of each curve.** Compare rows only where their halting times agree.",
 )
-costs = run.table("early-costs", dataset=["physionet", "bimodal", *run.own], variant="main")
-page.table(
-    "early-costs",
-    frames.crossed(run, costs, ["dataset", "price"], "method"),
-    "**Average cost:** the error rate plus a price times the mean halting time, at the knob that "
-    "was cheapest on validation data. Where events are rare, it flatters stopping at once.",
-)
+board = run.table("early-leaderboard")
+page.continue_if(len(board))
+
+# %% [markdown]
+# ## Leaderboard
+#
+# {{ leaderboard.explanation(run, board) }}
+# Each cost and harmonic mean is taken at the operating point that was best for it on validation
+# data. Where events are rare, both flatter stopping at once.
+# {% set fixed = run.table("early-datasets", points_chosen=False) %}
+# {% if fixed | length %}
+# {{ fixed.dataset.map(run.title) | listed }} {{ "has" if fixed | length == 1 else "have" }} too few
+# training series for that, so there each method halts as near as it can to half the timeline.
+# {% endif %}
+# `leaderboard.csv` has every variant too.
+
+# %%
+if len(board):
+    if page.tested():  # or else the paper has them
+        page.figure("early-ranks", frames.RANKS_CAPTION)
+        page.figure("early-other", frames.OTHER_CAPTION)
+    mains = board[board["variant"] == "main"].groupby("metric", sort=False)
+    for index, (metric, rows) in enumerate(mains):
+        table = frames.crossed(run, rows, ["dataset"], "method")
+        page.table(f"leaderboard-{index}", table, f"**{escape(metric_name(metric))}.**")
+
+page.continue_if(page.tested("N"))
 
 # %% [markdown]
 # ## More on the neural ODE
@@ -406,23 +433,27 @@ page.table(
     "one Euler step it is an MLP of equal size.",
 )
 
+# %%
+page.continue_if(page.tested())
+
 # %% [markdown]
 # ## Is it our error?
 #
 # The test suite holds Stop&Hop's loss and gradients to a plain loop written from the equations, and
 # checks that no decision sees the future. It holds the ODE block to a closed-form solution, and its
-# adjoint to direct gradients. Beyond that, a sound Stop&Hop must solve the synthetic sets and come
-# near the paper's AUROC, and no model should still be improving when its training ends.
+# adjoint to direct gradients. Every claim's test must hold for an oracle and not for a null model.
+# Beyond that, no model should still be improving when its training ends.
 
 # %%
 page.table(
-    "early-soundness",
-    frames.columns(run, run.table("early-targets", method="stop-and-hop"), **targets),
-    "**Checks on our Stop&Hop,** set before the runs.",
-)
-page.table(
     "early-longer",
-    frames.crossed(run, run.table("early-areas", variant="longer"), ["dataset"], "method", True),
+    frames.crossed(
+        run,
+        run.table("early-areas", variant="longer", against_variant="main"),
+        ["dataset"],
+        "method",
+        True,
+    ),
     "**Area gained by longer training.**",
 )
 page.figure(
@@ -475,8 +506,8 @@ page.table(
 #
 # - The text that we had lacks the numbered equations. Ours follow its prose, GRU-D and EARLIEST. No
 #   code comes from the authors' release. `docs/methods/stop-and-hop.md` compares the two.
-# - The paper gives no epochs, σ, grid of λ or first hop mean. Learning rate and weight decay are
-#   tuned on validation data; then the knob is swept.
+# - The paper gives no epochs, σ, grid of λ or first hop mean. The learning rate, the weight decay
+#   and the first hop mean are tuned on validation data; then the knob is swept.
 # - Observations are averaged in equal bins of time. The first decision comes after one bin. A halt
 #   may fall within a bin, and never sees anything later than itself.
 # - The stop logit starts low, so that an untrained policy waits long enough to see a signal.
@@ -485,8 +516,8 @@ page.table(
 #   repeated to match the paper's counts. An episode is tested only if a window around it has 75
 #   recorded minutes.
 # {% if run.row("early-datasets", dataset="running") is not none %}
-#   This run tests {{ run.row("early-datasets", dataset="running").independent_units }} of the 21
-#   running episodes that the amendments name.
+#   This run tests {{ run.row("early-datasets", dataset="running").independent_units }} running
+#   episodes.
 # {% endif %}
 # - Lines between operating points are straight. For accuracy that is what mixing two models at
 #   random would give; for AUROC it is an approximation.
@@ -509,7 +540,11 @@ page.table(
 #   the VGG's training length after a first run had been scored, since it had not settled.
 # - CPU times come from a machine that may have run other jobs. Slopes and ratios travel better
 #   than seconds.
-#
+
+# %%
+page.continue_if(True)
+
+# %% [markdown]
 # ## What made this report
 #
 # {% set made = run.provenance %}

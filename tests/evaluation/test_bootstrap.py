@@ -23,11 +23,11 @@ VALUES = np.random.default_rng(0).normal(size=400)
 
 def test_the_interval_of_a_mean_is_the_textbook_one():
     rows = units(VALUES, splits=5)
-    estimate = Bootstrap(rows, 1000, 0).of_units_alone().mean(rows, "x")
+    estimate = mean(rows.assign(split=0))
     assert estimate.value == pytest.approx(VALUES.mean(), abs=1e-6)
     assert estimate.high - estimate.low == pytest.approx(2 * 1.96 * VALUES.std() / 20, rel=0.1)
     by_split = VALUES.reshape(-1, 5).mean(0)
-    assert estimate.spread == pytest.approx(by_split.std(ddof=1), rel=1e-4)
+    assert mean(rows).spread == pytest.approx(by_split.std(ddof=1), rel=1e-4)
 
 
 @pytest.mark.parametrize("repeats", [{"splits": 5, "shared": True}, {"per_group": 10}])
@@ -42,10 +42,18 @@ def test_the_interval_covers_the_luck_of_training():
     bootstrap = Bootstrap(units(VALUES, splits=5, shared=True), 500, 0)
     draws = [random.normal(size=(5, 1)) + random.normal(0, 0.1, 501) for _ in range(300)]
 
-    def coverage(bootstrap):
-        return np.mean([(e := bootstrap.estimate(each)).low < 0 < e.high for each in draws])
+    assert (
+        0.93 < np.mean([(e := bootstrap.estimate(each)).low < 0 < e.high for each in draws]) < 0.98
+    )
 
-    assert 0.93 < coverage(bootstrap) < 0.98 and coverage(bootstrap.of_units_alone()) < 0.5
+
+def test_the_interval_covers_the_luck_of_seeds_within_one_split():
+    random, bootstrap = np.random.default_rng(0), Bootstrap(units(VALUES), 500, 0)
+    draws = [random.normal(size=(1, 5, 1)) + random.normal(0, 0.1, 501) for _ in range(300)]
+    estimates = [bootstrap.estimate(bootstrap.over_seeds(each)) for each in draws]
+    assert estimates[0].value == pytest.approx(draws[0][..., 0].mean())
+    # Five seeds understate their own spread; taken as given, they would cover a third.
+    assert np.mean([each.low < 0 < each.high for each in estimates]) > 0.8
 
 
 def test_a_difference_is_paired():

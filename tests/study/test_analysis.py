@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from contime.evaluation.bootstrap import Bootstrap, Estimate
 from contime.study.analysis.claims import Part
-from contime.study.analysis.curves import Curve, gap, gap_of_means, saturation
+from contime.study.analysis.curves import Curves, KnobMeans, gap, upper_hull
 from contime.study.analysis.metrics import observed
 from contime.study.analysis.results import Key, Results, by_model
 from contime.study.analysis.tables import concatenate, read_table, write_table
@@ -30,7 +30,7 @@ from contime.study.analysis.verdicts import (
 from contime.study.papers import TABLES
 from contime.study.papers.analysis import CLAIMS, analyse
 
-CONFIG = {"bootstrap": 200, "seed": 0, "data": {}, "early": {"sigma": 0.05}}
+CONFIG = {"bootstrap": 200, "seed": 0, "data": {}}
 
 
 @pytest.mark.parametrize(
@@ -73,27 +73,28 @@ def no_resamples(splits=1):
 
 
 def curve(*points):
-    halt, score = np.array(points, float).T[:, None, :, None]
-    return Curve(np.arange(len(points)), halt, score, no_resamples())
+    halt, score = np.array(points, float).T[:, None, None, :, None]
+    return Curves(np.arange(len(points)), halt, score, no_resamples())
 
 
 def test_areas_and_saturation_have_known_answers():
     found = gap(curve((0, 0.5), (0.5, 1), (1, 1)), curve((0.75, 0.5), (0.25, 0.5)))
     assert (found.start, found.stop) == (0.25, 0.75)
     assert found.difference.value == found.difference.splits[0] == pytest.approx(0.4375)
-    assert saturation(curve((0, 0.5), (0.5, 1), (1, 0.9)), 0.01).value == pytest.approx(0.49)
+    assert KnobMeans(curve((0, 0.5), (0.5, 1), (1, 0.9))).saturation(0.01).value == pytest.approx(
+        0.49
+    )
 
 
 def test_an_area_is_taken_on_each_split_before_the_mean():
     # Each split's two points lie on the rival's bent line, but their means lie under it.
-    halt = np.array([[0, 0.5], [0.5, 1]])[..., None]
-    bent = np.array([[0, 0.5, 1]] * 2)[..., None]
+    halt = np.array([[0, 0.5], [0.5, 1]])[:, None, :, None]
+    bent = np.array([[0, 0.5, 1]] * 2)[:, None, :, None]
     ours, rival = (
-        Curve(np.arange(x.shape[1]), x, np.minimum(0.5 + x, 1), no_resamples(2))
+        Curves(np.arange(x.shape[2]), x, np.minimum(0.5 + x, 1), no_resamples(2))
         for x in (halt, bent)
     )
     assert gap(ours, rival).difference.value == pytest.approx(0)
-    assert gap_of_means(ours, rival).difference.value == pytest.approx(-0.0625)
 
 
 def test_a_second_chance_makes_holding_harder_and_failing_no_easier():
@@ -122,6 +123,25 @@ def test_a_gap_is_the_mean_difference_of_two_lines_with_ties_and_holes(first, se
         assert found == pytest.approx(np.trapezoid(apart, x) / (stop - start), abs=1e-9)
     else:
         assert np.isnan(found)
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), min_size=1, max_size=8))
+def test_the_hull_is_concave_and_lies_on_or_above_every_point(points):
+    x, y = np.array(sorted(points)).T / 8
+    kept = upper_hull(x, y)
+    hull_x, hull_y = np.unique([x[kept], y[kept]], axis=1)
+    assert (hull_x[0], hull_x[-1]) == (x[0], x[-1]) and (np.diff(hull_x) > 0).all()
+    assert (np.diff(np.diff(hull_y) / np.diff(hull_x)) < 1e-9).all()
+    assert (np.interp(x, hull_x, hull_y) >= y - 1e-9).all()
+
+
+@settings(max_examples=100, deadline=None, derandomize=True)
+@given(POINTS)
+def test_the_mean_of_one_curve_is_that_curve(points):
+    line = pd.DataFrame(points, dtype=float).dropna().groupby(0)[1].mean()
+    heights = {time: height.value for time, height in curve(*points).mean_heights().items()}
+    assert heights == pytest.approx(line.to_dict())
 
 
 def predictions(labels, risk, variant="main", split=0, **columns):

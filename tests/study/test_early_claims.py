@@ -1,8 +1,8 @@
 """Stop&Hop's claims and tables, on made-up results whose verdicts are known."""
 
 import json
-from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,19 @@ from contime.data import store
 from contime.data.dataset import Dataset, unit_table
 from contime.data.series import SeriesSet
 from contime.errors import InputError
-from contime.study.analysis.results import Results, by_model
+from contime.study.analysis.curves import Curves, gap, lead
+from contime.study.analysis.results import Key, Results, by_model, validation_scores
 from contime.study.analysis.tables import read_table
 from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.papers.analysis import analyse
 from contime.study.papers.stop_and_hop.claims import CLAIMS
 from contime.study.papers.stop_and_hop.claims.sensitivity import spearman
 from contime.study.papers.stop_and_hop.signals import ks_distance
-from contime.study.papers.stop_and_hop.tables import decisions, targets, training
+from contime.study.papers.stop_and_hop.tables import halting, tradeoff, training
 from contime.study.papers.stop_and_hop.tables.data import movement
 
-CONFIG = {"bootstrap": 100, "seed": 0, "early": {"sigma": 0.05}}
+CONFIG = {"bootstrap": 100, "seed": 0, "metrics": []}
+CONFIG["leaderboard"] = {"reference": "preset", "prices": [0.1]}
 OURS, LAMBDAS = "stop-and-hop", (3e-6, 1e-4, 1e-3, 1e-2, 1e-1, 1.0)
 SYNTHETIC = ("uniform", "early", "late", "bimodal")
 
@@ -33,7 +35,7 @@ def signals(name, size=1200):
     means = {
         "early": [0.25],
         "late": [0.75],
-        "bimodal": [0.25, 0.75, 0.75, 0.25],
+        "bimodal": [0.25] * 4 + [0.75] * 4,
         "walking": [0.2],
         "running": [0.4],
     }
@@ -78,6 +80,7 @@ def predictions(data, curves):
                 "p_1": 0.1 + 0.8 * said,
                 "final_0": 0.9 - 0.8 * said,
                 "final_1": 0.1 + 0.8 * said,
+                "decisions": 1.0,
             }
             tables.append(units[["id", "group", "label"]].assign(**columns))
     return pd.concat(tables)
@@ -98,7 +101,14 @@ def made_up(results, released=True, **size):
         predictions(dataset(name, **size), with_released(curves) if released else curves)
         for name, curves in results.items()
     ]
-    return Results(CONFIG, by_model(tables))
+    return scored(tables)
+
+
+def scored(tables):
+    """Results whose validation rows are their test rows."""
+    models = by_model(tables)
+    runs = [run(0) | key._asdict() | {"params": {"sigma": 0.05}} for key in models]
+    return Results(CONFIG, models, runs, validation=validation_scores(tables))
 
 
 def decided(name, results):
@@ -192,7 +202,7 @@ CASES = [
         "S12",
         FAILS,
         {
-            n: {OURS: rising(0.8), f"{OURS}/no-learned-hop": rising(top)}
+            n: {f"{OURS}/learned-hop": rising(0.8), f"{OURS}/no-learned-hop": rising(top)}
             for n, top in {"physionet": 0.7, "bimodal": 0.9}.items()
         },
     ),
@@ -213,10 +223,11 @@ def test_two_episodes_decide_nothing_however_large_the_gap(ours):
     assert "stand-in" in found.data
 
 
-def test_the_deciding_part_is_reported_with_its_range():
+def test_the_deciding_part_is_reported_and_every_part_is_tabulated():
     found = claim("S1", {"physionet": methods(rising(0.9), rival=[(0.9, 0.95), (0.5, 0.95)])})
     assert found.ours == pytest.approx(0.84 - 0.95, abs=1e-3)
-    assert "E-GRU" in found.measure and "0.50–0.90" in found.evidence
+    assert "E-GRU" in found.measure
+    assert [part["verdict"] for part in found.parts] == [FAILS, HOLDS] * 2
 
 
 @pytest.mark.parametrize(
@@ -250,7 +261,6 @@ def test_the_paper_has_two_chances(main, released, verdict, variant, level):
     found = claim("S4", {"physionet": {OURS: rising(main), f"{OURS}/released": rising(released)}})
     assert (found.verdict, found.variant, found.level) == (verdict, variant, pytest.approx(level))
     assert ("as main: does not hold" in found.data) == (variant == "released")
-    assert found.original_verdict == (HOLDS if main == 0.9 else FAILS)
 
 
 def test_a_claim_cannot_fail_while_one_chance_is_untried():
@@ -265,16 +275,17 @@ def test_set_b_decides_and_the_papers_protocol_is_shown_beside():
     fresh = fresh.assign(id="b" + fresh["id"], group="b" + fresh["id"], fresh=True)
     rows = pd.concat([own.assign(fresh=False), *(fresh.assign(split=split) for split in (0, 1))])
     found = decided("S4", Results(CONFIG, by_model([rows])))
-    assert (found.verdict, found.original_verdict) == (HOLDS, FAILS) and "set B" in found.data
+    assert found.verdict == HOLDS and "set B" in found.data
     assert found.ours == pytest.approx((200 * 0.7 + 2000 * 0.9) / 2200)
-    assert "test rows alone, as in the paper: does not hold" in found.evidence
+    (alone, _) = (part for part in found.parts if "without set B" in part["measure"])
+    assert alone["value"] == pytest.approx(0.7) and "verdict" not in alone
 
 
 def test_methods_are_compared_at_the_end_wherever_they_halt():
     rows = predictions(dataset("physionet"), methods(rising(0.7, end=0.5), rising(0.9)))
     rows = rows.assign(final_0=1.0 - rows["label"], final_1=rows["label"])
     found = decided("S5", Results(CONFIG, by_model([rows])))
-    assert (found.verdict, found.original_verdict) == (HOLDS, FAILS)
+    assert found.verdict == HOLDS
     assert "by construction" in found.data
 
 
@@ -284,7 +295,7 @@ def test_running_at_chance_decides_nothing():
     assert claim("S3", results).high < 0
     for found in claim("S3", results), claim("S6", results):
         assert found.verdict == INCONCLUSIVE and "beat chance" in found.evidence
-    assert "Walking: 88 " in found.evidence
+    assert found.parts[0]["value"] == pytest.approx(88, abs=0.5)
 
 
 def test_a_curve_with_a_gap_says_so():
@@ -292,65 +303,137 @@ def test_a_curve_with_a_gap_says_so():
     found = claim("S13", {"physionet": {OURS: even, "preset": even}})
     assert "No setting" not in found.evidence
     found = claim("S13", {"physionet": {OURS: [(0.9, 0.9), *even[:1], *even[2:]], "preset": even}})
-    assert "Stop&Hop has a gap on 2 of 2 splits, at worst from 0.60 to 0.90" in found.evidence
+    assert "Stop&Hop has a gap in 2 of 2 curves, at worst from 0.60 to 0.90" in found.evidence
     late = [(0.8 + time / 5, score) for time, score in even]
     assert "from 0.00 to 0.80" in claim("S13", {"physionet": {OURS: late, "preset": even}}).evidence
 
 
-def simulated(name, model, rivals):
-    """A series shows its label from its signal on, and a knob is a deadline."""
+DEADLINES = (1, 0.7, 0.5, 0.3, 0.2, 0.1)
+PAPERS = ("main", "released", "learned-hop", "time-priced", "ode-rnn")
+
+
+def halts(kind, signal, deadline, random):
+    """When a model of this kind halts each series, given that its knob is a deadline."""
+    seen, size = np.ceil(signal * 10 - 1e-9) / 10, len(signal)
+    return {
+        "oracle": np.minimum(seen, deadline),
+        # It stops at its first decision after the signal's embedding, which a hop overshoots.
+        "hopping oracle": np.minimum(seen + random.uniform(0, 0.05, size), deadline),
+        "preset": np.full(size, deadline),
+        "shuffled halts": np.minimum(random.permutation(seen), deadline),
+        "lottery": np.where(random.random(size) < (deadline - 0.1) / 0.9, 1, 0.1),
+    }.get(kind, random.uniform(0.1, deadline, size))
+
+
+def simulated(name, model, rivals, seeds=1):
+    """A series shows its label from its signal on."""
     random, units = np.random.default_rng(0), dataset(name).units
     labels, signal, size = units["label"].to_numpy(), signals(name), len(units)
-    tables = []
-    ours = ["main"]
+    ours = list(PAPERS if name in (*SYNTHETIC, "physionet") else PAPERS[:2])
     if name in ("walking-pooled", "bimodal"):
-        ours += ["sigma-0.01", "sigma-0.1"]
+        ours += [f"{setup}sigma-{sigma}" for setup in ("", "released-") for sigma in (0.01, 0.1)]
     others = [(OURS, "no-learned-hop"), ("e-gru", "main"), ("earliest", "main")]
+    others += [("preset", "main"), ("preset", "ode-rnn")]
     kinds = {(OURS, variant): model for variant in ours} | dict.fromkeys(others, rivals)
-    kinds["preset", "main"] = "preset" if "halts" in rivals else rivals
-    for key, kind in kinds.items():
-        for knob, deadline in zip(LAMBDAS, [1, 0.75, 0.55, 0.35, 0.2, 0.05], strict=True):
-            halt = {
-                "oracle": np.minimum(signal, deadline),
-                "preset": np.full(size, deadline),
-                "shuffled halts": np.minimum(random.permutation(signal), deadline),
-            }.get(kind, random.uniform(0, deadline, size))
+    for (method, variant), kind in kinds.items():
+        points = zip(LAMBDAS, DEADLINES, strict=True)
+        for (knob, deadline), seed in product(points, range(seeds if method == OURS else 1)):
+            halt = halts(kind, signal, deadline, random)
             blind = {"majority": np.full(size, 0.4), "random scores": random.random(size)}.get(kind)
             risk, final = (
                 (np.where(halt >= signal, labels, 0.4), labels) if blind is None else (blind, blind)
             )
-            columns = {"dataset": name, "method": key[0], "variant": key[1], "knob": knob}
-            columns |= {"split": np.arange(size) // 2 % 2, "halt_time": halt, "decisions": 3.0}
+            columns = {"dataset": name, "method": method, "variant": variant, "knob": knob}
+            columns |= {"split": np.arange(size) // 2 % 2, "seed": seed, "halt_time": halt}
+            columns |= {"decisions": halt * (5 if variant == "time-priced" else 10)}
             columns |= {"p_0": 1 - risk, "p_1": risk, "final_0": 1 - final, "final_1": final}
-            tables.append(units[["id", "group", "label"]].assign(**columns))
-    return pd.concat(tables, ignore_index=True)
+            yield pd.DataFrame({**units[["id", "group", "label"]], **columns})
 
 
 @cache
 def world(model, rivals):
     names = (*SYNTHETIC, "physionet", "walking", "running", "walking-pooled")
-    found = by_model(simulated(name, model, rivals) for name in names)
-    for key, points in list(found.items()):  # the release gets its chance with the same model
-        if key.method == OURS and key.variant != "no-learned-hop":
-            found[key._replace(variant=f"released-{key.variant}".removesuffix("-main"))] = points
-    return Results(CONFIG, found)
+    return scored([pd.concat(simulated(name, model, rivals)) for name in names])
 
 
 @pytest.mark.parametrize("name", [claim.id for claim in CLAIMS])
 def test_every_claim_holds_for_the_oracle_and_for_no_null_model(name):
-    assert decided(name, world("oracle", "preset")).verdict == HOLDS
-    nulls = ["majority", "random scores"]
+    assert decided(name, world("hopping oracle", "preset")).verdict == HOLDS
+    nulls = [("majority", "majority"), ("random scores", "random scores")]
     if name not in ("S4", "S5", "S6", "S7", "S8"):  # those ask nothing of which series halts when
-        nulls += ["random halts", "shuffled halts"]
+        nulls += [("shuffled halts", "shuffled halts")]
+    if name in ("S9", "S10", "S11", "S12", "S14", "S15"):  # on accuracy, whose hull is a lottery's
+        nulls += [("lottery", "preset")]
     for null in nulls:
-        assert decided(name, world(null, null)).verdict in (FAILS, INCONCLUSIVE), null
+        assert decided(name, world(*null)).verdict in (FAILS, INCONCLUSIVE), null
 
 
-def test_the_first_test_of_s11_failed_the_oracle_and_a_distance_alone_passes_random_halts():
-    oracle = decided("S11", world("oracle", "preset"))
-    assert oracle.ours == 0 and oracle.original_verdict == FAILS
-    shuffled = decided("S11", world("shuffled halts", "shuffled halts"))
+def test_a_lottery_between_two_preset_times_leads_only_without_the_hull():
+    results, keys = world("lottery", "preset"), (Key("late", OURS), Key("late", "preset"))
+    assert gap(*(Curves.of(results, key, "accuracy") for key in keys)).difference.low > 0.05
+    assert abs(lead(results, *keys).difference.value) < 0.02
+
+
+def test_the_hull_is_found_on_validation_data_and_measured_on_test_data():
+    def rows(middle):
+        return [predictions(dataset("late"), {OURS: [(1, 1), (0.5, middle), (0, 0.5)]})]
+
+    for validated, tested, area in (0.6, 1.0, 0.75), (0.9, 0.5, 0.625):
+        results = Results(
+            CONFIG, by_model(rows(tested)), validation=validation_scores(rows(validated))
+        )
+        assert lead(results, *[Key("late", OURS)] * 2).area.value == pytest.approx(area)
+
+
+def test_each_seed_has_a_curve_of_its_own():
+    """Each seed's points lie on one bent line, and their means at each λ lie under it."""
+    seeds = [[(0.5, 1.0), (0.0, 0.5)], [(1.0, 1.0), (0.5, 1.0)]]
+    data = dataset("physionet")
+    tables = [predictions(data, {OURS: line}).assign(seed=n) for n, line in enumerate(seeds)]
+    results = scored([*tables, predictions(data, {"preset": [(1, 1), (0.5, 1), (0, 0.5)]})])
+    assert decided("S13", results).ours == pytest.approx(0)
+    measured = pd.DataFrame(tradeoff.measured_curves(results)).query("method == @OURS")
+    assert set(zip(measured["halt_time"], measured["value"], strict=True)) == {
+        (0, 0.5),
+        (0.5, 1),
+        (1, 1),
+    }
+    assert pd.DataFrame(tradeoff.mean_curves(results)).query("halt_time == 0.5")["value"].min() == 1
+
+
+def test_a_perfect_policy_that_hops_matches_the_signals_and_shuffled_halts_do_not():
+    results = world("hopping oracle", "preset")
+    assert decided("S11", results).ours == 0
+    shares = pd.DataFrame(halting.against_signal_times(results))
+    assert set(shares["signals"]) == {"early", "late"} and shares["halted"].equals(
+        shares["signalled"]
+    )
+    shuffled = decided("S11", world("shuffled halts", "preset"))
     assert shuffled.high < 0.1 and shuffled.verdict == INCONCLUSIVE
+
+
+def test_saving_no_decisions_refutes_s14():
+    rows = [pd.concat(simulated(name, "oracle", "oracle")) for name in SYNTHETIC]
+    assert decided("S14", scored(rows)).verdict == HOLDS
+    slower = [each.assign(decisions=20 - each["decisions"]) for each in rows]
+    assert decided("S14", scored(slower)).verdict == FAILS
+
+
+def test_each_rule_meets_preset_on_its_own_encoder_with_intervals_for_all_at_once():
+    curves = {"preset": rising(0.7), "e-gru": rising(0.8), OURS: rising(0.99)}
+    curves |= {"preset/ode-rnn": rising(0.9), f"{OURS}/ode-rnn": rising(0.8)}
+    curves |= {"preset/lookahead-classifier": rising(0.9), "lookahead": rising(0.9)}
+    results = made_up({"physionet": curves}, released=False)
+    rows = pd.DataFrame(tradeoff.rules_by_encoder(results)).set_index(["method", "encoder"])
+    leads = {
+        ("e-gru", "gru-d"): 0.075,
+        (OURS, "ode-rnn"): -0.075,
+        ("lookahead", "lookahead-classifier"): 0,
+    }
+    assert rows["value"].to_dict() == pytest.approx(leads, abs=1e-3)
+    assert rows["level"].tolist() == pytest.approx([1 - 0.05 / 3] * 3)
+    alone = lead(results, Key("physionet", "e-gru"), Key("physionet", "preset")).difference
+    assert rows.loc[("e-gru", "gru-d"), "low"] < alone.low
 
 
 def test_movement_is_the_spread_of_the_norm_over_time():
@@ -370,29 +453,10 @@ def test_rank_correlation_and_distance_match_scipy():
     assert spearman(first[:, None])[0] == pytest.approx(stats.spearmanr(range(30), first).statistic)
 
 
-def test_a_target_is_judged_at_the_point_that_halting_time_picks():
-    points = [(1.0, 0.87), (0.26, 0.9), (0.24, 0.81), (0.1, 0.9)]
-    found = made_up({"physionet": {"lookahead": points, "preset": [(1, 0.99), (0, 0.99)]}})
-    assert [row["outcome"] for row in targets.targets(found)] == ["missed", "met", "missed"]
-
-
 def run(knob, split=0, **metrics):
     names = {"dataset": "physionet", "method": OURS, "variant": "main", "split": split}
     outcome = {"metrics": metrics, "curves": {}, "failure": None}
     return names | {"stage": "sweep", "seed": 0, "params": {"knob": knob}} | outcome
-
-
-def test_cost_is_taken_at_the_knob_that_validation_data_chooses():
-    results = made_up({"physionet": {OURS: [(1.0, 0.7), (0.0, 0.9)]}})
-    runs = [
-        run(knob, split, validation_accuracy=accuracy, validation_halt_time=halt)
-        for split in (0, 1)
-        for knob, accuracy, halt in [(LAMBDAS[0], 0.9, 1.0), (LAMBDAS[1], 0.7, 0.0)]
-    ]
-    rows = decisions.costs(replace(results, runs=runs))
-    assert {row["price"]: row["value"] for row in rows} == pytest.approx(
-        {0.02: 0.32, 0.1: 0.4, 0.5: 0.1}
-    )
 
 
 def test_unfinished_and_diverged_training_is_counted():
@@ -411,13 +475,15 @@ def test_learning_curves_are_means_at_the_smallest_lambda_while_every_split_trai
     ]
 
 
-def test_a_hop_that_died_is_counted():
-    runs = [
-        run(0, split, hop_mean=mean, hop_spread=0.0) for split, mean in enumerate([0, 0.1, 0.2])
-    ]
-    runs.append(run(0, hop_mean=0.9) | {"stage": "tune"})
-    (row,) = training.hops(Results(CONFIG, runs=runs)).itertuples()
-    assert (row.models, row.hopping, row.hop_mean) == (3, 2, pytest.approx(0.1))
+def test_the_hop_is_followed_from_its_start_to_the_epoch_that_was_kept():
+    means = [[0, 0], [0.1, 0.2, 0.9], [0.1, 0.4, 0.5]]
+    runs = [run(0, n, best_epoch=2) | {"curves": {"hop_mean": m}} for n, m in enumerate(means)]
+    for each, start in zip(runs, [0, 1, 1], strict=True):
+        each["params"]["first_hop"] = start
+    results = Results(CONFIG, runs=[*runs, runs[1] | {"stage": "tune"}])
+    (row,) = training.hops(results)
+    assert (row["started_at_zero"], row["hopping"], row["hop_mean"]) == (1, 2, pytest.approx(0.2))
+    assert [row["value"] for row in training.hop_curves(results)] == [0.1, 0.2, 0.5]
 
 
 def test_predictions_that_lack_rows_are_refused():
@@ -432,10 +498,11 @@ def test_analysis_writes_each_model_and_says_what_was_not_run(tmp_path):
     rows = predictions(data, methods(rising(0.9)))
     diverged = (rows["method"] == OURS) & (rows["knob"] == LAMBDAS[0]) & (rows["split"] == 1)
     rows[~diverged].assign(run=0).to_parquet(tmp_path / "predictions.parquet")
+    rows[~diverged].assign(run=0).to_parquet(tmp_path / "validation.parquet")
     (tmp_path / "runs.json").write_text(json.dumps([run(0)]))
     analyse("early", CONFIG, [tmp_path], [], tmp_path, {"walking": "Fetch it so."}, tmp_path)
     claims = read_table(tmp_path / "claims.csv").set_index("id")
-    assert list(claims.index) == [f"S{number}" for number in range(1, 14)]
+    assert list(claims.index) == [f"S{number}" for number in range(1, 16)]
     assert claims.loc["S1", "ours"] == pytest.approx((0.075 + 0.05) / 2, abs=1e-3)
     assert claims.loc["S2", "verdict"] == NOT_RUN and "Fetch it so." in claims.loc["S2", "evidence"]
     written = read_table(tmp_path / "metrics.csv").query("metric == 'auroc'")

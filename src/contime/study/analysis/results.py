@@ -119,12 +119,15 @@ class Results:
         preferred = Key(dataset, method, self.preferred)
         return preferred if preferred in self else Key(dataset, method)
 
+    def runs_of(self, key: Key) -> list[Row]:
+        return [run for run in self.runs if key == tuple(run[column] for column in KEY)]
+
     def points(self, key: Key) -> Points:
         if key in self:
             return self.predictions[key]
         name = method_name(key.method)
-        for run in self.runs:
-            if run.get("failure") and key == tuple(run[column] for column in KEY):
+        for run in self.runs_of(key):
+            if run.get("failure"):
                 raise NotRun(f"{name} failed on {self.info(key.dataset).title}: {run['failure']}")
         raise self.absent(f"{name} ({key.variant})", key.dataset)
 
@@ -157,7 +160,8 @@ class Results:
         def draw() -> Bootstrap:
             seed = self.config["seed"] + zlib.crc32(dataset.encode())
             # Counted by class, the two subjects of the rarest MRI stage would void every interval.
-            by_class = dataset != "alzheimer"
+            # UCR's sets are scored by accuracy, to which a rare class matters little.
+            by_class = self.info(dataset).source not in ("alzheimer", "ucr")
             return Bootstrap(self.units(dataset), self.config["bootstrap"], seed, by_class)
 
         return self.once((dataset, "bootstrap"), draw)

@@ -30,7 +30,7 @@ class Comparison:
 
 def compare(fresh: ResultsFolder, snapshot: ResultsFolder) -> Comparison:
     new = _means(fresh.metrics)[[*_KEY, "value"]].rename(columns={"value": "fresh"})
-    old = _means(_renamed(snapshot.metrics, fresh.metrics)).rename(columns={"value": "snapshot"})
+    old = _means(snapshot.metrics).rename(columns={"value": "snapshot"})
     joined = old.merge(new, on=_KEY, how="outer", indicator="only_in")
     both = joined[joined["only_in"] == "both"].drop(columns="only_in")
     beyond = np.maximum(both["low"] - both["fresh"], both["fresh"] - both["high"])
@@ -40,17 +40,6 @@ def compare(fresh: ResultsFolder, snapshot: ResultsFolder) -> Comparison:
     return Comparison(
         moved, _claims(fresh, snapshot), unmatched.reset_index(name="metrics"), len(both)
     )
-
-
-def _renamed(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """Give the metrics of format 1 today's names, so that like is compared with like."""
-    old = old.copy()
-    if "f1_tuned" in set(new["metric"]) - set(old["metric"]):
-        tuned = old["dataset"].isin(old.loc[old["metric"] == "auroc_hard", "dataset"])
-        old.loc[tuned & (old["metric"] == "f1"), "metric"] = "f1_tuned"
-    added = set(new["dataset"]) - set(old["dataset"])
-    cut = {name: f"{name}-cut" for name in ("walking", "running") if f"{name}-cut" in added}
-    return old.assign(dataset=old["dataset"].replace(cut))
 
 
 def _means(metrics: pd.DataFrame) -> pd.DataFrame:

@@ -5,19 +5,27 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from contime.evaluation.bootstrap import LEVEL, interval_text
-from contime.study.names import counted, method_name, metric_name
+from contime.study.analysis.tables import where
+from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
+from contime.study.names import counted, encoder_name, listed, method_name, metric_name
 from contime.study.papers.neural_ode import published
 from contime.study.report.results_folder import ResultsFolder
 
 VARIANTS = ("main", "same-words", "rich", "subsample")  # the rows of a table on notes
 _NOTES = {"same-words": "on the ODE's words", "rich": "richer terms", "whole-visit": "whole visit"}
+# The paper shows these two figures if the run tests no claim, and otherwise the supplement does.
+RANKS_CAPTION = (
+    "**Mean ranks over the data sets.** Rank 1 is best. Methods whose ranks lie within the critical "
+    "difference of Nemenyi's test, at 5%, are joined by a bar."
+)
+OTHER_CAPTION = "**Score against halting time on further data.** Higher and further left is better."
 _TITLES = {"dataset": "Data", "method": "Model", "metric": "Score"}
 
 
-def interval(row: pd.Series, signed: bool = False) -> str:
+def interval(row: pd.Series, signed: bool = False, digits: int = 3) -> str:
     """Such as `0.821 [0.803, 0.838]`. A difference gets the digits that show its bounds' signs."""
     ends = [row["value"], row["low"], row["high"]]
-    digits = 4 if signed and any(0 < abs(end) < 0.001 for end in ends) else 3
+    digits += signed and any(0 < abs(end) < 0.001 for end in ends)
     return interval_text(row["value"], row["low"], row["high"], digits, signed)
 
 
@@ -44,9 +52,50 @@ def side(row: pd.Series, above: str, below: str, unclear: str) -> str:
     return above if row["low"] > 0 else below if row["high"] < 0 else unclear
 
 
+def compared(lead: pd.Series, other: str) -> str:
+    """Word a lead so that its sign agrees with the verb, such as `trails Preset by 0.02 […]`."""
+    if lead["high"] < 0:
+        shortfall = -lead[["value", "high", "low"]].set_axis(["value", "low", "high"])
+        return f"trails {other} by {interval(shortfall)}"
+    if lead["low"] > 0:
+        return f"leads {other} by {interval(lead)}"
+    return f"is not shown to differ from {other} (a lead of {interval(lead, signed=True)})"
+
+
+def tally(claims: pd.DataFrame) -> str:
+    """Count the verdicts, such as `3 hold, 1 does not hold and 2 are inconclusive`."""
+    verbs = {
+        HOLDS: (HOLDS, "hold"),
+        FAILS: (FAILS, "do not hold"),
+        INCONCLUSIVE: ("is inconclusive", "are inconclusive"),
+        NOT_RUN: ("was not run", "were not run"),
+    }
+    counts = {verdict: int((claims["verdict"] == verdict).sum()) for verdict in verbs}
+    return listed([f"{n} {verbs[verdict][n > 1]}" for verdict, n in counts.items() if n])
+
+
+def spanned(counts: pd.Series, noun: str) -> str:
+    """Such as `1 split` or `1 to 5 splits`."""
+    fewest, most = (int(counts.min()), int(counts.max())) if len(counts) else (0, 0)
+    return f"{fewest} to " * (fewest < most) + counted(most, noun)
+
+
+def ranged(values: pd.Series, digits: int = 2) -> str:
+    """Such as `0.03 to 0.08`."""
+    ends = (f"{end:z.{digits}f}".replace("-", "−") for end in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def in_order(rows: pd.DataFrame, **values: list[str]) -> pd.DataFrame:
+    """Keep the rows with these values, sorted as the values are listed."""
+    if (rows := where(rows, **values)).empty:
+        return rows
+    return rows.sort_values(list(values), key=lambda cells: cells.map(values[cells.name].index))
+
+
 def in_words(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
     """With the names of data sets, methods and metrics as the report prints them."""
-    words = {"dataset": results.title, "metric": metric_name}
+    words = {"dataset": results.title, "metric": metric_name, "encoder": encoder_name}
     words |= dict.fromkeys(["method", "against", "other"], method_name)
     return rows.assign(**{key: rows[key].map(name) for key, name in words.items() if key in rows})
 
@@ -63,11 +112,13 @@ def crossed(
     down: Sequence[str],
     across: str,
     signed: bool = False,
+    digits: int = 3,
 ) -> pd.DataFrame:
     """Values with their intervals, in a column for each value of `across`."""
     if rows.empty:
         return rows
-    cells = in_words(results, rows).assign(cell=[interval(r, signed) for _, r in rows.iterrows()])
+    texts = [interval(row, signed, digits) for _, row in rows.iterrows()]
+    cells = in_words(results, rows).assign(cell=texts)
     table = cells.pivot_table("cell", list(down), across, aggfunc="first", sort=False)
     return table.rename_axis(
         index=[_TITLES.get(key, key.capitalize()) for key in down], columns=None

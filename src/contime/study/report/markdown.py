@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+HIDDEN, SHOWN = "<!-- hidden -->", "<!-- shown -->"  # what lies between them is left off the page
 # A bracket or an ampersand matters only where it could close a link or open an entity.
 _ACTIVE = re.compile(r"[\\`*_<>|~$#]|\](?=[(\[:])|&(?=\w+;)|^[-+=](?!\d)")
 

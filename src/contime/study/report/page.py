@@ -13,7 +13,7 @@ from contime.study.analysis.tables import stack, where
 from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.papers.neural_ode.roles import Roles
 from contime.study.report import frames
-from contime.study.report.markdown import Written, escape, link, markdown_table
+from contime.study.report.markdown import HIDDEN, SHOWN, Written, escape, link, markdown_table
 from contime.study.report.prose import show
 from contime.study.report.registry import figure_files
 from contime.study.report.results_folder import STAND_IN, ResultsFolder
@@ -33,11 +33,26 @@ class Page:
                 pd.DataFrame, lambda frame: markdown_table(frame) if len(frame) <= LONGEST else None
             )
 
+    @staticmethod
+    def continue_if(wanted: object) -> None:
+        """Show the cells from here on only if `wanted`, until the next call."""
+        show(SHOWN if wanted else HIDDEN)
+
+    def tested(self, letter: str = "") -> bool:
+        """Say whether this run decided any claim, or any whose id starts with `letter`."""
+        return any(self.ran(name) for name in self.results.claims.index if name.startswith(letter))
+
+    def _drawn_by(self, name: str) -> str | None:
+        path = self.results.folder / figure_files(name)[0]
+        return PIL.Image.open(path).info.get("Source") if path.is_file() else None
+
+    def has_figure(self, name: str) -> bool:
+        return bool(self._drawn_by(name))
+
     def figure(self, name: str, caption: str) -> None:
         """A registered figure. The caption opens with its title in bold."""
         path = self.results.folder / figure_files(name)[0]
-        source = PIL.Image.open(path).info.get("Source") if path.is_file() else None
-        if not source:
+        if not (source := self._drawn_by(name)):
             return self._absent(name, caption)
         show(_anchor(name))
         display(Image(filename=path), metadata={"figure": name, "alt": _title(caption)})
@@ -62,6 +77,11 @@ class Page:
         """Link to a claim's test and evidence, by default in the claim's words."""
         return link(text or self._words(name), f"claim-{name.lower()}")
 
+    def _to_figure(self, name: str, text: str) -> str:
+        """A paper whose claims were not tested has no section in the report to link to."""
+        figure = self.results.claims.loc[name, "figure"]
+        return link(text, figure) if self.tested(name[0]) else escape(text)
+
     def _words(self, name: str) -> str:
         """The claim, less where the paper makes it, such as (Table 1)."""
         return re.sub(r" \([^()]*\d[^()]*\)$", "", self.results.claims.loc[name, "claim"])
@@ -78,7 +98,7 @@ class Page:
         """Tabulate the papers' claims, or our own checks, with links to test and figure."""
         claims, rows = self.results.claims, []
         for name, claim in claims[claims["ours_check"] == checks].iterrows():
-            verdict, shown = claim["verdict"], link(self._words(name), claim["figure"])
+            verdict, shown = claim["verdict"], self._to_figure(name, self._words(name))
             only = " only as `released`" * (verdict == HOLDS and claim["variant"] == "released")
             verdict = f"**{verdict}**{only}" if verdict in (HOLDS, FAILS) else verdict
             cells = self.claim_link(name, name), shown + self._stand_in(name), verdict
@@ -124,7 +144,7 @@ class Page:
             ]
             if len(rows := where(parts, id=name)):
                 lines += ["", *markdown_table(frames.evidence(rows)).splitlines()]
-            back = [link("Its figure or table", claim["figure"]), link("all verdicts", "verdicts")]
+            back = [self._to_figure(name, "Its figure or table"), link("all verdicts", "verdicts")]
             show("\n".join(f"> {line}" for line in [*lines, "", " · ".join(back)]))
 
     @staticmethod

@@ -17,6 +17,7 @@ from traitlets.config import Config
 
 from contime.atomic import atomic_path, write_text
 from contime.errors import InputError
+from contime.study.report.markdown import HIDDEN, SHOWN
 from contime.study.report.notebooks import executed
 from contime.study.report.registry import PAPER, page_files
 
@@ -79,6 +80,7 @@ def write_markdown(folder: Path, names: Sequence[str], out: Path, figures: str) 
     for name in names:
         given = {"figures": figures, "output_files_dir": "plots", "unique_key": name}
         text, resources = exporter.from_filename(str(executed(folder, name)), given)
+        text = re.sub(rf"{HIDDEN}.*?(?:{SHOWN}|\Z)|{SHOWN}", "", text, flags=re.DOTALL)
         texts[name] = re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"
         for file, content in resources["outputs"].items():
             if quote(file) in text:  # a registered figure is shown from figures/

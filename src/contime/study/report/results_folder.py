@@ -23,8 +23,7 @@ class ResultsFolder:
         self.folder = Path(folder)
         self.config: dict[str, Any] = config or self.provenance["config"]
         self._described = {} if config else self.provenance.get("described", {})
-        # Formats 1 and 2 did not record themselves, and differ only in some names.
-        self.format: int = FORMAT if config else self.provenance.get("format", 2)
+        self.format: int = FORMAT if config else self.provenance.get("format") or self._unrecorded()
         if self.format > FORMAT:
             raise InputError(
                 f"{self.folder}: these results are of a later release; upgrade contime"
@@ -83,6 +82,10 @@ class ResultsFolder:
         rows = self.table(name, **values)
         return rows.iloc[0] if len(rows) else None
 
+    def _unrecorded(self) -> int:
+        """Tell apart the two formats that provenance.json did not record."""
+        return 2 if "original_verdict" in read_table(self._file("claims.csv")) else 1
+
     def _file(self, name: str) -> Path:
         if not (path := self.folder / name).is_file():
             raise InputError(f"{self.folder}: not a folder of results, as it has no {name}")
@@ -96,6 +99,13 @@ class ResultsFolder:
 
 
 def _migrated(name: str, table: pd.DataFrame, written_in: int) -> pd.DataFrame:
+    if written_in < 2 and name == "metrics.csv":
+        # Its Walking and Running were one user's, and its F1 on notes and images was tuned.
+        tuned = table["dataset"].isin(where(table, metric="auroc_hard")["dataset"])
+        table = table.assign(
+            dataset=table["dataset"].replace({"walking": "walking-cut", "running": "running-cut"}),
+            metric=table["metric"].mask(tuned & (table["metric"] == "f1"), "f1_tuned"),
+        )
     if written_in < 3 and name == "metrics.csv":
         return table.assign(seed=0)
     if written_in < 3 and name == "early-curves.csv" and "splits" in table:

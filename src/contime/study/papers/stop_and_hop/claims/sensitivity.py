@@ -62,9 +62,8 @@ def _sigmas(results: Results, dataset: str) -> dict[float, Key]:
         for key in results.keys_of(dataset)
         if key.method == METHOD and key.variant.startswith(prefix)
     }
-    keys[results.config["early"]["sigma"]] = Key(
-        dataset, METHOD, "released" if released else "main"
-    )
+    default = Key(dataset, METHOD, "released" if released else "main")
+    keys |= {run["params"]["sigma"]: default for run in results.runs_of(default)}
     if not set(SIGMAS) <= set(keys):
         raise results.absent(f"The sweep of σ from {SIGMAS[0]} to {SIGMAS[1]}", dataset)
     return {sigma: keys[sigma] for sigma in sorted(keys) if SIGMAS[0] <= sigma <= SIGMAS[1]}

@@ -45,7 +45,9 @@ def hop_curves(results: Results) -> Iterator[Row]:
     """
     for key, runs in _hopping_runs(results):
         if key.variant in ("main", "released", *HOP_VARIANTS):
-            means = pd.DataFrame([run["curves"]["hop_mean"] for run in runs]).T.ffill()
+            means = pd.concat(
+                [pd.Series(run["curves"]["hop_mean"]) for run in runs], axis=1
+            ).ffill()
             quartiles = means.quantile([0.25, 0.5, 0.75], axis=1).T.to_numpy()
             for epoch, (low, median, high) in enumerate(quartiles, start=1):
                 yield key.row() | {"epoch": epoch, "value": median, "low": low, "high": high}
