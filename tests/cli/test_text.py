@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from contime import InputNotice, TextClassifier
+from contime import InputError, InputNotice, TextClassifier
 from contime.cli import app
 
 READING = "--id Case --text Story --label Outcome --positive 1 --group Patient"
@@ -103,3 +103,73 @@ def test_predict_imports_neither_torch_nor_scikit_learn(folder):
     command += [folder / "m", folder / "new.csv", "--out", folder / "out.csv"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "numpy" in log and " torch" not in log and " sklearn" not in log
+
+
+def elsewhere(rows, seed):
+    """Another site, whose pulses read 15 lower, so that the model's risks are too low."""
+    notes = export(rows, seed)
+    notes["Story"] = notes["Story"].str.replace(r"\d+", lambda m: str(int(m[0]) - 15), regex=True)
+    return notes
+
+
+def test_tuning_on_local_notes_restores_calibration_and_sensitivity(folder):
+    elsewhere(2500, 3).to_csv(folder / "local.csv", index=False)
+    printed = run(folder, "tune @m --data @local.csv --sensitivity 0.8 --out @local").stdout
+    assert "may be anywhere from" in printed
+    later, (old, new) = (
+        elsewhere(3000, 4),
+        (TextClassifier.load(folder / n) for n in ("m", "local")),
+    )
+    before, after = old.evaluate(later), new.evaluate(later, against=old)
+    assert before.sensitivity.high < 0.6 and before.calibration_intercept.low > 0.5
+    assert after.sensitivity == pytest.approx(0.8, abs=0.07)
+    assert after.calibration_intercept == pytest.approx(0, abs=0.25)
+    gap = after.against["sensitivity"]
+    assert gap == pytest.approx(after.sensitivity - before.sensitivity) and gap.low > 0
+    assert [shift.variable for shift in after.shifts] == ["the number in 'hr #'"]
+    assert not old.evaluate(export(1000, 5)).shifts
+    assert new.sensitivity == 0.8 and sum(new.inspect().local_sample.values()) == 2500
+    # The words of a note still add up to its log-odds less an empty note's.
+    notes = [later["Story"][0], ""]
+    odds = np.diff(np.log(new.predict_proba(notes)[:, ::-1]))[:, 0]
+    assert new.saliency(notes, "1").iloc[0].sum() == pytest.approx(odds[0] - odds[1], abs=1e-4)
+    library = old.tune(elsewhere(2500, 3), sensitivity=0.8)
+    assert library.predict_proba(later) == pytest.approx(new.predict_proba(later))
+
+
+def test_tuning_without_data_moves_only_the_threshold(folder):
+    assert "threshold is 0.3" in run(folder, "tune @m --threshold 0.3 --out @set").stdout
+    new, old, tuned = export(500, 6), *(TextClassifier.load(folder / n) for n in ("m", "set"))
+    assert np.array_equal(tuned.predict(new) == "1", old.predict_proba(new)[:, 0] > 0.3)
+    run(folder, "evaluate @set @new.csv --against @m --json @gaps.json")
+    gaps = json.loads((folder / "gaps.json").read_text())["against"]
+    assert gaps["auroc"]["value"] == 0 and gaps["alarm_rate"]["high"] < 0
+    assert (tuned.inspect().outcome, tuned.threshold) == ("the column 'Outcome' is '1'", 0.3)
+    for options, cause in [({"threshold": 0.9999}, "flags nobody"), ({}, "nothing to tune")]:
+        with pytest.raises(InputError, match=cause):
+            old.tune(**options)
+    other = TextClassifier(holdout=0).fit(new["Story"], new["Unit"])
+    with pytest.raises(InputError, match="its classes are 'north', 'south'"):
+        old.evaluate(new, against=other)
+
+
+def test_what_was_set_aside_is_in_the_json_and_without_ids_in_the_card(tmp_path):
+    notes = export(200, 7).assign(Case=[f"case-{i}" for i in range(200)])
+    notes.loc[3, "Story"] = ""
+    notes.to_csv(tmp_path / "notes.csv", index=False)
+    run(tmp_path, f"fit @notes.csv {READING} --out @m")
+    run(tmp_path, "evaluate @m @notes.csv --json @scores.json")
+    assert "case-3" in json.loads((tmp_path / "scores.json").read_text())["notes"][0]
+    (note,) = TextClassifier.load(tmp_path / "m").inspect().notes
+    assert "empty" in note and "case-3" not in note
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+def test_a_conventional_patient_column_groups_the_splits(tmp_path, as_file):
+    random, patient = np.random.default_rng(0), np.arange(600) // 4
+    habits = [" ".join(f"w{w}x" for w in random.integers(40, size=8)) for _ in range(150)]
+    texts = [f"{habits[p]} v{i % 4}x" for i, p in enumerate(patient)]
+    notes = pd.DataFrame({"id": range(600), "Subject ID": patient, "text": texts})
+    notes["label"] = random.integers(2, size=150)[patient]
+    notes.to_csv(path := tmp_path / "notes.csv", index=False)
+    assert TextClassifier().fit(path if as_file else notes).assessment_.auroc.low < 0.5

@@ -10,6 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from contime import ImageClassifier, InputError, InputNotice, TextClassifier
 from contime.data.readers import Reading
@@ -122,20 +123,52 @@ def test_save_records_the_settings_of_the_fit(tmp_path):
     assert (loaded.method, loaded.settings, loaded.balanced) == ("auto", {"words": 30}, True)
 
 
+class TextOfNumbers(TextClassifier):
+    """Writes each row of numbers as a note, since scikit-learn's checks give nothing else."""
+
+    def fit(self, X, y=None):
+        return super().fit(self._written(X, reset=True), y)
+
+    def score(self, X, y=None, sample_weight=None):
+        return super().score(self._written(X), y, sample_weight)
+
+    def _notes(self, X):
+        check_is_fitted(self)
+        return super()._notes(self._written(X))
+
+    def _written(self, X, reset=False):
+        rows = validate_data(self, X, reset=reset)
+        return [" ".join(f"x{i}y {v:.2f}" for i, v in enumerate(row)) for row in rows]
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = False, True
+        return tags
+
+
 WORDING = "it is refused with an InputError that speaks of images, not in scikit-learn's words"
-EXPECTED_FAILURES = {
+COLUMN = {"check_supervised_y_2d": "a column of labels is taken without a warning"}
+IMAGE_FAILURES = COLUMN | {
     "check_n_features_in_after_fitting": WORDING,
     "check_dtype_object": WORDING,
     "check_estimators_empty_data_messages": WORDING,
     "check_fit2d_predict1d": WORDING,
-    "check_supervised_y_2d": "a column of labels is taken without a warning",
 }
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("estimator", [TextClassifier(), ImageClassifier("logistic-regression")])
-def test_scikit_learns_checks(estimator):
-    check_estimator(estimator, expected_failed_checks=EXPECTED_FAILURES)
+@pytest.mark.parametrize(
+    ("estimator", "failures"),
+    [
+        # Unbalanced, as the checks expect the label to be the likeliest class.
+        (TextOfNumbers(settings=PUBLIC, holdout=0, balanced=False), COLUMN),
+        (ImageClassifier("logistic-regression"), IMAGE_FAILURES),
+    ],
+)
+def test_scikit_learns_checks(estimator, failures):
+    results = check_estimator(estimator, expected_failed_checks=failures, on_fail=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
+    assert sum(result["status"] == "passed" for result in results) > 45
 
 
 def test_notes_of_unknown_patients_are_not_one_patients(tmp_path):

@@ -78,7 +78,9 @@ def test_ramps_rise_away_from_the_median():
 @given(st.lists(st.sampled_from(["hr", "no", "aaa", "aab", "7", "19", ",", "-", "é"]), max_size=8))
 def test_every_column_of_a_note_has_a_place_in_it(note):
     text = " ".join(note)
-    assert set(RICH.transform([text]).indices) <= {column for *_, column in RICH.spans(text)}
+    assert set(RICH.transform([text]).indices) <= {
+        column for *_, column in RICH.spans(text, RICH.read(text))
+    }
 
 
 RICH = ClinicalFeatures.fit(

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from contime import TextClassifier
+from contime import InputNotice, TextClassifier
 from contime.node.contract import EncoderUnavailableError
 from contime.node.text import embedding, pretrained
 
@@ -77,3 +77,15 @@ def test_a_saved_model_keeps_its_encoders_commit(tiny_bert, tmp_path, monkeypatc
     assert loaded.predict_proba(notes) == pytest.approx(fitted.predict_proba(notes))
     assert asked == [("someone/moving", "c0ffee")]
     assert loaded.model_.requirements == ["transformers"]
+
+
+@pytest.mark.parametrize("method", ["bert", "minilm"])
+def test_an_encoder_says_how_many_notes_it_cuts(tiny_bert, method):
+    notes = [f"w{i} {'fever' if i % 2 else 'rash'}" + " today" * 6 * (i < 7) for i in range(40)]
+    settings = {"checkpoint": tiny_bert, "max_tokens": 9, "epochs": 1}
+    with pytest.warns(InputNotice, match="7 of 40 notes are longer"):
+        fitted = TextClassifier(method, settings, holdout=0).fit(notes, [0, 1] * 20)
+    assert "7 of 40" in fitted.inspect().notes[0]
+    with pytest.warns(InputNotice):  # with [CLS] and [SEP], seven words just fit
+        found = fitted.evaluate(["today " * 7, "today " * 8, "fever"], [0, 1, 1])
+    assert "1 of 3 notes" in found.to_json()["notes"][0]

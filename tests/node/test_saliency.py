@@ -9,7 +9,7 @@ from contime.errors import InputError
 from contime.node.contract import Examples
 from contime.node.explain.deletion import deletions
 from contime.node.explain.highlight import highlight
-from contime.node.explain.phrases import top_phrases
+from contime.node.explain.phrases import phrases, top_phrases
 from contime.node.explain.saliency import saliency
 from contime.node.text.vocabulary import Privacy
 from contime.node.training.tuning import fit
@@ -42,7 +42,9 @@ def evidence(model, inputs, target):
 
 @pytest.mark.parametrize("kind", ["integrated", "gradient"])
 def test_planted_words_are_recovered(model, kind):
-    ranked = top_phrases(model, NOTES, [], Privacy.of(NOTES, None, 1), count=2)
+    ranked = top_phrases(
+        list(phrases(model, NOTES, [])), model.classes, Privacy.of(NOTES, None, 1), count=2
+    )
     assert [{word for word, _ in words} for words in ranked] == PLANTED
     strongest = np.asarray(saliency(model, NOTES, np.arange(60) % 3, kind).argmax(1)).ravel()
     assert all(model.features.words[w] in PLANTED[i % 3] for i, w in enumerate(strongest))

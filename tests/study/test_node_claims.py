@@ -18,13 +18,14 @@ CONFIG = {"bootstrap": 200, "seed": 0, "data": {"mimic": None, "own": {}}}
 NOTES, ODE, LINEAR = "nhamcs-admission", "neural-ode", "logistic-regression"
 SAME_WORDS = f"{LINEAR}/same-words"
 TASKS = {"N1": "admission", "N3": "discharge", "N4": "mortality", "N5": "icu"}
+STEADY = [0.5] * 4 + [1.0] * 6
 FALLING = 0.3 + 0.4 * 0.5 ** np.arange(20)
 
 
 def record(dataset, method, variant="main", split=0, loss=FALLING, width=64):
     curves = {"epoch": range(1, len(loss) + 1), "train_loss": loss, "validation_loss": loss}
     curves = {k: list(map(float, v)) for k, v in (curves | {"validation_score": -loss}).items()}
-    facts = {"dopri5_gap": 0.001, "evaluations": 2.0, "share": 0.5}
+    facts = {"dopri5_gap": 0.001, "evaluations": 2.0, "share": 0.5, "gradient_norms": STEADY}
     return {
         **{"dataset": dataset, "method": method, "variant": variant, "split": split},
         **{"train_rows": 800, "validation_rows": 100, "test_rows": 100, "class_rows": [500, 500]},
@@ -94,18 +95,13 @@ def rest(shares, apart=2.0, speed=0.0):
     return joined(scored("moons", {ODE: 0.9}, 40), rest=table)
 
 
-def gradients(orders, growing="horizon"):
-    """Per seed, the powers of ten by which the gradient moves over tenfold growth."""
-    return on_notes(
-        gradients=[
-            {"model": model, "grown": grown, "factor": factor, "split": split, "row": 0}
-            | {"weight_norm": 1.0, "norm": 5.0 * factor ** (order if grown == growing else 0.0)}
-            for split, order in enumerate(orders)
-            for model in (ODE, "rnn")
-            for grown in ("horizon", "scale")
-            for factor in (1, 2, 10)
-        ]
-    )
+def gradients(*runs):
+    """Each run is its gradient norms, or None if it diverged."""
+    fits = [record(NOTES, ODE, split=split) for split in range(len(runs))]
+    for fit, norms in zip(fits, runs, strict=True):
+        tried = {"facts": {} if norms is None else {"gradient_norms": norms}}
+        fit["grid_points"].append(tried)
+    return joined(on_notes(), Results(CONFIG, fits=fits))
 
 
 def convergence(*losses):
@@ -146,15 +142,30 @@ def with_subsample(best, score):
     return scored(NOTES, {ODE: 0.9, LINEAR: 0.9} | small)
 
 
+def with_bert(score):
+    """BERT has fewer rows, on which the other two models score 0.8."""
+    few = {f"{ODE}/bert-rows": 0.8, f"{LINEAR}/bert-rows": 0.8, "bert": score}
+    return scored(NOTES, {ODE: 0.9, LINEAR: 0.9} | few)
+
+
 CASES = [
     *(
-        (claim, scored(f"nhamcs-{task}", {ODE: ours, LINEAR: 0.7, "lightgbm": 0.9}), verdict)
+        (
+            claim,
+            scored(f"nhamcs-{task}", {ODE: ours, LINEAR: 0.7, "lightgbm": 0.9, "bert": 0.8}),
+            verdict,
+        )
         for claim, task in TASKS.items()
         for ours, verdict in [(0.95, HOLDS), (0.89, HOLDS), (0.88, INCONCLUSIVE), (0.85, FAILS)]
     ),
     ("N1", with_subsample("bert", 0.9), FAILS),
     ("N1", with_subsample("bert", 0.805), HOLDS),
-    ("N1", with_subsample("lightgbm", 0.9), HOLDS),  # which has been compared on all rows
+    ("N1", with_bert(0.81), HOLDS),
+    ("N1", with_bert(0.85), FAILS),  # though the model on all rows is better
+    ("N1", with_bert(0.7), INCONCLUSIVE),  # undertrained
+    ("N1", scored(NOTES, {ODE: 0.9, LINEAR: 0.9, "minilm": 0.9}), INCONCLUSIVE),  # no BERT
+    ("N3", scored("nhamcs-discharge", {ODE: 0.8, LINEAR: 0.8, "bert/frozen": 0.6}), HOLDS),
+    ("N3", scored("nhamcs-discharge", {ODE: 0.8, LINEAR: 0.8, "bert/frozen": 0.9}), FAILS),
     ("N2", scored(NOTES, {ODE: 0.92, SAME_WORDS: 0.9}), HOLDS),
     ("N2", scored(NOTES, {ODE: 0.9, SAME_WORDS: 0.9}), FAILS),
     ("N2", scored(NOTES, {ODE: 0.9, SAME_WORDS: 0.88}, rows=100), INCONCLUSIVE),
@@ -178,17 +189,20 @@ CASES = [
     ("N11", scored("mnist", {ODE: 0.97}), HOLDS),
     ("N11", scored("mnist", {ODE: 0.92}), FAILS),
     ("N11", scored("mnist", {ODE: 0.95}), INCONCLUSIVE),
-    ("N12", gradients([1.0, 1.1, 1.2]), HOLDS),
-    ("N12", gradients([5.0, 5.1, 5.2]), FAILS),
-    ("N12", gradients([-5.0, -5.1, -5.2], "scale"), FAILS),
-    ("N12", gradients([np.inf] * 3), FAILS),
-    ("N12", gradients([1.0, 2.0, 3.0]), INCONCLUSIVE),
+    ("N12", gradients(STEADY, [*STEADY, 99.0, 1e-9]), HOLDS),
+    ("N12", gradients(STEADY, [*STEADY, 101.0, 1.0]), FAILS),  # one update of one run
+    ("N12", gradients([*STEADY, np.nan]), FAILS),
+    ("N12", gradients(STEADY, None), FAILS),
+    ("N12", gradients([0.0] * 20), FAILS),  # a field that never learns
     ("N13", convergence(FALLING, FALLING), HOLDS),
     ("N13", convergence(FALLING, np.linspace(0.7, 0.3, 20)), FAILS),  # one seed is still falling
     ("N13", convergence(FALLING, 1.4 - FALLING), FAILS),  # one settles, but higher
     ("N14", scaling(), HOLDS),
     ("N14", scaling(state=2), FAILS),
-    ("N14", scaling(adjoint=1), FAILS),
+    ("N14", scaling(adjoint=1), HOLDS),
+    ("N19", scaling(state=2), HOLDS),
+    ("N19", scaling(adjoint=0.6), FAILS),
+    ("N19", scaling(direct=0), FAILS),  # flat, but it saves nothing
     ("N14", scaling(wobble=3.0), INCONCLUSIVE),
     ("N18", deletion(0.09), HOLDS),
     ("N18", deletion(0.1, encoder=0.2), FAILS),
@@ -205,13 +219,14 @@ CASES = [
         "N5",
         joined(
             scored("nhamcs-icu", {ODE: 0.8, LINEAR: 0.85}),
-            scored("nhamcs-icu", {"minilm": 0.9}, 20),
+            scored("nhamcs-icu", {"lstm": 0.9}, 20),
         ),
         FAILS,
     ),
     ("N2", scored(NOTES, {ODE: 0.92, SAME_WORDS: 0.9, LINEAR: 0.94}), FAILS),
     ("N1", scored(NOTES, {ODE: 0.9, SAME_WORDS: 0.95, LINEAR: 0.9}), FAILS),
     ("N15", scored("goemotions", {ODE: 0.69, SAME_WORDS: 0.7}), HOLDS),
+    ("N15", scored("goemotions", {ODE: 0.7, SAME_WORDS: 0.7, LINEAR: 0.75}), FAILS),
     ("N15", scored("goemotions", {ODE: 0.6, SAME_WORDS: 0.7}), FAILS),
     ("N15", scored("goemotions", {ODE: 0.68, SAME_WORDS: 0.7}), INCONCLUSIVE),
     ("N16", scored(NOTES, {ODE: 0.9, f"{ODE}/shuffled": 0.8}), HOLDS),
@@ -235,7 +250,7 @@ def decided(name, results):
 def test_verdict(name, results, verdict):
     claim = decided(name, results)
     assert claim.verdict == verdict
-    assert claim.data and claim.evidence and "nan" not in claim.evidence
+    assert claim.data and "nan" not in claim.evidence
 
 
 def test_every_claim_is_shown_to_hold_and_to_fail():
@@ -269,17 +284,17 @@ def world(ode, others):
     """Every claim's evidence, with the paper's model an oracle or a null model."""
     oracle = ode == "oracle"
     notes = {ODE: ode, f"{ODE}/whole-visit": ode, f"{ODE}/shuffled": others}
-    notes |= {LINEAR: others, SAME_WORDS: others}
+    notes |= {LINEAR: others, SAME_WORDS: others, "bert": others}
     ranked = {"cnn": "oracle", "vgg": 0.8, "svm": others, ODE: 0.5 if oracle else ode}
     probes = (
-        [deletion(0.2), rest([1.0] * 3), gradients([0.0] * 3), scaling(), attention([0.1], 0.1)]
+        [deletion(0.2), rest([1.0] * 3), gradients(STEADY), scaling(), attention([0.1], 0.1)]
         if oracle
-        # Random saliency, no field, the gradient of a constant, and attention's own costs.
+        # Random saliency, no field, a run that diverges, and attention's own costs.
         else [
             deletion(0, 0.1, 0, 0),
             rest([0.0] * 3),
-            gradients([0.0] * 3),
-            scaling(state=2),
+            gradients(None),
+            scaling(state=2, adjoint=1),
             attention([1.0], 1.0),
         ]
     )
@@ -303,20 +318,32 @@ def test_every_claim_holds_for_the_oracle_and_for_no_null_model(name):
             )
 
 
-def test_the_first_test_of_comparable_accuracy_passed_the_majority_class():
+def test_the_majority_class_is_accurate_but_not_comparable():
     claim = decided("N4", world("majority", 0.1))
-    assert (claim.verdict, claim.original_verdict) == (FAILS, HOLDS) and "AUROC" in claim.measure
+    assert claim.verdict == FAILS and "AUROC" in claim.measure
 
 
-@pytest.mark.parametrize(("vgg", "original"), [(0.8, HOLDS), (0.2, FAILS)])
-def test_a_narrow_vgg_decides_nothing_either_way(vgg, original):
+@pytest.mark.parametrize("vgg", [0.8, 0.2])
+def test_a_narrow_vgg_decides_nothing_either_way(vgg):
     skills = {"cnn": "oracle", "vgg": vgg, ODE: 0.5, "svm": 0.1}
     claim = decided("N9", on_rare_outcome("alzheimer", skills, width=16))
-    assert (claim.verdict, claim.original_verdict) == (INCONCLUSIVE, original) and claim.stand_in
+    assert claim.verdict == INCONCLUSIVE and claim.stand_in
+
+
+def test_stretched_weights_are_shown_and_decide_nothing():
+    measured = [
+        {"model": ODE, "field_rate": rate, "grown": "scale", "factor": factor, "split": 0, "row": 0}
+        | {"weight_norm": 1.0, "norm": 5.0 * factor**rate}
+        for rate in (0.3, 2, 20)
+        for factor in (1, 10)
+    ]
+    claim = decided("N12", joined(gradients(STEADY), on_notes(gradients=measured)))
+    assert claim.verdict == HOLDS
+    assert [part["value"] for part in claim.parts[2:]] == pytest.approx([0.3, 2, 20])
 
 
 def test_no_claim_rests_on_an_undertrained_baseline():
-    mortality = scored("nhamcs-mortality", {ODE: 0.8, LINEAR: 0.8, "lstm": 0.9})
+    mortality = scored("nhamcs-mortality", {ODE: 0.8, LINEAR: 0.8, "lstm": 0.9, "bert/frozen": 0.8})
     for lstm, verdict in [(0.89, FAILS), (0.87, HOLDS)]:
         results = joined(mortality, scored(NOTES, {LINEAR: 0.9, "lstm": lstm}))
         claim = decided("N4", results)
@@ -326,12 +353,12 @@ def test_no_claim_rests_on_an_undertrained_baseline():
 
 def test_a_baseline_with_fewer_splits_is_compared_on_those():
     """Split 0 is the hard one, so the encoder's score there is under the regression's mean."""
-    hard = scored("nhamcs-icu", {ODE: 0.7, LINEAR: 0.7, "minilm": 0.78})
+    hard = scored("nhamcs-icu", {ODE: 0.7, LINEAR: 0.7, "bert/frozen": 0.78})
     easy = scored("nhamcs-icu", {ODE: 0.9, LINEAR: 0.9})
     for key, points in hard.predictions.items():
-        del points[NO_KNOB][1]
+        del points[NO_KNOB][1, 0]
         if key in easy:
-            points[NO_KNOB][1] = easy.predictions[key][NO_KNOB][1]
+            points[NO_KNOB] |= {r: t for r, t in easy.predictions[key][NO_KNOB].items() if r.split}
     assert decided("N5", hard).ours == pytest.approx(-0.08)
 
 

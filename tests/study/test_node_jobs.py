@@ -1,28 +1,37 @@
 """What the Neural ODE study trains on, decides with and measures."""
 
+import json
 import math
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import yaml
 from torch import nn
 
+from contime import TextClassifier
 from contime.data.dataset import Dataset, unit_table
 from contime.node import methods
 from contime.node.ode.fields import ReluField
+from contime.study.analysis.results import Results
+from contime.study.analysis.verdicts import FAILS, HOLDS
+from contime.study.papers.neural_ode.claims import CLAIMS
 from contime.study.probes import field, gradients
 from contime.study.train import node
 from contime.study.train.context import Context
 from contime.study.train.decisions import decide, restore_prevalence, thresholds
+from contime.study.train.export_classifier import export
 from contime.study.train.fit import Fit
 from contime.study.train.rows import rows
 from contime.study.workflow.grid.node import planned
 
 ROOT = Path(__file__).parents[2]
+CONFIG = {"data": {"mimic": None, "own": {}}}
 FIT = Fit("notes", "notes", "neural-ode", "main", split=0, seed=0)
 
 
@@ -107,6 +116,51 @@ def test_the_same_words_regression_reads_what_the_neural_ode_reads(overrides):
             assert read.setdefault(fit.dataset, inputs) == inputs
 
 
+def test_bert_is_compared_with_models_on_exactly_its_rows(notes):
+    config = yaml.safe_load((ROOT / "config.yaml").read_text())
+    config["node"]["overrides"] = [{"methods": ["bert"], "rows": 300}]
+    fits = [fit for fit, _ in planned(config) if fit.dataset == "nhamcs-admission"]
+    (bert,) = (fit for fit in fits if fit.method == "bert")
+    paired = [fit for fit in fits if fit.variant == "bert-rows"]
+    assert [fit.method for fit in paired] == ["neural-ode", "logistic-regression"]
+    for fit in paired:
+        assert list(rows(notes, fit).train) == list(rows(notes, bert).train)
+    config["node"]["overrides"] = [{"methods": ["bert"], "rows": None}]
+    assert not any(fit.variant == "bert-rows" for fit, _ in planned(config))
+
+
+@pytest.mark.parametrize("method", ["logistic-regression", "neural-ode"])
+def test_an_exported_model_gives_the_predictions_that_were_scored(
+    notes, tmp_path, monkeypatch, method
+):
+    noise = np.random.default_rng(0).choice(["", " sepsis", " rash", " sepsis sepsis"], 2000)
+    noisy = replace(notes, units=notes.units.assign(text=notes.units["text"] + noise))
+    monkeypatch.setattr(node, "load", lambda name, root: noisy)
+    fit = replace(FIT, method=method, subsample=450, grid={})
+    fit = replace(fit, settings={"epochs": 3}) if method == "neural-ode" else fit
+    (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
+    (tmp_path / "fits.json").write_text(json.dumps([product.record], default=np.ndarray.tolist))
+    product.rows["validation"].to_parquet(tmp_path / "validation.parquet")
+    export(tmp_path, "notes", method, "main", 0, tmp_path / "out")
+    scored = product.rows["predictions"].query("variant == 'main'")
+    texts = noisy.units["text"][scored.index].tolist()
+    decided = TextClassifier.load(tmp_path / "out/classifier.model").decide(texts)
+    assert decided["p_admitted"].to_numpy() == pytest.approx(scored["p_1"].to_numpy())
+    assert list(decided["label"] == "admitted") == list(scored["predicted"] == 1)
+
+
+def test_gradients_explode_in_a_run_that_diverges_and_not_in_a_sound_one(
+    notes, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(node, "load", lambda name, root: notes)
+    (claim,) = (claim for claim in CLAIMS if claim.id == "N12")
+    for rate, verdict in [(0.03, HOLDS), (1e30, FAILS)]:
+        settings = {"lr": rate, "epochs": 2, "solver": "rk4"}
+        fit = replace(FIT, dataset="planted-notes", settings=settings, grid={})
+        (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
+        assert claim.decide(Results(CONFIG, fits=[product.record])).verdict == verdict
+
+
 class DoubleWell(nn.Module):
     """Attractors at (±1, 0), with a saddle between them."""
 
@@ -122,6 +176,19 @@ def test_the_field_probe_finds_attractors_where_there_are_some():
     rest = field.come_to_rest(DoubleWell(), start, seed=0)
     assert rest["speed"].max() < 1e-6 and rest["nudge_left"].max() < 1e-6
     assert list(np.sign(rest["x"])) == [-1, 1, 1]
+
+
+@pytest.mark.parametrize(("make", "verdict"), [(DoubleWell, HOLDS), (partial(ReluField, 2), FAILS)])
+def test_the_attractor_claim_holds_for_a_field_that_has_them(make, verdict):
+    torch.manual_seed(0)
+    start = torch.randn(20, 2).double()
+    states = field.come_to_rest(make().double().requires_grad_(False), start, seed=0)
+    states = states.assign(
+        label=(start[:, 0] > 0).int().numpy(), dataset="moons", method="neural-ode"
+    )
+    rest = pd.concat([states.assign(split=split) for split in range(2)], ignore_index=True)
+    (claim,) = (claim for claim in CLAIMS if claim.id == "N8")
+    assert claim.decide(Results(CONFIG, probes={"rest": rest})).verdict == verdict
 
 
 @pytest.mark.parametrize("horizon", [1, 5])

@@ -1,12 +1,13 @@
-"""`contime text`: fit, predict, evaluate and explain."""
+"""`contime text`: fit, predict, evaluate, tune and explain."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from contime.atomic import write_text
-from contime.cli import options
+from contime.cli import options, tuning
 from contime.cli.terminal import progress, reporting
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ def fit(
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
+    threshold: tuning.Threshold = None,
     balanced: options.Balanced = True,
     holdout: options.Holdout = None,
     refit: options.Refit = True,
@@ -68,6 +70,7 @@ def fit(
                 sensitivity=sensitivity,
                 alarm_rate=alarm_rate,
                 miss_cost=miss_cost,
+                threshold=threshold,
                 balanced=balanced,
                 holdout=holdout,
                 refit=refit,
@@ -125,6 +128,7 @@ def evaluate(
     notes: Notes,
     labels: Labels = None,
     by: options.By = None,
+    against: tuning.Against = None,
     json: options.Json = None,
     out: options.Page = None,
     device: options.Device = "auto",
@@ -132,12 +136,64 @@ def evaluate(
 ) -> None:
     """Score a model on labelled notes, such as those of another period or site."""
     from contime.cli.evaluation import report, targets
+    from contime.data.readers import collected_notes
     from contime.node.assessment import evaluate_notes
+    from contime.node.text_predictor import TextPredictor
+
+    with reporting(), collected_notes() as said:
+        where = targets(json, out, model, notes, labels, against)
+        predictor, table = _opened(model, device, notes, encoding, labels=labels, by=by)
+        other = TextPredictor.load(against, device=device) if against else None
+        found = evaluate_notes(predictor, table, other)
+        found = replace(found, model_name=model.name, data_name=notes.name, notes=tuple(said))
+        report(replace(found, against_name=against.name) if against else found, where)
+
+
+@app.command()
+def tune(
+    model: options.Model,
+    out: options.ModelOut,
+    data: tuning.Data = None,
+    labels: tuning.Labels = None,
+    sensitivity: options.Sensitivity = None,
+    alarm_rate: options.AlarmRate = None,
+    miss_cost: options.MissCost = None,
+    threshold: tuning.Threshold = None,
+    balanced: options.Rebalanced = None,
+    device: options.Device = "auto",
+    encoding: options.OtherEncoding = None,
+) -> None:
+    """Give a model another threshold. With --data, also recalibrate it on local notes."""
+    from contime.cli.outputs import writable
+    from contime.errors import InputError
+    from contime.evaluation.flagging import Flagging
+    from contime.node.assessment import tune_on_notes
+    from contime.node.text_predictor import TextPredictor
 
     with reporting():
-        where = targets(json, out, model, notes, labels)
-        found = evaluate_notes(*_opened(model, device, notes, encoding, labels=labels, by=by))
-        report(found, where)
+        target = writable(out, model, data, labels)
+        targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
+        wanted = Flagging.given(balanced, **targets, threshold=threshold)
+        if data:
+            predictor, table = _opened(model, device, data, encoding, labels=labels)
+            predictor, local = tune_on_notes(predictor, table, wanted)
+            lines = local.summary()
+        elif labels:
+            raise InputError("--labels are those of --data: give the notes too")
+        else:
+            predictor = TextPredictor.load(model, device=device).tuned(wanted)
+            lines = _expected(predictor)
+        predictor.save(target)
+        print(*lines, f"Wrote {out}.", sep="\n")
+
+
+def _expected(predictor: "TextPredictor") -> list[str]:
+    """Say what the threshold is, and what the held-out risks lead one to expect of it."""
+    lines = [] if predictor.threshold is None else [f"The threshold is {predictor.threshold:.3g}."]
+    if rates := predictor.risks.rates(predictor.weights):
+        scores = (f"{name.replace('_', ' ')} {value:.3f}" for name, value in rates.items())
+        lines.append(f"Expected, from held-out notes: {', '.join(scores)}.")
+    return lines
 
 
 @app.command()
@@ -158,4 +214,4 @@ def explain(
         table = table.sort_values("position")
         ids, texts = table["id"].tolist(), table["text"].tolist()
         write_text(target, labeller_page(predictor, ids, texts))
-        predictor.note_unknown(ids, texts)
+        predictor.notes(table)

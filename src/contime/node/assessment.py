@@ -1,29 +1,80 @@
-"""Score a fitted classifier on labelled notes."""
+"""Score a fitted classifier on labelled notes, or recalibrate it on them.
 
+A table of labelled notes has the columns `id`, `text` and `label`, and may have `group` and `by`.
+"""
+
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
-from contime.data.readers.messages import listed
+from contime.data.readers import listed
 from contime.errors import InputError
 from contime.evaluation.assessment import Assessment
-from contime.evaluation.quality import Answers, assess
+from contime.evaluation.flagging import Flagging
+from contime.evaluation.quality import Predictions, assess, differences
+from contime.evaluation.tuning import LocalTuning, tune_on_sample
+from contime.node.explain.highlight import tokenize
+from contime.node.text import profile
 from contime.node.text_predictor import TextPredictor
 from contime.node.training.trainer import note_groups
 
+PROFILED = 5000  # notes at most, which show any shift that is worth telling
 
-def evaluate_notes(predictor: TextPredictor, notes: pd.DataFrame) -> Assessment:
-    """Score a table with the columns `id`, `text` and `label`, and perhaps `group` and `by`."""
+
+def evaluate_notes(
+    predictor: TextPredictor, notes: pd.DataFrame, against: TextPredictor | None = None
+) -> Assessment:
+    """Score the model, and give its paired differences from the model `against`."""
+    made, event, threshold = _predictions(predictor, notes), predictor.event, predictor.threshold
+    by = notes["by"].to_numpy(str) if "by" in notes else None
+    some = notes["text"].sample(min(len(notes), PROFILED), random_state=0)
+    features, named = predictor.model.features, predictor.patients_named
+    found = Assessment(
+        **vars(assess(made, predictor.card.classes, event, by, threshold)),
+        method=predictor.model.method,
+        label_name=predictor.label_name,
+        # Unless training knew the patients, a word that these notes lack may be a patient's name.
+        shifts=profile.shifts(predictor.profile, features, tokenize(predictor.model, some), named),
+    )
+    if against is None:
+        return found
+    other = _in_classes_of(predictor, against, notes["text"].tolist(), made)
+    paired = differences(made, other, event, threshold)
+    return replace(found, against=paired, against_name=against.model.method)
+
+
+def tune_on_notes(
+    predictor: TextPredictor, notes: pd.DataFrame, flagging: Flagging | None
+) -> tuple[TextPredictor, LocalTuning]:
+    """Recalibrate the model on local notes, and flag as asked, or else as it was fitted to."""
+    flagging = flagging or Flagging.from_json(predictor.card.operating_point)
+    made, classes = _predictions(predictor, notes), predictor.card.classes
+    local = tune_on_sample(made, classes, predictor.event, flagging, predictor.weights)
+    return predictor.recalibrated(local), local
+
+
+def _predictions(predictor: TextPredictor, notes: pd.DataFrame) -> Predictions:
     classes, texts = predictor.card.classes, notes["text"].to_numpy(object)
     labels = pd.Index(classes).get_indexer(notes["label"])
-    if strangers := notes["label"][labels < 0].unique().tolist():
+    if unknown := notes["label"][labels < 0].unique().tolist():
         raise InputError(
-            f"the model has no class {listed(strangers)}, only {listed(classes)}; leave those "
+            f"the model has no class {listed(unknown)}, only {listed(classes)}; leave those "
             "notes out, or fit with --positive"
         )
-    probability = predictor.model.predict_proba(texts)
-    predictor.note_unknown(notes["id"], texts)
-    patients, by = (notes[c].to_numpy(str) if c in notes else None for c in ("group", "by"))
-    groups = note_groups(texts, patients)
-    answers = Answers(labels, probability, predictor.choose(probability), groups)
-    return Assessment(
-        **vars(assess(answers, classes, predictor.event, by)), method=predictor.model.method
-    )
+    probability = predictor.probability(notes)
+    groups = note_groups(texts, notes["group"].to_numpy(str) if "group" in notes else None)
+    return Predictions(labels, probability, predictor.choose(probability), groups)
+
+
+def _in_classes_of(
+    predictor: TextPredictor, other: TextPredictor, texts: list[str], made: Predictions
+) -> Predictions:
+    """Predict with the other model, with its classes in the order of the first one's."""
+    own, theirs = ([str(name) for name in each.card.classes] for each in (predictor, other))
+    if set(own) != set(theirs):
+        raise InputError(f"--against: its classes are {listed(theirs)}, and not {listed(own)}")
+    order = np.array([theirs.index(name) for name in own])
+    probability = other.model.predict_proba(texts)
+    predicted = order.argsort()[other.choose(probability)]
+    return replace(made, probability=probability[:, order], predicted=predicted)

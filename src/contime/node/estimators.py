@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from contime.errors import InputError
-from contime.evaluation.flagging import Flagging, Risks
+from contime.evaluation.flagging import Flagging, RiskDistribution
 from contime.models.card import Card
 from contime.node.contract import Progress
 from contime.node.explain.saliency import saliency
@@ -130,10 +130,13 @@ class ImageClassifier(NodeClassifier):
         classes, labels = encoded(y, len(images))
         trainer = self._trainer(self.method, len(classes), {})
         tuned = trainer.fit(Sample(images, labels, np.arange(len(labels))))
-        weights, risks = (1.0,) * len(classes), Risks(tuple(np.bincount(labels).tolist()), None)
+        weights, risks = (
+            (1.0,) * len(classes),
+            RiskDistribution(tuple(np.bincount(labels).tolist()), None),
+        )
         card = Card("image", self.method, classes).flagged(Flagging(balanced=False), weights, risks)
         self.predictor_ = TextPredictor(
-            tuned.model, card, weights, tuned.validation, self._params()
+            tuned.model, card, weights, risks, tuned.validation, self._params()
         )
         self.grid_points_, self.n_features_in_ = tuned.grid_points, images.shape[1]
         return self

@@ -97,9 +97,9 @@ class Tfidf(_WordFeatures):
         rows = (ngrams_of(words(note, self.terms), self.ngrams) for note in texts(inputs))
         return vocabulary.weighed(vocabulary.counted(rows, self._columns), self.idf)
 
-    def spans(self, text: str) -> list[Span]:
-        tokens = ngrams_with_offsets(self.read(text), self.ngrams)
-        return [(a, b, self._columns[term]) for a, b, term in tokens if term in self._columns]
+    def spans(self, text: str, tokens: list[Word]) -> list[Span]:
+        terms = ngrams_with_offsets(tokens, self.ngrams)
+        return [(a, b, self._columns[term]) for a, b, term in terms if term in self._columns]
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,8 @@ class Tokens(_WordFeatures):
     def _ids(self, rows: list[list[str]]) -> Matrix:
         return ragged([[2, *(self._columns.get(word, -2) + 3 for word in row)] for row in rows])
 
-    def spans(self, text: str) -> list[Span]:
-        seen = self.read(text)[: self.max_tokens or None]
+    def spans(self, text: str, tokens: list[Word]) -> list[Span]:
+        seen = tokens[: self.max_tokens or None]
         return [(word.start, word.end, position) for position, word in enumerate(seen, 1)]
 
     def truncated(self, notes: list[str]) -> int:

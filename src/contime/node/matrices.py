@@ -23,13 +23,6 @@ def ragged(sequences: list[list[int]]) -> sparse.csr_matrix:
     return sparse.csr_matrix((ids, positions, ends), (len(lengths), lengths.max(initial=1)))
 
 
-def dense_row(x: sparse.csr_matrix, row: int) -> np.ndarray:
-    """Return one row as an array, much faster than `x[row].toarray()`."""
-    entries, dense = slice(*x.indptr[row : row + 2]), np.zeros(x.shape[1], x.dtype)
-    dense[x.indices[entries]] = x.data[entries]
-    return dense
-
-
 def mean_norm(x: Matrix, order: int) -> float:
     """The mean over rows of Σ |x|^order."""
     values = x.data if sparse.issparse(x) else x

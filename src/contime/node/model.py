@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from contime.errors import InputError
+from contime.evaluation.recalibration import Recalibration
 from contime.models import model_file
 from contime.node import methods
 from contime.node.contract import Device, Inputs, Kind, Predictor, Shape
@@ -24,12 +25,14 @@ class Model:
     features: Any  # a class of `contime.node.features`
     predictor: Predictor
     device: Device
+    recalibration: Recalibration | None = None  # from a local sample; a model file stores it apart
 
     def predict_proba(self, inputs: Inputs) -> np.ndarray:
         """Predict probabilities [n, classes] from raw notes, images or points."""
         if len(inputs) == 0:
             return np.empty((0, self.classes))
-        return self.predictor.probability(self.features.transform(inputs, self.device))
+        probability = self.predictor.probability(self.features.transform(inputs, self.device))
+        return self.recalibration(probability) if self.recalibration else probability
 
     @property
     def network(self) -> Any:

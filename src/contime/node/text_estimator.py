@@ -11,27 +11,37 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import Tags
 
-from contime.data.readers import Dialect, Reading
-from contime.data.readers.messages import notify
+from contime.data.readers import Dialect, Reading, collected_notes, notify
 from contime.errors import InputError
 from contime.evaluation import folds
 from contime.evaluation.assessment import Assessment
-from contime.evaluation.flagging import Flagging, Risks, choose, event_of
-from contime.evaluation.quality import Answers, assess
+from contime.evaluation.flagging import Flagging, RiskDistribution, choose, event_of, threshold_of
+from contime.evaluation.quality import Predictions, assess
+from contime.evaluation.tuning import LocalTuning
 from contime.models.card import Card, given_options
-from contime.node.assessment import evaluate_notes
+from contime.node.assessment import evaluate_notes, tune_on_notes
 from contime.node.contract import Progress
 from contime.node.estimators import NodeClassifier, encoded
 from contime.node.explain import phrases
+from contime.node.explain.highlight import tokenize
 from contime.node.explain.saliency import has_saliency
 from contime.node.text import note_tables
 from contime.node.text.corpus import Corpus
+from contime.node.text.profile import profile_of
 from contime.node.text.vocabulary import Privacy
-from contime.node.text_predictor import TextPredictor
+from contime.node.text_predictor import TextPredictor, warn_of_truncation
 from contime.node.training.linear import LinearSettings
 from contime.node.training.trainer import LINEAR, Sample, Split, note_groups
 
-MIN_PATIENTS = 3
+# The settings in which a user's notes differ from the study's.
+DEFAULTS: dict[str, Any] = {"terms": "rich", "min_patients": 3}
+# On thousands of notes a flow overfits within a few epochs, and the rest would be thrown away.
+_STOP_EARLY: dict[str, Any] = {"patience": 3}
+METHOD_DEFAULTS = {
+    "neural-ode": _STOP_EARLY | {"terms": "signs"},  # the paper's state has a coordinate per word
+    "latent-ode": _STOP_EARLY,
+    "mlp": _STOP_EARLY,
+}
 TOP_WORDS, PHRASE_NOTES = 15, 1000  # phrases for each class, and the notes that they come from
 PHRASE_NOTES_OF_NETWORK = 200  # whose saliency costs many passes
 
@@ -43,7 +53,7 @@ class TextClassifier(NodeClassifier):
         method: A module of `contime.node.methods`. "auto" is logistic regression, or latent-ode
             if `settings` or `grid` name a setting that only a network has.
         settings, grid, validation_fraction, progress: As for `ImageClassifier`.
-        sensitivity, alarm_rate, miss_cost: When to flag; one of them at most.
+        sensitivity, alarm_rate, miss_cost, threshold: When to flag; one of them at most.
         balanced: Without those: label with the class most raised above its base rate, or if
             False with the likeliest.
         holdout: None cross-validates for `assessment_`; a share scores on one split; 0 skips it.
@@ -57,6 +67,7 @@ class TextClassifier(NodeClassifier):
 
     _kind = "text"
     assessment_: Assessment | None
+    tuning_: LocalTuning | None
 
     def __init__(
         self,
@@ -71,6 +82,7 @@ class TextClassifier(NodeClassifier):
         sensitivity: float | None = None,
         alarm_rate: float | None = None,
         miss_cost: float | None = None,
+        threshold: float | None = None,
         balanced: bool = True,
         holdout: float | None = None,
         refit: bool = True,
@@ -88,6 +100,7 @@ class TextClassifier(NodeClassifier):
         self.sensitivity = sensitivity
         self.alarm_rate = alarm_rate
         self.miss_cost = miss_cost
+        self.threshold = threshold
         self.balanced = balanced
         self.holdout = holdout
         self.refit = refit
@@ -101,23 +114,28 @@ class TextClassifier(NodeClassifier):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit on notes. `y` holds their labels, unless `X` does, and `groups` their patients."""
+        # The card travels with the model, so its notes name no patient.
+        with collected_notes() as notes, collected_notes(anonymous=True) as anonymous:
+            predictor, found = self._fit(X, y, groups)
+        self.predictor_ = replace(predictor, card=replace(predictor.card, notes=anonymous))
+        self.assessment_ = found and replace(found, notes=tuple(notes))
+        return self
+
+    def _fit(self, X: Any, y: Any, groups: Any) -> tuple[TextPredictor, Assessment | None]:
         names = "id", "text", "label", "positive", "group", "missing"
         options = {name: getattr(self, name) for name in names}
         reading = Reading(**options, dialect=self.dialect or Dialect())
         table = note_tables.labelled(X, y, reading, groups=groups)
         texts = table["text"].to_numpy(object)
         classes, labels = encoded(table["label"], len(texts))
-        flagging = Flagging(self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced)
+        targets = self.sensitivity, self.alarm_rate, self.miss_cost
+        flagging = Flagging(*targets, self.balanced, self.threshold)
         flagging.check(len(classes))
         patients = table["group"].to_numpy(str) if "group" in table else None
         sample = Sample(Corpus.of(texts), labels, note_groups(texts, patients), patients)
 
         method = self._method()
-        # The paper's model keeps the paper's state: one coordinate for each word.
-        terms = "signs" if method == "neural-ode" else "rich"
-        trainer = self._trainer(
-            method, len(classes), {"terms": terms, "min_patients": MIN_PATIENTS}
-        )
+        trainer = self._trainer(method, len(classes), DEFAULTS | METHOD_DEFAULTS.get(method, {}))
         source = str(X) if isinstance(X, str | Path) else None
         if splits := self._splits(sample, classes, source, trainer.seed):
             tuned, rows, probability = trainer.scored(sample, splits, self.refit)
@@ -125,39 +143,34 @@ class TextClassifier(NodeClassifier):
         else:
             tuned = trainer.fit(sample)
             truth, probability = tuned.labels, tuned.probability
+        self.grid_points_ = tuned.grid_points
+        warn_of_truncation(tuned.model, texts.tolist())
 
         counts = np.bincount(labels).tolist()
-        risks = Risks.of(counts, event_of(classes, counts, reading.positive), truth, probability)
+        event = event_of(classes, counts, reading.positive)
+        risks = RiskDistribution.of(counts, event, truth, probability)
         # A model that was trained on balanced classes has no base rate to allow for.
         done = tuned.model.settings.balanced and flagging == Flagging()
         weights = (Flagging(balanced=False) if done else flagging).weights(risks, len(classes))
-        card = Card("text", method, classes, reading=given_options(reading))
-        self.assessment_ = None
+        card, found = _card(method, classes, event, reading).flagged(flagging, weights, risks), None
         if splits:
-            answers = Answers(truth, probability, choose(probability, weights), sample.groups[rows])
-            self.assessment_ = Assessment(
-                **vars(assess(answers, classes, risks.event)), method=method
+            made = Predictions(
+                truth, probability, choose(probability, weights), sample.groups[rows]
             )
-            how = "cross-validation" if len(splits) > 1 else "a held-out share"
-            card = replace(card, scored_by=how, held_out=self.assessment_.to_json())
-        card = card.flagged(flagging, weights, risks)
+            scores = assess(made, classes, event, threshold=threshold_of(weights, event))
+            found = Assessment(**vars(scores), method=method, label_name=reading.label)
+            card = card.scored("cross-validation" if len(splits) > 1 else "a held-out share", found)
         predictor = TextPredictor(
-            tuned.model, card, weights, tuned.validation, self._params(), reading
+            tuned.model, card, weights, risks, tuned.validation, self._params(), reading
         )
-        self.predictor_, self.grid_points_ = (
-            _with_top_phrases(predictor, sample, trainer.seed),
-            tuned.grid_points,
-        )
-        return self
+        return _described(predictor, sample, trainer.seed), found
 
     @property
     def top_words_(self) -> list[list[tuple[str, float]]]:
         return self.predictor.top_phrases
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        notes = self._notes(X)
-        self.predictor.note_unknown(notes["id"], notes["text"])
-        return self.model_.predict_proba(notes["text"].tolist())
+        return self.predictor.probability(self._notes(X))
 
     def decide(self, X: Any) -> pd.DataFrame:
         """Label each note, as a table with the columns `id`, `label` and `p_<class>`."""
@@ -169,11 +182,50 @@ class TextClassifier(NodeClassifier):
         right = self.predictor.decide(notes)["label"].map(str) == notes["label"].map(str)
         return float(np.average(right, weights=sample_weight))
 
-    def evaluate(self, X: Any, y: Any = None, by: Any = None, groups: Any = None) -> Assessment:
-        """Score on labelled notes. `by` is a column of `X`, or each note's subgroup."""
+    def evaluate(
+        self,
+        X: Any,
+        y: Any = None,
+        by: Any = None,
+        groups: Any = None,
+        against: "TextClassifier | None" = None,
+    ) -> Assessment:
+        """Score on labelled notes, with intervals.
+
+        `by` is a column of `X`, or each note's subgroup. `against` is another fitted classifier,
+        from which the paired differences are given.
+        """
         classes = self.predictor.card.classes
-        notes = note_tables.labelled(X, y, self._reading(), classes, groups, by)
-        return evaluate_notes(self.predictor, notes)
+        with collected_notes() as said:
+            notes = note_tables.labelled(X, y, self._reading(), classes, groups, by)
+            found = evaluate_notes(self.predictor, notes, against and against.predictor)
+        return replace(found, notes=tuple(said))
+
+    def tune(
+        self,
+        X: Any = None,
+        y: Any = None,
+        groups: Any = None,
+        *,
+        sensitivity: float | None = None,
+        alarm_rate: float | None = None,
+        miss_cost: float | None = None,
+        balanced: bool | None = None,
+        threshold: float | None = None,
+    ) -> Self:
+        """Change when this model flags. Given local labelled notes, recalibrate it on them too.
+
+        With notes, `tuning_` then holds their scores before and after.
+        """
+        targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
+        wanted = Flagging.given(balanced, **targets, threshold=threshold)
+        if X is None:
+            self.predictor_, self.tuning_ = self.predictor.tuned(wanted), None
+        else:
+            notes = note_tables.labelled(X, y, self._reading(), self.predictor.card.classes, groups)
+            self.predictor_, self.tuning_ = tune_on_notes(self.predictor, notes, wanted)
+        self.assessment_ = None
+        return self.set_params(**{f.name: self.predictor.params[f.name] for f in fields(Flagging)})
 
     def saliency(self, X: Any, label: Any = None) -> pd.DataFrame:
         """What each word adds to the evidence for `label`, or for each note's own label.
@@ -183,9 +235,10 @@ class TextClassifier(NodeClassifier):
         notes, target = Corpus.of(self._notes(X)["text"]), self._target(label)
         chosen = self.predictor.choose(self.model_.predict_proba(notes))
         cells: Counter[tuple[int, str]] = Counter()
-        for row, (tokens, weights) in enumerate(phrases.weighed_words(self.model_, notes)):
+        tokens = tokenize(self.model_, notes)
+        for row, weights in enumerate(phrases.weighed_words(self.model_, notes, tokens)):
             towards = weights[:, chosen[row] if target is None else target]
-            for word, weight in zip(tokens, towards.tolist(), strict=True):
+            for word, weight in zip(tokens[row], towards.tolist(), strict=True):
                 cells[row, word.text] += weight
         column, names = pd.factorize(np.array([name for _, name in cells], object), sort=True)
         where = np.array([row for row, _ in cells], int), column
@@ -241,16 +294,27 @@ class TextClassifier(NodeClassifier):
         return note_tables.unlabelled(X, self._reading())
 
 
-def _with_top_phrases(predictor: TextPredictor, sample: Sample, seed: int) -> TextPredictor:
-    """Add the collocations and each class's top phrases, found on a sample of the notes."""
+def _card(method: str, classes: list[Any], event: int | None, reading: Reading) -> Card:
+    column = f"the column {reading.label!r}" if reading.label else "the label"
+    outcome = f"the class in {column}" if event is None else f"{column} is {classes[event]!r}"
+    options = given_options(reading)
+    # A note without a label is refused, so none is ever left out.
+    return Card("text", method, classes, reading=options, outcome=outcome, sample_left_out=0)
+
+
+def _described(predictor: TextPredictor, sample: Sample, seed: int) -> TextPredictor:
+    """Add the profile, the collocations and the top phrases, found on a sample of the notes."""
     model = predictor.model
-    if not has_saliency(model):
-        return predictor
     some = sample.take(np.random.default_rng(seed).permutation(len(sample.labels))[:PHRASE_NOTES])
     privacy = Privacy.of(some.inputs, some.patients, model.settings.min_patients)
-    collocations = phrases.learn_collocations(model, some.inputs, privacy)
-    count = PHRASE_NOTES if model.method == LINEAR else PHRASE_NOTES_OF_NETWORK
-    privacy = replace(privacy, patients=privacy.patients[:count])
-    top = phrases.top_phrases(model, some.inputs[:count], collocations, privacy, TOP_WORDS)
-    named = sample.patients is not None
-    return replace(predictor, top_phrases=top, collocations=collocations, patients_named=named)
+    tokens, named = tokenize(model, some.inputs), sample.patients is not None
+    profile = profile_of(model.features, tokens, privacy)
+    predictor = replace(predictor, profile=profile, patients_named=named)
+    if not has_saliency(model):
+        return predictor
+    collocations = phrases.learn_collocations(some.inputs, tokens, privacy)
+    few = slice(PHRASE_NOTES if model.method == LINEAR else PHRASE_NOTES_OF_NETWORK)
+    found = list(phrases.phrases(model, some.inputs[few], collocations, tokens[few]))
+    privacy = replace(privacy, patients=privacy.patients[few])
+    top = phrases.top_phrases(found, model.classes, privacy, TOP_WORDS)
+    return replace(predictor, top_phrases=top, collocations=collocations)

@@ -2,22 +2,28 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
-from contime.data.readers import Dialect, Reading, read_notes
-from contime.data.readers.messages import listed, notify
+from contime.data.readers import Dialect, Reading, collected_notes, listed, notify, read_notes
+from contime.errors import InputError
 from contime.evaluation import flagging
+from contime.evaluation.flagging import Flagging, RiskDistribution
+from contime.evaluation.recalibration import Recalibration
+from contime.evaluation.shift import Profile
 from contime.models import model_file
 from contime.models.card import Card, card_of
 from contime.node.explain import phrases
 from contime.node.model import Model
 from contime.node.text.negation import NOT
+
+if TYPE_CHECKING:
+    from contime.evaluation.tuning import LocalTuning
 
 _OPENING = re.compile(r"[\W\d]*[^\W\d]\S*")  # up to the first space after a letter
 
@@ -29,12 +35,14 @@ class TextPredictor:
     model: Model
     card: Card
     weights: tuple[float, ...]  # [classes]; the label has the largest weight × probability
-    validation: dict[str, float]  # scores on the rows that tuned it
+    risks: RiskDistribution  # on held-out rows, from which another threshold can be chosen
+    validation: dict[str, float] = field(default_factory=dict)  # scores on the rows that tuned it
     params: dict[str, Any] = field(default_factory=dict)  # the estimator's, when it was fitted
     reading: Reading = field(default_factory=Reading)
     top_phrases: list[list[tuple[str, float]]] = field(default_factory=list)
     collocations: list[str] = field(default_factory=list)  # pairs of words that make one phrase
     patients_named: bool = False  # whether training knew each note's patient
+    profile: Profile = field(default_factory=Profile)  # of the training notes
 
     @property
     def links(self) -> list[str]:
@@ -51,6 +59,15 @@ class TextPredictor:
     @property
     def event(self) -> int | None:
         return flagging.event_of(self.card.classes, (1, 1), self.card.event)
+
+    @property
+    def threshold(self) -> float | None:
+        return flagging.threshold_of(self.weights, self.event)
+
+    @property
+    def label_name(self) -> str | None:
+        """The title of the label's column, where the user named one."""
+        return self.reading.label
 
     def choose(self, probability: np.ndarray) -> np.ndarray:
         return flagging.choose(probability, self.weights)
@@ -78,11 +95,19 @@ class TextPredictor:
         lettered = [word for word in tokens if word.text.lstrip(NOT + "+-")[:1].isalpha()]
         return not any(map(features.knows, lettered or tokens))
 
-    def note_unknown(self, ids: Any, notes: Any) -> None:
-        """Readers already tell of empty notes."""
+    def notes(self, table: pd.DataFrame) -> list[str]:
+        """Warn of notes that the model cuts short or knows no word of, and return the warnings."""
+        texts = table["text"].tolist()
+        with collected_notes() as said:
+            self._warn_of_unknown(table["id"].tolist(), texts)
+            warn_of_truncation(self.model, texts)
+        return said
+
+    def _warn_of_unknown(self, ids: list[Any], notes: list[str]) -> None:
+        """Name the notes with no known word. Skip empty ones, of which the reader has warned."""
 
         def starts(note: str) -> Iterator[str]:
-            """The first word nearly always settles it, or else the first few."""
+            """Yield ever longer openings of the note, since its first word is mostly known."""
             few = note[:64].rpartition(" ")[0]
             if opening := _OPENING.match(few):
                 yield from (opening[0], few)
@@ -105,24 +130,60 @@ class TextPredictor:
         reading = replace(self.reading, dialect=dialect or self.reading.dialect)
         return read_notes(source, reading, classes=tuple(self.card.classes), **options)
 
+    def probability(self, notes: pd.DataFrame) -> np.ndarray:
+        """Predict [notes, classes] from a table of `id` and `text`, and warn as `notes` does."""
+        self.notes(notes)
+        return self.model.predict_proba(notes["text"].tolist())
+
     def decide(self, notes: pd.DataFrame) -> pd.DataFrame:
         """Label a table of `id` and `text`, giving the columns `id`, `label` and `p_<class>`."""
-        texts = notes["text"].tolist()
-        probability = self.model.predict_proba(texts)
-        self.note_unknown(notes["id"], texts)
+        probability = self.probability(notes)
         table = notes[["id"]].assign(label=self.classes[self.choose(probability)])
         table[[f"p_{name}" for name in self.classes]] = probability
         return table
 
+    def tuned(self, wanted: Flagging | None) -> Self:
+        """Return the model with another threshold, chosen from its stored risks."""
+        if wanted is None:
+            raise InputError(
+                "there is nothing to tune: give --data, or one of --threshold, --sensitivity, "
+                "--alarm-rate, --miss-cost and --balanced"
+            )
+        weights = wanted.weights(self.risks, len(self.classes))
+        self.risks.require_flags(weights)
+        card = self.card.tuned(wanted, weights, self.risks)
+        return replace(self, card=card, weights=weights, params=self.params | asdict(wanted))
+
+    def recalibrated(self, local: "LocalTuning") -> Self:
+        """Return the model with the probabilities and the threshold that a local sample gave."""
+        slope = local.recalibration.slope
+        recalibration = local.recalibration.after(self.model.recalibration)
+        return replace(
+            self,
+            model=replace(self.model, recalibration=recalibration),
+            card=self.card.recalibrated(local),
+            weights=local.weights,
+            risks=local.risks,
+            params=self.params | asdict(local.flagging),
+            top_phrases=[[(name, slope * w) for name, w in top] for top in self.top_phrases],
+        )
+
     def save(self, path: str | Path) -> None:
-        arrays, model = self.model.state()
-        fitted = {"validation_": self.validation, "top_words_": self.top_phrases}
-        fitted |= {"links": self.collocations, "patients_named": self.patients_named}
+        (arrays, model), recalibration = self.model.state(), self.model.recalibration
+        fitted = {
+            "validation_": self.validation,
+            "top_words_": self.top_phrases,
+            "links": self.collocations,
+            "patients_named": self.patients_named,
+            "profile": self.profile.to_json(),
+        }
         settings = {
             "model": model,
             "params": self.params,
             "fitted": fitted,
             "weights": self.weights,
+            "risks": self.risks.to_json(),
+            "recalibration": recalibration and recalibration.to_json(),
             "reading": self.reading.to_json(),
             "card": self.card.to_json(),
         }
@@ -133,18 +194,23 @@ class TextPredictor:
         arrays, settings = model_file.load(path, kind)
         if "card" not in settings:
             settings = _from_format_1(settings, kind)
-        fitted = settings["fitted"]
+        fitted, model = settings["fitted"], Model.from_state(arrays, settings["model"], device)
         return cls(
-            Model.from_state(arrays, settings["model"], device),
+            replace(model, recalibration=Recalibration.from_json(settings.get("recalibration"))),
             card_of(kind, settings),
             tuple(settings["weights"]),
+            RiskDistribution.from_json(settings.get("risks") or _NO_RISKS),
             fitted["validation_"],
             settings["params"],
             Reading.from_json(settings["reading"]),
             [[(name, weight) for name, weight in top] for top in fitted["top_words_"]],
             fitted["links"],
             fitted.get("patients_named", False),
+            Profile.from_json(fitted["profile"]) if fitted.get("profile") else Profile(),
         )
+
+
+_NO_RISKS: dict[str, Any] = {"counts": (), "event": None, "quantiles": None}
 
 
 def _from_format_1(settings: dict[str, Any], kind: str) -> dict[str, Any]:
@@ -155,6 +221,15 @@ def _from_format_1(settings: dict[str, Any], kind: str) -> dict[str, Any]:
         "weights": [1.0] * len(settings["classes"]),
         "reading": Reading().to_json(),
     }
+
+
+def warn_of_truncation(model: Model, notes: list[str]) -> None:
+    if hasattr(model.features, "truncated") and (count := model.features.truncated(notes)):
+        notify(
+            f"{count:,} of {len(notes):,} notes are longer than {model.method} reads (at most "
+            f"{model.settings.max_tokens:,} tokens), and their ends are unused; "
+            "logistic-regression reads whole notes"
+        )
 
 
 def _plain(value: Any) -> Any:

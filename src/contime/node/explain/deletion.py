@@ -62,13 +62,10 @@ def deletions(model: Model, notes: Sequence[str], seed: int) -> pd.DataFrame:
 def _by_word(model: Model, notes: Sequence[str], scores: Matrix) -> tuple[Tfidf, Matrix]:
     """Sum the saliency of other columns, such as word pieces, for each whole word."""
     terms = Tfidf.fit(notes, Settings(words=10**9, ngrams=1), "cpu")[0]
-    columns, summed = vocabulary.positions(terms.words), []
-    for row, note in enumerate(notes):
-        tokens = terms.read(note)
-        where = np.zeros(len(tokens), int), np.array([columns[w.text] for w in tokens], int)
-        weights = word_weights(model, note, tokens, [scores], row)[:, 0]
-        summed.append(sparse.csr_matrix((weights, where), (1, len(columns))))
-    return terms, sparse.vstack(summed, format="csr")
+    columns, tokens = vocabulary.positions(terms.words), [terms.read(note) for note in notes]
+    weights = np.concatenate(list(word_weights(model, notes, tokens, [scores])))[:, 0]
+    where = [(row, columns[word.text]) for row, note in enumerate(tokens) for word in note]
+    return terms, sparse.csr_matrix((weights, np.transpose(where)), (len(notes), len(columns)))
 
 
 def like_frequency(top: np.ndarray, others: np.ndarray, idf: np.ndarray) -> list[int]:
@@ -81,7 +78,7 @@ def like_frequency(top: np.ndarray, others: np.ndarray, idf: np.ndarray) -> list
 
 def delete(terms: Tfidf, text: str, columns: Collection[int]) -> str:
     letters = list(text)
-    for start, end, column in terms.spans(text):
+    for start, end, column in terms.spans(text, terms.read(text)):
         if column in columns:
             letters[start:end] = " " * (end - start)
     return "".join(letters)

@@ -1,6 +1,6 @@
 """Map the saliency of a model's columns back to the words of a note."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -8,46 +8,67 @@ import numpy as np
 from contime.node import inputs
 from contime.node.contract import Matrix
 from contime.node.explain.saliency import Target, saliency
-from contime.node.matrices import dense_row
 from contime.node.model import Model
-from contime.node.text.words import Word, gaps
+from contime.node.text.words import Tokenized, Word, gaps, words_with_offsets
 
 Piece = tuple[str, float]
+CHUNK = 100  # notes whose spans are held at once
+
+
+def tokenize(model: Model, notes: Iterable[str]) -> list[list[Word]]:
+    """Split each note into the words that the model reads."""
+    return list(map(getattr(model.features, "read", words_with_offsets), notes))
 
 
 def word_weights(
-    model: Model, note: str, tokens: Sequence[Word], scores: Sequence[Matrix], row: int
-) -> np.ndarray:
-    """Share out the note's `row` of each matrix of saliency among its words: [words, scores].
+    model: Model, notes: Iterable[str], tokens: Tokenized, scores: Sequence[Matrix]
+) -> Iterator[np.ndarray]:
+    """Share out each sparse matrix of saliency among the words: [words, scores] for each note.
 
-    A column's saliency is shared evenly among its places in the note, and then among the words
+    A column's saliency is shared evenly among its spans in the note, and then among the words
     there. A token that is no word, such as a comma, counts for the word before it.
     """
-    weights = np.zeros((len(tokens), len(scores)))
-    if not tokens or not (spans := model.features.spans(note)):
-        return weights
-    start, end, column = np.fromiter(chain.from_iterable(spans), int).reshape(-1, 3).T
-    last = np.maximum(np.searchsorted([word.start for word in tokens], end) - 1, 0)
-    first = np.minimum(np.searchsorted([word.end for word in tokens], start, "right"), last)
-    share = np.column_stack([dense_row(x, row)[column] for x in scores])
-    share /= (np.bincount(column)[column] * (last - first + 1))[:, None]
-    for offset in range((last - first).max() + 1):
-        inside = first + offset <= last
-        np.add.at(weights, first[inside] + offset, share[inside])
-    return weights
+    texts = list(notes)
+    for start in range(0, len(texts), CHUNK):
+        rows = slice(start, start + CHUNK)
+        yield from _word_weights(model, texts[rows], tokens[rows], [x[rows] for x in scores])
+
+
+def _word_weights(
+    model: Model, notes: list[str], tokens: Tokenized, scores: list[Matrix]
+) -> list[np.ndarray]:
+    """Treat the notes as one long text, so that NumPy handles all their spans at once."""
+    spans = [model.features.spans(n, t) if t else [] for n, t in zip(notes, tokens, strict=True)]
+    row, counts = np.repeat(np.arange(len(notes)), list(map(len, spans))), list(map(len, tokens))
+    first_word, shift = np.cumsum([0, *counts]), np.cumsum([0, *map(len, notes)])[:-1]
+    weights = np.zeros((first_word[-1], len(scores)))
+    if len(row):
+        flat = chain.from_iterable(chain.from_iterable(spans))
+        start, end, column = np.fromiter(flat, int).reshape(-1, 3).T
+        bounds = np.array([(word.start, word.end) for note in tokens for word in note])
+        starts, ends = bounds.T + shift.repeat(counts)
+        last = np.maximum(starts.searchsorted(end + shift[row]) - 1, first_word[row])
+        first = np.minimum(ends.searchsorted(start + shift[row], "right"), last)
+        cell = row * scores[0].shape[1] + column
+        _, cell, uses = np.unique(cell, return_inverse=True, return_counts=True)
+        for weight, x in zip(weights.T, scores, strict=True):
+            share = np.asarray(x[row, column]).ravel() / (uses[cell] * (last - first + 1))
+            for offset in range((last - first).max() + 1):
+                inside = first + offset <= last
+                weight += np.bincount(first[inside] + offset, share[inside], len(weight))
+    return np.split(weights, first_word[1:-1])
 
 
 def highlight(model: Model, texts: Sequence[str], target: Target = None) -> list[list[Piece]]:
     """Cut each note into pieces that join to give it back, each with its saliency."""
     notes = inputs.texts(texts)
-    scores = saliency(model, notes, target)
-    return [_pieces(model, note, scores, row) for row, note in enumerate(notes)]
+    scores, tokens = saliency(model, notes, target), tokenize(model, notes)
+    return list(map(_pieces, notes, tokens, word_weights(model, notes, tokens, [scores])))
 
 
-def _pieces(model: Model, note: str, scores: Matrix, row: int) -> list[Piece]:
-    tokens, pieces = model.features.read(note), []
-    weights = word_weights(model, note, tokens, [scores], row)[:, 0].tolist()
-    for gap, word, weight in zip(gaps(note, tokens), tokens, weights, strict=True):
+def _pieces(note: str, tokens: list[Word], weights: np.ndarray) -> list[Piece]:
+    pieces = []
+    for gap, word, weight in zip(gaps(note, tokens), tokens, weights[:, 0].tolist(), strict=True):
         pieces += [(gap, 0.0), (note[word.start : word.end], weight)]
     pieces.append((note[tokens[-1].end if tokens else 0 :], 0.0))
     return [piece for piece in pieces if piece[0]]

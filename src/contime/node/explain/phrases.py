@@ -1,7 +1,7 @@
 """Join words into phrases such as "no fever" or "HR 190", and find each class's top phrases."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,14 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from contime.node.contract import Inputs
-from contime.node.explain.highlight import word_weights
+from contime.node.explain.highlight import tokenize, word_weights
 from contime.node.explain.saliency import saliency_by_class
 from contime.node.model import Model
 from contime.node.text import vocabulary
 from contime.node.text.corpus import Corpus
 from contime.node.text.negation import NOT
 from contime.node.text.vocabulary import Privacy
-from contime.node.text.words import Word, gaps
+from contime.node.text.words import Tokenized, Word
 
 LONGEST = 5  # words
 FAINT = 0.1  # of what one use of the top phrase adds; a phrase below it is not listed
@@ -36,6 +36,8 @@ class Phrase:
 
         "96 YOM" is named "a higher number before 'yom'", whatever the value.
         """
+        if len(self.words) == 1 and self.words[0].text.isalpha():
+            return self.words[0].text
         texts = [word.bare for word in self.words]
         number = next((i for i, word in enumerate(self.words) if word.level), None)
         if number is None:
@@ -52,14 +54,10 @@ def quoted_words(name: str) -> set[str]:
     return set(_DESCRIPTION.sub(" ", name).split())
 
 
-def learn_collocations(model: Model, notes: Inputs, privacy: Privacy) -> list[str]:
+def learn_collocations(notes: Inputs, tokens: Tokenized, privacy: Privacy) -> list[str]:
     """Find the pairs of words that mostly come together, and that several patients' notes hold."""
-    total: Counter[str] = Counter()
-    rows = []
-    for note in notes:
-        tokens = model.features.read(note)
-        total.update(word.text for word in tokens)
-        rows.append(list(filter(None, _pairs(note, tokens))))
+    total = Counter(word.text for note in tokens for word in note)
+    rows = (filter(None, pairs) for pairs in map(_pairs, notes, tokens))
     pairs, counts = vocabulary.tally(rows)
     together, collocations = np.asarray(counts.sum(0)).ravel(), []
     for i in privacy.kept(pairs, counts):
@@ -71,51 +69,48 @@ def learn_collocations(model: Model, notes: Inputs, privacy: Privacy) -> list[st
 
 def _pairs(note: str, tokens: Sequence[Word]) -> list[str]:
     """List each pair of neighbouring words, or "" where more than spaces part them."""
-    between = gaps(note, tokens)[1:]
     return [
-        "" if gap.strip(" ") else f"{a.text} {b.text}"
-        for (a, b), gap in zip(pairwise(tokens), between, strict=True)
+        "" if note[a.end : b.start].strip(" ") else f"{a.text} {b.text}"
+        for a, b in pairwise(tokens)
     ]
 
 
-def weighed_words(model: Model, notes: Inputs) -> Iterator[tuple[list[Word], np.ndarray]]:
-    """Each note's words, and what they add to each class: [words, classes]."""
-    scores = saliency_by_class(model, Corpus.of(notes))
-    for row, note in enumerate(notes):
-        tokens = model.features.read(note)
-        yield tokens, word_weights(model, note, tokens, scores, row)
+def weighed_words(model: Model, notes: Inputs, tokens: Tokenized) -> Iterator[np.ndarray]:
+    """Yield what each word of a note adds to each class: [words, classes]."""
+    return word_weights(model, notes, tokens, saliency_by_class(model, Corpus.of(notes)))
 
 
-def phrases(model: Model, notes: Inputs, collocations: Collection[str]) -> Iterator[list[Phrase]]:
+def phrases(
+    model: Model, notes: Inputs, collocations: Collection[str], tokens: Tokenized | None = None
+) -> Iterator[list[Phrase]]:
     """Cut each note into phrases, whose weights add up to the note's saliency."""
-    linked = set(collocations)
-    for note, (tokens, weights) in zip(notes, weighed_words(model, notes), strict=True):
-        starts = [0] * bool(tokens)
-        for i, pair in enumerate(_pairs(note, tokens), 1):
-            if not (tokens[i].tied or (pair in linked and i - starts[-1] < LONGEST)):
+    linked, tokens = set(collocations), tokens or tokenize(model, notes)
+    for note, words, weights in zip(
+        notes, tokens, weighed_words(model, notes, tokens), strict=True
+    ):
+        starts = [0] * bool(words)
+        for i, pair in enumerate(_pairs(note, words), 1):
+            if not (words[i].tied or (pair in linked and i - starts[-1] < LONGEST)):
                 starts.append(i)
-        bounds = pairwise([*starts, len(tokens)])
-        yield [Phrase(tokens[a:b], weights[a:b].sum(0)) for a, b in bounds]
+        parts = (words[a:b] for a, b in pairwise([*starts, len(words)]))
+        yield list(map(Phrase, parts, np.add.reduceat(weights, starts) if words else ()))
 
 
 def top_phrases(
-    model: Model, notes: Inputs, collocations: Collection[str], privacy: Privacy, count: int
+    found: list[list[Phrase]], classes: int, privacy: Privacy, count: int
 ) -> list[list[tuple[str, float]]]:
     """For each class, the phrases that add most to its evidence, on average over the notes."""
-    totals: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(model.classes))
-    rows = []
-    for note in phrases(model, notes, collocations):
-        rows.append([phrase.name for phrase in note])
-        for name, phrase in zip(rows[-1], note, strict=True):
-            totals[name] += phrase.weights
+    rows = [[phrase.name for phrase in note] for note in found]
     names, counts = vocabulary.tally(rows)
+    column, totals = vocabulary.positions(names), np.zeros((len(names), classes))
+    weights = np.reshape([phrase.weights for note in found for phrase in note], (-1, classes))
+    np.add.at(totals, np.array([column[name] for row in rows for name in row], int), weights)
     allowed = privacy.kept(names, counts)
-    sums = np.reshape([totals[names[i]] for i in allowed], (-1, model.classes))
-    uses = np.asarray(counts.sum(0)).ravel()[allowed]
+    sums, uses = totals[allowed], np.asarray(counts.sum(0)).ravel()[allowed]
     top = []
     for total in sums.T:
         ranked, each = np.argsort(-total, kind="stable"), total / uses
         # Such words as "to" add up by being everywhere, though no use of them tells anything.
         telling = ranked[each[ranked] > FAINT * each[ranked[:1]].max(initial=0)][:count]
-        top.append([(names[allowed[i]], float(total[i]) / len(notes)) for i in telling])
+        top.append([(names[allowed[i]], float(total[i]) / len(found)) for i in telling])
     return top

@@ -40,7 +40,7 @@ def saliency(
         raise InputError(f"kind: {kind!r} is not one of integrated, gradient")
     x = model.features.transform(inputs)
     if target is None:
-        target = model.predictor.probability(x).argmax(1)
+        target = model.predict_proba(inputs).argmax(1)
     targets = np.broadcast_to(target, x.shape[0])
     if isinstance(model.predictor, Linear):
         scores = _shares(model.predictor, x, targets)
@@ -48,6 +48,8 @@ def saliency(
         from contime.node.explain.gradients import attribute
 
         scores = attribute(model.network, x, targets, kind == "integrated")
+    if model.recalibration:
+        scores = scores * model.recalibration.slope
     return scores if sparse.issparse(scores) else scores.reshape(-1, *model.features.shape)
 
 

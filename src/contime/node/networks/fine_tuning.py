@@ -71,7 +71,7 @@ class WordPieces:
             piece != self._tokenizer.unk_token for piece in self._tokenizer.tokenize(word.text)
         )
 
-    def spans(self, text: str) -> list[Span]:
+    def spans(self, text: str, tokens: list[Word]) -> list[Span]:
         limit = min(self.max_tokens, self._tokenizer.model_max_length)
         found = self._tokenizer(
             text, truncation=True, max_length=limit, return_offsets_mapping=True

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import groupby
+from operator import attrgetter
 from sys import intern
 from typing import Self
 
@@ -49,6 +51,7 @@ def parse(text: str) -> tuple[list[Word], list[Measurement]]:
     return tokens, found
 
 
+@lru_cache(maxsize=2**14)
 def fragments_of(word: str) -> list[str]:
     """The character n-grams by which "fractured" resembles "fracture". A denied word has none."""
     if not word[0].isalpha() or not 1 < len(word) <= LONGEST_WORD:
@@ -156,60 +159,65 @@ class ClinicalFeatures:
         # Alone, a foreign note's few chance fragments would be scaled up into evidence.
         spelt.data *= np.repeat(terms.getnnz(axis=1) > 0, spelt.getnnz(axis=1))
         spelt.eliminate_zeros()
-        note, _, column, height = self._ramps(measured)
+        note, column, height = self._ramps(measured)
         shape = len(measured), RAMPS * len(self.quantities)
         raised = sparse.csr_matrix((RAMP_SCALE * height, (note, column)), shape, np.float32)
         parts = [vocabulary.weighed(terms, self.term_idf), spelt, raised]
         return sparse.hstack(parts, format="csr")
 
     def _ramps(self, measured: Measured) -> tuple[np.ndarray, ...]:
-        """The note, word, column and height of each raised ramp.
+        """Find the note, column and height of each raised ramp.
 
         Of a quantity that a note repeats, the highest and the lowest value count.
         """
         found = [
-            (row, m.number, self._quantities[m.name], m.value)
+            (row, self._quantities[m.name], m.value)
             for row, note in enumerate(measured)
             for m in note
             if m.name in self._quantities
         ]
-        table = np.array(found, float).reshape(-1, 4)
-        note, word, quantity = table[:, :3].astype(int).T
-        heights = ramps(table[:, 3], self.cuts[quantity])
+        table = np.array(found, float).reshape(-1, 3)
+        note, quantity = table[:, :2].astype(int).T
+        heights = ramps(table[:, 2], self.cuts[quantity])
         entry, ramp = heights.nonzero()
         height, column = heights[entry, ramp], quantity[entry] * RAMPS + ramp
         order = np.argsort(-height, kind="stable")
         cell = note[entry] * RAMPS * len(self.quantities) + column
         kept = order[np.unique(cell[order], return_index=True)[1]]
-        return note[entry][kept], word[entry][kept], column[kept], height[kept]
+        return note[entry][kept], column[kept], height[kept]
 
     def read(self, text: str) -> list[Word]:
-        """The words of a note, with each quantity tied to its name and called high or low."""
+        """Split a note into words, with each quantity tied to its name and called high or low."""
         tokens, found = parse(text)
+        found = [m for m in found if m.name in self._quantities]
         for m in found:
-            number = tokens[m.number]
-            if m.name in self._quantities and not number.level:
+            if not (number := tokens[m.number]).level:
                 median = self.cuts[self._quantities[m.name], RAMPS // 2]
                 number.level = "higher" if m.value > median else "lower"
+                number.quantity, number.value = m.name, m.value
                 first, last = sorted((m.word, m.number))
                 for word in tokens[first + 1 : last + 1]:
                     word.tied = True
+        # A quantity's lowest value raises its ramps below the median, and its highest the others.
+        first_ramp = len(self.words) + len(self.fragments)
+        for _, group in groupby(sorted(found), attrgetter("name")):
+            lowest, *_ = same = list(group)
+            column = first_ramp + RAMPS * self._quantities[lowest.name]
+            tokens[lowest.number].ramps += (*range(column, column + RAMPS // 2),)
+            tokens[same[-1].number].ramps += (*range(column + RAMPS // 2, column + RAMPS),)
         return tokens
 
     def knows(self, word: Word) -> bool:
         return word.text in self._terms or bool(word.level)
 
-    def spans(self, text: str) -> list[Span]:
-        (tokens, measured), first_ramp = parse(text), len(self.words) + len(self.fragments)
+    def spans(self, text: str, tokens: list[Word]) -> list[Span]:
         terms = ngrams_with_offsets(tokens, self.ngrams)
         found = [(a, b, self._terms[term]) for a, b, term in terms if term in self._terms]
-        found += [
-            (word.start, word.end, len(self.words) + self._fragments[fragment])
-            for word in tokens
-            for fragment in fragments_of(word.text)
-            if fragment in self._fragments
-        ]
-        _, numbers, columns, _ = self._ramps([measured])
-        for number, column in zip(numbers.tolist(), columns.tolist(), strict=True):
-            found.append((tokens[number].start, tokens[number].end, first_ramp + column))
+        for word in tokens:
+            start, end = word.start, word.end
+            found += [(start, end, c) for c in self._fragment_columns(word.text) + word.ramps]
         return found
+
+    def _fragment_columns(self, word: str) -> tuple[int, ...]:
+        known = self._fragments
+        return tuple([len(self.words) + known[f] for f in fragments_of(word) if f in known])

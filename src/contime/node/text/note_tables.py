@@ -11,10 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contime.data.readers import Reading, read_notes
-from contime.data.readers.messages import listed
-from contime.data.readers.names import MISSING_VALUE, cell_text, name_key
-from contime.data.readers.sources import is_frame
+from contime.data.readers import (
+    MISSING_VALUE,
+    Reading,
+    cell_text,
+    is_frame,
+    listed,
+    name_key,
+    patient_columns,
+    read_notes,
+)
 from contime.errors import InputError
 from contime.node.inputs import texts
 
@@ -50,6 +56,8 @@ def labelled(
         table = _in_order(read_notes(X, reading, labels=y, by=column, classes=known))
     else:
         table = unlabelled(X, reading)
+        if y is None and not is_frame(X):
+            raise InputError("X has no label column, so y should be a 1d array of labels, not None")
         y = _required(X, "label", reading) if y is None else y
         table["label"] = _each(y, "y", len(table))
         if known is not None and set(table["label"]) <= set(known):
@@ -63,6 +71,8 @@ def labelled(
             groups = (
                 _required(X, "group", reading) if fitting else _column(X, reading.keys("group"))
             )
+        elif groups is None and (titles := patient_columns(map(str, _titles(X)))):
+            groups = _column(X, (name_key(titles[0]),))
         if isinstance(by, str) and (by := _column(X, (name_key(name := by),))) is None:
             raise InputError(f"X has no column {name!r} for by")
     if groups is not None:

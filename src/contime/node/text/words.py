@@ -35,12 +35,18 @@ class Word:
     text: str  # without case, as the vocabulary has it
     tied: bool = False  # whether it makes sense only with the word before
     level: str = ""  # "higher" or "lower" than the median, for a number read as a quantity
+    quantity: str = ""  # then also the quantity's name, such as "hr #", and its value
+    value: float = 0.0
+    ramps: tuple[int, ...] = ()  # and the model's columns that it raises
 
     @property
     def bare(self) -> str:
         """The text without its mark of denial, and without its value if it is a quantity."""
         text = self.text.removeprefix(NOT)
         return text.rstrip("0123456789.,-") if self.level else text  # "hr190" keeps its name
+
+
+Tokenized = Sequence[list[Word]]  # each note's words
 
 
 @cache

@@ -6,7 +6,7 @@ import pandas as pd
 from contime.node.contract import Matrix
 from contime.node.explain.deletion import deletions
 from contime.node.explain.highlight import highlight
-from contime.node.explain.saliency import saliency
+from contime.node.explain.saliency import saliency_by_class
 from contime.study.analysis.tables import stack
 from contime.study.probes.saved_models import ModelSample, SavedModels
 from contime.study.train.fit import ENCODERS
@@ -28,8 +28,7 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         if len(rows := deletions(model, list(notes), saved.seed)):
             deleted.append(rows.assign(group=sample.groups[rows.pop("row")], **sample.key))
         if (sample.fit.method, sample.fit.variant) in MODELS:
-            towards = [saliency(model, notes, target) for target in range(model.classes - 1)]
-            towards.append(-sum(towards[1:], towards[0]))  # the classes' evidence sums to zero
+            towards = saliency_by_class(model, notes)
             means.append(_means(sample, towards, saved).assign(**sample.key))
         if sample.key == {"method": "neural-ode", "variant": "main", "split": 0}:
             examples.append(_examples(sample, saved.dataset.classes))

@@ -61,7 +61,7 @@ def jobs(config: Config) -> Iterator[Job]:
             encoders=tuple(sorted({fit.method for fit in fits}.intersection(ENCODERS))),
             modules=tuple(sorted({methods.module_name(fit.method) for fit in fits})),
             minutes=max(minutes for _, minutes in timed),
-            mem_mb=2500,
+            mem_mb=8000 if any(fit.method == "bert" and not fit.frozen for fit in fits) else 2500,
             gpu=any(fit.method in GPU_METHODS for fit in fits),
         )
         yield job

@@ -1,156 +1,146 @@
 """The claims on how well the model classifies text: N1 to N5, N7, N15 and N16."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
 from contime.study.analysis.claims import Claim, Finding, Part
 from contime.study.analysis.results import Key, Results
-from contime.study.analysis.verdicts import BEATS, HOLDS, Criterion, within
+from contime.study.analysis.verdicts import (
+    BEATS,
+    HOLDS,
+    INCONCLUSIVE,
+    UNBOUNDED,
+    Bounded,
+    Criterion,
+    within,
+)
 from contime.study.names import listed, method_name, method_word, metric_word
 from contime.study.papers.neural_ode import published
 from contime.study.papers.neural_ode.claims.models import finding, ode_on, trained, trained_enough
-from contime.study.papers.neural_ode.published import COSTLY, LINEAR, ODE, OURS, UNDERTRAINED
-from contime.study.papers.neural_ode.tables.scores import undertrained
+from contime.study.papers.neural_ode.published import BERT_ROWS, LINEAR, ODE, OURS, UNDERTRAINED
+from contime.study.papers.neural_ode.tables.scores import on_rows_of, undertrained
 
 MARGIN, HINDSIGHT = 0.02, 0.03
 COMPARABLE = Criterion(least=-MARGIN)
-BASELINES = (LINEAR, "lightgbm", *COSTLY)
+METRICS = ("accuracy", "auroc")
+BASELINES = (LINEAR, "lightgbm", "lstm", "bert")  # the paper's
 # `rich` is not among them: its quantities and negation are our own features, which the ODE lacks.
-VOCABULARIES = {"same-words": " on the same words", "main": ""}
-ROWS = {
-    "main": "From triage notes",
-    "subsample": "On the subsample",
-    "whole-visit": "From whole-visit notes, which decide nothing",
+VOCABULARIES = ("same-words", "main")
+QUALIFIERS = {
+    "same-words": " on the same words",
+    "frozen": " as a frozen encoder",
+    "subsample": " on the subsample",
+    "whole-visit": " on whole-visit notes",
 }
 
 
 def _name(key: Key) -> str:
-    return method_word(key.method) + VOCABULARIES.get(key.variant, "")
+    return method_word(key.method) + QUALIFIERS.get(key.variant, "")
 
 
-def _against(
-    results: Results, ode: Key, rivals: list[Key], metric: str, criterion: Criterion
-) -> dict[Key, Part]:
-    """A part for each rival that was run, the best first: to match the best is to match each.
-
-    The best is the one that leads the model by most on the splits that both ran.
-    """
-    word = "macro F1" if metric == "f1" else metric_word(metric)
-    parts = {
-        key: Part(f"{word} less that of {_name(key)}", results.gap(ode, key, metric), criterion)
-        for key in [key for key in rivals if key in results] or rivals[:1]
-    }
-    return dict(sorted(parts.items(), key=lambda pair: pair[1].margin))
+def _lead(results: Results, rival: Key, metric: str, criterion: Criterion = UNBOUNDED) -> Part:
+    """The neural ODE's lead over a rival, when both have trained on the same rows."""
+    ode, word = (
+        on_rows_of(results, rival, ODE),
+        "macro F1" if metric == "f1" else metric_word(metric),
+    )
+    rows = ", both on its rows" * (ode.variant == BERT_ROWS)
+    measure = f"lead in {word} over {_name(rival)}{rows}"
+    return Part(measure, results.gap(ode, rival, metric), criterion)
 
 
-def _regressions(dataset: str) -> list[Key]:
-    return [Key(dataset, LINEAR, variant) for variant in VOCABULARIES]
+def _score(results: Results, key: Key, metric: str) -> Part:
+    return Part(f"{metric_word(metric)} of {_name(key)}", results.score(key, metric))
 
 
-def _baselines(results: Results, ode: Key) -> list[Key]:
-    """Those on the model's rows. The first test took one vocabulary, and any training."""
-    keys = [ode._replace(method=method) for method in BASELINES]
-    if not results.amended:
-        return keys
-    keys += _regressions(ode.dataset) if ode.variant == "main" else []
-    return [key for key in keys if not undertrained(results, key)]
+def _regressions(results: Results, dataset: str) -> list[Key]:
+    """The logistic regressions that were run, or else the usual one, whose absence is reported."""
+    keys = [Key(dataset, LINEAR, variant) for variant in VOCABULARIES]
+    return [key for key in keys if key in results] or keys[-1:]
+
+
+def _baselines(results: Results, dataset: str) -> list[Key]:
+    """Each of the paper's baselines that was run, in the fullest form that was afforded."""
+    keys = _regressions(results, dataset)
+    for method in BASELINES[1:]:
+        forms = (Key(dataset, method, variant) for variant in ("main", "frozen", "subsample"))
+        keys += [key for key in forms if key in results][:1]
+    return keys
 
 
 def comparable(results: Results, task: str) -> Finding:
-    """A baseline that could afford only the subsample is compared there."""
-    ode, parts, told = ode_on(results, task), [], []
-    for variant, heading in ROWS.items():
-        key = ode._replace(variant=variant)
-        rivals, scores = _baselines(results, key), []
-        if variant != "main" and not (key in results and any(k in results for k in rivals)):
-            continue
-        for metric in ("accuracy", "auroc") if results.amended else ("accuracy",):
-            found = _against(results, key, rivals, metric, COMPARABLE)
-            best = next(iter(found))
-            ours, theirs = (results.score(model, metric).value for model in (key, best))
-            scores.append(
-                f"{metric_word(metric)} {ours:.3f} against {theirs:.3f} for {_name(best)}, "
-                f"{found[best].text(signed=True)}"
-            )
-            for rival in found if results.amended else [best]:
-                only_here = rival.method in COSTLY and rival._replace(variant="main") not in results
-                if variant == "main" or (variant == "subsample" and only_here):
-                    parts.append(found[rival])
-        told.append(f"{heading}: {'; '.join(scores)}.")
-    told.append(f"Always naming the majority class scores {trained(results, ode).majority:.3f}.")
-    if weak := {k.method for k in results.keys_of(ode.dataset) if undertrained(results, k)}:
+    """Test that accuracy and AUROC are near every baseline's. BERT must be among those."""
+    ode = ode_on(results, task)
+    beside = [_score(results, ode, metric) for metric in METRICS]
+    run = _baselines(results, ode.dataset)
+    rivals = [key for key in run if not undertrained(results, key)]
+    parts = [_lead(results, key, metric, COMPARABLE) for metric in METRICS for key in rivals]
+    told = []
+    if weak := [_name(key) for key in run if key not in rivals]:
         told.append(
             f"Left out as undertrained, being over {UNDERTRAINED} below logistic regression in "
-            f"AUROC on admission: {listed(sorted(map(method_name, weak)))}."
+            f"AUROC on admission: {listed(weak)}."
         )
     if any(part.verdict != HOLDS for part in parts):
         told.append(trained_enough(results, ode, "accuracy"))
-    return replace(
-        finding(results, ode, parts, " ".join(told)), at_chance=not results.beats_chance(ode)
-    )
+    if not any(key.method == "bert" for key in rivals):
+        parts.append(Part("lead over BERT", Bounded(math.nan), COMPARABLE, INCONCLUSIVE))
+        told.append("It cannot hold without a comparison with BERT, the paper's best model.")
+    majority = Part("accuracy of the majority class", Bounded(trained(results, ode).majority))
+    whole = [key._replace(variant="whole-visit") for key in run if key.variant == "main"]
+    if ode._replace(variant="whole-visit") in results:
+        beside += [_lead(results, key, "auroc") for key in whole if key in results]
+    found = finding(results, ode, parts, " ".join(told)).showing(majority, *beside)
+    return replace(found, at_chance=not results.beats_chance(ode))
 
 
-def _against_linear(
-    results: Results, ode: Key, rivals: list[Key], metric: str, criterion: Criterion
-) -> Finding:
-    parts = _against(results, ode, rivals, metric, criterion)
-    best, shown = next(iter(parts)), [*_regressions(ode.dataset), Key(ode.dataset, OURS)]
-    others = [f"{results.score(k, metric).value:.4f} for {_name(k)}" for k in shown if k in results]
-    text = (
-        f"It scores {results.score(ode, metric).value:.4f}, against {listed(others)}. The gap to "
-        f"{_name(best)} is {parts[best].text(4, signed=True)}, and in AUROC "
-        f"{results.gap(ode, best, 'auroc').text(signed=True)}."
-    )
-    found = finding(results, ode, list(parts.values()), text)
-    found = found.adding(trained_enough(results, ode, metric))
+def _against_linear(results: Results, ode: Key, metric: str, criterion: Criterion) -> Finding:
+    """Test the neural ODE against each logistic regression, and so against the best."""
+    rivals = _regressions(results, ode.dataset)
+    parts = [_lead(results, key, metric, criterion) for key in rivals]
+    shown = [key for key in (ode, *rivals, ode._replace(method=OURS)) if key in results]
+    found = finding(results, ode, parts, trained_enough(results, ode, metric))
+    found = found.showing(*(_score(results, key, metric) for key in shown))
     return replace(found, at_chance=not results.beats_chance(ode))
 
 
 def beats_linear(results: Results) -> Finding:
-    ode = ode_on(results, "admission")
-    rivals = _regressions(ode.dataset)
-    return _against_linear(
-        results, ode, rivals if results.amended else rivals[:1], "accuracy", BEATS
-    )
+    return _against_linear(results, ode_on(results, "admission"), "accuracy", BEATS)
 
 
 def sentiment(results: Results) -> Finding:
-    same_words = _regressions("goemotions")[:1]
-    return _against_linear(results, Key("goemotions", ODE), same_words, "f1", COMPARABLE)
+    return _against_linear(results, Key("goemotions", ODE), "f1", COMPARABLE)
 
 
 def no_hindsight(results: Results) -> Finding:
     triage = ode_on(results, "admission")
     visit, linear = triage._replace(variant="whole-visit"), triage._replace(method=LINEAR)
     gap = results.gap(triage, visit, "auroc")
-    text = (
-        f"On admission, AUROC is {results.score(triage, 'auroc').value:.3f} from triage notes "
-        f"and {results.score(visit, 'auroc').value:.3f} from whole-visit notes."
-    )
-    if linear in results and (other := linear._replace(variant="whole-visit")) in results:
-        convex = results.gap(linear, other, "auroc").text(signed=True)
-        text += f" Logistic regression, whose fit is convex, has a gap of {convex}."
     part = Part("AUROC at triage less whole-visit", gap, within(HINDSIGHT))
+    beside = [_score(results, key, "auroc") for key in (triage, visit)]
+    if linear in results and (other := linear._replace(variant="whole-visit")) in results:
+        beside.append(
+            Part("the same gap for logistic regression", results.gap(linear, other, "auroc"))
+        )
+    text = "Whole-visit notes add the diagnoses and drugs, which are not known at triage."
     skilled = results.beats_chance(triage) and results.beats_chance(visit)
-    return replace(finding(results, triage, [part], text), at_chance=not skilled)
+    return replace(finding(results, triage, [part], text), at_chance=not skilled, beside=beside)
 
 
 def word_order(results: Results) -> Finding:
     ordered = ode_on(results, "admission")
-    shuffled = ordered._replace(variant="shuffled")
-    gap = results.gap(ordered, shuffled, "accuracy")
-    text = (
-        f"Accuracy is {results.score(ordered, 'accuracy').value:.4f} in order and "
-        f"{results.score(shuffled, 'accuracy').value:.4f} shuffled."
-    )
+    gap = results.gap(ordered, ordered._replace(variant="shuffled"), "accuracy")
+    beside, text = [_score(results, ordered, "accuracy")], ""
     if trained(results, ordered).ngrams == 1:
-        text += " TF-IDF discards order before the ODE starts, so no training could change this."
+        text = "TF-IDF discards order before the ODE starts, so no training could change this."
     for lstm in results.keys_of(ordered.dataset):
-        unshuffled = lstm._replace(variant=lstm.variant.removesuffix("shuffled")[:-1] or "main")
         if lstm.method == "lstm" and lstm.variant.endswith("shuffled"):
-            change = results.gap(lstm, unshuffled, "auroc").text(signed=True)
-            text += f" The same shuffle moves the LSTM's AUROC by {change}."
-    return finding(results, ordered, [Part("accuracy in order less shuffled", gap, BEATS)], text)
+            in_order = lstm._replace(variant=lstm.variant.removesuffix("shuffled")[:-1] or "main")
+            change = results.gap(in_order, lstm, "auroc")
+            beside.append(Part("the LSTM's AUROC in order less shuffled", change))
+    part = Part("accuracy in order less shuffled", gap, BEATS)
+    return finding(results, ordered, [part], text).showing(*beside)
 
 
 def _comparable_claim(number: int, task: str) -> Claim:
@@ -162,8 +152,8 @@ def _comparable_claim(number: int, task: str) -> Claim:
         f"Comparable on {published.TASKS[task]} (Table {published.TABLE[task]})",
         partial(comparable, task=task),
         paper=f"accuracy {ode:.3f}; {method_name(best)} {accuracy[best]:.3f}",
-        test=f"Accuracy and AUROC are each within {MARGIN} of the best baseline's, or above.",
-        amendment="AUROC counts too, and the best is taken over every baseline and vocabulary.",
+        test=f"Accuracy and AUROC are each within {MARGIN} of every baseline's, BERT's included, "
+        "or above.",
         figure=f"node-{task}",
     )
 
@@ -177,7 +167,6 @@ CLAIMS = [
         beats_linear,
         paper=f"{_ADMISSION[ODE][0]:.3f} against {_ADMISSION[LINEAR][0]:.3f}",
         test="It beats the best logistic regression on the same rows in accuracy.",
-        amendment="The best logistic regression counts, and not only that on the same words.",
         figure="node-admission",
     ),
     Claim(
@@ -187,7 +176,6 @@ CLAIMS = [
         paper="implied",
         test=f"Triage-time AUROC is within {HINDSIGHT} of whole-visit AUROC.",
         figure="node-hindsight",
-        amendment="Both models must beat chance.",
         ours_check=True,
     ),
     Claim(
@@ -195,7 +183,7 @@ CLAIMS = [
         "It does three-class sentiment (A.7)",
         sentiment,
         paper="no result given",
-        test=f"Macro F1 is within {MARGIN} of logistic regression's on the same words, or above.",
+        test=f"Macro F1 is within {MARGIN} of the best logistic regression's, or above.",
         figure="node-sentiment",
         ours_check=True,
     ),

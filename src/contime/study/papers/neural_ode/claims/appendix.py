@@ -1,52 +1,67 @@
-"""The claims on gradients, convergence and cost: N12, N13, N14 and N17."""
+"""The claims on gradients, convergence and cost: N12, N13, N14, N17 and N19."""
 
 import math
 
+import numpy as np
 import pandas as pd
 
 from contime.study.analysis.claims import Claim, Finding, Part
 from contime.study.analysis.results import Key, NotRun, Results
 from contime.study.analysis.tables import where
-from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, Bounded, Criterion, within
-from contime.study.names import method_name, signed
+from contime.study.analysis.verdicts import FAILS, HOLDS, POSITIVE, Bounded, Criterion, within
+from contime.study.names import counted, method_name
 from contime.study.papers.neural_ode.claims.models import finding, over_seeds, roles, trained
-from contime.study.papers.neural_ode.published import ODE
+from contime.study.papers.neural_ode.published import FIRST_UPDATES, GROWTH, ODE
 from contime.study.papers.neural_ode.tables import dynamics, training
 
-FACTOR, SETTLED, SLOPE = 100, 0.01, 0.25
+SETTLED, SLOPE = 0.01, 0.25
 BELOW = Criterion(most=1 - 1e-6)  # of a ratio
 STATES = (256, 4096)
-GROWN = {"horizon": "the horizon", "scale": "the weight scale"}
-# Series → its words, and the slope that the paper claims.
-SERIES = {
-    "rows": ("time in rows", 1),
-    "steps": ("time in solver steps", 1),
-    "state": ("time in state size", 1),
-    "adjoint": ("the adjoint's memory in steps", 0),
-}
-
-
-def _at_tenfold(rows: pd.DataFrame) -> str:
-    ends = rows[rows["factor"] == rows["factor"].max()].groupby("grown")["change"].mean()
-    return " and ".join(f"{signed(value, 1)} with {GROWN[name]}" for name, value in ends.items())
+GROWN = {"horizon": "the horizon", "scale": "the weights"}
+SIZES = {"rows": "rows", "steps": "solver steps", "state": "state size"}
 
 
 def stable_gradients(results: Results) -> Finding:
-    dataset = roles(results).notes
-    ode, rnn = (
-        dynamics.gradients(results.probe("gradients", dataset=dataset, model=model))
-        for model in (ODE, "rnn")
-    )
-    orders = over_seeds(ode["change"].abs().groupby(ode["split"]).max())
+    """N12: in no run does the field's gradient grow far beyond its size in the first updates."""
+    key = Key(roles(results).notes, ODE)
+    if (norms := training.gradient_norms(results)).empty:
+        raise results.absent(f"{method_name(ODE)} ({key.variant})", key.dataset)
+    runs = norms.groupby("run").agg(start=("start", "first"), growth=("growth", "max"))
+    worst, least = runs["growth"].max(), runs["start"].min()
+    # The claim is about every run that was made, so there is nothing to estimate.
+    parts = [
+        Part(measure, Bounded(value if math.isfinite(value) else math.nan), criterion, verdict)
+        for measure, value, criterion, verdict in (
+            ("largest gradient norm, as a multiple of the first updates'", worst,
+             Criterion(most=GROWTH), HOLDS if worst <= GROWTH else FAILS),
+            ("smallest norm in the first updates", least, POSITIVE, HOLDS if least > 0 else FAILS),
+        )
+    ]  # fmt: skip
     text = (
-        f"After tenfold growth, log10 of the gradient's norm has moved by {_at_tenfold(ode)}; for "
-        f"a tanh RNN with the same weights, by {_at_tenfold(rnn)}. The solves use dopri5 in double "
-        "precision, which rules out a coarse solver. The adjoint can grow like exp(‖W‖t), and the "
-        f"trained ‖W‖ is {ode['weight_norm'].mean():.1f}; it depends on the learning rate."
+        f"The norm is taken, unclipped, at each of {len(norms):,} updates in "
+        f"{counted(len(runs), 'training run')}, of which {np.isinf(runs['start']).sum()} diverged."
     )
-    part = Part("powers of ten that the gradient moves", orders, Criterion(most=math.log10(FACTOR)))
-    # A constant's gradient never moves.
-    return Finding([part], text, [dataset], at_chance=not results.beats_chance(Key(dataset, ODE)))
+    stretched = _stretched(results, key.dataset)
+    if stretched:
+        text += " Stretching the trained models decides nothing, as it turns on the field's rate."
+    return Finding(parts, text, [key.dataset], beside=stretched)
+
+
+def _stretched(results: Results, dataset: str) -> list[Part]:
+    """How far the gradient with respect to the input moves when a trained model is stretched."""
+    measured = where(results.probes.get("gradients", pd.DataFrame()), dataset=dataset, model=ODE)
+    if measured.empty:
+        return []
+    table = dynamics.gradients(measured)
+    factor = table["factor"].max()
+    return [
+        Part(
+            f"powers of ten added to the input's gradient by {factor:g} times {GROWN[grown]}, "
+            f"at field rate {rate:g}",
+            over_seeds(rows["change"]),
+        )
+        for (grown, rate), rows in where(table, factor=factor).groupby(["grown", "field_rate"])
+    ]
 
 
 def late_change(loss: pd.Series) -> float:
@@ -60,7 +75,7 @@ def converges(results: Results) -> Finding:
     row, criterion = trained(results, key), Criterion(most=SETTLED)
     if row.failures:
         text = f"{row.failures} of {row.splits} seeds failed: {row.failure}"
-        if "too few rows" in row.failure:
+        if training.too_few_rows(row):
             raise NotRun(text)
         return finding(results, key, [Part(measure, Bounded(math.nan), criterion, FAILS)], text)
     curves = where(training.curves(results), dataset=key.dataset).groupby("split")
@@ -79,18 +94,23 @@ def converges(results: Results) -> Finding:
     return finding(results, key, [part], text)
 
 
-def linear_cost(results: Results) -> Finding:
+def _slope(points: pd.DataFrame) -> Bounded:
+    return Bounded(*dynamics.slope(points))
+
+
+def linear_time(results: Results) -> Finding:
     table = dynamics.scaling(results.probe("scaling"))
-    slopes = table.groupby("series")[["slope", "low", "high"]].first()
     parts = [
-        Part(f"log–log slope of {words}", Bounded(*slopes.loc[name]), within(SLOPE, of=claimed))
-        for name, (words, claimed) in SERIES.items()
+        Part(
+            f"log–log slope of time in {words}",
+            _slope(where(table, series=name)),
+            within(SLOPE, of=1),
+        )
+        for name, words in SIZES.items()
     ]
-    told = "; ".join(f"{part.measure}, {part.text(2)} ({part.verdict})" for part in parts)
     text = (
-        f"In CPU time and peak memory: {told}. Without the adjoint, memory has slope "
-        f"{slopes.loc['direct', 'slope']:.2f}. W has a weight for each pair of coordinates, so its "
-        "work is quadratic in the state in any implementation."
+        "W has a weight for each pair of coordinates, so its work is quadratic in the state's size "
+        "in any implementation."
     )
     sizes = where(table, series="state")["size"]
     data = f"Random states of size {sizes.min():,} to {sizes.max():,}"
@@ -99,27 +119,41 @@ def linear_cost(results: Results) -> Finding:
     return Finding(parts, text, data=data)
 
 
+def adjoint_memory(results: Results) -> Finding:
+    table = dynamics.scaling(results.probe("scaling"))
+    adjoint, direct = (where(table, series=name) for name in ("adjoint", "direct"))
+    # The slope of a ratio is the difference of the slopes.
+    ratio = direct.assign(value=direct["value"].to_numpy() / adjoint["value"].to_numpy())
+    parts = [
+        Part("log–log slope of the adjoint's memory in steps", _slope(adjoint), within(SLOPE)),
+        Part("backpropagation's slope less the adjoint's", _slope(ratio), POSITIVE),
+    ]
+    text = (
+        f"At {adjoint['size'].iloc[-1]} steps, one gradient peaks at "
+        f"{adjoint['value'].iloc[-1]:.1f} MB with the adjoint and {direct['value'].iloc[-1]:.1f} "
+        "MB with backpropagation."
+    )
+    return Finding(parts, text, data="Random states")
+
+
 def cheaper_than_attention(results: Results) -> Finding:
     if "bert" in results.missing and "attention" not in results.probes:
         raise NotRun(results.missing["bert"])
-    dataset, parts, told = roles(results).notes, [], []
+    dataset, parts = roles(results).notes, []
     table = dynamics.attention(results.probe("attention", dataset=dataset))
     for (task, tokens), pair in table.groupby(["task", "tokens"]):
-        costs = pair.set_index("method")
-        ode, bert = costs.loc[ODE], costs.drop(ODE).iloc[0]
-        smaller = INCONCLUSIVE if bert.name != "bert" else ""  # it says nothing of the paper's
+        ode, bert = (pair.set_index("method").loc[method] for method in (ODE, "bert"))
         time = Bounded(
             ode.seconds / bert.seconds, ode.fastest / bert.slowest, ode.slowest / bert.fastest
         )
         memory = ode.megabytes / bert.megabytes
-        for ratio in time, Bounded(memory, memory, memory):
-            measure = f"highest cost as a share of {method_name(bert.name)}'s"
-            parts.append(Part(measure, ratio, BELOW, smaller))
-        told.append(f"to {task} at {tokens} tokens, time {time.value:.3f} and memory {memory:.3f}")
+        parts += [
+            Part(f"{cost} to {task} at {tokens} tokens, as a share of BERT's", ratio, BELOW)
+            for cost, ratio in (("time", time), ("memory", Bounded(memory, memory, memory)))
+        ]
     text = (
-        f"As a share of the encoder's, with the published dopri5 setting: {'; '.join(told)}. The "
-        "interval is the range over repeats. The ODE sees a bag of words, so its cost does not "
-        "depend on the text's length."
+        "The ODE is solved with dopri5, as published, and an interval is the range over repeats. "
+        "It sees a bag of words, so its cost does not depend on the text's length."
     )
     return Finding(parts, text, [dataset])
 
@@ -127,12 +161,13 @@ def cheaper_than_attention(results: Results) -> Finding:
 CLAIMS = [
     Claim(
         "N12",
-        "Gradients neither explode nor vanish (A.3)",
+        "Gradients do not explode in training (A.3)",
         stable_gradients,
         paper="argued, not measured",
-        test=f"From trained weights, the input gradient's norm stays within a factor of {FACTOR} "
-        "as the horizon and the weight scale each grow tenfold.",
-        figure="node-gradients",
+        test="In N1's training runs, the unclipped norm of the loss's gradient with respect to the "
+        f"field's parameters never exceeds {GROWTH} times its median over the first "
+        f"{FIRST_UPDATES} updates, and that median is above 0.",
+        figure="node-gradient-norms",
     ),
     Claim(
         "N13",
@@ -145,11 +180,19 @@ CLAIMS = [
     ),
     Claim(
         "N14",
-        "Time is linear in rows, solver steps and state size; the adjoint saves memory (5.3, A.5)",
-        linear_cost,
+        "Time is linear in rows, solver steps and state size (5.3, A.5)",
+        linear_time,
         paper="slope 1, not measured",
-        test=f"Log–log slopes of time are within {SLOPE} of 1, and that of the adjoint's peak "
-        f"memory in steps is within {SLOPE} of 0.",
+        test=f"Log–log slopes of time are within {SLOPE} of 1.",
+        figure="node-scaling",
+    ),
+    Claim(
+        "N19",
+        "The adjoint saves memory (3.1, 5.3)",
+        adjoint_memory,
+        paper="argued, not measured",
+        test=f"The log–log slope of its peak memory in solver steps is within {SLOPE} of 0, and "
+        "below backpropagation's.",
         figure="node-scaling",
     ),
     Claim(

@@ -1,4 +1,4 @@
-"""The claims on what the model explains: N6 and N8."""
+"""The claims on what the model explains: N6, N8 and N18."""
 
 from dataclasses import replace
 
@@ -17,22 +17,23 @@ from contime.study.papers.neural_ode.tables.scores import undertrained
 
 MOST = 0.9  # of each class must reach its attractor
 AS_FAITHFUL = Criterion(least=-0.02)
+DELETED = {"top": "the top five", "matched": "five of like frequency", "random": "five at random"}
 
 
 def saliency_decides(results: Results) -> Finding:
     key = ode_on(results, "admission")
     moved = saliency.moved(results, key)
-    text = (
-        f"Over {len(results.probe('deletion', **key._asdict())):,} test notes, deleting the top "
-        f"five words moves the probability by {moved['top'].value:.3f}, five of like frequency by "
-        f"{moved['matched'].value:.3f} and five at random by {moved['random'].value:.3f}."
-    )
+    text = f"The test has {len(results.probe('deletion', **key._asdict())):,} notes."
+    beside = [
+        Part(f"change in probability from deleting {words}", moved[name])
+        for name, words in DELETED.items()
+    ]
     if "words" in results.probes:
         words = saliency.top_words(results.probe("words", **key._asdict()))
         for name, top in words.groupby("class") if len(words) else ():
             text += f" Top words for {name}: {', '.join(top['word'])}."
     part = Part("extra change in probability from top words", moved[saliency.FAITHFULNESS], BEATS)
-    return finding(results, key, [part], text)
+    return finding(results, key, [part], text).showing(*beside)
 
 
 def as_faithful(results: Results) -> Finding:
@@ -65,17 +66,17 @@ def _attracted(seeds: pd.DataFrame) -> Part:
 
 def attractors(results: Results) -> Finding:
     seeds = dynamics.attractors(results.probe("rest", dataset="moons", method=ODE))
-    accuracy = results.score(Key("moons", ODE), "accuracy")
+    key = Key("moons", ODE)
+    beside = [Part("accuracy", results.score(key, "accuracy"))] if key in results else []
     text = (
         f"Over {counted(len(seeds), 'seed')}, {seeds['resting'].mean():.0%} of states come to "
-        f"rest and {seeds['returning'].mean():.0%} undo a nudge. The model's accuracy is "
-        f"{accuracy.value:.3f}, but training is not at issue: a ReLU field is never negative, so "
-        "no weights can pull a state back after a nudge up or to the right."
+        f"rest and {seeds['returning'].mean():.0%} undo a nudge. A ReLU field is never negative, "
+        "so no weights can pull a state back after a nudge up or to the right."
     )
     if len(ours := where(results.probe("rest"), dataset="moons", method=OURS)):
-        share = _attracted(dynamics.attractors(ours)).text(2)
-        text += f" For our latent-ode, whose field can point any way, the share is {share}."
-    return Finding([_attracted(seeds)], text, ["moons"])
+        share = _attracted(dynamics.attractors(ours)).estimate
+        beside.append(Part("the share for our latent-ode, whose field can point any way", share))
+    return Finding([_attracted(seeds)], text, ["moons"], beside=beside)
 
 
 CLAIMS = [
@@ -105,6 +106,5 @@ CLAIMS = [
         test=f"N6's measure is within {-AS_FAITHFUL.least} of theirs, or above.",
         figure="node-deletion",
         ours_check=True,
-        added=True,
     ),
 ]

@@ -1,14 +1,14 @@
 """Figures of the appendix's claims: gradients, convergence, cost and solvers."""
 
+import numpy as np
 import pandas as pd
-import seaborn
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, StrMethodFormatter
 
 from contime.study import theme
 from contime.study.analysis.tables import where
 from contime.study.papers.neural_ode.figures import roles_in
-from contime.study.papers.neural_ode.published import ODE
+from contime.study.papers.neural_ode.published import FIRST_UPDATES, GROWTH, ODE
 from contime.study.report.results_folder import ResultsFolder
 
 GROWN = {"horizon": "Horizon (× trained)", "scale": "Weight scale (× trained)"}
@@ -16,18 +16,30 @@ SIZES = {"rows": "Rows", "steps": "Solver steps", "state": "State size"}
 FLOOR = 1e-7  # single precision sees no smaller gap
 
 
+def gradient_norms(results: ResultsFolder, table: pd.DataFrame) -> Figure:
+    fig, (ax,) = theme.panels(1, size=(5.4, 2.7))
+    ax.axhline(GROWTH, color=theme.RED, linestyle="--", label="The claim's limit")
+    for _, run in table.groupby("run"):
+        # A run that diverged has no curve, and is marked above the limit.
+        if np.isinf(run["growth"]).all():
+            ax.plot(1, 2 * GROWTH, "x", color=theme.RED, label="Diverged")
+        else:
+            look = {"color": theme.BLACK, "lw": 0.7, "alpha": 0.5, "label": "One training run"}
+            ax.plot(run["update"], run["growth"], **look)
+    ax.set(title=results.title(table["dataset"].iloc[0]), xlabel="Update", yscale="log")
+    ax.set_ylabel(f"Gradient norm ÷ its median\nin the first {FIRST_UPDATES} updates")
+    return theme.finish(fig)
+
+
 def gradients(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
     if (rows := where(table, dataset=(notes := roles_in(results, table).notes))).empty:
         return None
     fig, axes = theme.panels(2, size=(3.6, 2.7))
-    looks = {ODE: theme.style(ODE), "rnn": theme.style("lstm") | {"label": "tanh RNN"}}
     for ax, (grown, label) in zip(axes, GROWN.items(), strict=True):
-        ax.axhspan(-2, 2, color=theme.GREEN, alpha=0.2, linewidth=0, label="Within a factor of 100")
-        for model, look in looks.items():
-            part, whole_range = where(rows, grown=grown, model=model), ("pi", 100)
-            seaborn.lineplot(
-                part, x="factor", y="change", errorbar=whole_range, legend=False, ax=ax, **look
-            )
+        for i, (rate, models) in enumerate(where(rows, grown=grown).groupby("field_rate")):
+            for model, name, line in (ODE, "Neural ODE", "-"), ("rnn", "tanh RNN", ":"):
+                mean = where(models, model=model).groupby("factor")["change"].mean()
+                ax.plot(mean, line, color=theme.PALETTE[i], label=f"{name}, field rate {rate:g}")
         ax.set(xlabel=label, xticks=rows["factor"].unique(), title=results.title(notes))
         ax.set_ylabel("Gradient norm ÷ as trained (log₁₀)")
     return theme.finish(fig)

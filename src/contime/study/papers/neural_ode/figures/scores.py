@@ -13,6 +13,8 @@ from contime.study.papers.neural_ode.figures import roles_in
 from contime.study.papers.neural_ode.published import LINEAR, ODE, OURS
 from contime.study.report.results_folder import ResultsFolder
 
+HINDSIGHT_METHODS = [LINEAR, "lightgbm", "lstm", ODE, OURS]
+
 
 def _pair(labels: dict[str, str]) -> dict[str, dict[str, Any]]:
     """Give each of two variants a label, a colour and a marker."""
@@ -24,12 +26,12 @@ def _pair(labels: dict[str, str]) -> dict[str, dict[str, Any]]:
 
 
 def hindsight(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
-    methods = [LINEAR, "lightgbm", ODE, OURS]
-    scores = where(scores, metric="auroc", method=methods)
+    scores = where(scores, metric="auroc", method=HINDSIGHT_METHODS)
+    methods = [method for method in HINDSIGHT_METHODS if method in set(scores["method"])]
     whole = set(where(scores, variant="whole-visit")["dataset"])
     if not (datasets := [d for d in roles_in(results, scores).tasks() if d in whole]):
         return None
-    fig, axes = theme.panels(len(datasets), size=(4.2, 1.7))
+    fig, axes = theme.panels(len(datasets), size=(4.2, 1.9))
     looks = _pair({"main": "Triage-time notes", "whole-visit": "Whole-visit notes"})
     for ax, dataset in zip(axes, datasets, strict=True):
         for shift, (variant, look) in zip((-0.12, 0.12), looks.items(), strict=True):

@@ -30,6 +30,7 @@ TABLES = {
     "node-gaps": scores.gaps,
     "node-training": training.training,
     "node-convergence": training.curves,
+    "node-gradient-norms": training.gradient_norms,
     "node-deletion": saliency.deletion,
     "node-words": _summary("words", saliency.top_words),
     "node-word-agreement": _summary("words", saliency.agreement),

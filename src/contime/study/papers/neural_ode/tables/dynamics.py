@@ -29,15 +29,18 @@ def _attracted(states: pd.DataFrame) -> pd.Series:
 
 
 def attractors(rest: pd.DataFrame) -> pd.DataFrame:
-    """Per model: the share of states that rest, that undo a nudge, and that do both at their
-    class's own point (in the class where this is rarest)."""
+    """Per model, the shares of states that come to rest, undo a nudge, and reach an attractor.
+
+    To reach an attractor is to do both at the class's own point. Its share is that of the class
+    where this is rarest.
+    """
     return rest.groupby(["dataset", "method", "split"]).apply(_attracted).reset_index()
 
 
 def gradients(norms: pd.DataFrame) -> pd.DataFrame:
     """Per model: log10 of the gradient's norm over its norm as trained; the median over notes."""
     norms = norms.assign(log=np.log10(norms["norm"].clip(1 / LARGEST, LARGEST)))
-    series = ["dataset", "model", "grown", "split"]
+    series = ["dataset", "model", "field_rate", "grown", "split"]
     start = norms.sort_values("factor").groupby([*series, "row"])["log"].transform("first")
     table = norms.assign(change=norms["log"] - start).groupby([*series, "factor"])
     return table[["change", "log", "weight_norm"]].median().reset_index()
@@ -60,11 +63,12 @@ def scaling(measured: pd.DataFrame) -> pd.DataFrame:
     # The cost of a field does not depend on the data, so any one data set's measurement will do.
     measured = measured[measured["dataset"] == measured["dataset"].iloc[0]]
     table = measured.groupby([*series, "size"])["value"].median().reset_index()
-    slopes = table.groupby(series).apply(_slope).reset_index()
+    slopes = table.groupby(series).apply(slope).reset_index()
     return table.merge(slopes, on=series)
 
 
-def _slope(points: pd.DataFrame) -> pd.Series:
+def slope(points: pd.DataFrame) -> pd.Series:
+    """Fit the log–log slope of `value` against `size`, with its 95% interval."""
     line = stats.linregress(np.log(points["size"]), np.log(points["value"]))
     half = stats.t.ppf(0.975, len(points) - 2) * np.nan_to_num(line.stderr)
     return pd.Series({"slope": line.slope, "low": line.slope - half, "high": line.slope + half})

@@ -69,7 +69,6 @@ def moved(results: Results, key: Key, beside: Key | None = None) -> dict[str, Es
     notes = results.probe("deletion", dataset=key.dataset)
     units = notes[["split", "group"]].assign(id=notes.index, label=0)
     bootstrap = Bootstrap(units, results.config["bootstrap"], results.config["seed"])
-    bootstrap = bootstrap if results.amended else bootstrap.of_units_alone()
     own = results.probe("deletion", **key._asdict())
     if beside:
         own = own[own["split"].isin(results.probe("deletion", **beside._asdict())["split"])]

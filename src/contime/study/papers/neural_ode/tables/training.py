@@ -8,6 +8,8 @@ import pandas as pd
 
 from contime.study.analysis.results import KEY, Key, Results
 from contime.study.analysis.tables import stack
+from contime.study.papers.neural_ode.published import BERT_ROWS, FIRST_UPDATES, ODE
+from contime.study.papers.neural_ode.roles import Roles
 from contime.study.papers.neural_ode.tables.scores import undertrained
 
 SETTINGS = ("words", "ngrams", "width", "fine_tune")
@@ -78,3 +80,30 @@ def curves(results: Results) -> pd.DataFrame:
         for record in results.fits
         if record["variant"] == "convergence" and not record.get("failure")
     )
+
+
+def gradient_norms(results: Results) -> pd.DataFrame:
+    """The norm of the field's gradient at each update of the runs behind N1.
+
+    `growth` is the norm over its median in the run's first updates. A run that diverged has one
+    row, of infinite growth.
+    """
+    dataset, runs = Roles(results.datasets, results.config["data"]).notes, []
+    for record in results.fits:
+        key = Key(*(record[name] for name in KEY))
+        if key not in (Key(dataset, ODE), Key(dataset, ODE, BERT_ROWS)) or too_few_rows(record):
+            continue
+        # A fit whose every grid point diverged has none on record.
+        for point in record.get("grid_points", [{"facts": {}}]):
+            norms = np.array(point["facts"].get("gradient_norms", [np.inf]))
+            start = np.median(norms[:FIRST_UPDATES])
+            growth = norms / start if 0 < start < np.inf else np.inf
+            run = key.row() | {"split": record["split"], "run": len(runs), "start": start}
+            updates = {"update": np.arange(len(norms)) + 1, "growth": growth}
+            runs.append(pd.DataFrame(run | updates).fillna({"growth": np.inf}))
+    return stack(runs)
+
+
+def too_few_rows(record: Any) -> bool:
+    """Whether a fit failed for want of data, and not because it diverged."""
+    return "too few rows" in str(record.get("failure"))
