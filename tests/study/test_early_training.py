@@ -12,7 +12,9 @@ import pandas as pd
 import pytest
 import yaml
 from snakemake.utils import update_config
+from typer.testing import CliRunner
 
+from contime.cli import app
 from contime.data.sources.synthetic import generate
 from contime.early.contract import Decisions
 from contime.early.lookahead import training
@@ -20,6 +22,7 @@ from contime.errors import InputError
 from contime.study.train.context import Context
 from contime.study.train.early import gaps, split
 from contime.study.train.early.causality import check_causal
+from contime.study.train.early.export import export
 from contime.study.workflow.grid import early
 from contime.study.workflow.grid.config import checked
 
@@ -285,6 +288,40 @@ def test_an_added_rule_gets_the_shared_classifier(study):
 def test_a_method_that_reads_the_future_fails(study, source):
     with pytest.raises(InputError, match=r"my-rule \(main\) at knob 0.\d on bimodal looks ahead"):
         study(source, epochs=30)
+
+
+@pytest.mark.parametrize(
+    ("method", "variant"),
+    [("e-gru", "main"), ("lookahead", "main"), ("lookahead", "gru-d"), ("stop-and-hop", "main")],
+)
+def test_an_exported_model_decides_on_a_file_as_it_did_in_the_study(
+    tmp_path, monkeypatch, method, variant
+):
+    changes = {"methods": [method], "encoders": ["gru-d"], "thresholds": [0.8], "lambdas": [0.0]}
+    changes |= {"earliness": [0.5], "gap_fillers": 0, "released": False, "epochs": 20}
+    rows = run(tmp_path, SMALL, **changes)[0].query("method == @method and variant == @variant")
+    monkeypatch.setattr(split, "load", lambda name, data: SMALL)
+    model = {"dataset": "bimodal", "method": method, "variant": variant, "split": 0}
+    for entry, context in contexts(tmp_path, **changes):
+        if model.items() <= context.params.items():
+            export(entry, context, model, tmp_path)
+    (path,) = tmp_path.glob("knob-*.model")
+    series = SMALL.series
+    table = pd.DataFrame(
+        {"id": series.ids[series.owner], "time": series.time, "signal": series.value}
+    )
+    # A file says that a series lasts to the horizon by a row at that time.
+    ends = pd.DataFrame({"id": series.ids, "time": 1.0, "signal": 0.0})
+    pd.concat([table, ends]).to_csv(tmp_path / "series.csv", index=False)
+    arguments = ["early", "predict", path, tmp_path / "series.csv", "--out", tmp_path / "out.csv"]
+    assert CliRunner().invoke(app, [*map(str, arguments)]).exit_code == 0
+    found = pd.read_csv(tmp_path / "out.csv", index_col="id").loc[rows["id"]]
+    if method == "stop-and-hop":  # its sampled actions become a threshold
+        assert found["halt_time"].mean() == pytest.approx(rows["halt_time"].mean(), abs=0.1)
+    else:
+        early_halt = rows["halt_time"].to_numpy() < 1
+        np.testing.assert_allclose(found["halt_time"], rows["halt_time"], atol=1e-5)
+        np.testing.assert_allclose(found["p_up"][early_halt], rows["p_1"][early_halt], atol=1e-4)
 
 
 def test_a_series_length_is_part_of_its_future():

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 
+from contime.data.catalog import describe
 from contime.errors import InputError
 from contime.study.analysis.runs import Run
 from contime.study.workflow import tracking
@@ -49,7 +50,8 @@ def client(empty_store, tmp_path, monkeypatch):
 
 
 def load(client, *runs, complete=True):
-    records = [tracking.Record.of(run, "a/job", "data", (1000, 3000)) for run in runs]
+    info = replace(describe("physionet"), stand_in="a survey")
+    records = [tracking.Record.of(run, "a/job", info, "data", (1000, 3000)) for run in runs]
     return tracking.synchronise(client, "paper/physionet", records, complete)
 
 
@@ -66,12 +68,31 @@ def test_a_run_holds_what_is_needed_to_compare_and_repeat_it(client):
     assert run.data.tags["mlflow.source.git.commit"] == "abc123"
     assert run.data.tags["mlflow.source.name"]
     curve = {
-        point.step: point.value for point in client.get_metric_history(run.info.run_id, "loss")
+        point.step: point.value
+        for point in client.get_metric_history(run.info.run_id, "curve_loss")
     }
     assert curve == {1: 0.9, 2: 0.4, 3: 0.5}
     assert curve[run.data.metrics["best_epoch"]] == run.data.metrics["best_loss"]
     (failed,) = shown(client, "attributes.status = 'FAILED'")
     assert failed.data.tags["failure"] == "the loss is NaN"
+
+
+def test_a_run_describes_the_kept_model_its_data_and_whose_method_it_is(client):
+    kept, curves = {"validation_halt_time": 0.15}, {"validation_halt_time": [0.1, 0.15, 1.0]}
+    load(
+        client,
+        replace(RUN, variant="time-priced", metrics=kept, curves=curves, replicate=2),
+        DIVERGED,
+    )
+    ours, theirs = shown(client)
+    assert ours.data.metrics["validation_halt_time"] == 0.15
+    assert ours.info.run_name.startswith(
+        "stop-and-hop knob=0.001 (time-priced) sweep split 0 seed 2"
+    )
+    assert [run.data.tags["ours"] for run in (ours, theirs)] == ["yes", "no"]
+    assert ours.data.tags["stand_in"] == "a survey"
+    (used,) = ours.inputs.dataset_inputs
+    assert (used.dataset.name, used.dataset.digest) == ("physionet", "data")
 
 
 def test_only_what_is_new_or_was_cut_short_is_loaded(client):

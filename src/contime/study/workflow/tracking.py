@@ -1,4 +1,4 @@
-"""Making an MLflow store hold each of a data set's models once, whatever happened before."""
+"""Load the study's run records into MLflow, so that its store holds each model once."""
 
 import getpass
 import json
@@ -20,14 +20,16 @@ os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, ViewType
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, ViewType
 from mlflow.exceptions import MlflowException
 
 from contime.atomic import atomic_path
 from contime.codehash import digest
+from contime.data.catalog import DatasetInfo, describe
 from contime.data.pipeline.stamps import data_hash
 from contime.errors import InputError
 from contime.study.analysis.runs import Run, read_runs
+from contime.study.names import model_name
 from contime.study.theme import style
 from contime.study.workflow.lock import locked
 from contime.study.workflow.missing import record
@@ -54,39 +56,53 @@ class Record:
     times: tuple[int, int]  # the start and end of its job, in milliseconds
 
     @classmethod
-    def of(cls, run: Run, job: str, data: str, times: tuple[int, int]) -> "Record":
+    def of(
+        cls, run: Run, job: str, info: DatasetInfo, data: str, times: tuple[int, int]
+    ) -> "Record":
+        """Describe a run that `job` trained on the data set whose hash is `data`."""
         own = {_name(key): _text(value) for key, value in run.params.items()}
         fields = ("dataset", "method", "variant", "stage", "split", "seed")
         params = own | {name: str(getattr(run, name)) for name in fields}
-        points = [
-            (_name(name), float(value), epoch)
-            for name, curve in run.curves.items()
-            for epoch, value in enumerate(curve, start=1)
-        ]
-        # Under a curve's own name, the kept epoch's value would be drawn as one more epoch.
+        points = _points(run)
+        tags = {
+            IDENTITY: digest(params),
+            CONTENT: digest([points, run.failure, run.code_hash, data]),
+            USER: getpass.getuser(),
+            "job": job,
+            "code_hash": run.code_hash,
+            "data_hash": data,
+            "stand_in": info.stand_in or "no",
+            "ours": "yes" if "(ours)" in model_name(run.method, run.variant) else "no",
+            "mlflow.runColor": style(run.method)["color"],
+            "mlflow.source.name": "Snakefile",  # without it, a run's page hides the commit
+            "mlflow.source.type": "LOCAL",
+            "mlflow.source.git.commit": run.commit,
+        }
+        if run.failure:
+            tags["failure"] = run.failure[:5000]
+        # MLflow's lists cut a name short, so what tells a sweep's runs apart comes first.
+        words = [run.method, *([f"knob={own.pop('knob')}"] if "knob" in own else [])]
+        words += [f"({run.variant})"] * (run.variant != "main") + [run.stage, f"split {run.split}"]
+        words += [f"seed {run.replicate}"] * (run.replicate > 0)
+        words += [f"{key}={value}" for key, value in own.items()]
+        return cls(" ".join(words)[:200], params, tags, points, times)
+
+
+def _points(run: Run) -> list[tuple[str, float, int]]:
+    """List a run's learning curves by epoch, and the scores of the model that was kept.
+
+    MLflow shows a metric's last step, so a curve may not share its name with one of those scores.
+    """
+    points = []
+    for name, curve in run.curves.items():
+        shown = f"curve_{name}" if name.startswith("validation_") or name in run.metrics else name
         points += [
-            (_name(f"best_{name}" if name in run.curves else name), float(value), 0)
-            for name, value in run.metrics.items()
+            (_name(shown), float(value), epoch) for epoch, value in enumerate(curve, start=1)
         ]
-        tags = (
-            {
-                IDENTITY: digest(params),
-                CONTENT: digest([points, run.failure, run.code_hash, data]),
-                USER: getpass.getuser(),
-                "job": job,
-                "code_hash": run.code_hash,
-                "data_hash": data,
-                "mlflow.runColor": style(run.method)["color"],
-                "mlflow.source.name": "Snakefile",  # without it, a run's page hides the commit
-                "mlflow.source.type": "LOCAL",
-                "mlflow.source.git.commit": run.commit,
-            }
-            | ({"failure": run.failure[:5000]} if run.failure else {})
-        )
-        variant = "" if run.variant == "main" else f" ({run.variant})"
-        settings = " ".join(f"{key}={value}" for key, value in own.items())
-        name = f"{run.method}{variant} {run.stage} split {run.split} {settings}"
-        return cls(name[:200].strip(), params, tags, points, times)
+    for name, value in run.metrics.items():
+        names = [name, f"best_{name}"] if name in run.curves else [name]
+        points += [(_name(each), float(value), 0) for each in names]
+    return points
 
 
 def track(results: Path, jobs: dict[str, dict[str, str]], out: Path) -> None:
@@ -110,27 +126,29 @@ def track(results: Path, jobs: dict[str, dict[str, str]], out: Path) -> None:
 
 
 def load(results: Path, dataset: str, jobs: dict[str, str], complete: bool) -> tuple[int, int]:
-    """`jobs` are `Design.model_folders`. Returns how many runs were added, and retired."""
+    """Load a data set's runs from `Design.model_folders`; count those added, and those retired."""
     records = []
+    config = json.loads((results / "config.json").read_bytes()) if jobs else {}
     for job, maker in jobs.items():
-        runs = [run for run in _runs(results / job) if run.dataset == dataset]
+        runs = [run for run in _runs(results / job, *config["metrics"]) if run.dataset == dataset]
         if runs:
             benchmark = Benchmark.read(results, maker) or Benchmark()
             times = int(1000 * benchmark.started), int(1000 * benchmark.ended)
             data = data_hash(dataset, Path("data"))
-            records += [Record.of(run, job, data, times) for run in runs]
+            info = describe(dataset, config["data"])
+            records += [Record.of(run, job, info, data, times) for run in runs]
     with connected() as client:
         return synchronise(client, f"{results.name}/{dataset}", records, complete)
 
 
 @lru_cache(maxsize=1)  # the tasks of one source can share a job
-def _runs(folder: Path) -> list[Run]:
-    return read_runs([folder])
+def _runs(folder: Path, *added_metrics: str) -> list[Run]:
+    return read_runs([folder], added=added_metrics)
 
 
 @contextmanager
 def connected() -> Iterator[MlflowClient]:
-    """No error repeats the address, which may hold a password."""
+    """Open the store. No error repeats its address, which may hold a password."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{DATABASE}"
     with locked("MLflow"):  # SQLite takes one writer, and protocols share the store
         if uri == f"sqlite:///{DATABASE}" and not DATABASE.exists():
@@ -201,7 +219,7 @@ def _experiment(client: MlflowClient, name: str) -> str:
 
 
 def _own_runs(client: MlflowClient, experiment: str) -> Iterator[Any]:
-    """The runs that this user's workflow made. Those of colleagues on a server are left alone."""
+    """Yield the runs that this user's workflow made, and none of a colleague's."""
     token = None
     while True:
         page = client.search_runs([experiment], run_view_type=ViewType.ALL, page_token=token)
@@ -217,6 +235,9 @@ def _upload(client: MlflowClient, experiment: str, each: Record) -> None:
     run = client.create_run(experiment, start, each.tags, each.name).info.run_id
     metrics = [Metric(name, value, end, step) for name, value, step in each.points]
     client.log_batch(run, metrics, [Param(key, value) for key, value in each.params.items()])
+    name, short_hash = each.params["dataset"], each.tags["data_hash"][:32]
+    dataset = Dataset(name, short_hash, "code", json.dumps({"tags": {"contime.dataset": name}}))
+    client.log_inputs(run, [DatasetInput(dataset, [InputTag("mlflow.data.context", "training")])])
     # Last, so that a run which a kill cut short is known by its status.
     client.set_terminated(run, "FAILED" if "failure" in each.tags else "FINISHED", end)
 
