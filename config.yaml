@@ -129,8 +129,8 @@ node:                  # Neural ODE classifiers; your own notes are added to the
   datasets: [nhamcs-admission, nhamcs-discharge, nhamcs-mortality, nhamcs-icu,
              mimic-admission, mimic-discharge, mimic-mortality, mimic-icu,
              goemotions, alzheimer, mnist, planted-notes, moons]
-  methods: [neural-ode, latent-ode, logistic-regression, lightgbm, lstm, minilm, mlp, svm, cnn, vgg]
-  # A checkpoint is a name on the Hugging Face hub, or a folder. With a GPU, add `bert` to `methods`.
+  methods: [neural-ode, latent-ode, logistic-regression, lightgbm, lstm, bert, minilm, mlp, svm, cnn, vgg]
+  # A checkpoint is a name on the Hugging Face hub, or a folder.
   minilm: {checkpoint: sentence-transformers/all-MiniLM-L6-v2, max_tokens: 128}
   bert: {checkpoint: google-bert/bert-base-uncased, max_tokens: 128}
 
@@ -160,9 +160,14 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: ["nhamcs-*", "mimic-*", goemotions], variants: [longer], skip: false, splits: 1,
        settings: {updates: 570}, grid: {lr: [0.03]}}
 
+    # The paper's model at two lower rates of its field, whose trained weights a probe stretches.
+    - {datasets: ["*-admission"], variants: [field-rate-0.3], skip: false, splits: 3, settings: {field_rate: 0.3}}
+    - {datasets: ["*-admission"], variants: [field-rate-2], skip: false, splits: 3, settings: {field_rate: 2}}
+
     # Large sets of notes afford one grid point, from a trial on split 0's validation rows.
     - {datasets: ["*-admission"], methods: [neural-ode], variants: [main, whole-visit, longer],
        settings: {epochs: 1, field_rate: 20}, grid: {lr: [0.03]}}
+    - {variants: [field-rate-0.3, field-rate-2], settings: {epochs: 1}, grid: {lr: [0.03]}}
     - {datasets: ["*-admission"], variants: [longer], settings: {epochs: 3}}
     - {datasets: ["*-admission"], methods: [lightgbm], variants: [main, whole-visit], grid: {leaves: [31]}}
     - {datasets: ["*-admission"], methods: [lightgbm], variants: [whole-visit], settings: {lr: 0.2, patience: 15}}
@@ -173,17 +178,23 @@ node:                  # Neural ODE classifiers; your own notes are added to the
 
     - {variants: [subsample, convergence], subsample: 2000}
 
-    # The LSTM trains on all rows. On a CPU an encoder affords some of the rows and splits.
+    # The LSTM trains on all rows. On a CPU, fine-tuning an encoder affords one split of admission
+    # and some of its rows: BERT for the paper's Table 1, and MiniLM for the test of saliency. The
+    # variant bert-rows gives the neural ODE and logistic regression those same rows.
     - {datasets: ["*-admission"], methods: [lstm], tuning_rows: 4000, settings: {epochs: 2, batch: 128}}
-    - {methods: [minilm, bert], splits: 1, rows: 12000, tuning_rows: 300, settings: {epochs: 1}, grid: {}}
-    - {methods: [minilm, bert], datasets: ["*-admission"], splits: 2}
-    - {methods: [bert], settings: {fine_tune: true}}
-    - {datasets: [goemotions, planted-notes], methods: [lstm, minilm, bert], skip: true}
+    - {datasets: [goemotions, planted-notes], methods: [lstm], skip: true}
+    - {methods: [minilm, bert], skip: true, grid: {}, minutes: 180}
+    - {methods: [minilm, bert], variants: [main], splits: 1, rows: 12000, tuning_rows: 300, settings: {epochs: 1}}
+    - {methods: [minilm, bert], variants: [main], datasets: ["*-admission"], skip: false}
+    - {methods: [bert], variants: [main], settings: {fine_tune: true}}
+    - {methods: [bert], settings: {bfloat16_predictions: true}}
+    # Tables 4 to 6 get BERT as a frozen encoder under logistic regression, on all rows and splits.
+    - {datasets: ["*-discharge", "*-mortality", "*-icu"], variants: [frozen], skip: false}
 
     # The MIMIC demo only proves the pipeline. The credentialed set gets everything.
     - {datasets: ["mimic-*"], stand_in: true, job_per: []}
     - {datasets: ["mimic-*"], stand_in: true, methods: [neural-ode], settings: {epochs: 30}}
-    - {datasets: ["mimic-*"], stand_in: true, variants: [rich, longer, convergence, plane], skip: true}
+    - {datasets: ["mimic-*"], stand_in: true, variants: [rich, longer, convergence, plane, field-rate-0.3, field-rate-2], skip: true}
     - {datasets: ["mimic-*"], stand_in: true, methods: [minilm, bert], skip: true}
     - {datasets: [mimic-discharge, mimic-mortality, mimic-icu], stand_in: true, splits: 1}
 
@@ -191,7 +202,9 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: [alzheimer], methods: [svm], grid: {gamma: [1, 3]}}
     - {datasets: [alzheimer], methods: [cnn], settings: {epochs: 8, dropout: 0.1}, grid: {lr: [0.003, 0.006]}}
     - {datasets: [alzheimer], methods: [vgg], settings: {epochs: 8, dropout: 0, batch: 64, width: 16}, grid: {lr: [0.002]}}
-    - {datasets: [alzheimer], methods: [vgg], variants: [main], settings: {epochs: 24}}   # it learns slowly
+    # The VGG that decides the paper's ranking has the full width, and affords two splits.
+    - {datasets: [alzheimer], methods: [vgg], variants: [main], splits: 2, minutes: 120,
+       settings: {width: 64, epochs: 20}, grid: {lr: [0.0005]}}
     - {methods: [cnn, vgg], variants: [by-subject], settings: {patience: 3}, grid: {lr: [0.002]}}
     - {datasets: [alzheimer, mnist], methods: [latent-ode], skip: true}
     - {datasets: [mnist], settings: {metric: accuracy}}
@@ -202,7 +215,7 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: [planted-notes, moons], job_per: []}
     - {datasets: ["nhamcs-*", goemotions, alzheimer, mnist], job_per: [dataset, method, variant]}
     - {datasets: [alzheimer], methods: [vgg], variants: [main], job_per: [dataset, method, variant, split]}
-    - {methods: [minilm, bert], job_per: [dataset, method, variant, split]}
+    - {methods: [minilm, bert], variants: [main], job_per: [dataset, method, variant, split]}
 
   probes:              # measurements on trained models; your own notes get `words`
     nhamcs-admission: [words, field, gradients, solvers, attention]

@@ -60,6 +60,7 @@ node:
     - {datasets: [nhamcs-admission, planted-notes], variants: [convergence], skip: false, subsample: 1000, settings: {epochs: 80}}
     - {datasets: [nhamcs-discharge, nhamcs-mortality, nhamcs-icu], variants: [rich, whole-visit, same-words], skip: true}
     - {datasets: [goemotions, nhamcs-discharge, nhamcs-mortality, nhamcs-icu], methods: [lstm, mlp], skip: true}
+    - {methods: [lstm], variants: [whole-visit], skip: true}
     - {datasets: [goemotions], variants: [rich], skip: true}
     - {datasets: [goemotions], methods: [neural-ode], settings: {lr: 0.1, field_rate: 0.3}}
     - {datasets: [alzheimer], settings: {metric: balanced_accuracy, balanced: true}}
