@@ -14,23 +14,26 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
+        engines=engine_checks(design.jobs.values()),
         report=rules.report.output,
+        leaderboard=rules.leaderboard.output,
         mlflow=rules.track.output,
-        dvc=rules.version.output,
+        dvc=[*rules.version.output, *rules.scores.output],
 
 
 rule early:
     """The jobs of the Stop&Hop half, with no report."""
     input:
-        outputs_of(grid.select(*HALVES["early"])),
+        engines=engine_checks(design.jobs.values()),
+        jobs=outputs_of(design.select(*HALVES["early"])),
 
 
 rule node:
     """The jobs of the Neural ODE half, with no report."""
     input:
-        outputs_of(grid.select(*HALVES["node"])),
+        outputs_of(design.select(*HALVES["node"])),
 
 
 onstart:
-    session.take_turn(RESULTS)
-    session.adopt(grid.config, RESULTS / "config.json")
+    session.wait_for_other_runs(RESULTS)
+    session.write_config(design.config, RESULTS)

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent."""
+"""Write a file so that it is either whole or absent."""
 
 import os
 import stat
@@ -30,7 +30,7 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
 
 
 def _give_access(path: Path, old: os.stat_result) -> None:
-    """The mode of the file that it replaces, with no rights for a group that had none."""
+    """Give a file the mode of the one that it replaces, and no rights to a group that had none."""
     mode = stat.S_IMODE(old.st_mode)
     if path.stat().st_gid != old.st_gid:
         try:
@@ -41,5 +41,6 @@ def _give_access(path: Path, old: os.stat_result) -> None:
 
 
 def write_text(path: str | Path, text: str) -> None:
+    """Write a UTF-8 file atomically."""
     with atomic_path(path) as scratch:
         scratch.write_text(text, encoding="utf-8")

@@ -52,6 +52,15 @@ def load(kind: Kind, name: str) -> ModuleType:
     return importlib.import_module(module)
 
 
+def candidates(imported: str) -> list[str]:
+    """Return every module of the study that importing this dotted name from its files may run."""
+    parts = imported.removeprefix(f"{PACKAGE}.").strip(".").split(".")
+    folders = [PACKAGE]
+    if not imported.startswith(f"{PACKAGE}."):
+        folders += [f"{PACKAGE}.{kind}" for kind in KINDS]
+    return [".".join([top, *parts[: end + 1]]) for top in folders for end in range(len(parts))]
+
+
 def _register(folder: Path) -> None:
     """Make `PACKAGE` stand for `folder`, and forget any study that it stood for before."""
     if getattr(sys.modules.get(PACKAGE), "__path__", None) == [str(folder)]:

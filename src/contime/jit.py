@@ -1,88 +1,96 @@
-"""Numba's compiler with a disk cache that can only ever save time.
+"""Compile functions with Numba, and keep the machine code on disk until their sources change.
 
-Numba's own `cache=True` raises where no folder is writable or a file is cut short, and misses edits
-to a function's callees in other files. It also numbers its entries in an index that all processors
-share, so two unlike machines that write to one disk at once can each load the other's code.
+Numba's own cache looks only at a function's file, so it misses an edit to a constant or a callee in
+another. It also numbers its entries in one index for all processors, so two unlike machines that
+write to one disk can each load the other's code. A cache locator of our own avoids both.
 """
 
-import hashlib
 import inspect
-import pickle
+import os
 import sys
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-from numba.core.serialize import dumps
+from llvmlite import binding
 
-from contime.atomic import atomic_path
-from contime.codehash import CodeIndex
+from contime.hashing import CodeIndex, digest
 
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest()
+settings: Any = numba.config
 
 
 @cache
-def _sources(module: str) -> bytes:
-    """Hash a module and all that it imports from its own package."""
+def _code(package: Path) -> CodeIndex:
+    return CodeIndex(package)
+
+
+@cache
+def _folder(module: str) -> Path | None:
+    """Return a writable folder that is only for this version of a module, on this processor."""
     package = Path(inspect.getfile(sys.modules[module.partition(".")[0]])).parent
-    return CodeIndex(package).hash([module]).encode()
-
-
-class _Entries:
-    """One checksummed file for each processor and signature, and no index."""
-
-    def __init__(self, stem: Path, version: bytes) -> None:
-        self._stem, self._version = stem, version
-
-    def _path(self, key: Any) -> Path:
-        return Path(f"{self._stem}.{_digest(repr(key).encode()).hex()[:16]}.nbc")
-
-    def load(self, key: Any) -> Any:
+    processor = settings.CPU_NAME or binding.get_host_cpu_name()
+    features = settings.CPU_FEATURES or binding.get_host_cpu_features().flatten()
+    version = digest([_code(package).hash([module]), numba.__version__, processor, features])
+    for parent in _cache_folders(package):
+        folder = parent / f"{module}-{version[:16]}"
         with suppress(OSError):
-            content = self._path(key).read_bytes()
-            checksum, code = content[:32], content[32:]
-            if checksum == _digest(self._version + code):
-                return pickle.loads(code)
-        return None
-
-    def save(self, key: Any, compiled: Any) -> None:
-        code = dumps(compiled)
-        with atomic_path(self._path(key)) as scratch:
-            scratch.write_bytes(_digest(self._version + code) + code)
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            _remove_truncated(folder)
+            return folder
+    return None
 
 
-class _Cache(FunctionCache):
+def _cache_folders(package: Path) -> Iterator[Path]:
+    """Yield the places for the cache, in Numba's order of preference."""
+    if settings.CACHE_DIR:
+        yield Path(settings.CACHE_DIR)
+    yield package / "__pycache__"
+    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
+    if home.is_absolute():  # an account may have no home
+        yield home / package.name
+
+
+def _remove_truncated(folder: Path) -> None:
+    """Delete entries that were cut short, on which Numba raises. A whole pickle ends in a dot."""
+    for path in folder.glob("*.nb[ci]"):
+        if not path.read_bytes().endswith(b"."):
+            path.unlink(missing_ok=True)
+
+
+class Locator:
+    """Tell Numba where to cache a function: the interface of `NUMBA_CACHE_LOCATOR_CLASSES`."""
+
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        version = numba.__version__.encode() + _sources(function.__module__)
-        stem = Path(self.cache_path) / self._impl.filename_base
-        self._cache_file: Any = _Entries(stem, version)
+        self.folder, self.line = _folder(function.__module__), function.__code__.co_firstlineno
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return str(signature), codegen.magic_tuple()  # the processor's name and features
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], file: str) -> "Locator":
+        return cls(function)
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all that it can compile, which takes longer than most commands.
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)
+    def get_cache_path(self) -> str:
+        return str(self.folder)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):  # a full disk, say
-            super().save_overload(signature, compiled)
+    def ensure_cache_path(self) -> None:
+        os.makedirs(self.get_cache_path(), exist_ok=True)
+
+    def get_source_stamp(self) -> str:
+        return ""  # the folder's name holds the version
+
+    def get_disambiguator(self) -> str:
+        return str(self.line)
 
 
 def cached(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """`numba.njit(**options)`, compiled again when its module or one that it imports changes."""
+    """Apply `numba.njit(**options)`, with a disk cache unless no folder can be written."""
     if function is None:
         return partial(cached, **options)
-    dispatcher: Any = numba.njit(**options)(function)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
-        dispatcher._cache = _Cache(function)
-    return dispatcher
+    others, settings.CACHE_LOCATOR_CLASSES = settings.CACHE_LOCATOR_CLASSES, f"{__name__}.Locator"
+    try:
+        return numba.njit(cache=_folder(function.__module__) is not None, **options)(function)
+    finally:  # other libraries' functions keep Numba's own cache
+        settings.CACHE_LOCATOR_CLASSES = others

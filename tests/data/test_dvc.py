@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from contime.data.pipeline import stamps
+from contime.data.pipeline import manifest
 from contime.data.pipeline.dvc_stages import record, stages_text
 from contime.data.pipeline.prepare import prepare
 
@@ -31,7 +31,7 @@ def test_dvc_calls_nobody():
 def test_either_tool_sees_the_other_s_work_as_current(tmp_path, monkeypatch):
     project, remote = tmp_path / "a project", tmp_path / "remote"
     root = project / "data"
-    shutil.copytree(stamps.PACKAGE, project / "src/contime/data")
+    shutil.copytree(manifest.PACKAGE, project / "src/contime/data")
     for name in (".dvc/config", ".dvcignore", "dvc.yaml", "data/.gitignore"):
         (project / name).parent.mkdir(exist_ok=True)
         shutil.copy(REPOSITORY / name, project / name)
@@ -50,12 +50,12 @@ def test_either_tool_sees_the_other_s_work_as_current(tmp_path, monkeypatch):
     assert json.loads(dvc("status", "--json")) == {}
 
     (root / "processed/planted_notes/planted-notes.units.parquet").write_bytes(b"cut")
-    assert not stamps.is_prepared("planted_notes", root)
+    assert not manifest.is_prepared("planted_notes", root)
     assert "Running stage" in dvc("repro")
-    assert stamps.is_prepared("planted_notes", root)
+    assert manifest.is_prepared("planted_notes", root)
 
     dvc("push")
     shutil.rmtree(root / "processed")
     shutil.rmtree(project / ".dvc/cache")
     dvc("pull")
-    assert stamps.is_prepared("planted_notes", root)
+    assert manifest.is_prepared("planted_notes", root)

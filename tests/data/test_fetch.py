@@ -13,10 +13,10 @@ import pytest
 from contime.data import catalog, store
 from contime.data.__main__ import UNAVAILABLE, main
 from contime.data.declaration import File
-from contime.data.pipeline import stamps
+from contime.data.pipeline import manifest
 from contime.data.pipeline.fetch import Unavailable, fetch, obtainable
 from contime.data.pipeline.prepare import prepare
-from contime.data.sources import goemotions, nhamcs
+from contime.data.sources import nhamcs
 from contime.errors import InputError
 
 FILES = {name: f"I like {name}\t18\t{name}\n".encode() for name in ("train", "dev", "test")}
@@ -61,8 +61,7 @@ def publisher(monkeypatch):
 
     def declare(*files, name="goemotions", **fields):
         source = replace(catalog.source(name), files=files, **fields)
-        monkeypatch.setitem(catalog._built_in(), name, source)
-        monkeypatch.setattr(goemotions, "SOURCE", source)
+        monkeypatch.setattr(catalog.modules()[name], "SOURCE", source)
 
     server.declare = declare
     declare(*(File(name, sha256(data), f"{server.url}/{name}") for name, data in FILES.items()))
@@ -97,7 +96,7 @@ def test_a_corrupt_download_is_refused_and_tried_again(publisher, tmp_path):
     assert not (tmp_path / "raw").exists()
     publisher.files["dev"] = FILES["dev"]
     fetch("goemotions", tmp_path)
-    assert stamps.is_fetched("goemotions", tmp_path)
+    assert manifest.is_fetched("goemotions", tmp_path)
     assert publisher.asked == ["train", "dev", "dev", "test"]
 
 
@@ -166,7 +165,7 @@ def test_other_bytes_pass_only_with_the_same_content(publisher, tmp_path):
             fetch("nhamcs", tmp_path)
     publisher.files["a.zip"] = zipped({"VISITS": b"123"})
     fetch("nhamcs", tmp_path)
-    assert stamps.is_fetched("nhamcs", tmp_path)
+    assert manifest.is_fetched("nhamcs", tmp_path)
 
 
 def test_the_published_copy_serves_where_no_mirror_has_the_files(publisher, tmp_path):
@@ -179,16 +178,16 @@ def test_the_published_copy_serves_where_no_mirror_has_the_files(publisher, tmp_
 def test_changed_files_are_not_current_and_are_restored(publisher, tmp_path, monkeypatch):
     fetch("goemotions", tmp_path)
     prepare("goemotions", tmp_path)
-    before = stamps.data_hash("goemotions", tmp_path)
+    before = manifest.data_hash("goemotions", tmp_path)
     for damaged in ("raw/goemotions/dev", "processed/goemotions/goemotions.units.parquet"):
         (tmp_path / damaged).touch()
-        assert stamps.is_prepared("goemotions", tmp_path)
+        assert manifest.is_prepared("goemotions", tmp_path)
         (tmp_path / damaged).write_bytes(b"cut")
-        assert not stamps.is_prepared("goemotions", tmp_path)
+        assert not manifest.is_prepared("goemotions", tmp_path)
         fetch("goemotions", tmp_path)
         prepare("goemotions", tmp_path)
         assert len(store.load("goemotions", tmp_path)) == 3
-    assert stamps.data_hash("goemotions", tmp_path) == before
+    assert manifest.data_hash("goemotions", tmp_path) == before
     (tmp_path / "raw/goemotions/dev").write_bytes(b"cut")
     monkeypatch.setenv("CONTIME_OFFLINE", "1")
     with pytest.raises(InputError, match="dev: wrong checksum"):
@@ -200,8 +199,8 @@ def test_a_new_release_of_the_raw_data_changes_the_data_hash(publisher, tmp_path
     for text in (b"Good\t18\ta\n", b"Bad\t2\ta\n"):
         publisher.files["train"] = text
         publisher.declare(File("train", sha256(text), f"{publisher.url}/train"))
-        assert not stamps.is_prepared("goemotions", tmp_path)
+        assert not manifest.is_prepared("goemotions", tmp_path)
         fetch("goemotions", tmp_path)
         prepare("goemotions", tmp_path)
-        hashes.add(stamps.data_hash("goemotions", tmp_path))
+        hashes.add(manifest.data_hash("goemotions", tmp_path))
     assert len(hashes) == 2

@@ -4,7 +4,8 @@ import importlib
 import sys
 
 import pytest
-from numba.core import caching, codegen
+
+from contime import jit
 
 MODULE = """
 from contime.jit import cached
@@ -19,8 +20,9 @@ def double(x):
 @pytest.fixture
 def compiles(tmp_path, monkeypatch):
     """Import the module afresh, as a new process would, and say whether it had to compile."""
-    monkeypatch.setattr(caching.config, "CACHE_DIR", "")
+    monkeypatch.setattr(jit.settings, "CACHE_DIR", "")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "doubling/compiled").mkdir(parents=True)
     (tmp_path / "doubling/__init__.py").touch()
@@ -28,21 +30,21 @@ def compiles(tmp_path, monkeypatch):
     (tmp_path / "doubling/compiled/kernel.py").write_text(MODULE)
 
     def run(expected=42):
-        sys.modules["contime.jit"]._sources.cache_clear()
+        jit._code.cache_clear()
+        jit._folder.cache_clear()
         for name in [name for name in sys.modules if name.startswith("doubling")]:
             del sys.modules[name]
         module = importlib.import_module("doubling.compiled.kernel")
         assert module.double(21) == expected
         return not module.double.stats.cache_hits
 
-    importlib.import_module("contime.jit")
     return run
 
 
-@pytest.mark.parametrize("kept", [0, 10, -10])
-def test_a_truncated_entry_is_compiled_again_and_mended(compiles, tmp_path, kept):
+@pytest.mark.parametrize(("suffix", "kept"), [("nbc", 0), ("nbc", 10), ("nbc", -1), ("nbi", -1)])
+def test_a_truncated_entry_is_compiled_again_and_mended(compiles, tmp_path, suffix, kept):
     assert [compiles(), compiles()] == [True, False]
-    (entry,) = tmp_path.rglob("*.nbc")
+    (entry,) = tmp_path.rglob(f"*.{suffix}")
     entry.write_bytes(entry.read_bytes()[:kept])
     assert [compiles(), compiles()] == [True, False]
 
@@ -55,19 +57,21 @@ def test_a_changed_constant_in_another_folder_compiles_it_again(compiles, tmp_pa
 
 def test_unlike_processors_share_no_file(compiles, tmp_path, monkeypatch):
     compiles()
-    monkeypatch.setattr(codegen.JITCPUCodegen, "magic_tuple", lambda self: ("another", "", ""))
+    monkeypatch.setattr(jit.binding, "get_host_cpu_name", lambda: "generic")
     assert compiles()
-    assert len(list(tmp_path.rglob("*.nb?"))) == 2
+    assert len({path.parent for path in tmp_path.rglob("*.nbi")}) == 2
 
 
-@pytest.mark.parametrize("at_first", [True, False])
-def test_nothing_need_be_writable(compiles, tmp_path, monkeypatch, at_first):
-    def refuse(*_):
-        raise PermissionError("read-only file system")
-
-    if at_first:
-        monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
-    else:
-        monkeypatch.setattr("pathlib.Path.write_bytes", refuse)
+def test_an_install_that_cannot_be_written_uses_the_home_folder_or_no_cache(compiles, tmp_path):
+    (tmp_path / "doubling/__pycache__").touch()  # a file in the way stops even root
+    (tmp_path / "home").touch()
     assert [compiles(), compiles()] == [True, True]
     assert not list(tmp_path.rglob("*.nbc"))
+    (tmp_path / "home").unlink()
+    assert [compiles(), compiles()] == [True, False]
+    assert list(tmp_path.glob("home/**/*.nbc"))
+
+
+def test_other_libraries_keep_numba_s_own_cache(compiles):
+    compiles()
+    assert "contime" not in jit.settings.CACHE_LOCATOR_CLASSES

@@ -2,8 +2,9 @@
 
 import pytest
 
-from contime.codehash import CodeIndex
+from contime import extensions
 from contime.errors import InputError
+from contime.hashing import CodeIndex
 
 MODULES = {
     "__init__.py": "from pkg import everything\n",
@@ -70,3 +71,30 @@ def test_a_damaged_cache_changes_nothing(package):
 def test_an_unknown_module_is_named(package):
     with pytest.raises(InputError, match=r"pkg\.absent"):
         CodeIndex(package).hash(["pkg.absent"])
+
+
+@pytest.mark.parametrize(
+    ("statement", "file"),
+    [
+        ("import shared", "shared.py"),
+        ("from _near import X", "methods/_near.py"),
+        ("from . import _near", "methods/_near.py"),
+        ("from methods._near import X", "methods/_near.py"),
+        ("from lab.parts import X", "lab/parts.py"),
+        ("import lab.parts", "lab/__init__.py"),
+    ],
+)
+def test_a_study_s_own_imports_are_followed(tmp_path, monkeypatch, statement, file):
+    monkeypatch.chdir(tmp_path)
+    files = ["shared.py", "methods/_near.py", "lab/parts.py", "lab/__init__.py", "unused.py"]
+    for name in ("Snakefile", *files):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "methods/rule.py").write_text(statement)
+
+    def hash_after_editing(name):
+        (tmp_path / name).write_text("X = 1")
+        return CodeIndex().hash([extensions.module_name("methods", "rule")])
+
+    before = hash_after_editing("Snakefile")
+    assert hash_after_editing("unused.py") == before != hash_after_editing(file)

@@ -6,19 +6,16 @@ rule fetch:
     """Get a source into data/raw/, from the mirror or the network."""
     localrule: True
     input:
-        doubted=doubted("fetch", fetch_is_due),
+        if_damaged("fetch", retry=lambda w: retries.should_fetch(design, w.source)),
     output:
-        FETCHED,
+        "data/fetched/{source}.json",
     log:
         f"{RESULTS}/logs/fetch/{{source}}.log",
     params:
-        call=lambda w: call(
-            "workflow.obtain:fetch", source=w.source, data_config=grid.data_config(w.source), out=fetched(w)
-        ),
-        files=lambda w: stamps.raw_origin(grid.sources[w.source]),
+        files=lambda w: manifest.raw_origin(design.sources[w.source]),
     priority: PRIORITY["prepare"]
     shell:
-        run(may_download=grid.may_download())
+        "{STUDY} fetch {RESULTS} --source {wildcards.source} > {log} 2>&1"
 
 
 rule prepare:
@@ -26,9 +23,8 @@ rule prepare:
     wildcard_constraints:
         store="processed|private",
     input:
-        fetched=FETCHED,
-        own=lambda w: grid.sources[w.source].inputs,
-        doubted=doubted("prepare", hidden_by_private_data),
+        if_damaged("prepare", retry=lambda w: retries.should_prepare(design, w.source)),
+        lambda w: design.fetched(w.source) if design.sources[w.source].files else [],
     output:
         folder=directory("data/{store}/{source}"),
         manifest="data/{store}/{source}/manifest.json",
@@ -37,57 +33,50 @@ rule prepare:
     benchmark:
         f"{RESULTS}/benchmarks/{{store}}/{{source}}.tsv"
     params:
-        call=lambda w: call(
-            "workflow.obtain:prepare",
-            source=w.source,
-            data_config=grid.data_config(w.source),
-            fetched=fetched(w),
-            manifest=grid.prepared(w.source),
+        code_settings_and_own_files=lambda w: manifest.local_origin(
+            design.sources[w.source], design.config["data"], code
         ),
-        code=lambda w: stamps.code_hash(grid.sources[w.source]),
     resources:
         mem_mb=lambda w, attempt: (8000 if w.store == "private" else 2000) * attempt,
         runtime=lambda w, attempt: (120 if w.store == "private" else 10) * attempt,
     priority: PRIORITY["prepare"]
     shell:
-        run()
+        "{STUDY} prepare {RESULTS} --source {wildcards.source} > {log} 2>&1"
+
+
+def source_files(wildcards):
+    """Hash the sources' code by its bytes, as DVC does."""
+    modules = (name for each in design.sources.values() for name in manifest.code_modules(each))
+    return digest({name: file_hash(code.file(name)) for name in code.closure(modules)})
 
 
 rule version:
     """Record the prepared data in DVC."""
     localrule: True
     input:
-        prepared=set(PREPARED.values()),
+        [design.prepared(source) for source in design.sources],
     output:
         f"{RESULTS}/dvc.json",
     log:
         f"{RESULTS}/logs/version.log",
     params:
-        call=call(
-            "workflow.obtain:version",
-            prepared={source: grid.prepared(source) for source in grid.sources},
-            out=RESULTS / "dvc.json",
-        ),
-        # DVC sees even a new comment as a change.
-        code=digest([[*map(file_hash, stamps.code_files(each))] for each in grid.sources.values()]),
+        code=source_files,
     shell:
-        run()
+        "{STUDY} version {RESULTS} > {log} 2>&1"
 
 
 rule download:
-    """Get an encoder's pretrained weights, on the node that has a network."""
+    """Get a text encoder's pretrained weights, on the node that has a network."""
     localrule: True
     input:
-        doubted=doubted(
-            "download", lambda w: obtain.should_download_again(checkpoint_of(w), ENCODERS[w.encoder])
-        ),
+        if_damaged("download", retry=lambda w: retries.should_download(design, w.encoder)),
     output:
-        ENCODER,
+        f"{RESULTS}/encoders/{{encoder}}.json",
     log:
         f"{RESULTS}/logs/download/{{encoder}}.log",
     params:
-        call=lambda w: call("workflow.obtain:download", checkpoint=checkpoint_of(w), out=ENCODERS[w.encoder]),
-        local_files=lambda w: sizes_in(checkpoint_of(w)),
+        checkpoint=lambda w: design.checkpoint(w.encoder),
+        own_files=lambda w: digest(checksums(Path(design.checkpoint(w.encoder)).expanduser())),
     priority: PRIORITY["prepare"]
     shell:
-        run()
+        "{STUDY} download {RESULTS} --encoder {wildcards.encoder} > {log} 2>&1"

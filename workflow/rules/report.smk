@@ -1,16 +1,16 @@
 # From predictions to the report. Nothing here can make a model train again.
-HALF_OF = {table: half for half, tables in TABLES.items() for table in tables}
-PAGES = registry.notebooks(NOTEBOOKS)
+CONFIG = digest(design.config)
+PAGES = registry.notebooks(steps.NOTEBOOKS)
 
 
 rule analyse:
-    """Scores, verdicts and tables of one half."""
+    """Turn one half's predictions into metrics, verdicts and tables."""
     wildcard_constraints:
-        half="|".join(HALVES),
+        half="early|node",
     input:
-        jobs=lambda w: outputs_of(grid.select(*HALVES[w.half])),
-        obtained=lambda w: set(obtained_for(w.half).values()),
-        doubted=doubted("analyse"),
+        if_damaged("analyse"),
+        lambda w: outputs_of(design.select(*HALVES[w.half])),
+        lambda w: sorted(set(design.obtained(design.select(*HALVES[w.half])).values())),
     output:
         directory(f"{RESULTS}/analysis/{{half}}"),
     log:
@@ -18,54 +18,42 @@ rule analyse:
     benchmark:
         f"{RESULTS}/benchmarks/analyse/{{half}}.tsv"
     params:
-        call=lambda w: call(
-            "analysis.collect:analyse",
-            half=w.half,
-            config=grid.config,
-            models=folders(grid.select(*{*HALVES[w.half]} & {"tune", "sweep", "fit"})),
-            probes=folders(grid.select(*{*HALVES[w.half]} & {"measure"})),
-            data=DATA,
-            obtained=obtained_for(w.half),
-            out=RESULTS / "analysis" / w.half,
-        ),
-        code=hashed("papers.analysis"),
+        config=CONFIG,
+        code=lambda w: hashed("contime.study.papers.analysis", *METRICS),
     resources:
         mem_mb=lambda w, attempt: 4000 * attempt,
         runtime=lambda w, attempt: 30 * attempt,
     priority: PRIORITY["analyse"]
     shell:
-        run()
+        "{STUDY} analyse {RESULTS} --half {wildcards.half} > {log} 2>&1"
 
 
-rule table:
-    """One of the tables behind the figures."""
-    localrule: True
-    wildcard_constraints:
-        table="|".join(HALF_OF),
-    input:
-        half=lambda w: RESULTS / "analysis" / HALF_OF[w.table],
-        doubted=doubted("table"),
-    output:
-        f"{RESULTS}/figure-data/{{table}}.csv",
-    log:
-        f"{RESULTS}/logs/table/{{table}}.log",
-    params:
-        call=lambda w: call(
-            "analysis.collect:table",
-            source=RESULTS / "analysis" / HALF_OF[w.table] / "figure-data" / f"{w.table}.csv",
-            out=outputs("table", w)[0],
-        ),
-    shell:
-        run()
+for half, names in TABLES.items():
+
+    rule:
+        name:
+            f"tables_{half}"
+        localrule: True
+        input:
+            if_damaged(f"tables_{half}"),
+            f"{RESULTS}/analysis/{half}",
+        output:
+            [f"{RESULTS}/figure-data/{name}.csv" for name in names],
+        log:
+            f"{RESULTS}/logs/tables/{half}.log",
+        params:
+            half=half,
+        shell:
+            "{STUDY} tables {RESULTS} --half {params.half} > {log} 2>&1"
 
 
 rule collect:
     """Merge the halves and record the provenance."""
     localrule: True
     input:
+        if_damaged("collect"),
         halves=expand(rules.analyse.output, half=HALVES),
-        tables=expand(rules.table.output, table=HALF_OF),
-        doubted=doubted("collect"),
+        tables=[*rules.tables_early.output, *rules.tables_node.output],
     output:
         metrics=f"{RESULTS}/metrics.csv",
         claims=f"{RESULTS}/claims.csv",
@@ -73,43 +61,56 @@ rule collect:
     log:
         f"{RESULTS}/logs/collect.log",
     params:
-        call=call(
-            "analysis.collect:collect",
-            halves=[RESULTS / "analysis" / half for half in HALVES],
-            results=RESULTS,
-            tables=list(HALF_OF),
-            config=grid.config,
-            prepared=PREPARED,
-            models=folders(grid.select("tune", "sweep", "fit")),
-            jobs=list(timed_jobs()),
-        ),
-        code=hashed("workflow.provenance"),
+        config=CONFIG,
+        code=lambda w: hashed("contime.study.analysis.collect"),
     shell:
-        run()
+        "{STUDY} collect {RESULTS} > {log} 2>&1"
+
+
+rule leaderboard:
+    """Write the leaderboard as CSV, Markdown and LaTeX."""
+    localrule: True
+    input:
+        if_damaged("leaderboard"),
+        f"{RESULTS}/figure-data/early-leaderboard.csv",
+    output:
+        multiext(f"{RESULTS}/leaderboard", ".csv", ".md", ".tex"),
+    log:
+        f"{RESULTS}/logs/leaderboard.log",
+    params:
+        config=CONFIG,
+        code=lambda w: hashed("contime.study.report.leaderboard"),
+    shell:
+        "{STUDY} leaderboard {RESULTS} > {log} 2>&1"
+
+
+def figure_outputs(name):
+    """List a figure's files. The one for a screen also goes into Snakemake's own report."""
+    screen, *others = (f"{RESULTS}/{file}" for file in registry.figure_files(name))
+    return [report(screen, category="Figures", labels={"figure": name}), *others]
 
 
 # One module's figures share a job: an edit outdates them all, and imports are half of their time.
-for code_of, names in registry.by_module().items():
-    drawn = re.sub(r"contime\.study\.papers\.|\.figures", "", code_of).replace(".", "_")
+for drawn_by, names in registry.by_module().items():
+    drawn = drawn_by.removeprefix("contime.study.papers.").replace(".figures", "").replace(".", "_")
 
     rule:
         name:
             f"draw_{drawn}"
         localrule: True
         input:
-            tables=sorted({RESULTS / t for name in names for t in registry.FIGURES[name].inputs}),
-            doubted=doubted(f"draw_{drawn}"),
+            if_damaged(f"draw_{drawn}"),
+            sorted({RESULTS / table for name in names for table in registry.FIGURES[name].inputs}),
         output:
             [file for name in names for file in figure_outputs(name)],
         log:
             f"{RESULTS}/logs/draw/{drawn}.log",
         params:
-            call=call(
-                "report.drawing:draw_targets", folder=RESULTS, names=names, config=grid.config
-            ),
-            code=code.hash(["contime.study.report.drawing", code_of]),
+            figures=names,
+            config=CONFIG,
+            code=hashed("contime.study.report.drawing", drawn_by),
         shell:
-            run()
+            "{STUDY} draw {RESULTS} {params.figures} > {log} 2>&1"
 
 
 rule figures:
@@ -117,42 +118,42 @@ rule figures:
         [f"{RESULTS}/{file}" for name in registry.FIGURES for file in registry.figure_files(name)],
 
 
+def notebook_source(wildcards):
+    return steps.NOTEBOOKS / f"{wildcards.notebook}.py"
+
+
 rule notebook:
     """Run one of the report's notebooks through papermill."""
     localrule: True
     input:
-        source=f"{NOTEBOOKS}/{{notebook}}.py",
+        if_damaged("notebook"),
+        source=notebook_source,
         results=[*rules.collect.output, *rules.collect.input.tables, *rules.figures.input],
-        peers=[str(path) for path in Path("docs").glob("peers.csv")],
-        doubted=doubted("notebook"),
     output:
         f"{RESULTS}/notebooks/{{notebook}}.ipynb",
     log:
         f"{RESULTS}/logs/notebook/{{notebook}}.log",
     params:
-        call=lambda w: call(
-            "report.notebooks:run_notebook", source=NOTEBOOKS / f"{w.notebook}.py", folder=RESULTS
-        ),
-        code=notebook_code,
+        text=lambda w: file_hash(notebook_source(w)),
+        code=lambda w: hashed("contime.study.report.notebooks", *code.imported_by(notebook_source(w))),
     shell:
-        run()
+        "{STUDY} notebook {RESULTS} --name {wildcards.notebook:q} > {log:q} 2>&1"
 
 
 rule report:
     """Turn the executed notebooks into self-contained pages."""
     localrule: True
     input:
+        if_damaged("report"),
         notebooks=expand(rules.notebook.output, notebook=PAGES),
         figures=rules.figures.input,
-        doubted=doubted("report"),
     output:
         pages=[f"{RESULTS}/{file}" for name in PAGES for file in registry.page_files(name)],
         plots=directory(f"{RESULTS}/report/plots"),
     log:
         f"{RESULTS}/logs/report.log",
     params:
-        call=call("report.pages:render", folder=RESULTS, names=PAGES),
-        code=hashed("report.pages"),
-        templates=[*map(file_hash, sorted(PACKAGE.glob("study/report/templates/*.*")))],
+        code=lambda w: hashed("contime.study.report.pages"),
+        templates=digest(checksums(PACKAGE / "study/report/templates")),
     shell:
-        run()
+        "{STUDY} report {RESULTS} > {log} 2>&1"

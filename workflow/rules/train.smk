@@ -1,23 +1,108 @@
-# Training. src/contime/study/workflow/grid/ turns the config into the values of the wildcards, and gives
+# Training. contime/study/workflow/grid/ turns the config into the values of the wildcards, and gives
 # each job its params and resources. A wildcard reads `all` where `job_per` packs fits into one job.
 MODEL = "models/{dataset}/{method}/{variant}/{split}"
+MODEL_OPTIONS = (
+    "--dataset {wildcards.dataset} --method {wildcards.method} "
+    "--variant {wildcards.variant} --split {wildcards.split}"
+)
+# Several rules write under models/. Snakemake passes over one whose input does not exist.
+NO_SUCH_JOB = "(this protocol has no such job)"
+EXPORTERS = {"sweep": "contime.study.train.early.export", "fit": "contime.study.train.export_classifier"}
+BOTH_ENGINES = "contime.early.policy.population"
+# Each module's first job goes early and fills Numba's cache, or several would compile at once.
+COMPILING = set({job.module: job.folder for job in reversed(design.scheduled.values())}.values())
+
+
+def engine_checks(jobs):
+    """Name the comparison of this version of the two engines, if any of the jobs trains with them."""
+    modules = {name for job in jobs for each in job.parts or [job] for name in (each.module, *each.modules)}
+    if BOTH_ENGINES not in code.closure(modules):
+        return []
+    return [f"{RESULTS}/engines/{code.hash([BOTH_ENGINES], NOT_TRAINING)}.json"]
+
+
+class Training:
+    """The directives of a training rule, each a function of the wildcards that name its job."""
+
+    def __init__(self, rule, folder):
+        self.rule, self.folder = rule, folder
+        self.log = f"{RESULTS}/logs/{folder}.log"
+        self.benchmark = f"{RESULTS}/benchmarks/{folder}.tsv"
+
+    def job(self, wildcards):
+        job = design.scheduled.get(self.folder.format(**wildcards))
+        return job if job and job.rule == self.rule else None
+
+    def inputs(self, wildcards):
+        if not (job := self.job(wildcards)):
+            return NO_SUCH_JOB
+        return [
+            rerun_trigger(design.outputs(job)),
+            *dict.fromkeys(design.obtained([job]).values()),
+            *outputs_of(job.needs),
+            *map(ancient, engine_checks([job])),  # comparing them again retrains nothing
+        ]
+
+    def settings(self, wildcards):
+        job = self.job(wildcards)
+        return json.dumps([[each.entry, each.params] for each in job.parts or [job]], sort_keys=True)
+
+    def code(self, wildcards):
+        job = self.job(wildcards)
+        return [design.code_hash(each) for each in job.parts or [job]]
+
+    def priority(self, wildcards):
+        job = self.job(wildcards)
+        return PRIORITY["compile" if job.folder in COMPILING else (job.parts or [job])[0].rule]
+
+    def mem_mb(self, wildcards, attempt):
+        return self.job(wildcards).mem_mb * 2 ** (attempt - 1)
+
+    def runtime(self, wildcards, attempt):
+        return self.job(wildcards).minutes * attempt
+
+    def gpu(self, wildcards):
+        job = self.job(wildcards)
+        return int(any(each.gpu and design.device(each) == "cuda" for each in job.parts or [job]))
+
+    def group(self, wildcards):
+        job = self.job(wildcards)
+        short = job and job.minutes <= SHORT_MINUTES and not self.gpu(wildcards)
+        return f"short-{self.rule}" if short else None
+
+
 TUNE = Training("tune", MODEL)
 SWEEP = Training("sweep", MODEL)
 FIT = Training("fit", MODEL)
 EMBED = Training("embed", "embeddings/{dataset}/{split}")
 MEASURE = Training("measure", "probes/{dataset}")
-TRAIN = run(device=grid.config["device"])
 
 
-ruleorder: sweep > fit > predictions
+ruleorder: tune > sweep > fit > predictions
+
+
+rule compare_engines:
+    """Stop the study unless the compiled engine and the PyTorch equations train alike."""
+    output:
+        f"{RESULTS}/engines/{{version}}.json",
+    log:
+        f"{RESULTS}/logs/engines/{{version}}.log",
+    params:
+        code=lambda w: code.hash(["contime.early.policy.agreement"]),
+    resources:
+        mem_mb=2000,
+        runtime=20,
+    priority: PRIORITY["prepare"]
+    shell:
+        "{STUDY} compare-engines {RESULTS} --version {wildcards.version} > {log} 2>&1"
 
 
 rule tune:
     """Train the grid of learning rates and weight decays. It never sees test data."""
     wildcard_constraints:
-        dataset=TUNE.datasets,
+        variant="[^/]*tuning",
     input:
-        unpack(TUNE.inputs),
+        TUNE.inputs,
     output:
         runs=f"{RESULTS}/{TUNE.folder}/runs.json",
         validation=f"{RESULTS}/{TUNE.folder}/validation.parquet",
@@ -27,7 +112,8 @@ rule tune:
     benchmark:
         TUNE.benchmark
     params:
-        call=TUNE.call,
+        settings=TUNE.settings,
+        code=TUNE.code,
     resources:
         mem_mb=TUNE.mem_mb,
         runtime=TUNE.runtime,
@@ -36,15 +122,15 @@ rule tune:
         TUNE.group
     priority: TUNE.priority
     shell:
-        TRAIN
+        "{STUDY} train {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
 
 
 rule sweep:
     """Train along a halting method's knob, and predict the test series."""
     wildcard_constraints:
-        dataset=SWEEP.datasets,
+        variant="[^/]+(?<!tuning)",
     input:
-        unpack(SWEEP.inputs),
+        SWEEP.inputs,
     output:
         runs=f"{RESULTS}/{SWEEP.folder}/runs.json",
         validation=f"{RESULTS}/{SWEEP.folder}/validation.parquet",
@@ -54,7 +140,8 @@ rule sweep:
     benchmark:
         SWEEP.benchmark
     params:
-        call=SWEEP.call,
+        settings=SWEEP.settings,
+        code=SWEEP.code,
     resources:
         mem_mb=SWEEP.mem_mb,
         runtime=SWEEP.runtime,
@@ -63,15 +150,13 @@ rule sweep:
         SWEEP.group
     priority: SWEEP.priority
     shell:
-        TRAIN
+        "{STUDY} train {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
 
 
 rule fit:
     """Tune and train a classifier, and predict the test rows."""
-    wildcard_constraints:
-        dataset=FIT.datasets,
     input:
-        unpack(FIT.inputs),
+        FIT.inputs,
     output:
         runs=f"{RESULTS}/{FIT.folder}/runs.json",
         validation=f"{RESULTS}/{FIT.folder}/validation.parquet",
@@ -83,7 +168,8 @@ rule fit:
     benchmark:
         FIT.benchmark
     params:
-        call=FIT.call,
+        settings=FIT.settings,
+        code=FIT.code,
     resources:
         mem_mb=FIT.mem_mb,
         runtime=FIT.runtime,
@@ -92,15 +178,13 @@ rule fit:
         FIT.group
     priority: FIT.priority
     shell:
-        TRAIN
+        "{STUDY} train {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
 
 
 rule embed:
     """Encode a share of a source's notes with a frozen BERT, for all its tasks and splits."""
-    wildcard_constraints:
-        dataset=EMBED.datasets,
     input:
-        unpack(EMBED.inputs),
+        EMBED.inputs,
     output:
         vectors=f"{RESULTS}/{EMBED.folder}/vectors.parquet",
     log:
@@ -108,7 +192,8 @@ rule embed:
     benchmark:
         EMBED.benchmark
     params:
-        call=EMBED.call,
+        settings=EMBED.settings,
+        code=EMBED.code,
     resources:
         mem_mb=EMBED.mem_mb,
         runtime=EMBED.runtime,
@@ -117,15 +202,13 @@ rule embed:
         EMBED.group
     priority: EMBED.priority
     shell:
-        TRAIN
+        "{STUDY} embed {RESULTS} --dataset {wildcards.dataset} --split {wildcards.split} > {log} 2>&1"
 
 
 rule measure:
     """Probe a data set's trained models: saliency, trajectories, solvers."""
-    wildcard_constraints:
-        dataset=MEASURE.datasets,
     input:
-        unpack(MEASURE.inputs),
+        MEASURE.inputs,
     output:
         tables=directory(f"{RESULTS}/{MEASURE.folder}"),
     log:
@@ -133,7 +216,8 @@ rule measure:
     benchmark:
         MEASURE.benchmark
     params:
-        call=MEASURE.call,
+        settings=MEASURE.settings,
+        code=MEASURE.code,
     resources:
         mem_mb=MEASURE.mem_mb,
         runtime=MEASURE.runtime,
@@ -142,52 +226,71 @@ rule measure:
         MEASURE.group
     priority: MEASURE.priority
     shell:
-        TRAIN
+        "{STUDY} measure {RESULTS} --dataset {wildcards.dataset} > {log} 2>&1"
 
 
 # A rule for each name under the config's `together`. It stands in for the jobs above that it lists.
-for pack in (job for job in grid.scheduled.values() if job.parts):
-    PACK = Training(f"together_{pack.place.dataset}", pack.folder)
+for joined in (job for job in design.scheduled.values() if job.parts):
+    TOGETHER = Training("together", joined.folder)
 
     rule:
         name:
-            PACK.rule
+            f"together_{joined.key.dataset}"
         input:
-            unpack(PACK.inputs),
+            TOGETHER.inputs,
         output:
-            [path for job in pack.parts for path in declared_outputs(job)],
+            [str(path) if path.suffix else directory(str(path)) for path in design.outputs(joined)],
         log:
-            PACK.log,
+            TOGETHER.log,
         benchmark:
-            PACK.benchmark
+            TOGETHER.benchmark
         params:
-            call=PACK.call,
+            jobs=[job.folder for job in joined.parts],
+            settings=TOGETHER.settings,
+            code=TOGETHER.code,
         resources:
-            mem_mb=PACK.mem_mb,
-            runtime=PACK.runtime,
-            gpu=PACK.gpu,
-        priority: PACK.priority
+            mem_mb=TOGETHER.mem_mb,
+            runtime=TOGETHER.runtime,
+            gpu=TOGETHER.gpu,
+        priority: TOGETHER.priority
         shell:
-            TRAIN
+            "{STUDY} together {RESULTS} {params.jobs} > {log} 2>&1"
+
+
+def holding(w):
+    """Return the jobs that train the model that the wildcards name."""
+    return design.holding(w.dataset, w.method, w.variant, int(w.split))
 
 
 rule predictions:
-    """One model's predictions, when asked for, if it shared a job or was spread over several."""
+    """Gather one model's predictions on request, if it shared a job or was spread over several."""
     localrule: True
     wildcard_constraints:
         split=r"\d+",
     input:
-        jobs=shared_predictions,
+        lambda w: [RESULTS / job.folder / "predictions.parquet" for job in holding(w)] or NO_SUCH_JOB,
     output:
         f"{RESULTS}/{MODEL}/predictions.parquet",
     log:
         f"{RESULTS}/logs/{MODEL}.log",
-    params:
-        call=lambda w: call(
-            "analysis.collect:predictions",
-            files=shared_predictions(w),
-            model=model(w),
-            out=outputs("predictions", w)[0],
-        ),
     shell:
-        run()
+        "{STUDY} predictions {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
+
+
+rule export:
+    """Write one of the study's models as ordinary model files, on request."""
+    wildcard_constraints:
+        split=r"\d+",
+    input:
+        lambda w: outputs_of(holding(w)) or NO_SUCH_JOB,
+    output:
+        directory(f"{RESULTS}/exported/{{dataset}}/{{method}}/{{variant}}/{{split}}"),
+    log:
+        f"{RESULTS}/logs/exported/{{dataset}}/{{method}}/{{variant}}/{{split}}.log",
+    params:
+        code=lambda w: hashed(*(EXPORTERS[job.rule] for job in holding(w))),
+    resources:
+        mem_mb=lambda w: max(job.mem_mb for job in holding(w)),
+        runtime=lambda w: sum(job.minutes for job in holding(w)),
+    shell:
+        "{STUDY} export {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"

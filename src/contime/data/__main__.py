@@ -1,4 +1,4 @@
-"""The data steps that Snakemake and DVC both call."""
+"""Fetch and prepare the study's data from the command line, as DVC's stages do."""
 
 import argparse
 import sys
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from contime.data import catalog
 from contime.data.catalog import DataConfig
-from contime.data.pipeline import stamps
+from contime.data.pipeline import manifest
 from contime.data.pipeline.fetch import Unavailable, fetch
 from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
@@ -21,7 +21,9 @@ def _arguments(argv: list[str] | None) -> argparse.Namespace:
         choices=["fetch", "prepare", "status", "stages"],
         help="get raw files; make data sets of them; say what is current; write dvc.yaml",
     )
-    parser.add_argument("sources", nargs="*", metavar="SOURCE", help="default: all")
+    parser.add_argument(
+        "sources", nargs="*", metavar="SOURCE", help="default: all; for `stages`, all fetched"
+    )
     parser.add_argument("--root", type=Path, default=Path("data"), help="default: data")
     parser.add_argument("--config", type=Path, help="a study config, for its `data:` section")
     parser.add_argument("--no-download", action="store_true", help="use the mirror alone")
@@ -40,16 +42,16 @@ def _data_config(path: Path | None) -> DataConfig:
 
 
 def _status(name: str, root: Path, data_config: DataConfig) -> str:
-    if stamps.is_prepared(name, root, data_config):
+    if manifest.is_prepared(name, root, data_config):
         return "current"
-    return "needs prepare" if stamps.is_fetched(name, root, data_config) else "needs fetch"
+    return "needs prepare" if manifest.is_fetched(name, root, data_config) else "needs fetch"
 
 
 def _run(args: argparse.Namespace) -> int:
     if args.step == "stages":
         from contime.data.pipeline.dvc_stages import write_stages
 
-        write_stages(Path("dvc.yaml"))
+        write_stages(args.sources, args.root)
         return 0
     data_config, code = _data_config(args.config), 0
     for name in args.sources or catalog.sources(data_config):
@@ -67,6 +69,7 @@ def _run(args: argparse.Namespace) -> int:
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run one step, and return the exit code."""
     try:
         return _run(_arguments(argv))
     except (InputError, OSError) as error:

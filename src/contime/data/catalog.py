@@ -1,23 +1,29 @@
-"""Which data sets exist. Standard library only, so that the Snakefile can import it.
+"""List the data sets: the built-in ones, those in the study's `datasets/`, and the user's files.
 
 `data_config` is the `data:` section of the study's config.
 """
 
-import ast
+import importlib
 import re
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from contime.data.declaration import File, Kind, Source
+from contime import extensions
+from contime.data.declaration import Kind, Source
 from contime.errors import InputError
 
 DataConfig = dict[str, Any] | None
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
+NAME_RULE = "a name holds up to 64 letters, digits, - and _"
 
 
 @dataclass(frozen=True)
 class DatasetInfo:
+    """What is known of a data set before it is fetched."""
+
     name: str
     source: str
     kind: Kind
@@ -28,44 +34,62 @@ class DatasetInfo:
     own: bool  # from `data.own`
 
 
-def _declared(module: Path) -> Source:
-    # Importing every source would load pandas and scikit-learn to plan a run, so only the
-    # declaration is evaluated. It may use `Source`, `File` and literals.
-    for node in ast.parse(module.read_bytes()).body:
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "SOURCE":
-            code = compile(ast.Expression(node.value), module, "eval")
-            return eval(code, {"Source": Source, "File": File})
-    raise InputError(f"{module}: no `SOURCE = Source(...)` at the top level")
+@cache
+def _built_in() -> dict[str, ModuleType]:
+    names = sorted(path.stem for path in Path(__file__).with_name("sources").glob("[a-z]*.py"))
+    return {name: importlib.import_module(f"contime.data.sources.{name}") for name in names}
 
 
 @cache
-def _built_in() -> dict[str, Source]:
-    modules = sorted(Path(__file__).with_name("sources").glob("[a-z]*.py"))
-    return {module.stem: _declared(module) for module in modules}
+def _modules(study: Path | None) -> dict[str, ModuleType]:
+    """Import the built-in sources and those in the `datasets` folder of `study`, by name."""
+    found = dict(_built_in())
+    for name, path in extensions.find("datasets").items():
+        added = extensions.load("datasets", name)
+        if not (declared := getattr(added, "SOURCE", None)):
+            continue  # a file that the others import
+        taken = {each for m in found.values() for each in (m.SOURCE.name, *m.SOURCE.datasets)}
+        for each in (declared.name, *declared.datasets):
+            if not NAME.fullmatch(each):
+                raise InputError(f"{path}: {each!r}: {NAME_RULE}")
+            if each in taken:
+                raise InputError(f"{path}: another data set is named {each!r}; choose another name")
+        found[declared.name] = added
+    return found
+
+
+def modules() -> dict[str, ModuleType]:
+    """Return the module of each source, which offers `SOURCE` and `build`."""
+    return _modules(extensions.study_folder())
+
+
+@cache
+def _matching(folder: Path, patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """List the files that match, once: planning asks for a source many thousands of times."""
+    found = (sorted(folder.glob(pattern)) or [folder / pattern] for pattern in patterns)
+    return tuple(str(path) for paths in found for path in paths)
 
 
 def _full_set(source: Source, folder: str) -> Source:
-    """The source read from the user's folder, in place of its public subset."""
-    top = Path(folder).expanduser()
-    inputs = [
-        str(path)
-        for pattern in source.full_set
-        for path in sorted(top.glob(pattern)) or [top / pattern]
-    ]
+    """Return the source as read from the user's folder, in place of its public subset."""
+    inputs = _matching(Path(folder).expanduser().absolute(), source.full_set)
+    folders = {f"{source.name}-{name}": name for name in (Path(p).parent.name for p in inputs)}
     return replace(
         source,
+        datasets=folders if source.dataset_per_folder else source.datasets,
         stand_in=None,
         files=(),
         download_mb=0.0,
         private=True,
-        inputs=tuple(inputs),
+        inputs=inputs,
     )
 
 
 def _own(name: str, entry: dict[str, Any]) -> Source:
-    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
-        raise InputError(f"data.own.{name}: a name holds up to 64 letters, digits, - and _")
-    if any(name.lower() in (s.name, *s.datasets) for s in _built_in().values()):
+    """Return the source of an entry under `data.own`."""
+    if not NAME.fullmatch(name):
+        raise InputError(f"data.own.{name}: {NAME_RULE}")
+    if any({name, name.lower()} & {s.name, *s.datasets} for s in sources().values()):
         raise InputError(f"data.own.{name}: a built-in data set has that name; choose another")
     keys = ["notes"] if "notes" in entry else ["observations", "labels"]
     if any(key not in entry for key in keys):
@@ -80,37 +104,50 @@ def _own(name: str, entry: dict[str, Any]) -> Source:
 
 
 def own_entries(data_config: DataConfig) -> dict[str, dict[str, Any]]:
+    """Return the config's `data.own`."""
     return (data_config or {}).get("own") or {}
 
 
 def sources(data_config: DataConfig = None) -> dict[str, Source]:
-    found = dict(_built_in())
-    for name, built_in in _built_in().items():
-        if built_in.full_set and (folder := (data_config or {}).get(name)):
-            found[name] = _full_set(built_in, folder)
+    """Return every source by name."""
+    found = {name: module.SOURCE for name, module in modules().items()}
+    for name, declared in found.items():
+        if declared.full_set and (folder := (data_config or {}).get(name)):
+            found[name] = _full_set(declared, folder)
     return found | {name: _own(name, entry) for name, entry in own_entries(data_config).items()}
 
 
 def source(name: str, data_config: DataConfig = None) -> Source:
+    """Return the source of this name."""
     known = sources(data_config)
     if name not in known:
         raise InputError(f"unknown data source {name!r}; choose from {', '.join(known)}")
     return known[name]
 
 
+def check_inputs(source: Source, data_config: DataConfig = None) -> None:
+    """Raise an `InputError` if a local file that the source reads does not exist."""
+    for path in source.inputs:
+        if not Path(path).is_file():
+            section = "data.own" if source.name in own_entries(data_config) else "data"
+            raise InputError(f"{section}.{source.name}: no file {path}")
+
+
 def datasets(data_config: DataConfig = None) -> dict[str, DatasetInfo]:
-    own = own_entries(data_config)
-    return {
-        name: DatasetInfo(
-            name, s.name, s.kind, title, s.stand_in, s.private, s.embedded, own=s.name in own
-        )
-        for s in sources(data_config).values()
-        for name, title in s.datasets.items()
-    }
+    """Return every data set by name."""
+    every = sources(data_config).values()
+    return {name: _info(name, each, data_config) for each in every for name in each.datasets}
 
 
 def describe(name: str, data_config: DataConfig = None) -> DatasetInfo:
-    known = datasets(data_config)
-    if name not in known:
-        raise InputError(f"unknown data set {name!r}; choose from {', '.join(known)}")
-    return known[name]
+    """Return the data set of this name."""
+    for each in sources(data_config).values():
+        if name in each.datasets:
+            return _info(name, each, data_config)
+    raise InputError(f"unknown data set {name!r}; choose from {', '.join(datasets(data_config))}")
+
+
+def _info(name: str, of: Source, data_config: DataConfig) -> DatasetInfo:
+    own = of.name in own_entries(data_config)
+    title = of.datasets[name]
+    return DatasetInfo(name, of.name, of.kind, title, of.stand_in, of.private, of.embedded, own)

@@ -1,4 +1,4 @@
-"""What a module in `sources/` declares about itself, as its `SOURCE`."""
+"""Declare where a data set comes from: the types of a source module's `SOURCE`."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -21,7 +21,7 @@ class File:
 class Source:
     """Where a family of data sets comes from."""
 
-    name: str  # the name of its module, and of its folders in raw/ and processed/
+    name: str  # of its folders in raw/ and processed/
     kind: Kind
     datasets: dict[str, str]  # name → title
     stand_in: str | None = None  # how it differs from the paper's data
@@ -29,12 +29,13 @@ class Source:
     files: tuple[File, ...] = ()
     published: tuple[File, ...] = ()  # fetched instead where no mirror has `files`
     download_mb: float = 0.0  # from the publisher
-    code: tuple[str, ...] = ()  # further modules of contime.data that shape its output
+    code: tuple[str, ...] = ()  # modules of contime.data that shape its output, beyond its imports
     full_set: tuple[str, ...] = ()  # what it reads from a folder that `data.<name>` names (globs)
-    # The catalog fills in the rest from the config.
-    private: bool = False
-    inputs: tuple[str, ...] = ()  # the user's files
+    dataset_per_folder: bool = False  # each folder of the full set is a data set, SOURCE-FOLDER
+    private: bool = False  # keeps it out of DVC and of the published snapshot
+    inputs: tuple[str, ...] = ()  # local files that it reads: a change to one prepares it again
 
     @property
     def embedded(self) -> bool:
-        return not self.files and not self.private
+        """Whether it is generated or comes with a library, and so needs no file."""
+        return not (self.files or self.inputs or self.private)

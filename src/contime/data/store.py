@@ -1,4 +1,4 @@
-"""Prepared data sets on disk: JSON, Parquet and plain arrays, the same bytes on every run."""
+"""Save and load prepared data sets, as JSON, Parquet and arrays with the same bytes on each run."""
 
 import json
 from pathlib import Path
@@ -45,7 +45,11 @@ def save(dataset: Dataset, folder: Path) -> None:
     }
     units = dataset.units
     if isinstance(series := dataset.inputs, SeriesSet):
-        header |= {"inputs": "series", "variables": series.variables}
+        header |= {
+            "inputs": "series",
+            "variables": series.variables,
+            "static": [*map(int, series.static)],
+        }
         units = units.assign(observations=np.diff(series.offsets), end=series.end)
         columns = {"time": series.time, "variable": series.variable, "value": series.value}
         _write_table(pd.DataFrame(columns), Path(f"{stem}.observations.parquet"))
@@ -74,6 +78,7 @@ def load(name: str, root: Path) -> Dataset:
             value=table["value"].to_numpy(copy=True),
             end=units.pop("end").to_numpy(copy=True),
             variables=tuple(header["variables"]),
+            static=tuple(header["static"]),
         )
     elif header["inputs"] == "array":
         inputs = np.load(f"{stem}.array.npy", allow_pickle=False)

@@ -1,29 +1,32 @@
-"""The study's own commands. Snakemake calls `run` and `check`; the others are for people."""
+"""Run one step of the study, as Snakemake's rules do. `snakemake -p` prints each job's command."""
 
 import argparse
 import gc
+import inspect
 import json
+import os
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 
 from contime.errors import InputError
-from contime.study.workflow import receipts
+from contime.study.workflow import outputs, session, steps
+from contime.study.workflow.grid import Design
 from contime.study.workflow.lock import locked
 from contime.study.workflow.machine import set_environment
 
 
-def _run(args: argparse.Namespace) -> int:
-    set_environment(args.threads)
+def _step(args: argparse.Namespace) -> int:
+    set_environment(int(os.environ.get("OMP_NUM_THREADS") or 1))  # Snakemake sets it to `threads`
     gc.set_threshold(50_000)  # by default the collector takes a tenth of the time of the imports
-    function, arguments = json.load(
-        sys.stdin, object_hook=lambda value: Path(value["$path"]) if "$path" in value else value
-    )
+    config = session.read_config(args.results)
+    # Snakemake knows nothing of a job that is run by hand, so what that changes counts as damaged.
+    recorded = session.started_by_snakemake(config)
     # A job can outlive a killed Snakemake, whose successor then waits for this lock.
     with locked(f"the jobs of {args.results}", shared=True):
-        resolve_name(function)(**arguments, **json.loads(args.untracked))
-        for output in args.outputs:
-            receipts.keep(output)
+        options = {name: getattr(args, name) for name in args.options}
+        written = args.step(Design(config), *args.names, **options)
+        for path in written if recorded else ():
+            outputs.record(path)
     gc.freeze()  # spares each job the collector's last pass over torch and pandas
     return 0
 
@@ -43,32 +46,17 @@ def _progress(args: argparse.Namespace) -> int:
 
 def _track(args: argparse.Namespace) -> int:
     from contime.study.workflow import tracking
-    from contime.study.workflow.grid import Design
 
     found = [path.parent for path in sorted(Path("results").glob("*/config.json"))]
     for results in args.results or found:
-        if not (path := results / "config.json").is_file():
-            raise InputError(f"{path}: no such file; Snakemake writes it when a run starts")
-        grid = Design(json.loads(path.read_bytes()))
-        for dataset in grid.trained_on:
-            jobs = grid.model_folders(dataset)
-            done = {j: jobs[j] for j in jobs if receipts.is_whole(grid.results / j / "runs.json")}
+        design = Design(session.read_config(results))
+        for dataset in design.trained_on:
+            jobs = design.model_folders(dataset)
+            done = {j: jobs[j] for j in jobs if outputs.is_intact(design.results / j / "runs.json")}
             try:
-                tracking.load(grid.results, dataset, done, complete=False)
+                tracking.load(design.results, dataset, done, complete=False)
             except tracking.Unreachable as why:
                 raise InputError(f"MLflow: {why}") from None
-    return 0
-
-
-def _schedule(args: argparse.Namespace) -> int:
-    from contime.study.workflow.schedule import replay
-
-    if args.cores < 1:
-        raise InputError("--cores must be at least 1")
-    path = args.results / "provenance.json"
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; a finished run writes it")
-    print(replay(json.loads(path.read_bytes())["jobs"], args.cores, args.cpu_time).text())
     return 0
 
 
@@ -76,35 +64,32 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m contime.study", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    run = commands.add_parser("run", help="make the call that a rule gives on standard input")
-    run.add_argument("results", type=Path)
-    run.add_argument("outputs", type=Path, nargs="*")
-    run.add_argument("--threads", type=int, default=1)
-    run.add_argument("--untracked", default="{}", help="further arguments, as JSON")
-    run.set_defaults(command=_run)
-
-    check = commands.add_parser("check", help="check the settings of a config on standard input")
-    check.set_defaults(command=_check)
-
-    progress = commands.add_parser("progress", help="run Snakemake behind a progress bar")
+    progress = commands.add_parser("progress", help="Run Snakemake behind a progress bar.")
     progress.add_argument("arguments", nargs="*", help="Snakemake's, after --")
     progress.set_defaults(command=_progress)
 
-    track = commands.add_parser("track", help="load the jobs finished so far into MLflow")
+    track = commands.add_parser("track", help="Load the jobs finished so far into MLflow.")
     track.add_argument("results", type=Path, nargs="*", help="default: every protocol's")
     track.set_defaults(command=_track)
 
-    schedule = commands.add_parser("schedule", help="replay measured job times on more cores")
-    schedule.add_argument("results", type=Path, help="a folder with provenance.json")
-    schedule.add_argument("--cores", type=int, default=32)
-    schedule.add_argument(
-        "--cpu-time", action="store_true", help="use CPU times: for a run on a busy machine"
-    )
-    schedule.set_defaults(command=_schedule)
+    check = commands.add_parser("check", help="Check the settings of a config on standard input.")
+    check.set_defaults(command=_check)
+
+    for step in steps.STEPS:
+        command = commands.add_parser(step.__name__.replace("_", "-"), help=step.__doc__)
+        command.add_argument("results", type=Path, help="such as results/quick")
+        options = []
+        for name, parameter in list(inspect.signature(step).parameters.items())[1:]:
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                command.add_argument("names", nargs="+", metavar=name.upper())
+            else:
+                options.append(command.add_argument(f"--{name}", required=True).dest)
+        command.set_defaults(command=_step, step=step, options=options, names=[])
     return parser
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Run one command, and return the exit code."""
     args = _parser().parse_args(argv)
     try:
         return int(args.command(args))

@@ -1,1 +1,1 @@
-"""Fetching and preparing the study's data, for Snakemake and for DVC."""
+"""Fetch and prepare the study's data, for Snakemake and for DVC."""

@@ -1,10 +1,10 @@
-"""DVC's view of the data steps: dvc.yaml from the catalog, and dvc.lock after a Snakemake run."""
+"""Write dvc.yaml from the catalog, and bring dvc.lock up to date after a Snakemake run."""
 
 import importlib.util
 import os
 import subprocess
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,44 +13,62 @@ import yaml
 from contime.atomic import write_text
 from contime.data import catalog
 from contime.data.declaration import Source
-from contime.data.layout import processed_folder, raw_folder
-from contime.data.pipeline import stamps
+from contime.data.layout import ROOT, processed_folder, raw_folder
+from contime.data.pipeline import manifest
+from contime.hashing import CodeIndex
 
-ROOT = Path("data")
 HEADER = "# Written from the data catalog by `python -m contime.data stages`.\n"
 # The checkout's environment comes first, so that `.venv/bin/dvc` works without activating it.
 COMMAND = 'env PATH=".venv/bin:$PATH" python -m contime.data'
+SCORES = Path("reports/scores")  # a folder for each protocol, for `dvc metrics show`
 
 
-def _stage(step: str, source: Source, code: list[Path], data: list[Path], out: Path) -> Any:
-    modules = [Path("src/contime/data") / path.relative_to(stamps.PACKAGE) for path in code]
+def _steps(source: Source) -> list[str]:
+    return ["fetch", "prepare"] if source.files else ["prepare"]
+
+
+def _stage(step: str, source: Source, shared: bool, code: CodeIndex) -> dict[str, Any]:
+    modules, raw = manifest.code_modules(source), raw_folder(source.name, ROOT)
+    if step == "fetch":
+        modules, data, out = modules[:1], [], raw
+    else:
+        modules, out = sorted(code.closure(modules)), processed_folder(source.name, ROOT)
+        data = [*([raw] if source.files else []), *map(Path, source.inputs)]
+    # An installed package lies outside the project, where a clone would not find it.
+    files = [path.resolve() for path in map(code.file, modules) if path]
+    inside = [path.relative_to(Path.cwd()) for path in files if path.is_relative_to(Path.cwd())]
     return {
         "cmd": f"{COMMAND} {step} {source.name}",
-        "deps": [path.as_posix() for path in (*data, *modules)],
+        "deps": [path.as_posix() for path in (*data, *inside)],
         # Without `persist`, `dvc repro` would delete a download before it runs the stage.
-        "outs": [{out.as_posix(): {"persist": True}}],
+        "outs": [{out.as_posix(): {"persist": True} | ({} if shared else {"cache": False})}],
     }
 
 
-def _source_stages(source: Source) -> dict[str, Any]:
-    code = stamps.code_files(source)
-    raw, processed = raw_folder(source.name, ROOT), processed_folder(source.name, ROOT)
-    if source.embedded:
-        return {f"prepare-{source.name}": _stage("prepare", source, code, [], processed)}
-    return {
-        f"fetch-{source.name}": _stage("fetch", source, code[:1], [], raw),
-        f"prepare-{source.name}": _stage("prepare", source, code, [raw], processed),
+def stages_text(shared: Collection[str]) -> str:
+    """Return dvc.yaml, in which `dvc push` and `dvc pull` move the sources `shared`.
+
+    `dvc pull` fails on an output that was never pushed, so other downloads are only hashed. The
+    config is not read, so that no private source can enter the file.
+    """
+    code = CodeIndex()
+    stages = {
+        f"{step}-{name}": _stage(step, source, name in shared or not source.files, code)
+        for name, source in catalog.sources().items()
+        if not source.private
+        for step in _steps(source)
     }
+    content = {"metrics": [SCORES.as_posix()], "stages": stages}
+    return HEADER + yaml.safe_dump(content, sort_keys=False, width=100)
 
 
-def stages_text() -> str:
-    """dvc.yaml. It is made without the config, so no private source can enter it."""
-    stages = {k: v for s in catalog.sources().values() for k, v in _source_stages(s).items()}
-    return HEADER + yaml.safe_dump({"stages": stages}, sort_keys=False, width=100)
-
-
-def write_stages(path: Path) -> None:
-    write_text(path, stages_text())
+def write_stages(shared: Collection[str], root: Path) -> None:
+    """Write dvc.yaml for the sources `shared`, or else those fetched, and record them in DVC."""
+    for name in shared:
+        catalog.source(name)
+    shared = shared or [name for name in catalog.sources() if manifest.is_fetched(name, root)]
+    write_text("dvc.yaml", stages_text(shared))
+    record(catalog.sources(), root)
 
 
 def record(names: Iterable[str], root: Path) -> list[str]:
@@ -63,12 +81,11 @@ def record(names: Iterable[str], root: Path) -> list[str]:
     in_project = (project / ".dvc").is_dir() and (project / "dvc.yaml").is_file()
     if root.name != ROOT.name or not in_project or importlib.util.find_spec("dvc") is None:
         return []
-    listed = yaml.safe_load((project / "dvc.yaml").read_bytes())["stages"]
+    listed = yaml.safe_load((project / "dvc.yaml").read_bytes()).get("stages", {})
     public = catalog.sources()
-    current = [name for name in names if name in public and stamps.is_prepared(name, root)]
-    stages = [
-        stage for name in current for stage in _source_stages(public[name]) if stage in listed
-    ]
+    current = [name for name in names if name in public and manifest.is_prepared(name, root)]
+    named = (f"{step}-{name}" for name in current for step in _steps(public[name]))
+    stages = [stage for stage in named if stage in listed]
     if not stages:
         return []
     done = subprocess.run(

@@ -1,7 +1,6 @@
-"""Getting a source's raw files: from the mirror that CONTIME_DATA names, then the publisher."""
+"""Fetch a source's raw files: from the mirror that CONTIME_DATA names, then the publisher."""
 
 import hashlib
-import importlib
 import os
 import shutil
 import sys
@@ -11,14 +10,13 @@ import zlib
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from contime.codehash import file_hash
 from contime.data import catalog
 from contime.data.catalog import DataConfig
 from contime.data.declaration import File, Source
 from contime.data.layout import raw_folder
-from contime.data.pipeline import stamps
-from contime.data.pipeline.staging import publish, scratch_folder
+from contime.data.pipeline import manifest
 from contime.errors import InputError
+from contime.hashing import file_hash
 
 TIMEOUT = (5, 30)  # seconds to connect, and of silence during a download
 UNREADABLE = (
@@ -41,9 +39,8 @@ def _is_intact(path: Path, file: File, source: Source) -> bool:
         return True
     if file.content is None:
         return False
-    module = importlib.import_module(f"contime.data.sources.{source.name}")
     try:
-        return module.content_digest(path) == file.content
+        return catalog.modules()[source.name].content_digest(path) == file.content
     except UNREADABLE:
         return False
 
@@ -53,8 +50,9 @@ def _unavailable(source: Source, why: str) -> Unavailable:
     address = " and ".join(sorted({f.url.removesuffix(f.name) for f in files if f.url}))
     mirror = os.environ.get("CONTIME_DATA")
     lacks = f"the mirror {mirror} lacks it" if mirror else "CONTIME_DATA names no mirror"
+    cure = f"Run again with a network, or put the files from {address}"
     return Unavailable(
-        f"{lacks} and {why}. Run again with a network, or put the files from {address} "
+        f"{lacks} and {why}. {cure if address else 'Put its files'} "
         f"({source.download_mb:g} MB) in $CONTIME_DATA/{source.folder}/ (see docs/data.md)."
     )
 
@@ -95,7 +93,7 @@ def _accept(found: Path, file: File, source: Source, target: Path) -> bool:
 
 
 def _mirrored(file: File, source: Source) -> Path | None:
-    """The mirror's copy of the file, or of the archive that holds it."""
+    """Return the mirror's copy of the file, or of the archive that holds it."""
     if not (mirror := os.environ.get("CONTIME_DATA")):
         return None
     names = [file.name, *([PurePosixPath(file.url).name] if file.in_zip and file.url else [])]
@@ -103,24 +101,24 @@ def _mirrored(file: File, source: Source) -> Path | None:
     return next(filter(Path.is_file, paths), None)
 
 
-def _at_hand(file: File, source: Source, root: Path) -> bool:
+def _on_disk(file: File, source: Source, root: Path) -> bool:
     return bool(_mirrored(file, source)) or (raw_folder(source.name, root) / file.name).is_file()
 
 
-def _wanted(source: Source, root: Path) -> tuple[File, ...]:
-    if all(_at_hand(file, source, root) for file in source.files):
+def _files_to_fetch(source: Source, root: Path) -> tuple[File, ...]:
+    if all(_on_disk(file, source, root) for file in source.files):
         return source.files
     return source.published or source.files
 
 
-def _refusal(download: bool) -> str | None:
-    """Why the network may not be used, if it may not."""
+def _why_offline(download: bool) -> str | None:
+    """Say why the network may not be used, if it may not."""
     if os.environ.get("CONTIME_OFFLINE", "0") not in ("", "0"):
         return "CONTIME_OFFLINE forbids downloads"
     return None if download else "this protocol does not download it"
 
 
-def _obtain(file: File, source: Source, scratch: Path, root: Path, refusal: str | None) -> None:
+def _obtain(file: File, source: Source, scratch: Path, root: Path, offline: str | None) -> None:
     """Put a verified copy of the file in scratch/files."""
     kept, target = raw_folder(source.name, root) / file.name, scratch / "files" / file.name
     if kept.is_file() and _accept(kept, file, source, target):
@@ -128,7 +126,7 @@ def _obtain(file: File, source: Source, scratch: Path, root: Path, refusal: str 
     if mirrored := _mirrored(file, source):
         if not _accept(mirrored, file, source, target):
             raise InputError(f"{mirrored}: wrong checksum; replace or delete this file")
-    elif file.url and not refusal:
+    elif file.url and not offline:
         download = _download(file.url, scratch, source)
         if not _accept(download, file, source, target):
             download.unlink()
@@ -136,7 +134,7 @@ def _obtain(file: File, source: Source, scratch: Path, root: Path, refusal: str 
     elif kept.is_file():
         raise InputError(f"{kept}: wrong checksum, and no copy to restore it from; delete it")
     else:
-        raise _unavailable(source, refusal or "it has no public address")
+        raise _unavailable(source, offline or "it has no public address")
     if kept.is_file():
         print(f"warning: {kept} had changed; replacing it with a verified copy", file=sys.stderr)
 
@@ -144,36 +142,34 @@ def _obtain(file: File, source: Source, scratch: Path, root: Path, refusal: str 
 def fetch(name: str, root: Path, data_config: DataConfig = None, download: bool = True) -> None:
     """Make raw/<name>/ whole and verified. Raises `Unavailable`, or `InputError` for a bad file."""
     source = catalog.source(name, data_config)
-    for path in source.inputs:
-        if not Path(path).is_file():
-            section = "data.own" if name in catalog.own_entries(data_config) else "data"
-            raise InputError(f"{section}.{name}: no file {path}")
+    catalog.check_inputs(source, data_config)
     if not source.files:
         return
     folder = raw_folder(name, root)
-    with scratch_folder(folder, root) as scratch:
-        if stamps.is_fetched(name, root, data_config):
+    with manifest.scratch_folder(folder, root) as scratch:
+        if manifest.is_fetched(name, root, data_config):
             return
         shutil.rmtree(scratch / "files", ignore_errors=True)
-        for file in _wanted(source, root):
-            _obtain(file, source, scratch, root, _refusal(download))
-        publish(scratch / "files", folder, stamps.raw_origin(source))
+        for file in _files_to_fetch(source, root):
+            _obtain(file, source, scratch, root, _why_offline(download))
+        manifest.publish(scratch / "files", folder, manifest.raw_origin(source))
         shutil.rmtree(scratch)
 
 
 def obtainable(
     name: str, root: Path, data_config: DataConfig = None, download: bool = True
 ) -> bool:
-    """Whether a `fetch` is worth trying again. Changes nothing, and asks for one header at most."""
+    """Say whether a `fetch` is worth trying again. This asks the network for one header at most."""
     source = catalog.source(name, data_config)
-    lacking = [file for file in _wanted(source, root) if not _at_hand(file, source, root)]
+    lacking = [file for file in _files_to_fetch(source, root) if not _on_disk(file, source, root)]
     if not lacking:
         return True
     url = lacking[0].url
-    return not _refusal(download) and url is not None and answers(url)
+    return not _why_offline(download) and url is not None and answers(url)
 
 
 def answers(url: str) -> bool:
+    """Say whether a server offers this address."""
     import requests
 
     try:

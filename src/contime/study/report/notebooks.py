@@ -1,7 +1,7 @@
-"""Running the report's notebooks, which are kept as plain text, through papermill."""
+"""Run the report's notebooks, which are kept as plain text, through papermill."""
 
-import tempfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import jupytext
@@ -29,6 +29,7 @@ class ThisPython(AsyncKernelManager):
 
 
 def executed(folder: Path, name: str) -> Path:
+    """Return the path of an executed notebook."""
     return folder / "notebooks" / f"{name}.ipynb"
 
 
@@ -43,25 +44,26 @@ def run_notebook(source: Path, folder: Path) -> Path:
     notebook = jupytext.read(source)
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     notebook.metadata.kernelspec.language = "python"
-    for place, cell in enumerate(notebook.cells):
+    for index, cell in enumerate(notebook.cells):
         if cell.cell_type == "markdown" and any(opener in cell.source for opener in OPENERS):
             code = _FILL.format(cell.source)
-            notebook.cells[place] = new_code_cell(code, metadata={"prose": True})
+            notebook.cells[index] = new_code_cell(code, metadata={"prose": True})
     try:
         notebook = _execute(notebook, source, folder)
     except papermill.PapermillExecutionError as error:
         cause = f"{error.ename}: {error.evalue}"
         raise InputError(f"{source}: {cause}, in this cell:\n{error.source}") from error
-    for place, cell in enumerate(notebook.cells):
+    for index, cell in enumerate(notebook.cells):
         if cell.metadata.get("prose"):
-            notebook.cells[place] = new_markdown_cell(cell.outputs[-1].data["text/markdown"])
+            notebook.cells[index] = new_markdown_cell(cell.outputs[-1].data["text/markdown"])
     with atomic_path(target := executed(folder, source.stem)) as scratch:
         nbformat.write(notebook, scratch)
     return target
 
 
 def _execute(notebook: nbformat.NotebookNode, source: Path, folder: Path) -> nbformat.NotebookNode:
-    with tempfile.TemporaryDirectory() as scratch:
+    # A socket's path holds about 100 characters at most, which TMPDIR alone may pass.
+    with TemporaryDirectory() as scratch, TemporaryDirectory(dir="/tmp") as sockets:
         nbformat.write(notebook, converted := Path(scratch) / "notebook.ipynb")
         # papermill would only warn, and then report on the notebook's default folder.
         if "results" not in papermill.inspect_notebook(converted):
@@ -73,6 +75,6 @@ def _execute(notebook: nbformat.NotebookNode, source: Path, folder: Path) -> nbf
             progress_bar=False,
             kernel_manager_class=ThisPython,
             # Sockets in a folder of our own: open ports would show private results to other users.
-            config=Config(KernelManager={"transport": "ipc", "ip": f"{scratch}/k"}),
+            config=Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/k"}),
             shutdown_kernel="immediate",
         )

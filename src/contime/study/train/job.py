@@ -1,51 +1,64 @@
-"""Running one training job, and writing what it gives."""
+"""Run training jobs, and write their models' records and predictions."""
 
 import json
+import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from contime.codehash import digest
+from contime.hashing import digest
 from contime.study.train.context import Context, Product
 from contime.study.workflow import machine
 from contime.study.workflow.missing import why_missing
 
+if TYPE_CHECKING:  # a job depends on its own params, and not on the code that lists all jobs
+    from contime.study.workflow.grid import Design
+    from contime.study.workflow.grid.job import Job
 
-def run(
-    entry: str,
-    params: dict[str, Any],
-    code: str,
-    out: Path,
-    outputs: list[Path],
-    needs: list[Path],
-    data: list[tuple[str, Path]],
-    encoders: dict[str, Path],
-    cache: Path,
-    device: str,
-    beside: str = "",
-) -> None:
-    """Call `entry` and write the `outputs` in its folder. Without data they are empty.
 
-    `data` has each data set's manifest. The first is the one to train on.
-    """
-    out.mkdir(parents=True, exist_ok=True)
-    products: list[Product] = []
-    had = [name for name, manifest in data if not why_missing(manifest)]
-    if not why_missing(manifest := data[0][1]):
-        weights = {
-            method: json.loads(path.read_bytes())["folder"]
-            for method, path in encoders.items()
-            if not why_missing(path)
-        }
-        fingerprint = digest([code, json.loads(manifest.read_bytes())["files"]])
-        context = Context(
-            params, out, needs, weights, had, Path("data"), cache, fingerprint, device, beside
-        )
-        products += resolve_name(entry)(context) or ()
+def run(jobs: list["Job"], design: "Design") -> list[Path]:
+    """Run the jobs in turn, and return their outputs."""
+    beside = digest([[design.code_hash(job), job.params] for job in jobs]) if jobs[1:] else ""
+    for job in jobs:
+        print(job.folder)
+        _empty(design.results / job.folder)
+        given = context(job, design, beside)
+        products = list(resolve_name(job.entry)(given) or ()) if given else []
+        _write(design.outputs(job), products, design.code_hash(job))
+    return [path for job in jobs for path in design.outputs(job)]
+
+
+def context(job: "Job", design: "Design", beside: str = "") -> Context | None:
+    """Return what a job's entry is given, or None if the data set to train on is missing."""
+    had = {name: path for name, path in design.obtained([job]).items() if not why_missing(path)}
+    if (trained_on := job.datasets[0]) not in had:
+        return None
+    noted = {name: json.loads(path.read_bytes()) for name, path in had.items()}
+    return Context(
+        params=job.params,
+        out=design.results / job.folder,
+        needs=[design.results / need.folder for need in job.needs],
+        encoders={name: noted[name]["folder"] for name in job.encoders if name in had},
+        datasets=[name for name in job.datasets if name in had],
+        cache=design.results / "cache" / job.key.dataset / job.key.method,
+        fingerprint=digest([design.code_hash(job), noted[trained_on]["files"]]),
+        device=design.device(job),
+        beside=beside,
+    )
+
+
+def _empty(folder: Path) -> None:
+    """Delete a job's old outputs, which Snakemake does only for the jobs that it starts."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def _write(outputs: list[Path], products: list[Product], code: str) -> None:
+    """Write each output that the entry did not. Without products they are empty."""
     commit, dirty = machine.code_version()
     origin: dict[str, Any] = {"commit": commit + "-dirty" * dirty, "code_hash": code}
     for path in outputs:
@@ -54,21 +67,13 @@ def run(
         elif path.name == "fits.json":
             _write_json(path, (product.record for product in products if product.record))
         elif path.exists():
-            continue  # the entry wrote it
+            continue
         elif path.suffix == ".parquet":
             _rows(products, path.stem).to_parquet(path, index=False)
         elif path.suffix:
             path.touch()
         else:
             path.mkdir()
-
-
-def run_together(jobs: list[dict[str, Any]], device: str) -> None:
-    """Each of `jobs` has the arguments of a `run`."""
-    asked = digest([[job["code"], job["params"]] for job in jobs])
-    for job in jobs:
-        print(job["out"])
-        run(**job, device=device, beside=asked)
 
 
 def _rows(products: list[Product], name: str) -> pd.DataFrame:

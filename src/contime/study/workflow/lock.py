@@ -1,4 +1,4 @@
-"""A lock that the system frees when its holder dies, so that none is ever stale."""
+"""Lock by name, with locks that the system frees when their holder dies."""
 
 import fcntl
 import sys

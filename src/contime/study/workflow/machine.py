@@ -1,14 +1,15 @@
-"""Facts about this machine and this checkout, and the environment that jobs run in."""
+"""Describe this machine and the code's version, and set the environment that jobs run in."""
 
 import os
 import platform
 import re
 import subprocess
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from contime.codehash import PACKAGE
+from contime.hashing import PACKAGE
 
 CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 THREAD_VARIABLES = (
@@ -24,12 +25,12 @@ NO_TELEMETRY = {
 
 
 def set_environment(threads: int) -> None:
-    """Libraries read these when they are first imported."""
+    """Limit the threads and turn off telemetry. Libraries read this when they are imported."""
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, str(threads)) | NO_TELEMETRY)
 
 
 def memory_mb() -> int:
-    """The machine's memory, or the container's limit if that is lower."""
+    """Return the machine's memory, or the container's limit if that is lower."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for path in CGROUP_LIMITS:
         with suppress(OSError, ValueError):
@@ -38,6 +39,7 @@ def memory_mb() -> int:
 
 
 def hardware() -> dict[str, Any]:
+    """Return the processor, cores, memory and platform."""
     cpu = platform.processor() or platform.machine()
     with suppress(OSError, IndexError):
         cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
@@ -49,16 +51,30 @@ def hardware() -> dict[str, Any]:
     }
 
 
+@cache
 def code_version() -> tuple[str, bool]:
-    """The commit of contime's checkout and whether it has edits; else the installed release."""
+    """Return the commit of contime's checkout and whether it has edits; else the release."""
     root = PACKAGE.parents[1]
-    if (root / ".git").exists():
-        with suppress(OSError, subprocess.CalledProcessError):
-            edits = _git(root, "status", "--porcelain", "--", "src", "workflow", "Snakefile")
-            return _git(root, "rev-parse", "HEAD"), bool(edits)
+    if (root / ".git").exists() and (found := _commit(root, "src", "workflow", "Snakefile")):
+        return found
     from importlib.metadata import version
 
     return f"v{version('contime')}", False
+
+
+@cache
+def study_version() -> tuple[str | None, bool]:
+    """Return the commit of the study's folder, if Git tracks it, and whether it has edits."""
+    # What a run writes is no edit.
+    written = (f":(exclude){name}" for name in ("dvc.lock", "reports/scores", "reports/published"))
+    return _commit(Path(), ".", *written) or (None, False)
+
+
+def _commit(folder: Path, *paths: str) -> tuple[str, bool] | None:
+    with suppress(OSError, subprocess.CalledProcessError):
+        edits = _git(folder, "status", "--porcelain", "--", *paths)
+        return _git(folder, "rev-parse", "HEAD"), bool(edits)
+    return None
 
 
 def _git(root: Path, *arguments: str) -> str:

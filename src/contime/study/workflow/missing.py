@@ -1,4 +1,4 @@
-"""An output that could not be made says why, so that the rest of the study can go on."""
+"""Write and read the note of why an output could not be made, so that the study can go on."""
 
 import json
 from contextlib import suppress
@@ -15,6 +15,7 @@ def record(path: Path, missing: str | None = None, **found: object) -> None:
 
 
 def why_missing(path: str | Path) -> str | None:
+    """Return the reason that a JSON output gives for being missing, if it gives one."""
     with suppress(FileNotFoundError, ValueError):
         return json.loads(Path(path).read_bytes()).get("missing")
     return None

@@ -1,4 +1,4 @@
-"""Running Snakemake behind a progress bar. Its full output stays in .snakemake/log/."""
+"""Run Snakemake behind a progress bar. Its full output stays in .snakemake/log/."""
 
 import re
 import subprocess
@@ -17,6 +17,7 @@ SHOWN = ("Note: ", "Waiting for another", "Nothing to be done")
 
 
 def run(arguments: list[str]) -> int:
+    """Run Snakemake with these arguments, and return its exit code."""
     console = Console(highlight=False, markup=False, soft_wrap=True)
     command = [sys.executable, "-m", "snakemake", "--nocolor", *arguments]
     recent: deque[str] = deque(maxlen=15)

@@ -1,4 +1,4 @@
-"""What made a set of results: the content of provenance.json."""
+"""Record what made a set of results, as the content of provenance.json."""
 
 import csv
 import platform
@@ -10,10 +10,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from contime.data.pipeline.stamps import data_hash
+from contime.data.layout import ROOT
+from contime.data.pipeline.manifest import data_hash
 from contime.study.analysis.runs import read_runs
 from contime.study.train.fit import ENCODERS
 from contime.study.workflow import machine
+from contime.study.workflow.grid import HALVES, Design
 from contime.study.workflow.missing import why_missing
 
 PACKAGES = (
@@ -38,7 +40,7 @@ class Benchmark:
 
     @classmethod
     def read(cls, results: Path, job: str) -> "Benchmark | None":
-        """None where another protocol ran the job, as it may for the data."""
+        """Read a job's benchmark. It has none if another protocol ran it, as one may for data."""
         path = results / "benchmarks" / f"{job}.tsv"
         lines = path.read_text(encoding="utf-8").splitlines() if path.exists() else []
         for row in csv.DictReader(lines, delimiter="\t"):
@@ -49,24 +51,27 @@ class Benchmark:
         return None
 
 
-def provenance(
-    results: Path,
-    config: dict[str, Any],
-    prepared: dict[str, Path],
-    models: list[Path],
-    jobs: list[dict[str, Any]],
-) -> dict[str, Any]:
-    """`prepared` has each data set's manifest; `jobs` each job's key, rule, priority and needs."""
+def provenance(results: Path, design: Design) -> dict[str, Any]:
+    """Return the config, versions, data hashes, hardware and job times of a finished run."""
+    config = design.config
+    prepared = {name: design.prepared(info.source) for name, info in design.datasets.items()}
     missing = {name: why for name, path in prepared.items() if (why := why_missing(path))}
-    timed = {job["key"]: found for job in jobs if (found := Benchmark.read(results, job["key"]))}
+    models = [results / job.folder for job in design.jobs.values() if job.has_models]
+    rules = {str(path.parent.relative_to(ROOT)): "prepare" for path in prepared.values()}
+    rules |= {folder: job.rule for folder, job in design.scheduled.items()}
+    rules |= {f"analyse/{half}": "analyse" for half in HALVES}
+    timed = {key: found for key in rules if (found := Benchmark.read(results, key))}
     commit, dirty = machine.code_version()
+    study_commit, study_dirty = machine.study_version()
     return {
         "protocol": config["protocol"],
         "config": _without_paths(config),
         "commit": commit,
         "dirty": dirty,
+        "study_commit": study_commit,
+        "study_dirty": study_dirty,
         "job_commits": sorted({run.commit for run in read_runs(models, parts=())}),
-        "data": {name: data_hash(name, Path("data")) for name in prepared if name not in missing},
+        "data": {name: data_hash(name, ROOT) for name in prepared if name not in missing},
         "missing": missing,
         "versions": {"python": platform.python_version()}
         | {name: metadata.version(name) for name in PACKAGES},
@@ -76,17 +81,14 @@ def provenance(
         "cpu_seconds": round(sum(each.cpu_seconds for each in timed.values())),
         "finished": datetime.now(UTC).isoformat(timespec="seconds"),
         "jobs": [
-            job
-            | {name: getattr(timed[job["key"]], name) for name in MEASURED}
-            | {"threads": 1, "needs": [key for key in job["needs"] if key in timed]}
-            for job in jobs
-            if job["key"] in timed
+            {"key": key, "rule": rules[key]} | {name: getattr(each, name) for name in MEASURED}
+            for key, each in timed.items()
         ],
     }
 
 
 def covered(spans: Iterable[tuple[float, float]]) -> float:
-    """The length of the union of time spans: a run's wall time, without its pauses."""
+    """Return the length of the union of time spans: a run's wall time, without its pauses."""
     total, reached = 0.0, float("-inf")
     for start, end in sorted(spans):
         total += max(0.0, end - max(start, reached))

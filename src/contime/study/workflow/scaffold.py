@@ -1,4 +1,4 @@
-"""Writing a runnable study into a folder of the user's."""
+"""Write a runnable study into a folder of the user's."""
 
 import shutil
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from contime.errors import InputError
 
 PARTS = ("Snakefile", "config.yaml", "workflow", "reports/notebooks")
+EXAMPLES = "workflow/examples"  # what it holds goes beside the Snakefile
 IGNORED = "/data/\n/results/\n/.snakemake/\n/mlflow.db*\n/mlruns/\n__pycache__/\n"
 README = """\
 # A contime study
@@ -25,12 +26,16 @@ Add your own series or notes under `data.own` in `config.yaml`:
       ward: {observations: vitals.csv, labels: outcomes.csv}   # id,time,variable,value; id,label
       referrals: {notes: referrals.csv}                        # id,text,label
 
+`methods/`, `encoders/`, `datasets/` and `metrics/` each hold an example. This runs all four:
+
+    snakemake all --cores all --configfile example.yaml
+
 The pages that `config.yaml` names are in the folder `docs/` of contime's source.
 """
 
 
 def template() -> Path:
-    """A wheel carries the workflow beside this module; a checkout has it at its root."""
+    """Return the folder with the Snakefile: inside a wheel's package, or a checkout's root."""
     packaged = Path(__file__).parents[1] / "template"
     return packaged if packaged.is_dir() else Path(__file__).parents[4]
 
@@ -40,14 +45,16 @@ def init(folder: str | Path) -> None:
     folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: not a folder")
-    for part in (*PARTS, "profiles", "README.md"):
+    parts = {part: template() / part for part in PARTS}
+    parts |= {path.name: path for path in (template() / EXAMPLES).glob("[!_.]*")}
+    for part in (*parts, "profiles", "README.md"):
         if (folder / part).exists():
             raise InputError(f"{folder / part}: already exists; choose a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    for part in PARTS:
-        source = template() / part
+    left_out = shutil.ignore_patterns("__pycache__", Path(EXAMPLES).name)
+    for part, source in parts.items():
         if source.is_dir():
-            shutil.copytree(source, folder / part, ignore=shutil.ignore_patterns("__pycache__"))
+            shutil.copytree(source, folder / part, ignore=left_out)
         else:
             shutil.copyfile(source, folder / part)
     # Snakemake looks for the default profile beside the Snakefile.

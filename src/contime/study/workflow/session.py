@@ -1,4 +1,4 @@
-"""What surrounds one call of Snakemake: waiting for another, and saying what is missing."""
+"""Start and end one call of Snakemake: wait for another, hand the jobs the config, and report."""
 
 import json
 import os
@@ -11,13 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from contime.atomic import write_text
+from contime.errors import InputError
+from contime.hashing import digest
 from contime.study.workflow.lock import locked
 from contime.study.workflow.missing import why_missing
+
+CONFIG_HASH = "CONTIME_CONFIG_HASH"  # in the environment of each job that Snakemake starts
+# Else glibc hands each large temporary array back to the system, and faults the next one in.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "32000000", "MALLOC_TRIM_THRESHOLD_": "256000000"}
 
 _HELD = ExitStack()  # until the process ends
 
 
-def take_turn(results: Path) -> None:
+def wait_for_other_runs(results: Path) -> None:
     """Wait for another run of this protocol, and for any job that outlived one."""
     waited = _HELD.enter_context(locked(str(results)))
     with locked(f"the jobs of {results}") as outlived:
@@ -26,8 +32,28 @@ def take_turn(results: Path) -> None:
         os.execv(sys.executable, sys.orig_argv)
 
 
-def adopt(config: dict[str, Any], path: Path) -> None:
-    """Keep the run's config at `path`, once its classifiers' settings are found to be good."""
+def set_job_environment(config: dict[str, Any]) -> None:
+    """Set the variables that this process's jobs inherit."""
+    os.environ.update(KEEP_MEMORY | {CONFIG_HASH: digest(config)})
+
+
+def started_by_snakemake(config: dict[str, Any]) -> bool:
+    """Say whether Snakemake started this job, and refuse if it planned with another config."""
+    if os.environ.get(CONFIG_HASH, digest(config)) != digest(config):
+        raise InputError("the config has changed since the run began; run Snakemake again")
+    return CONFIG_HASH in os.environ
+
+
+def read_config(results: Path) -> dict[str, Any]:
+    """Read the config of the last run of a protocol."""
+    if not (path := results / "config.json").is_file():
+        raise InputError(f"{path}: no such file; Snakemake writes it when a run starts")
+    return dict(json.loads(path.read_bytes()))
+
+
+def write_config(config: dict[str, Any], results: Path) -> None:
+    """Keep the run's config for its jobs, once its classifiers' settings are found to be good."""
+    path = results / "config.json"
     known = json.loads(path.read_bytes()) if path.exists() else {}
     if known.get("node") != config["node"]:
         check = [sys.executable, "-m", "contime.study", "check"]  # apart, since it loads torch
@@ -37,15 +63,16 @@ def adopt(config: dict[str, Any], path: Path) -> None:
 
 
 def say_what_is_missing(outputs: Mapping[Path, str]) -> None:
-    """`outputs` says what each file stands for."""
+    """Print a note for each output that could not be made. `outputs` gives each file's subject."""
     notes = ((name, why_missing(path)) for path, name in outputs.items())
     for name, why in dict.fromkeys(note for note in notes if note[1]):
         print(f"Note: {name} is not available: {why}", file=sys.stderr)
 
 
 def cancel_timers_at_exit() -> None:
-    """Snakemake sets a timer as long as its rate limit's span after each job, and exits after it.
+    """Cancel Snakemake's timers when it has finished, so that it exits at once.
 
+    Snakemake sets a timer as long as its rate limit's span after each job, and exits after it.
     The default profile makes that span long, since each timer sets the next, and with the default
     of a second they take a whole core after a hundred jobs. No option turns the limit off.
     """

@@ -1,16 +1,19 @@
-"""From the config to the wildcards and params of Snakemake's rules. Imports nothing heavy."""
+"""List a protocol's jobs from its config, for Snakemake's rules and the steps that they run."""
 
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
+from contime import extensions
 from contime.data import catalog, layout
-from contime.errors import InputError
+from contime.hashing import CodeIndex
 from contime.study.workflow.grid import early, node, together
 from contime.study.workflow.grid.config import Config, checked
-from contime.study.workflow.grid.job import Job
+from contime.study.workflow.grid.job import OUTPUTS, Job
 
-DATA = Path("data")
 HALVES = {"early": ("tune", "sweep"), "node": ("embed", "fit", "measure")}  # their rules
+# Training calls AUROC to choose among models. Its meaning is fixed, and the tests hold it to that.
+NOT_TRAINING = ["contime.evaluation.scores"]
 
 
 class Design:
@@ -30,24 +33,44 @@ class Design:
             info.source: catalog.source(info.source, config["data"])
             for info in self.datasets.values()
         }
-        for name, source in self.sources.items():
-            for path in source.inputs:
-                if not Path(path).is_file():
-                    section = "data.own" if name in config["data"]["own"] else "data"
-                    raise InputError(f"config: {section}.{name}: no file {path}")
+        for source in self.sources.values():
+            catalog.check_inputs(source, config["data"])
         self.encoders = sorted({name for job in self.jobs.values() for name in job.encoders})
 
+    @cached_property
+    def code(self) -> CodeIndex:
+        """The code of contime and of the study's folder."""
+        return CodeIndex(cache=Path(".snakemake/code.json"))
+
+    def code_hash(self, job: Job) -> str:
+        """Hash the code that a training job runs."""
+        return self.code.hash(["contime.study.train.job", job.module, *job.modules], NOT_TRAINING)
+
+    def device(self, job: Job) -> str:
+        """Return the device that the config gives a job's method, or else the whole study."""
+        return str(job.params.get("device") or self.config["device"])
+
+    def metric_modules(self) -> list[str]:
+        """Return the modules of the config's added metrics."""
+        return [extensions.module_name("metrics", name) for name in self.config["metrics"]]
+
+    def outputs(self, job: Job) -> list[Path]:
+        """Return the files and folders that a job writes."""
+        parts = job.parts or [job]
+        return [self.results / each.folder / name for each in parts for name in OUTPUTS[each.rule]]
+
     def select(self, *rules: str, dataset: str | None = None) -> list[Job]:
+        """Return the jobs of these rules, on one data set or on all."""
         jobs = (job for job in self.jobs.values() if job.rule in rules)
         return [job for job in jobs if dataset is None or dataset in job.datasets]
 
     def model_folders(self, dataset: str) -> dict[str, str]:
-        """Each folder with models of the data set → that of its maker, which names its log."""
+        """Map each folder with models of the data set to the name of the log of its job."""
         jobs = self.select("tune", "sweep", "fit", dataset=dataset)
         return {job.folder: self.makers[job.folder].folder for job in jobs}
 
     def holding(self, dataset: str, method: str, variant: str, split: int) -> list[Job]:
-        """The jobs whose predictions have this model's among them."""
+        """Return the jobs whose predictions have this model's among them."""
         if variant == "lookahead-classifier":
             method, variant = "lookahead", "main"
         model = {"dataset": dataset, "method": method, "variant": variant, "split": split}
@@ -57,13 +80,31 @@ class Design:
             if any(model.items() <= each.items() for each in job.params.get("fits", [job.params]))
         ]
 
+    def obtained(self, jobs: list[Job]) -> dict[str, Path]:
+        """Return the files that say whether each data set and encoder of these jobs was had."""
+        sources = {name: self.datasets[name].source for job in jobs for name in job.datasets}
+        weights = {name: self.weights(name) for job in jobs for name in job.encoders}
+        return {name: self.prepared(source) for name, source in sources.items()} | weights
+
+    def checkpoint(self, encoder: str) -> str:
+        """Return the name or folder of a text encoder's pretrained weights."""
+        return str(self.config["node"][encoder]["checkpoint"])
+
+    def weights(self, encoder: str) -> Path:
+        """Return the file that says where a text encoder's weights are."""
+        return self.results / "encoders" / f"{encoder}.json"
+
+    def fetched(self, source: str) -> Path:
+        """Return the file that says whether a source was fetched."""
+        return layout.ROOT / "fetched" / f"{source}.json"
+
     def prepared(self, source: str) -> Path:
-        """The manifest of a source's prepared data, which lists each file's checksum."""
-        folder = layout.processed_folder(source, DATA, self.sources[source].private)
+        """Return the manifest of a source's prepared data, which lists each file's checksum."""
+        folder = layout.processed_folder(source, layout.ROOT, self.sources[source].private)
         return folder / layout.MANIFEST
 
     def may_download(self) -> list[str]:
-        """The sources that fit the download limit, which the smallest fill first."""
+        """Return the sources that fit the download limit, which the smallest fill first."""
         limit = self.config.get("download_mb")
         names = sorted(self.sources, key=lambda name: (self.sources[name].download_mb, name))
         totals = accumulate(self.sources[name].download_mb for name in names)
@@ -72,7 +113,7 @@ class Design:
         ]
 
     def data_config(self, source: str) -> Config:
-        """The part of the config's `data` that shapes this source."""
+        """Return the part of the config's `data` that shapes this source."""
         data = self.config["data"]
         if source in data["own"]:
             return {"own": {source: data["own"][source]}}

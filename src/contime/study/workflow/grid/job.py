@@ -1,10 +1,18 @@
-"""One training job: its wildcards, its params and what it asks of the machine."""
+"""Describe one training job: its wildcards, its params and what it asks of the machine."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 ALL = "all"  # a wildcard's value where one job trains the models of several
 SHORT_MINUTES = 10  # on a cluster, jobs with at most this limit share a submission
+# What each rule writes in a job's folder. A name without a suffix is a folder.
+OUTPUTS = {
+    "tune": ("runs.json", "validation.parquet", "best.safetensors"),
+    "sweep": ("runs.json", "validation.parquet", "predictions.parquet"),
+    "fit": ("runs.json", "validation.parquet", "predictions.parquet", "fits.json", "saved"),
+    "embed": ("vectors.parquet",),
+    "measure": (".",),
+}
 
 
 class JobKey(NamedTuple):
@@ -21,8 +29,10 @@ class JobKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
+    """One call of a training function, which fills one folder of the results."""
+
     rule: str
-    place: JobKey
+    key: JobKey
     entry: str  # module:function, called with a `Context`
     params: dict[str, Any]  # JSON; with data and code, all that the result depends on
     datasets: tuple[str, ...]
@@ -32,19 +42,29 @@ class Job:
     minutes: int = 10
     mem_mb: int = 1000
     gpu: bool = False  # whether it gains from one
-    parts: tuple["Job", ...] = ()  # of a pack: the jobs that it runs in turn
+    parts: tuple["Job", ...] = ()  # under the config's `together`: the jobs that it runs in turn
+
+    @property
+    def place(self) -> JobKey:
+        return self.key
+
+    @property
+    def has_models(self) -> bool:
+        """Whether it writes a `runs.json`."""
+        return self.rule in ("tune", "sweep", "fit")
 
     @property
     def module(self) -> str:
+        """The module of its entry."""
         return self.entry.partition(":")[0]
 
     @property
     def folder(self) -> str:
-        """Under the protocol's results."""
+        """Its folder, under the protocol's results."""
         if self.rule == "measure":
-            return f"probes/{self.place.dataset}"
+            return f"probes/{self.key.dataset}"
         if self.rule == "together":  # for its log alone
-            return f"together/{self.place.dataset}"
+            return f"together/{self.key.dataset}"
         if self.rule == "embed":
-            return f"embeddings/{self.place.dataset}/{self.place.split}"
-        return f"models/{self.place}"
+            return f"embeddings/{self.key.dataset}/{self.key.split}"
+        return f"models/{self.key}"

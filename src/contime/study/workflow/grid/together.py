@@ -1,4 +1,4 @@
-"""Running short training jobs in one process, which spares each its imports."""
+"""Group short training jobs into one process, which spares each its imports."""
 
 from collections import defaultdict
 from fnmatch import fnmatchcase
@@ -8,17 +8,18 @@ from contime.errors import InputError
 from contime.study.workflow.grid.job import ALL, Job, JobKey
 
 
-def makers(jobs: dict[str, Job], packs: dict[str, list[str]]) -> dict[str, Job]:
-    """For each job's folder, what Snakemake runs to fill it: the first pack that matches, or the
-    job itself. In `jobs`, each comes after those that it needs.
+def makers(jobs: dict[str, Job], groups: dict[str, list[str]]) -> dict[str, Job]:
+    """Map each job's folder to the job that fills it: the first group that matches, or itself.
+
+    In `jobs`, each comes after those that it needs.
     """
     found, parts = dict(jobs), defaultdict(list)
     for folder, job in jobs.items():
-        matching = (name for name in packs if any(fnmatchcase(folder, p) for p in packs[name]))
+        matching = (name for name in groups if any(fnmatchcase(folder, p) for p in groups[name]))
         if name := next(matching, None):
             parts[name].append(job)
     for name, each in parts.items():
-        found |= dict.fromkeys((job.folder for job in each), _pack(name, each))
+        found |= dict.fromkeys((job.folder for job in each), _joined(name, each))
     needs = {
         job.folder: {found[need.folder].folder for need in job.needs} for job in found.values()
     }
@@ -30,7 +31,7 @@ def makers(jobs: dict[str, Job], packs: dict[str, list[str]]) -> dict[str, Job]:
     return found
 
 
-def _pack(name: str, parts: list[Job]) -> Job:
+def _joined(name: str, parts: list[Job]) -> Job:
     own = {job.folder for job in parts}
     return Job(
         "together",
