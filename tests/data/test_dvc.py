@@ -1,4 +1,4 @@
-"""DVC and the content stamps that Snakemake reads agree, in a copy of the project."""
+"""DVC and Snakemake share their work, and a clone can pull what a run pushed."""
 
 import configparser
 import json
@@ -8,16 +8,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+import yaml
+
+from contime.data import catalog
 from contime.data.pipeline import manifest
-from contime.data.pipeline.dvc_stages import record, stages_text
+from contime.data.pipeline.dvc_stages import stages_text, write_stages
 from contime.data.pipeline.prepare import prepare
 
 REPOSITORY = Path(__file__).parents[2]
 
 
-def test_dvc_yaml_matches_the_catalog():
-    written = (REPOSITORY / "dvc.yaml").read_text()
-    assert written == stages_text(), "run `python -m contime.data stages`"
+def test_dvc_yaml_matches_the_catalog(monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    written = Path("dvc.yaml").read_text()
+    stages = yaml.safe_load(written)["stages"]
+    shared = [name.partition("-")[2] for name in stages if "cache" not in str(stages[name]["outs"])]
+    assert written == stages_text(shared), "run `python -m contime.data stages`"
     assert "private" not in written
 
 
@@ -28,34 +34,45 @@ def test_dvc_calls_nobody():
     assert not config.getboolean("core", "check_update")
 
 
-def test_either_tool_sees_the_other_s_work_as_current(tmp_path, monkeypatch):
-    project, remote = tmp_path / "a project", tmp_path / "remote"
-    root = project / "data"
-    shutil.copytree(manifest.PACKAGE, project / "src/contime/data")
-    for name in (".dvc/config", ".dvcignore", "dvc.yaml", "data/.gitignore"):
-        (project / name).parent.mkdir(exist_ok=True)
+def test_a_clone_pulls_what_was_pushed_though_most_sources_were_never_fetched(
+    tmp_path, monkeypatch
+):
+    project, clone, root = tmp_path / "a project", tmp_path / "clone", Path("data")
+    for name in (".dvc/config", ".dvc/.gitignore", ".dvcignore", "data/.gitignore"):
+        (project / name).parent.mkdir(exist_ok=True, parents=True)
         shutil.copy(REPOSITORY / name, project / name)
-    (project / ".dvc/config.local").write_text(
-        f"[core]\nno_scm = true\nremote = disk\n['remote \"disk\"']\nurl = {remote}\n"
-    )
+    with (project / ".dvc/config").open("a") as config:
+        config.write(f"    remote = disk\n['remote \"disk\"']\n    url = {tmp_path / 'remote'}\n")
+    monkeypatch.chdir(project)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path / "site"))
 
-    def dvc(*arguments):
-        command = [sys.executable, "-m", "dvc", *arguments, "prepare-planted_notes"]
-        return subprocess.check_output(command, cwd=project, text=True)
+    def git(*arguments):
+        user = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        subprocess.run(["git", *user, *arguments], check=True, capture_output=True)
 
-    prepare("planted_notes", root)
-    record(["planted_notes", "physionet", "own-notes"], root)
-    assert json.loads(dvc("status", "--json")) == {}
+    def dvc(*arguments, cwd=project):
+        command = [sys.executable, "-m", "dvc", *arguments]
+        return subprocess.check_output(command, cwd=cwd, text=True)
+
+    git("init")
+    embedded = [name for name, source in catalog.sources().items() if source.embedded]
+    for name in embedded:
+        prepare(name, root)
+    (root / "private/ward").mkdir(parents=True)
+    (root / "private/ward/notes").write_text("a secret")
+    write_stages([], root)
+    assert json.loads(dvc("status", "--json", "prepare-moons")) == {}
 
     (root / "processed/planted_notes/planted-notes.units.parquet").write_bytes(b"cut")
     assert not manifest.is_prepared("planted_notes", root)
-    assert "Running stage" in dvc("repro")
-    assert manifest.is_prepared("planted_notes", root)
+    assert "Running stage" in dvc("repro", "prepare-planted_notes")
 
     dvc("push")
-    shutil.rmtree(root / "processed")
-    shutil.rmtree(project / ".dvc/cache")
-    dvc("pull")
-    assert manifest.is_prepared("planted_notes", root)
+    git("add", ".")
+    git("commit", "--message", "Record the data")
+    git("clone", ".", str(clone))
+    dvc("pull", cwd=clone)
+    assert all(manifest.is_prepared(name, clone / "data") for name in embedded)
+    stored = filter(Path.is_file, [*(tmp_path / "remote").rglob("*"), *clone.rglob("*")])
+    assert not any(b"a secret" in path.read_bytes() for path in stored)

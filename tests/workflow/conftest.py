@@ -129,7 +129,8 @@ class Study:
     def add_source(self, name, raw=RAW, url="no-address/raw.bin", mirrored=True):
         dataset, sha256 = name.replace("_", "-"), hashlib.sha256(raw).hexdigest()
         source = TOY_SOURCE.format(name=name, dataset=dataset, sha256=sha256, url=url)
-        (self.package / f"data/sources/{name}.py").write_text(source)
+        built_in = self.package / f"data/sources/{name}.py"
+        (built_in if built_in.exists() else self.root / f"datasets/{name}.py").write_text(source)
         if mirrored:
             (self.root / "mirror" / name).mkdir(parents=True, exist_ok=True)
             (self.root / "mirror" / name / "raw.bin").write_bytes(raw)

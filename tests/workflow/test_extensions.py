@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from contime import extensions
+from contime.data import catalog
 from contime.errors import InputError
 
 
@@ -35,3 +36,17 @@ def test_a_file_can_import_its_neighbours_in_each_usual_way(folder):
         "from ._relative import C\nTOTAL = A + B + C"
     )
     assert extensions.load("methods", "rule").TOTAL == 7
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("moons", "another data set is named 'moons'"), ("a/b", "64 letters")]
+)
+def test_a_data_set_needs_a_free_and_plain_name(folder, name, message):
+    (folder / "datasets").mkdir()
+    (folder / "datasets/a_helper.py").touch()
+    (folder / "datasets/mine.py").write_text(
+        "from contime.data.declaration import Source\n"
+        f"SOURCE = Source('mine', 'series', {{name: name for name in [{name!r}]}})"
+    )
+    with pytest.raises(InputError, match=rf"mine\.py: .*{message}"):
+        catalog.datasets()

@@ -64,7 +64,7 @@ def toy(new_study):
     """One small data set, and one method that does as FAULT says."""
     study = new_study()
     study.add_source("toy")
-    (study.package / "early/methods/faulty.py").write_text(FAULTY)
+    (study.root / "methods/faulty.py").write_text(FAULTY)
     study.configure("early", datasets=["toy"], methods=["faulty"], earliness=[0.5])
     study.configure("node", datasets=[])
     return study

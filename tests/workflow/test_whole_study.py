@@ -1,14 +1,18 @@
 """The real study, from an empty folder to its report: tiny.yaml and the examples of the docs."""
 
+import json
 import os
 import re
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from contime import EarlyClassifier, TextClassifier
 from contime.study.analysis.runs import read_runs
 
 ROOT = Path(__file__).parents[2]
@@ -39,10 +43,25 @@ def finished(new_study):
     study = new_study()
     (study.root / "src/sitecustomize.py").write_text(NO_NETWORK)
     for module in examples("extending.md"):
-        (study.root / module.split()[1]).write_text(module)
-    study.configure("early", methods=["stop-and-hop", "preset", "centroid"])
+        if path := re.match(r"# (\S+\.py)\n", module):
+            (study.root / path[1]).write_text(module)
+    (study.root / "shared.py").write_text("SCALE = 1.0\n")
+    study.edit(study.root / "methods/margin.py", "import shared")
+    study.configure(None, metrics=["caught-early"])
+    study.configure(
+        "early",
+        datasets=["bimodal", "drift"],
+        methods=["stop-and-hop", "preset", "centroid", "margin"],
+        overrides=[
+            {"datasets": ["bimodal"], "methods": ["margin"], "skip": True},
+            {"datasets": ["drift"], "methods": ["stop-and-hop", "centroid"], "skip": True},
+            {"datasets": ["drift"], "methods": ["margin"], "encoders": ["plain-gru"]},
+        ],
+    )
     study.configure("node", methods=["neural-ode", "logistic-regression", "naive-bayes"])
-    study.fresh_dry_run = study.run("--dry-run")
+    (study.root / ("t" * 100)).mkdir()
+    study.env["TMPDIR"] = str(study.root / ("t" * 100))  # too long to hold a socket
+    study.fresh_dry_run = study.run("--dry-run", "--printshellcmds")
     study.written_by_it = {path.name for path in study.root.iterdir()}
     study.output = study.run()
     return study
@@ -67,7 +86,7 @@ def test_every_output_is_there(finished):
     page = (results / "report/index.html").read_text()
     assert "tiny" in page and "data:image/" in page
     assert list(results.glob("figures/*.pdf"))
-    assert set(finished.provenance()["data"]) == {"bimodal", "planted-notes"}
+    assert set(finished.provenance()["data"]) == {"bimodal", "drift", "planted-notes"}
 
 
 def test_nothing_calls_another_host(finished):
@@ -90,6 +109,60 @@ def test_a_dry_run_shows_the_fan_out_and_writes_nothing(finished):
     wildcards = "wildcards: dataset=bimodal, method=stop-and-hop, variant=main, split=0"
     assert wildcards in finished.fresh_dry_run
     assert not finished.written_by_it & {"results", "data", "mlflow.db"}
+
+
+def test_a_printed_command_runs_its_job_again_and_what_it_changes_is_not_trusted(finished, study):
+    options = "--dataset bimodal --method stop-and-hop --variant main --split 0"
+    (command,) = re.findall(f"Shell command: (.* {options}) >", finished.fresh_dry_run)
+    target = study.root / f"results/tiny/{SWEEP}/predictions.parquet"
+    before = target.read_bytes()
+    target.unlink()
+    study.run(command=["bash", "-c", command])
+    assert target.read_bytes() == before
+    study.edit("study/train/job.py", "_rows = lambda *_: pd.DataFrame()")
+    study.run(command=["bash", "-c", command])
+    shutil.copy(finished.package / "study/train/job.py", study.package / "study/train")
+    assert training(study.planned("early")) == {SWEEP}
+
+
+def test_the_four_examples_reach_the_curves_the_leaderboard_and_mlflow(finished):
+    results, model = finished.root / "results/tiny", "dataset == 'drift' and method == 'margin'"
+    curves = pd.read_csv(results / "figure-data/early-curves.csv").query(model)
+    board = pd.read_csv(results / "leaderboard.csv").query(f"{model} and metric == 'caught-early'")
+    assert {"main", "plain-gru"} <= set(curves.variant) & set(board.variant)
+    query = (
+        "SELECT DISTINCT params.value FROM params JOIN latest_metrics m USING (run_uuid) "
+        "WHERE m.key = 'test_caught-early'"
+    )
+    with closing(sqlite3.connect(finished.root / "mlflow.db")) as connection:
+        assert {("drift",), ("margin",), ("plain-gru",)} <= set(connection.execute(query))
+    scores = json.loads(finished.read("reports/scores/tiny/drift.json"))
+    assert set(scores["area"]) == {"margin", "preset"}
+
+
+@pytest.mark.parametrize(
+    ("edited", "part"),
+    [
+        ("shared.py", "/margin/"),
+        ("encoders/plain_gru.py", "/plain-gru"),
+        ("datasets/drift.py", "/drift/"),
+    ],
+)
+def test_editing_an_added_file_retrains_what_depends_on_it_and_nothing_else(
+    finished, study, edited, part
+):
+    study.edit(study.root / edited, "EDITED = True")
+    every = training(re.findall(r"log: .*/logs/(.+)\.log", finished.fresh_dry_run))
+    assert training(study.planned()) == {job for job in every if part in job} != set()
+
+
+def test_engines_that_disagree_stop_the_study_before_anything_trains(study):
+    path = study.package / "early/policy/equations.py"
+    before = path.read_text()
+    study.edit(path, "_right = prefix_embedding\nprefix_embedding = lambda *a: 0 * _right(*a)")
+    assert "engine" in study.run("early", ok=False).partition("RuntimeError")[2]
+    path.write_text(before)
+    assert training(study.planned("early")) <= {"models/bimodal/centroid/main/0"}
 
 
 def test_a_second_call_runs_no_job(finished):
@@ -127,6 +200,7 @@ def test_the_query_in_the_docs_finds_each_method_and_knob(finished):
         ("src/contime/study/analysis/metrics.py", "track"),
         ("src/contime/study/papers/stop_and_hop/claims/__init__.py", "analyse/early"),
         ("src/contime/study/papers/stop_and_hop/figures/halting.py", "draw/stop_and_hop_halting"),
+        ("metrics/caught_early.py", "leaderboard"),
         ("reports/notebooks/paper.py", "notebook/paper"),
     ],
 )
@@ -151,9 +225,9 @@ def test_editing_a_model_retrains_only_what_uses_it(study):
 
 
 def test_adding_a_data_set_or_removing_a_method_retrains_nothing_else(study):
-    study.configure("early", datasets=["bimodal", "drift"], methods=["centroid"])
+    study.configure("early", datasets=["bimodal", "late"], methods=["centroid"])
     planned = study.planned()
-    assert {job.split("/")[1] for job in training(planned)} == {"drift"}
+    assert {job.split("/")[1] for job in training(planned)} == {"late"}
     assert {"analyse/early", "track"} <= planned
 
 
@@ -194,11 +268,20 @@ def test_one_model_of_a_shared_job_is_a_target(study):
     assert set(zip(rows.method, rows.variant, strict=True)) == {("neural-ode", "main")}
 
 
+def test_a_study_model_is_an_ordinary_model_file(study):
+    halting, notes = "bimodal/stop-and-hop/main/0", "planted-notes/neural-ode/main/0"
+    study.run(f"results/tiny/exported/{halting}", f"results/tiny/exported/{notes}")
+    files = sorted(study.root.glob("results/tiny/exported/**/*.model"))
+    assert len(files) == 3
+    assert EarlyClassifier.load(files[0]).method == "stop-and-hop"
+    assert len(TextClassifier.load(files[2]).predict(["chest pain"])) == 1
+
+
 def test_a_figure_a_table_and_prepared_data_are_targets(study):
     targets = ["results/tiny/figures/early-synthetic.png", "results/tiny/figure-data/node-gaps.csv"]
     for target in targets:
         (study.root / target).unlink()
-    assert study.planned(*targets) == {"draw/stop_and_hop_tradeoff", "table/node-gaps"}
+    assert study.planned(*targets) == {"draw/stop_and_hop_tradeoff", "tables/node"}
     shutil.rmtree(study.root / "data/processed/synthetic")
     assert study.planned("data/processed/synthetic") == {"processed/synthetic"}
 
@@ -212,8 +295,8 @@ def test_damaged_files_and_those_of_another_release_are_made_again(study):
     assert "processed/planted_notes" in study.planned("node")
 
 
-def test_a_report_without_its_receipt_is_made_again(study):
-    (study.root / ".snakemake/receipts/results/tiny/report/index.html.json").unlink()
+def test_a_report_without_its_checksum_is_made_again(study):
+    (study.root / ".snakemake/checksums/results/tiny/report/index.html/sha256.json").unlink()
     assert study.planned() == {"report"}
 
 

@@ -15,7 +15,7 @@ early:
   gap_fillers: 0
   lambdas: [0.001, 0.1]
   preset_times: [0.5, 1.0]
-  overrides: []
+  training: []
 
 node:
   datasets: [planted-notes]

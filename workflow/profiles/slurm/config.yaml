@@ -1,4 +1,4 @@
-# snakemake --profile workflow/profiles/slurm all      (docs/cluster.md)
+# snakemake --profile workflow/profiles/slurm all      (docs/running.md)
 # Each job asks for the threads, memory, time and GPU that the config gives it.
 executor: slurm
 jobs: 64                 # submissions in the queue at once

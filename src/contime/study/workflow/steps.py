@@ -230,17 +230,6 @@ def _folders(design: Design, jobs: list[Job]) -> list[Path]:
 
 STEPS = (
     *(fetch, prepare, version, download, compare_engines, train, embed, measure, together),
-    *(
-        predictions,
-        export,
-        analyse,
-        tables,
-        collect,
-        leaderboard,
-        scores,
-        mlflow,
-        draw,
-        notebook,
-        report,
-    ),
+    *(predictions, export, analyse, tables, collect, leaderboard, scores, mlflow),
+    *(draw, notebook, report),
 )

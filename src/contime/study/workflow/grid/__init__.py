@@ -6,6 +6,7 @@ from pathlib import Path
 
 from contime import extensions
 from contime.data import catalog, layout
+from contime.errors import InputError
 from contime.hashing import CodeIndex
 from contime.study.workflow.grid import early, node, together
 from contime.study.workflow.grid.config import Config, checked
@@ -24,6 +25,9 @@ class Design:
         self.results = Path("results", config["protocol"])
         asked = [*early.jobs(config), *node.jobs(config)]
         self.jobs = {job.folder: job for each in asked for job in (*each.needs, each)}
+        for job in self.select("sweep"):
+            if job.key.variant.endswith("tuning"):  # by this the rules tell their jobs apart
+                raise InputError(f"config: {job.key.variant}: no variant may end in `tuning`")
         self.makers = together.makers(self.jobs, config.get("together", {}))
         self.scheduled = {job.folder: job for job in self.makers.values()}
         known = catalog.datasets(config["data"])
@@ -71,8 +75,8 @@ class Design:
 
     def holding(self, dataset: str, method: str, variant: str, split: int) -> list[Job]:
         """Return the jobs whose predictions have this model's among them."""
-        if variant == "lookahead-classifier":
-            method, variant = "lookahead", "main"
+        if variant.endswith("-classifier"):  # preset halting on another method's classifier
+            method, variant = variant.removesuffix("-classifier"), "main"
         model = {"dataset": dataset, "method": method, "variant": variant, "split": split}
         return [
             job
