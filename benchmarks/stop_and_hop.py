@@ -121,7 +121,7 @@ def population(like: Like, config: dict[str, Any]) -> tuple[list[Member], Traini
     """The λ sweep of the study's data set."""
     settings = early.settings(config, like.dataset, "stop-and-hop")
     training = Training(**{name: settings[name] for name in early.TRAINING})
-    first_hop, sigma = early.first_hops(settings)[0], settings["sigma"]
+    first_hop, sigma = early.first_hops(settings)[-1], settings["sigma"]
     members = [
         Member(Rule.HOPS, knob, 1e-2, 1e-4, sigma=sigma, first_hop=first_hop)
         for knob in settings["lambdas"]

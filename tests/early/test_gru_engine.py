@@ -138,7 +138,7 @@ def test_the_price_on_time_is_charged_for_each_step_until_the_halt():
     np.testing.assert_allclose(made.objective - without.objective, 0.25 * made.halt_time * 12 / 5)
 
 
-def test_decisions_are_counted_and_a_halt_sees_the_steps_that_have_ended():
+def test_decisions_are_counted_and_a_halt_can_lie_between_steps():
     problem, waiting = fixed_policy(2.5)
     whole = problem.train.end == 5
     assert set(waiting.decide_rows(problem.train).decisions[whole]) == {5}  # at 1, 3.5, … 11
@@ -149,7 +149,7 @@ def test_decisions_are_counted_and_a_halt_sees_the_steps_that_have_ended():
     stopping.weights["policy.bias"][network.STOP] = -200
     made = stopping.decide_rows(problem.train)
     np.testing.assert_allclose(made.halt_time[whole], 4.5 * 5 / 12, rtol=1e-6)
-    np.testing.assert_allclose(made.seen_until[whole], 4 * 5 / 12)
+    assert set(made.decisions[whole]) == {2}
 
 
 def test_no_member_influences_another_and_a_seed_repeats():

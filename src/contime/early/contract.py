@@ -57,9 +57,8 @@ class Decisions:
     halt_time: np.ndarray  # [series] in the data's unit, at most min(end, horizon)
     probability: np.ndarray  # [series, classes]
     stopped: np.ndarray  # [series] False where the data ended before the model chose to stop
-    # Optional, and recorded by the study.
-    decisions: np.ndarray | None = None  # [series] how many times the model chose to stop or wait
-    seen_until: np.ndarray | None = None  # [series] the end of the last time bin that the halt saw
+    # [series] how many times the model chose between stopping and waiting, if it counts them
+    decisions: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,8 @@ import numpy as np
 from contime.early.contract import EarlyModel, Progress, Task
 from contime.early.lookahead.model import LookaheadModel
 
-if (
-    TYPE_CHECKING
-):  # LightGBM and the encoders' engine take a while to import, and few runs need both
+# LightGBM and the encoders' engine each take a while to import, and a fit needs only one.
+if TYPE_CHECKING:
     from contime.early.policy.lookahead import EncoderLookahead
     from contime.early.policy.model import Network
 

@@ -48,7 +48,7 @@ def held(embeddings: Tensor, observed: Tensor) -> Tensor:
     """Let each observed step's embedding stand until the next. Before the first it is zero."""
     step = torch.arange(observed.shape[1], device=observed.device)
     latest = (step * observed).cummax(1).values[..., None].expand_as(embeddings)
-    return embeddings.gather(1, latest) * observed.cummax(1).values[..., None]
+    return torch.where(observed.cummax(1).values[..., None], embeddings.gather(1, latest), 0.0)
 
 
 def prefix_loss(batch: Batch, p: Parameters) -> Tensor:

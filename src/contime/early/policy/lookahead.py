@@ -73,6 +73,10 @@ class EncoderLookahead:
         own = {"setting": self.setting, "lowest": lowest, "spacing": spacing}
         return arrays | {"log_prices": np.stack(prices)}, settings | own
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle what a model file would hold, and so no validation series' predictions."""
+        return type(self).load, self.export()
+
     @cached_property
     def _rule(self) -> ThresholdModel:
         price, table = self.setting["price"], self.tables.under(self.setting)

@@ -12,7 +12,7 @@ from contime.early import encoders
 from contime.early.contract import Decisions
 from contime.early.policy.compiled import Binned, CompiledNetwork, Episodes, as_rows, standardise
 from contime.early.policy.grid import Grid
-from contime.early.policy.network import HOP, Weights, Widths
+from contime.early.policy.network import Weights, Widths
 from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 from contime.errors import InputError
 
@@ -105,12 +105,9 @@ class Network:
         """Sample each series' actions as in the paper, from noise keyed by the seed and its id."""
         return self.compiled.sample(self.embed(rows), labels)
 
-    watch = sample
-
     def decide_rows(self, rows: Binned) -> Decisions:
         made = self.sample(rows)
-        seen = np.minimum(self.grid.time(made.last_step), made.halt_time)
-        return Decisions(made.halt_time, made.probability, made.stopped, made.decisions, seen)
+        return Decisions(made.halt_time, made.probability, made.stopped, made.decisions)
 
     def decide(self, series: SeriesSet) -> Decisions:
         """Decide by sampling, as the study does. The commands use `halting.ThresholdModel`."""
@@ -120,12 +117,6 @@ class Network:
         """Classify each whole series, as if the policy never stopped: [series, classes]."""
         waiting = CompiledNetwork(Member(Rule.PREFIXES), self.weights)
         return waiting.sample(self.embed(rows)).probability
-
-    def hop_mean(self, rows: Binned) -> np.ndarray:
-        """Give μ after each row, as a fraction of the timeline: [rows]."""
-        slope = self.weights["policy.weight"][-1, HOP] * self.member.sees_time
-        mu = self.compiled.unroll(self.embed(rows))[1:, -1] + slope * rows.step / rows.steps
-        return np.maximum(mu, 0) / rows.steps
 
     def blank(self) -> np.ndarray:
         """Make the memory of a live series: GRU-D's state, or else every step's values and mask."""
@@ -204,6 +195,3 @@ def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Network:
     if encoder != encoders.DEFAULT:
         _ = network.torch_encoder  # refuses weights that do not fit, before any series is read
     return network
-
-
-GruModel = Network

@@ -143,7 +143,6 @@ class Episodes(NamedTuple):
     decisions: np.ndarray  # how many were taken; a stop that the timeline's end forces is none
     objective: np.ndarray  # 0 without labels
     hop_means: np.ndarray  # the sum of μ over the decisions, in steps
-    last_step: np.ndarray  # the last step that the halt saw
     probability: np.ndarray  # [series, classes]
 
 
@@ -164,10 +163,12 @@ def _sample(
     vector: np.ndarray,
     optimiser: Optimiser = _NO_LEARNING,
 ) -> Episodes:
-    out = np.zeros((len(order), 6 + shape.classes))
+    out = np.zeros((len(order), 5 + shape.classes))
     memory = reserve(shape, GROUP, rows.steps, MAX_DECISIONS + 1)
     kernels.sample(rows, labels, order, stream, records, shape, vector, optimiser, memory, out)
-    return Episodes(out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), *out.T[3:6], out[:, 6:])
+    return Episodes(
+        out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), out[:, 3], out[:, 4], out[:, 5:]
+    )
 
 
 @lru_cache(maxsize=64)

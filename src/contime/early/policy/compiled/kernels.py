@@ -1,6 +1,5 @@
 """The entry points into compiled code. They trust their arguments, which `engine.py` checks."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -97,10 +96,10 @@ def sample(
                 e, i = episodes[k], first + k
                 out[i, 0], out[i, 2], out[i, 3] = e.stopped, e.decisions, e.objective
                 out[i, 1] = clock(e.t, rows.steps, rows.horizon) if e.stopped else e.end
-                out[i, 4], out[i, 5] = e.hop_means, math.floor(e.t)
+                out[i, 4] = e.hop_means
                 y = (memory.rounds[rounds - 1, 1] + k) * at.size + at.y
                 for c in range(net.classes):
-                    out[i, 6 + c] = memory.readouts[y + c]
+                    out[i, 5 + c] = memory.readouts[y + c]
             if learns:
                 backward(episodes, rounds, member, w, dw, net, memory)
         if optimiser.batch:
