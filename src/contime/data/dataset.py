@@ -1,4 +1,4 @@
-"""A labelled data set of series, notes, images or points."""
+"""Define a labelled data set of series, notes, images or points."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,8 +11,9 @@ from contime.data.series import SeriesSet
 
 @dataclass(frozen=True)
 class Dataset:
-    """`units` has one row for each thing to classify, in the order of `series` or `array`.
+    """Labelled series, notes, images or points.
 
+    `units` has one row for each thing to classify, in the order of `series` or `array`.
     Its columns are `id`, `label` (an index into `classes`; of two, 1 is the event) and `group`
     (what the bootstrap resamples). Notes add `text`, and `text_visit` where the whole visit is
     known. A `part` column fixes each row's side of every split: train, validation or test.
@@ -49,7 +50,7 @@ class Dataset:
 
 
 def unit_table(ids: Any, labels: Any, groups: Any = None, **columns: Any) -> pd.DataFrame:
-    """`Dataset.units` from array-likes of one length. Without `groups`, each row is its own."""
+    """Make `Dataset.units` from array-likes of one length. By default each row is its own group."""
     columns = {"id": ids, "label": labels, "group": ids if groups is None else groups, **columns}
     table = pd.DataFrame({name: pd.Series(values).array for name, values in columns.items()})
     return table.astype({"id": str, "label": np.int64, "group": str})

@@ -1,4 +1,4 @@
-"""Emergency visits as short sentences, shared by NHAMCS and MIMIC.
+"""Describe emergency visits in short sentences, for NHAMCS and MIMIC alike.
 
 A bag of words cannot compare numbers, so each measurement becomes one word for its band. A normal
 vital sign adds nothing, which also keeps notes short for BERT.
@@ -39,31 +39,32 @@ VITALS: dict[str, Bands] = {
 
 
 def band(values: pd.Series, bands: Bands) -> pd.Series:
-    """The word for each value, or "" for one that is missing or impossible."""
+    """Return the word for each value, or "" for one that is missing or impossible."""
     edges, words = bands
     index = np.searchsorted(edges, values.to_numpy(float, na_value=np.nan), side="right")
     return pd.Series(np.array(["", *words, ""], object)[index], values.index, dtype=str)
 
 
 def join(parts: list[pd.Series], separator: str = ", ") -> pd.Series:
-    """Row by row, the parts that are not empty, each once."""
+    """Join the parts that are not empty, row by row and each once."""
     rows = zip(*(part.fillna("").tolist() for part in parts), strict=True)
     joined = [separator.join(dict.fromkeys(filter(None, row))) for row in rows]
     return pd.Series(joined, parts[0].index, dtype=str)
 
 
 def sentence(opening: str, words: pd.Series) -> pd.Series:
-    """The opening, the words and a full stop; nothing where there are no words."""
+    """Write the opening, the words and a full stop; nothing where there are no words."""
     words = words.fillna("").astype(str)
     return (f"{opening} " + words + ".").where(words != "", "")
 
 
 def vital_words(table: pd.DataFrame) -> list[pd.Series]:
+    """Name the vital signs that are abnormal."""
     return [band(table[name], bands) for name, bands in VITALS.items()]
 
 
 def triage_note(visits: pd.DataFrame) -> pd.Series:
-    """What is known at triage.
+    """Describe what is known at triage.
 
     `visits` has the numbers age, acuity, pain and those of VITALS, and the words person, arrival
     and complaint.
@@ -82,7 +83,7 @@ def triage_note(visits: pd.DataFrame) -> pd.Series:
 
 
 def task_datasets(source: str, visits: pd.DataFrame, facts: dict[str, Any]) -> Iterator[Dataset]:
-    """One data set for each of TASKS, of the visits whose label for it is known.
+    """Yield one data set for each of TASKS, of the visits whose label for it is known.
 
     `visits` has id, text, text_visit, a column for each task, and `patient` where that is known.
     """

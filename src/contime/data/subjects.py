@@ -1,4 +1,4 @@
-"""Which MRI slices belong to one person, inferred from the images alone.
+"""Infer from the images alone which MRI slices belong to one person.
 
 A slice shares its folds with its neighbours in the same scan, so a scan is a chain of like pairs.
 """
@@ -11,7 +11,7 @@ NEIGHBOURS = 8  # the candidates for each slice's links
 
 
 def fine_detail(images: np.ndarray) -> np.ndarray:
-    """[n, h, w] uint8 → [n, h·w/4] whole numbers: each pixel against its surroundings.
+    """Compare each pixel with its surroundings: [n, h, w] uint8 → [n, h·w/4] whole numbers.
 
     Raw pixels would match two people's slices at one height by the outline of the head.
     """
@@ -22,7 +22,7 @@ def fine_detail(images: np.ndarray) -> np.ndarray:
 
 
 def similarity(images: np.ndarray) -> np.ndarray:
-    """[n, n] cosines. The products are whole numbers below 2⁵³, so every machine agrees."""
+    """Return [n, n] cosines. The products are whole numbers below 2⁵³, so all machines agree."""
     detail = fine_detail(images)
     products = detail @ detail.T
     norms = np.sqrt(products.diagonal().clip(1))
@@ -30,7 +30,7 @@ def similarity(images: np.ndarray) -> np.ndarray:
 
 
 def chain_slices(images: np.ndarray, slices: int) -> np.ndarray:
-    """[n] a subject number for each image: the likest pairs first, up to `slices` a subject."""
+    """Number each image's subject, joining the most similar pairs first, up to `slices` each."""
     distance = -similarity(images)
     np.fill_diagonal(distance, np.inf)
     limit = np.sort(distance, axis=1)[:, :NEIGHBOURS][:, -1:]

@@ -1,4 +1,4 @@
-"""Overlapping windows of a person's timeline, cut in time into sides or into folds.
+"""Cut a person's timeline into overlapping windows, and split them in time.
 
 Everything here looks at times and labels alone. Times are in minutes.
 """
@@ -20,14 +20,14 @@ FOLDS, FOLD_LIMIT = 5, 500  # three folds train, so as many windows as in LIMITS
 
 
 def episodes(time: np.ndarray, label: np.ndarray) -> np.ndarray:
-    """[episodes, 2] the first and last time of each bout; no window reaches two of them."""
+    """Find [episodes, 2] the first and last time of each bout. No window reaches two of them."""
     active = time[label == 1]
     bouts = np.split(active, np.flatnonzero(np.diff(active) >= WINDOW) + 1)
     return np.array([(bout[0], bout[-1]) for bout in bouts if len(bout)]).reshape(-1, 2)
 
 
 def labelled_windows(time: np.ndarray, label: np.ndarray) -> pd.DataFrame:
-    """One window from each recorded minute on: start, label, group.
+    """Make one window from each recorded minute on: its start, label and group.
 
     It is positive if any of its rows is, negative if all are known not to be, and else left out.
     Positives are grouped by episode and negatives by stretches of two windows' length.
@@ -52,12 +52,12 @@ def labelled_windows(time: np.ndarray, label: np.ndarray) -> pd.DataFrame:
 
 
 def _bounds(a: np.ndarray, b: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each side's range of starts, when a window's length after `a` and after `b` goes unused."""
+    """Return each side's range of starts, leaving a window's length unused after `a` and `b`."""
     return [(a - np.inf, a - WINDOW), (a + WINDOW, b - WINDOW), (b + WINDOW, b + np.inf)]
 
 
 def cut(windows: pd.DataFrame, bouts: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """[windows] each one's side, or "" in a gap. Sides follow each other in time.
+    """Give each window its side, train, validation or test, in that order, or "" in a gap.
 
     Among the cuts that divide no episode, this takes the one whose counts of balanced pairs have
     the largest geometric mean, weighted by SHARES. A user with too few episodes for three sides
@@ -88,7 +88,7 @@ def cut(windows: pd.DataFrame, bouts: np.ndarray, others: np.ndarray) -> np.ndar
 
 
 def blocks(windows: pd.DataFrame, bouts: np.ndarray, count: int) -> np.ndarray:
-    """[windows] each one's block of the timeline, from 0 to `count` − 1, or −1 in a gap.
+    """Give each window its block of the timeline, from 0 to `count` − 1, or −1 in a gap.
 
     Cuts lie midway between episodes, with a window's length unused at each. They minimise the
     variance of a mean over the blocks, taking a window's length of balanced pairs as one unit:
@@ -115,7 +115,7 @@ def blocks(windows: pd.DataFrame, bouts: np.ndarray, count: int) -> np.ndarray:
 
 
 def pair_counts(windows: pd.DataFrame, parts: Iterable[Any] = SHARES) -> np.ndarray:
-    """[parts] the size of the smaller class in each."""
+    """Return the size of the smaller class in each part."""
     labels = [windows.loc[windows["part"] == part, "label"] for part in parts]
     return np.array([np.bincount(side, minlength=2).min() for side in labels])
 
@@ -131,7 +131,7 @@ def balance(windows: pd.DataFrame, pairs: np.ndarray, parts: Iterable[Any]) -> p
 
 
 def select(timelines: dict[str, tuple[np.ndarray, np.ndarray]]) -> tuple[pd.DataFrame, int]:
-    """Balanced windows within LIMITS, and how many there were before the limits.
+    """Choose balanced windows within LIMITS, and count how many there were before the limits.
 
     `timelines` maps each user to (time, label). Classes are balanced within each user and side,
     so that knowing the user says nothing about the label.
@@ -147,7 +147,7 @@ def select(timelines: dict[str, tuple[np.ndarray, np.ndarray]]) -> tuple[pd.Data
 
 
 def select_folds(timelines: dict[str, tuple[np.ndarray, np.ndarray]]) -> tuple[pd.DataFrame, int]:
-    """As `select`, in FOLDS folds that share out the episodes.
+    """Choose balanced windows in FOLDS folds that share out the episodes.
 
     A timeline is cut between episodes into at most FOLDS blocks, each of which joins another of the
     folds that have the fewest episodes so far.

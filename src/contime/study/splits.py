@@ -1,4 +1,4 @@
-"""Train, validation and test rows of a data set, the same for every method."""
+"""Split a data set into train, validation and test rows, the same for every method."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ VALIDATION_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Split:
-    """Ascending row positions."""
+    """The ascending positions of each side's rows."""
 
     train: np.ndarray
     validation: np.ndarray
@@ -22,13 +22,13 @@ class Split:
 
 
 def _strata(group: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """[groups] the rank of the rarest class among each group's rows; 0 is the rarest of all."""
+    """Rank each group by the rarest class among its rows; 0 is the rarest of all."""
     rank = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
     return pd.Series(rank[labels]).groupby(group).min().to_numpy()
 
 
 def _test_folds(strata: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """[groups] a fold for each, dealt in turn from one shuffled stratum after another.
+    """Give each group a fold, dealt in turn from one shuffled stratum after another.
 
     scikit-learn's stratified splitters refuse a class with too few members, and the grouped one
     loops over the groups in Python, which every job would pay for.
@@ -38,7 +38,7 @@ def _test_folds(strata: np.ndarray, folds: int, seed: int) -> np.ndarray:
 
 
 def _validation(strata: np.ndarray, rest: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """[groups] a tenth of each stratum of `rest`: at least one, but never training's last."""
+    """Choose a tenth of each stratum of `rest`: at least one group, but never training's last."""
     chosen = np.zeros(len(strata), bool)
     for stratum in np.unique(strata):
         members = np.flatnonzero(rest & (strata == stratum))
@@ -49,7 +49,7 @@ def _validation(strata: np.ndarray, rest: np.ndarray, rng: np.random.Generator) 
 
 
 def split(dataset: Dataset, index: int, seed: int, scheme: str = "default") -> Split:
-    """Split number `index`. For one seed, the test sets of different indices are disjoint.
+    """Return split number `index`. For one seed, different indices have disjoint test sets.
 
     `default` tests on a stratified tenth, with whole groups where the data set asks for that.
     `subject` tests on a fifth of the groups, so that indices 0 to 4 cover each group once.

@@ -1,4 +1,4 @@
-"""Four stages of Alzheimer's disease, from 6,400 MRI slices of 128×128 pixels."""
+"""Read 6,400 MRI slices of 128×128 pixels, in four stages of Alzheimer's disease."""
 
 import io
 import tarfile
@@ -7,11 +7,9 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from contime.data.dataset import Dataset, unit_table
 from contime.data.declaration import File, Source
-from contime.data.subjects import chain_slices
 
 SOURCE = Source(
     name="alzheimer",
@@ -44,7 +42,6 @@ SOURCE = Source(
         ]
     ),
     download_mb=28,
-    code=("subjects",),
 )
 
 CLASSES = ("none", "very mild", "mild", "moderate")
@@ -71,7 +68,7 @@ def _from_parquet(raw: Path) -> pd.DataFrame:
 
 
 def _agreement(derived: np.ndarray, known: np.ndarray) -> float:
-    """The share of slices whose derived subject has exactly the slices of their known one."""
+    """Return the share of slices whose derived subject has just the slices of their known one."""
     table = pd.DataFrame({"derived": derived, "known": known})
     both, one, other = (
         table.groupby(keys).transform("size") for keys in (["derived", "known"], "derived", "known")
@@ -80,6 +77,11 @@ def _agreement(derived: np.ndarray, known: np.ndarray) -> float:
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the slices, grouped by their inferred subjects."""
+    from PIL import Image
+
+    from contime.data.subjects import chain_slices
+
     table = _from_archive(raw) if (raw / SOURCE.files[0].name).exists() else _from_parquet(raw)
     pixels = [np.asarray(Image.open(io.BytesIO(data)).convert("L")) for data in table["encoded"]]
     # An order that depends on the pixels alone gives both copies the same ids and splits.

@@ -1,10 +1,9 @@
-"""scikit-learn's 8×8 digits, which need no download."""
+"""Load scikit-learn's 8×8 digits, which need no download."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import load_digits
 
 from contime.data.dataset import Dataset, unit_table
 from contime.data.declaration import Source
@@ -18,6 +17,9 @@ SOURCE = Source(
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the data set `digits`."""
+    from sklearn.datasets import load_digits
+
     digits = load_digits()
     images = np.rint(digits.images * 255 / 16).astype(np.uint8)
     units = unit_table(range(len(images)), digits.target)

@@ -1,4 +1,4 @@
-"""ExtraSensory: whether a person walks or runs within 100 minutes, from a listening probe."""
+"""Cut ExtraSensory into 100-minute windows, labelled by whether the person walks or runs."""
 
 import hashlib
 from collections.abc import Iterator
@@ -76,7 +76,6 @@ SOURCE = Source(
         }.items()
     ),
     download_mb=225,
-    code=("windows",),
     full_set=("*.features_labels.csv.gz",),
 )
 
@@ -91,7 +90,7 @@ PROBE_THRESHOLD = 0.001
 
 
 def read_user(path: Path) -> pd.DataFrame:
-    """One row a minute, by time. A label is 1, 0, or NaN where the user reported nothing."""
+    """Read one row a minute. A label is 1, 0, or NaN where the user reported nothing."""
     try:
         table = pd.read_csv(path, usecols=list(COLUMNS), dtype=float, compression="gzip")
     except (ValueError, EOFError, OSError) as error:
@@ -101,14 +100,14 @@ def read_user(path: Path) -> pd.DataFrame:
 
 
 def content_digest(path: Path) -> str:
-    """A hash of the columns that are used, whatever the compression or the other columns."""
+    """Hash the columns that are used, whatever the compression or the other columns."""
     values = read_user(path).drop(columns="time").fillna(-999).to_numpy("<f8")
     unsigned = values.round(6) + 0.0  # −0.0 has bytes of its own
     return hashlib.sha256(unsigned.tobytes()).hexdigest()[:32]
 
 
 def listening_probe(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows at which the norm of the acceleration has changed since the reading before."""
+    """Keep the rows at which the norm of the acceleration has changed since the row before."""
     readings = table.dropna(subset=list(AXES))
     norm = np.sqrt((readings[list(AXES)] ** 2).sum(axis=1))
     return readings[norm.diff().abs() > PROBE_THRESHOLD]
@@ -135,7 +134,7 @@ def _series(chosen: pd.DataFrame, ids: np.ndarray, users: dict[str, pd.DataFrame
 def activity_dataset(
     name: str, activity: str, users: dict[str, pd.DataFrame], folds: bool = False
 ) -> Dataset:
-    """With one cut in time into train, validation and test, or else in blocked `folds`."""
+    """Make one activity's data set, cut once in time into its three sides or else in `folds`."""
     side = "fold" if folds else "part"
     timelines = {u: (t["time"].to_numpy(), t[activity].to_numpy()) for u, t in users.items()}
     try:
@@ -164,6 +163,7 @@ def activity_dataset(
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield Walking and Running, each in folds, cut once for one user, and pooled."""
     users = {path.name[:8]: read_user(path) for path in sorted(raw.glob(SOURCE.full_set[0]))}
     for activity in ("walking", "running"):
         minutes = pd.Series({user: table[activity].sum() for user, table in users.items()})

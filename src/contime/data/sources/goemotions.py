@@ -1,4 +1,4 @@
-"""GoEmotions' Reddit comments as three-class sentiment."""
+"""Read GoEmotions' Reddit comments as three-class sentiment."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +28,6 @@ SOURCE = Source(
         ]
     ),
     download_mb=4.4,
-    code=("duplicates",),
 )
 
 # Confusion (6), curiosity (7), realization (22) and surprise (26) are neither good nor bad.
@@ -40,12 +39,13 @@ EMOTIONS = {
 
 
 def sentiment(emotions: str) -> int:
-    """The class that holds all of a comment's emotion ids, or -1."""
+    """Return the class that holds all of a comment's emotion ids, or -1."""
     ids = set(map(int, emotions.split(",")))
     return next((label for label, own in enumerate(EMOTIONS.values()) if ids <= own), -1)
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the comments whose emotions all have one sentiment."""
     columns = ["text", "emotions", "id"]
     table = pd.concat(
         pd.read_csv(raw / file.name, sep="\t", names=columns, dtype=str, keep_default_na=False)

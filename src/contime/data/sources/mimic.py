@@ -1,4 +1,4 @@
-"""MIMIC-IV-ED stays as notes: the open demo, or the credentialed set in a folder of the user's."""
+"""Turn MIMIC-IV-ED stays into notes, from the open demo or the user's credentialed copy."""
 
 import gzip
 import hashlib
@@ -83,7 +83,6 @@ SOURCE = Source(
         ]
     ),
     download_mb=0.2,
-    code=("sentences",),
     full_set=(
         "ed/diagnosis.csv.gz",
         "ed/edstays.csv.gz",
@@ -113,7 +112,7 @@ ARRIVAL = {"AMBULANCE": "by ambulance", "HELICOPTER": "by helicopter", "WALK IN"
 
 
 def content_digest(path: Path) -> str:
-    """A hash of the table's lines, whatever the compression."""
+    """Hash the table's lines, whatever the compression."""
     return hashlib.sha256(b"\n".join(gzip.decompress(path.read_bytes()).splitlines())).hexdigest()
 
 
@@ -127,7 +126,7 @@ def _chunks(raw: Path, table: str, columns: list[str]) -> Iterator[pd.DataFrame]
 
 
 def _table(raw: Path, table: str, key: str, columns: list[str]) -> pd.DataFrame:
-    """A table that has about one row a stay or patient, indexed by `key`."""
+    """Read a table that has about one row a stay or patient, indexed by `key`."""
     rows = pd.concat(_chunks(raw, table, [key, *columns]))
     return rows.dropna(subset=key).drop_duplicates(key).set_index(key)
 
@@ -135,7 +134,7 @@ def _table(raw: Path, table: str, key: str, columns: list[str]) -> pd.DataFrame:
 def _listed(
     raw: Path, table: str, columns: list[str], words: Callable[[pd.DataFrame], list[pd.Series]]
 ) -> pd.Series:
-    """Stay → the distinct words of its rows in a long table, which is read a chunk at a time."""
+    """Map each stay to the distinct words of its rows in a long table, read in chunks."""
     found: defaultdict[str, list[str]] = defaultdict(list)
     for chunk in _chunks(raw, table, ["stay_id", *columns]):
         rows = zip(*(column.fillna("").tolist() for column in words(chunk)), strict=True)
@@ -152,7 +151,7 @@ def _names(raw: Path, table: str, column: str) -> pd.Series:
 
 
 def _numbers(table: pd.DataFrame) -> pd.DataFrame:
-    """Measurements under the names that `sentences` uses. Free text, as in pain, is missing."""
+    """Rename measurements as `sentences` calls them. Free text, as in pain, is missing."""
     numbers = table.apply(pd.to_numeric, errors="coerce").astype(float).rename(columns=VITALS)
     degrees = numbers["fahrenheit"]
     numbers["fahrenheit"] = degrees.mask(degrees.between(25, 45), degrees * 1.8 + 32)  # Celsius
@@ -184,7 +183,7 @@ def _triage_notes(raw: Path, stays: pd.DataFrame, age: pd.Series) -> pd.Series:
 
 
 def _later_sentences(raw: Path, admissions: pd.DataFrame) -> Iterator[pd.Series]:
-    """What is recorded after triage. `admissions` is indexed by stay."""
+    """Describe what is recorded after triage. `admissions` is indexed by stay."""
     # These three exist only with a hospital record. The paper's notes have them, so the
     # whole-visit notes do too, and the report measures what they give away.
     for column in ("insurance", "language", "marital_status"):
@@ -215,6 +214,7 @@ def _outcomes(raw: Path, stays: pd.DataFrame, admissions: pd.DataFrame) -> pd.Da
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield a data set for each of the four outcomes."""
     arrival = ["intime", "gender", "race", "arrival_transport"]
     stays = _table(raw, "ed/edstays", "stay_id", ["subject_id", "hadm_id", "disposition", *arrival])
     stays = stays.sort_index()

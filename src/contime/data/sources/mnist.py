@@ -1,4 +1,4 @@
-"""MNIST's 70,000 handwritten digits, pooled so that they are split like the other data sets."""
+"""Read MNIST's 70,000 handwritten digits, pooled to be split like the other data sets."""
 
 import gzip
 from collections.abc import Iterator
@@ -45,13 +45,14 @@ SOURCE = Source(
 
 
 def read_idx(path: Path) -> np.ndarray:
-    """An IDX file of bytes: its fourth byte counts the dimensions, whose sizes follow."""
+    """Read an IDX file, whose fourth byte counts the dimensions. Their sizes follow."""
     data = gzip.decompress(path.read_bytes())
     shape = np.frombuffer(data, ">u4", count=data[3], offset=4)
     return np.frombuffer(data, np.uint8, offset=4 + 4 * data[3]).reshape(shape)
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the data set `mnist`."""
     images, labels = (
         np.concatenate([read_idx(raw / f"{part}-{what}-ubyte.gz") for part in ("train", "t10k")])
         for what in ("images-idx3", "labels-idx1")

@@ -1,4 +1,4 @@
-"""NHAMCS 2016–2021, a survey of US emergency visits, as notes. It stands in for MIMIC-IV-ED."""
+"""Turn NHAMCS, a survey of US emergency visits, into notes that stand in for MIMIC-IV-ED."""
 
 import hashlib
 import re
@@ -86,7 +86,6 @@ SOURCE = Source(
         ]
     ),
     download_mb=24,
-    code=("sentences",),
 )
 
 YEARS = range(2016, 2022)
@@ -130,7 +129,7 @@ PADDING = re.compile(
 
 
 def read_codes(path: Path) -> Codes:
-    """The tables of reasons, diagnoses and drugs in a SAS format file."""
+    """Read the tables of reasons, diagnoses and drugs in a SAS format file."""
     return {
         name: {
             code.rstrip("-"): " ".join(PADDING.sub(" ", title.lower()).split())
@@ -142,11 +141,12 @@ def read_codes(path: Path) -> Codes:
 
 
 def read_visits(archive: Path) -> pd.DataFrame:
+    """Read one year's visits."""
     return pd.read_sas(archive, format="sas7bdat", encoding="latin-1")[COLUMNS]
 
 
 def content_digest(path: Path) -> str:
-    """A hash of an archive's one member, or of a text file's words, however they are packed."""
+    """Hash an archive's one member, or a text file's words, however they are packed."""
     if path.suffix == ".txt":
         return hashlib.sha256(b" ".join(path.read_bytes().split())).hexdigest()
     with zipfile.ZipFile(path) as archive:
@@ -160,7 +160,7 @@ def _decode(column: pd.Series, titles: dict[str, str]) -> pd.Series:
 
 
 def outcomes(table: pd.DataFrame) -> pd.DataFrame:
-    """A column for each task: 1, 0, or NaN where the label is unknown or does not apply."""
+    """Make a column for each task: 1, 0, or NaN where the label is unknown or does not apply."""
     admitted, died = table["ADMITHOS"] == 1, table["HDSTAT"] == 2
     not_home = died | table["ADISP"].between(2, 4)
     labels = {
@@ -173,6 +173,7 @@ def outcomes(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def notes(table: pd.DataFrame, codes: Codes) -> pd.DataFrame:
+    """Write each visit's triage-time note and whole-visit note."""
     visits = table[list(NUMBERS)].rename(columns=NUMBERS)
     visits = visits.where((visits >= 0) & ((visits != DOPPLER) | (visits.columns == "fahrenheit")))
     visits["fahrenheit"] /= 10
@@ -191,6 +192,7 @@ def notes(table: pd.DataFrame, codes: Codes) -> pd.DataFrame:
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield a data set for each of the four outcomes."""
     tables = {year: read_codes(raw / f"ed{year % 100}for.txt") for year in TABLE_YEARS}
     years = []
     for year in YEARS:

@@ -1,4 +1,4 @@
-"""PhysioNet/CinC Challenge 2012, set A: death in hospital, from 48 hours in intensive care."""
+"""Read set A of PhysioNet/CinC Challenge 2012: death in hospital, from 48 hours in the ICU."""
 
 import hashlib
 import io
@@ -86,7 +86,7 @@ RANGES = {
 
 
 def read_records(archive: Path) -> pd.DataFrame:
-    """Every line of every stay, in the order of the stays' ids: stay, minute, variable, value."""
+    """Read every line of every stay, in the order of their ids: stay, minute, variable, value."""
     bodies = {}
     with tarfile.open(archive) as members:
         for member in members:
@@ -102,11 +102,12 @@ def read_records(archive: Path) -> pd.DataFrame:
 
 
 def read_outcomes(path: Path) -> pd.Series:
+    """Read whether each stay ended in death."""
     return pd.read_csv(path, index_col="RecordID")["In-hospital_death"].sort_index()
 
 
 def content_digest(path: Path) -> str:
-    """A hash of the parsed values, which a repacked archive or other line ends leave unchanged."""
+    """Hash the parsed values, which a repacked archive or other line ends leave unchanged."""
     if tarfile.is_tarfile(path):
         table = read_records(path)
         table["variable"] = pd.factorize(table["variable"], sort=True)[0]
@@ -116,6 +117,7 @@ def content_digest(path: Path) -> str:
 
 
 def stays(name: str, raw: Path, letter: str) -> Dataset:
+    """Make a data set of set `letter`, without its impossible values."""
     died = read_outcomes(raw / f"Outcomes-{letter}.txt")
     table = read_records(raw / f"set-{letter}.tar.gz")
     # RecordID has no range, so it is never an input. The descriptors carry the time 00:00.
@@ -139,4 +141,5 @@ def stays(name: str, raw: Path, letter: str) -> Dataset:
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the data set `physionet`."""
     yield stays("physionet", raw, "a")

@@ -1,4 +1,4 @@
-"""PhysioNet/CinC Challenge 2012, set B: further test stays for the models of set A."""
+"""Read set B of PhysioNet/CinC Challenge 2012: further test stays for the models of set A."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,9 +29,9 @@ SOURCE = Source(
         ),
     ),
     download_mb=7,
-    code=("sources/physionet",),
 )
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the data set `physionet-b`."""
     yield stays("physionet-b", raw, "b")

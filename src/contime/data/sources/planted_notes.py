@@ -1,4 +1,4 @@
-"""Generated notes in which known words decide the label, to test saliency and to run offline."""
+"""Generate notes in which known words decide the label, to test saliency and to run offline."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +39,7 @@ def _note(planted: list[str], rng: np.random.Generator) -> str:
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the data set `planted-notes`."""
     rng = np.random.default_rng(0)
     classes = tuple(PLANTED)
     labels = rng.random(NOTES) < ADMITTED_SHARE

@@ -1,4 +1,4 @@
-"""PhysioNet/CinC Challenge 2019, hospital A: whether sepsis follows a stay's first 24 hours."""
+"""Read PhysioNet/CinC Challenge 2019, hospital A: whether sepsis follows the first 24 hours."""
 
 import hashlib
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Stop&Hop's four synthetic sets: zeros, but for one ±1 at a known time."""
+"""Generate Stop&Hop's four synthetic sets: zeros, except for one ±1 at a known time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,13 +20,14 @@ SIGNAL_MEANS = {"early": [0.25], "late": [0.75], "bimodal": [0.25, 0.75]}
 
 
 def signal_times(name: str, rng: np.random.Generator) -> np.ndarray:
-    """[series] in [0, 1]. BiModal's two modes alternate, so each class has half of each."""
+    """Draw [series] times in [0, 1]. BiModal's modes alternate, so each class has half of each."""
     if name == "uniform":
         return rng.random(SERIES)
     return rng.normal(np.resize(SIGNAL_MEANS[name], SERIES), 0.1).clip(0, 1)
 
 
 def generate(name: str, rng: np.random.Generator) -> Dataset:
+    """Generate one of the four sets."""
     order = rng.permutation(SERIES)
     labels = (np.arange(SERIES) >= SERIES // 2)[order]
     signal = signal_times(name, rng)[order]
@@ -42,5 +43,6 @@ def generate(name: str, rng: np.random.Generator) -> Dataset:
 
 
 def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the four sets, each from a seed of its own."""
     for seed, name in enumerate(SOURCE.datasets):
         yield generate(name, np.random.default_rng(seed))

@@ -1,4 +1,4 @@
-"""The UCR archive of univariate series (Dau et al. 2018), with its official splits."""
+"""Read the UCR archive of univariate series (Dau et al. 2018), with its official splits."""
 
 import io
 import tarfile
@@ -100,6 +100,7 @@ SOURCE = Source(
     ),
     download_mb=7,
     full_set=("*/*_TRAIN.tsv", "*/*_TEST.tsv"),
+    dataset_per_folder=True,
 )
 
 PARTS = ("TRAIN", "TEST")
