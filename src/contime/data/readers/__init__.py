@@ -4,8 +4,9 @@ What is wrong or ambiguous raises `InputError`. What is set aside is reported as
 warning, and listed in `Cohort.notes`. Other packages import from here alone.
 """
 
-from contime.data.readers.cells import MAX_VALUE, missing_codes
 from contime.data.readers.cohort import Cohort, Known, read_labelled, read_new, read_static
+from contime.data.readers.files.sources import is_frame
+from contime.data.readers.files.table_list import input_paths
 from contime.data.readers.messages import InputNotice, collected_notes, listed, notify, quoted
 from contime.data.readers.names import (
     MISSING_VALUE,
@@ -14,15 +15,15 @@ from contime.data.readers.names import (
     patient_columns,
     with_unit,
 )
-from contime.data.readers.notes import read_notes
 from contime.data.readers.reading import Dialect, Reading
 from contime.data.readers.schema import Schema
-from contime.data.readers.sources import is_frame
+from contime.data.readers.tables.notes import read_notes
 from contime.data.readers.timeline import Horizon, Timeline, read_horizon
-from contime.data.readers.times import MAX_TIME
-from contime.data.readers.timestamps import parse_duration, parse_timestamp
 from contime.data.readers.training import read_training
-from contime.data.readers.variables import MAX_VARIABLES
+from contime.data.readers.values.cells import MAX_VALUE, missing_codes
+from contime.data.readers.values.times import MAX_TIME
+from contime.data.readers.values.timestamps import parse_duration, parse_timestamp
+from contime.data.readers.values.variables import MAX_VARIABLES
 
 __all__ = [
     "MAX_TIME",
@@ -39,6 +40,7 @@ __all__ = [
     "Timeline",
     "cell_text",
     "collected_notes",
+    "input_paths",
     "is_frame",
     "listed",
     "missing_codes",

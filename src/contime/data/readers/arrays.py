@@ -1,4 +1,4 @@
-"""Steps on long arrays that NumPy lacks, or takes slowly."""
+"""Operations on long arrays that NumPy lacks, or does slowly."""
 
 import numpy as np
 import pyarrow as pa

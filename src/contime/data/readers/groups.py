@@ -1,4 +1,4 @@
-"""The series that a split must keep on one side: those of one patient, and copies of one."""
+"""Grouping the series that a split must keep together: one patient's, and copies of one."""
 
 import numpy as np
 

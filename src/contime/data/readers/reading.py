@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from contime.data.readers.names import cell_text, name_key
+from contime.data.readers.names import cell_text, name_key, without_unit
 from contime.errors import InputError
 
 # A column plays one of these roles under its role's own name, unless an option names another.
@@ -85,10 +85,26 @@ class Reading:
         """The names that a role's column may have, the user's own first."""
         return (*map(name_key, self.titles(role)), *[role] * (role in PLAIN_ROLES))
 
+    def plain_name(self, name: str) -> str:
+        """A variable's name without the unit that --unit has added."""
+        return without_unit(name) if self.unit else name
+
+    def ignores(self, name: str) -> bool:
+        """Whether --ignore names a column or a variable."""
+        return self._among(name, self.ignore)
+
+    def uses(self, name: str) -> bool:
+        """Whether --use names a column or a variable."""
+        return self._among(name, self.use)
+
+    def _among(self, name: str, names: tuple[str, ...]) -> bool:
+        return any(name_key(n) in (name_key(name), name_key(self.plain_name(name))) for n in names)
+
     def amended(self, options: Mapping[str, Any]) -> "Reading":
         """A copy with the reading options found among `options`. Lists add to this one's."""
         given = {name: options[name] for name in OPTIONS if _texts(options.get(name))}
-        given |= {name: getattr(self, name) + _texts(given.get(name)) for name in LISTS}
+        for name in LISTS:
+            given[name] = tuple(dict.fromkeys(getattr(self, name) + _texts(given.get(name))))
         dialect = self.dialect.amended(*(given.pop(f.name, None) for f in fields(Dialect)))
         return replace(self, **given, dialect=dialect)
 

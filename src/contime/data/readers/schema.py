@@ -5,20 +5,20 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
-import pyarrow as pa
-
-from contime.data.readers.cells import Cell, missing_codes
 from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import MISSING_VALUE, name_key, with_unit
-from contime.data.readers.numbers import looks_like_number, to_numbers
 from contime.data.readers.reading import Reading
 from contime.data.readers.timeline import Timeline
-from contime.data.readers.variables import NO_VALUE, Variable, titles
+from contime.data.readers.values.cells import Cell, missing_codes
+from contime.data.readers.values.numbers import to_number
+from contime.data.readers.values.variables import NO_VALUE, Variable, titles
 from contime.errors import InputError
 
 
 @dataclass(frozen=True)
 class Schema:
+    """How a model reads its input: the options, the timeline and the variables."""
+
     reading: Reading
     timeline: Timeline
     variables: tuple[str, ...]  # the model's inputs
@@ -26,7 +26,6 @@ class Schema:
     left_out: dict[str, str] = field(default_factory=dict)  # a name, and the reason
     classes: tuple[Any, ...] = ()  # so that later labels come out as those of `fit` did
     label_turns: bool = False  # each row has a label, which turns positive at the event
-    patient_key: str | None = None  # without --group, the identifier that served as one
 
     def __post_init__(self) -> None:
         if not self.own:
@@ -42,7 +41,7 @@ class Schema:
     def columns(self) -> tuple[str, ...]:
         """[variables] the user's own variable behind each: a category's indicators share one."""
         named = zip(self.own, titles(self.own), strict=True)
-        return tuple(title for variable, title in named for _ in variable.inputs)
+        return tuple(self.variables[i] if v.pair else title for v, title in named for i in v.inputs)
 
     @property
     def measured(self) -> list[str]:
@@ -59,7 +58,7 @@ class Schema:
         return any(variable.origin == "static table" for variable in self.own)
 
     def require_static(self) -> None:
-        """For data that comes with no static table: refuse it if the model was fitted with one."""
+        """Refuse data that comes with no static table, if the model was fitted with one."""
         if names := [variable.name for variable in self.own if variable.origin == "static table"]:
             raise InputError(
                 f"the model uses the attributes {listed(names)}; pass their table as --static"
@@ -69,13 +68,11 @@ class Schema:
         """The variable of a row with a time, or with `static` the attribute, of that name."""
         return (self._attributes if static else self._timed).get(name_key(name))
 
-    def find_changing(self, name: str) -> Variable | None:
-        return None if (variable := self.find(name)) and variable.steady else variable
-
     def knows(self, name: str) -> bool:
         """Whether `fit` saw this name, whether it then used it or not."""
         key = name_key(name)
-        return key in self._timed or key in self._attributes or key in self._unused
+        plain = name_key(self.reading.plain_name(name))
+        return key in self._timed or key in self._attributes or bool({key, plain} & self._unused)
 
     def encode(
         self, variable: str, cell: Any, static: bool = False, unit: Any = None
@@ -86,7 +83,7 @@ class Schema:
         found = self.find(variable, True) if static else self._spelled.get(variable)
         if found is None and (static or (found := self.find(variable)) is None):
             return []
-        return found.encode(self._cell(cell))
+        return found.encode(self._cell(cell), self.reading.dialect.decimal)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -101,20 +98,18 @@ class Schema:
             stored["left_out"],
             tuple(stored["classes"]),
             stored["label_turns"],
-            stored["patient_key"],
         )
 
     def _cell(self, given: Any) -> Cell:
         words, numbers = missing_codes(self.reading.missing)
         if isinstance(given, str):
-            text = given.strip()
+            text, decimal = given.strip(), self.reading.dialect.decimal
             if text.lower() in MISSING_VALUE or text.lower() in words:
                 return None
-            if not looks_like_number(text):
+            # One cell cannot prove its decimal mark, so a comma needs --decimal.
+            given = to_number(text, decimal or "point") if decimal or "," not in text else None
+            if given is None:
                 return text
-            given = self._number(text)
-        if isinstance(given, str):
-            return given
         if given is not None and not isinstance(given, Real) and not hasattr(given, "__float__"):
             if str(given) in ("<NA>", "NaT"):  # pandas' gaps
                 return None
@@ -122,16 +117,6 @@ class Schema:
         if given is None or given != given or given in numbers:
             return None
         return float(min(max(given, -1e300), 1e300))
-
-    def _number(self, text: str) -> float | str:
-        """One cell cannot prove its decimal mark, so a comma needs --decimal."""
-        decimal = self.reading.dialect.decimal
-        if decimal is None and "," in text:
-            return text
-        if decimal != "comma" and text.isascii() and text.replace(".", "", 1).isdecimal():
-            return float(text)
-        number = float(to_numbers(pa.array([text]), decimal or "point")[0])
-        return number if number == number else text
 
     @cached_property
     def _unused(self) -> frozenset[str]:

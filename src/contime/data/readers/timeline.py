@@ -4,14 +4,13 @@ import math
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from contime.data.readers.messages import quoted
-from contime.data.readers.times import Times
-from contime.data.readers.timestamps import format_timestamp
+from contime.data.readers.values.times import Times
+from contime.data.readers.values.timestamps import format_timestamp
 from contime.errors import InputError
 
 Horizon = float | str | timedelta | None
@@ -21,15 +20,13 @@ _SECONDS |= {"week": 604800, "day": 86400, "hour": 3600, "minute": 60, "second":
 
 @dataclass(frozen=True)
 class Timeline:
+    """Where a model's time 0 lies, and how far its timeline runs."""
+
     timestamps: bool  # if so, the model's unit is the second
     origin: str  # what a series counts from: "zero", its "first" measurement, or a given "start"
     horizon: float
     durations: bool = False  # times such as 36:30, read as hours
-    pause: float | None = None  # the longest silence that is usual within a series
-    pace: float = 0.0  # the mean gap between measurements in a closely watched series
-    rolling: bool = (
-        False  # nothing is cut at `horizon`, which is the longest training stay
-    )
+    rolling: bool = False  # nothing is cut at `horizon`, which is the longest training stay
 
     def unused(self, elapsed: Any, previous: Any) -> Any:
         """Whether a time lies too far ahead to use, or to move its series' clock.
@@ -48,24 +45,6 @@ class Timeline:
             return f"times after a gap of over twice the longest training stay ({length})"
         return f"times beyond 1.5 horizons (the horizon is {length})"
 
-    @cached_property
-    def user_horizon(self) -> float:
-        """The horizon as a difference between two of the user's times."""
-        return self.horizon * (1e6 if self.timestamps else 1)
-
-    @cached_property
-    def user_pause(self) -> float:
-        """The pause, likewise. A model of format 1 did not record one."""
-        pause = self.horizon / 3 if self.pause is None else self.pause
-        return pause * (1e6 if self.timestamps else 1)
-
-    @cached_property
-    def user_stride(self) -> float:
-        """The longest gap that sparse measuring explains better than a wrong unit does."""
-        if self.timestamps:
-            return max(self.user_horizon, self.user_pause)
-        return max(2 * self.user_pause, 10 * self.pace)
-
     def check(self, times: Times, where: str) -> None:
         """Refuse times of another kind than the model's. Numbers may stand for hours."""
         kind = "timestamps" if self.timestamps else "durations" if self.durations else "numbers"
@@ -75,10 +54,6 @@ class Timeline:
                 f"{where}: these times are {times.kind}, but the model was fitted on {kind}; "
                 f"write them as {kind}"
             )
-
-    def hurried(self, moments: Any, span: Any) -> Any:
-        """Whether so many distinct times in so short a span suggest a larger unit."""
-        return (moments >= 5) & (span < (moments - 1) * self.pace / 8)
 
     def elapsed(self, time: Any, start: Any) -> Any:
         """The model's time for a user's time; both may be numbers or arrays."""
@@ -104,7 +79,7 @@ def _natural_unit(seconds: float) -> str:
 
 
 def default_horizon(end: np.ndarray, timestamps: bool) -> float:
-    """A quantile, so that one very long series stretches nothing, rounded up to two digits."""
+    """The time by which 95% of the series end, rounded up to two digits."""
     length = float(np.quantile(end, 0.95, method="lower"))
     unit = _SECONDS[_natural_unit(length)] if timestamps else 1
     step = 10.0 ** (math.floor(math.log10(length / unit)) - 1)

@@ -1,30 +1,34 @@
 """Reading training data, which settles how a model reads all later data."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from contime.data.readers.arrays import distinct
-from contime.data.readers.assembly import unobserved
-from contime.data.readers.cohort import Cohort, before_events, gather
-from contime.data.readers.containers import ARRAY
-from contime.data.readers.export import Export
-from contime.data.readers.groups import numbered, with_copies
-from contime.data.readers.horizon import fit_timeline
-from contime.data.readers.labels import one_class
-from contime.data.readers.learning import Learner, report_left_out
-from contime.data.readers.measurements import Measurements, marks_of, value_columns, wide_sheets
-from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers import questions
+from contime.data.readers.alignment import fit_timeline
+from contime.data.readers.cohort import Cohort, gather, series_times, with_events
+from contime.data.readers.files.sources import is_frame, is_path
+from contime.data.readers.files.table import require_named
+from contime.data.readers.groups import with_copies
+from contime.data.readers.messages import collected_notes, listed, notify, quoted
 from contime.data.readers.names import name_key
-from contime.data.readers.outcomes import Outcomes
-from contime.data.readers.reading import Reading
+from contime.data.readers.reading import Reading, option
 from contime.data.readers.schema import Schema
-from contime.data.readers.sheets import Sheet
-from contime.data.readers.sources import Source, is_frame, is_path
-from contime.data.readers.table import require_named
-from contime.data.readers.timeline import Horizon
-from contime.data.readers.variables import MAX_VARIABLES, NO_VALUE, Variable, in_order, input_names
+from contime.data.readers.tables.assembly import unobserved
+from contime.data.readers.tables.inputs import Inputs
+from contime.data.readers.tables.labels import one_class
+from contime.data.readers.tables.observations import Observations
+from contime.data.readers.tables.outcomes import Outcomes
+from contime.data.readers.tables.selection import (
+    VariableSelector,
+    candidates,
+    reason_by_name,
+    report_left_out,
+)
+from contime.data.readers.timeline import Horizon, Timeline
+from contime.data.readers.values.variables import MAX_VARIABLES, NO_VALUE, in_order, input_names
 from contime.errors import InputError
 
 
@@ -32,147 +36,130 @@ def read_training(
     X: Any,
     y: Any,
     *,
-    static: Source | None = None,
+    static: Any = None,
     reading: Reading | None = None,
     horizon: Horizon = None,
     origin: str = "auto",
     rolling: bool = False,
 ) -> tuple[Schema, Cohort]:
-    """With `y` None, the label is a column of `X`."""
-    reading = reading or Reading()
-    ignored = set(map(name_key, reading.ignore))
-    found = Measurements.read(X, reading, lambda name: name_key(name) not in ignored)
-    _check_count(found, ignored)
-    if dates := found.moments.times.dates:  # one new patient's dates may not prove it
-        reading = replace(reading, dialect=replace(reading.dialect, dates=dates))
-    export = Export.read(found, static, y, reading, typed=not is_path(X if y is None else y))
-    _check_options(export, labels_are_table=is_path(y) or is_frame(y))
-    outcomes = export.outcomes(classes=None)
+    """Read series and their labels, and settle the schema. With `y` None, `X` has the labels.
 
-    patients = export.patients()
-    learner = _learn(export, outcomes, patients)
-    if not reading.group and (key := _patient_key(learner)):
-        codes = learner.patient_keys[key]
-        patients = numbered(codes, ~np.isnan(codes))
-        learner = _learn(export, outcomes, patients)  # a word's holders are now fewer
-        notify(f"{found.table.name}: series with one {quoted(key)} count as one patient's")
-    else:
-        key = None
-    own = learner.variables()
-    timed = {name_key(variable.name): variable for variable in own if not variable.static}
-    if not timed:
-        why = "; ".join(f"{quoted(n)}: {r}" for n, r in list(learner.left_out.items())[:5])
+    With `rolling`, stays are read whole for a model of rolling risk, which has no horizon.
+    """
+    with collected_notes(anonymous=True) as notes:
+        inputs = Inputs.read(X, y, static, reading or Reading())
+        source = inputs.observations.table.name
+        _check_count(inputs.observations)
+        _check_options(inputs, named_labels=y is None or is_path(y) or is_frame(y))
+        outcomes = inputs.outcomes(None, rolling)
+        patients, column = inputs.patients()
+        if not inputs.reading.group and patients.max() + 1 < len(patients):
+            notify(f"series with one {quoted(column)} stay on one side of every split", source)
+
+        schema = _choose_variables(inputs, outcomes, patients, rolling)
+        given, kept = series_times(schema, inputs, outcomes)
+        schema = replace(schema, timeline=fit_timeline(given, horizon, origin, rolling))
+        cohort = gather(schema, inputs, outcomes, given, kept)
+        cohort = replace(cohort, groups=with_copies(patients, cohort.series))
+        cohort = with_events(cohort, outcomes, schema)
+        if (empty := np.isinf(cohort.series.first)).all():
+            raise InputError(f"{source}: nothing is measured before the horizon")
+        schema, cohort = _without_unobserved(schema, cohort.without(empty))
+        assert cohort.labels is not None
+        if len(present := set(cohort.labels.tolist())) < 2 and not rolling:
+            raise one_class(f"{outcomes.source}, of the series that can be used", *present)
+        _report_events(schema, inputs.observations)
+        report_left_out(source, schema.left_out)
+    classes = tuple(label for label in schema.classes if rolling or label in present)
+    return replace(schema, classes=classes), replace(cohort, notes=tuple(notes))
+
+
+def _choose_variables(
+    inputs: Inputs, outcomes: Outcomes, patients: np.ndarray, rolling: bool
+) -> Schema:
+    """Settle all of the schema but its timeline, or stop with the questions that the data raises."""
+    found, timed = inputs.observations, inputs.before_cutoff & inputs.before_event(outcomes)
+    labels = np.unique(outcomes.labels, return_inverse=True)[1]
+    several = any(len(part.table.reading.titles("value")) > 1 for part in found.parts)
+    selector, asked = VariableSelector(patients, several), list[str]()
+    for candidate in candidates(inputs, timed):
+        if variable := selector.consider(candidate):
+            asked += questions.about_variable(variable, candidate, labels)
+    titles = [(rows.table.reading, t) for rows in inputs.static for t in rows.table.titles.values()]
+    own = selector.variables(found.unread + [t for reading, t in titles if reading.ignores(t)])
+    schema = Schema(
+        replace(inputs.reading, positive=outcomes.positive),
+        Timeline(False, "zero", math.inf),
+        input_names(own),
+        own,
+        selector.left_out,
+        outcomes.classes,
+        outcomes.label_turns,
+    )
+    for part in found.parts:
+        asked += [*questions.about_dates(schema, part), *questions.about_units(schema, part)]
+    if not rolling:
+        asked += questions.about_padding(schema, found, timed, labels)
+    questions.ask([*asked, *questions.about_prediction_time(inputs)])
+    if not schema.measured:
+        why = "; ".join(f"{quoted(n)}: {r}" for n, r in list(schema.left_out.items())[:5])
         raise InputError(
             f"{found.table.name}: no variable is left to use besides id and time"
             + (f" ({why}); --use takes one in" if why else "")
         )
-    rows = export.clock_rows(lambda name: timed.get(name_key(name)), outcomes)
-    schema = Schema(
-        replace(reading, positive=outcomes.positive),
-        fit_timeline(rows, horizon, origin),
-        input_names(own),
-        own,
-        learner.left_out,
-        outcomes.classes,
-        outcomes.label_turns,
-        key,
-    )
-    cohort = gather(schema, export, rows, outcomes)
-    cohort = replace(cohort, groups=with_copies(patients, cohort.series))
-    cohort = before_events(cohort, outcomes, schema)
-    if (empty := np.isinf(cohort.series.first)).all():
-        raise InputError(f"{found.table.name}: nothing is measured before the horizon")
-    schema, cohort = _without_unobserved(schema, cohort.without(empty))
-    assert cohort.labels is not None
-    if len(present := set(cohort.labels.tolist())) < 2:
-        raise one_class(f"{outcomes.source}, of the series that can be used", *present)
-    learner.report()
-    report_left_out(found.table.name, schema.left_out)
-    return replace(schema, classes=tuple(c for c in schema.classes if c in present)), cohort
+    return schema
 
 
-def _check_count(found: Measurements, ignored: set[str]) -> None:
-    """Event codes are not counted: of those, the commonest are kept."""
-    names = [name for sheet in found.sheets for name in sheet.valued()]
-    if (count := sum(name_key(name) not in ignored for name in names)) > MAX_VARIABLES:
+def _check_count(found: Observations) -> None:
+    """Refuse too many variables. Event codes are not counted: of those, the commonest are kept."""
+    names = [name for column in found.columns for name in column.valued() if name]
+    count = sum(not reason_by_name(name, found.table.reading) for name in names)
+    if count > MAX_VARIABLES:
         raise InputError(
             f"{found.table.name}: {count:,} variables, and the limit is {MAX_VARIABLES}; "
             "keep the rows or columns that matter"
         )
 
 
-def _check_options(export: Export, labels_are_table: bool) -> None:
-    """A misspelt option must not pass: what it was meant to leave out would be used."""
-    reading, found = export.reading, export.found
-    if not found.container:
-        require_named(found.table, ("id", "time", "variable", "value"), reading)
-    if labels_are_table or export.labels is None:
-        require_named(export.labels.table if export.labels else found.table, ("label",), reading)
-    if reading.group:
-        export.require(reading.group, "--group")
-    names = [name for sheet in found.sheets for name in sheet.names] + found.unread
-    names += export.static.table.titles.values() if export.static else []
-    known = set(map(name_key, names))
-    for flag, given in (("--use", reading.use), ("--ignore", reading.ignore)):
-        for name in given:
-            if name_key(name) not in known and (flag == "--use" or not export.holder(name)):
-                raise InputError(
-                    f"{found.table.name}: {flag} {quoted(name)} is none of "
-                    f"{listed(names, shown=20)}"
-                )
+def _check_options(inputs: Inputs, named_labels: bool) -> None:
+    """Refuse a misspelt option, since what it was meant to leave out would be used."""
+    found = inputs.observations
+    for part in found.parts:
+        require_named(part.table, () if part.container else ("id", "time", "variable", "value"))
+    if named_labels:
+        require_named(inputs.label_holder.table, ("label",))
+    for role in ("group", "until"):
+        for title in inputs.reading.titles(role):
+            inputs.require(title, option(role))
+    if inputs.reading.unit and not any("variable" in part.table.roles for part in found.parts):
+        raise InputError(f"{found.table.name}: --unit is for a long table, and this one is wide")
+    names = [name for part in found.parts for name in part.names + part.unread]
+    names += [title for rows in inputs.tables for title in rows.table.spare_titles()]
+    known = {name_key(name) for name in (*names, *map(found.table.reading.plain_name, names))}
+    for table in (rows.table for rows in inputs.tables):
+        for flag, given in (("--use", table.reading.use), ("--ignore", table.reading.ignore)):
+            if unknown := [n for n in given if name_key(n) not in known and not inputs.holder(n)]:
+                among = listed(list(dict.fromkeys(names)), shown=20)
+                raise InputError(f"{found.table.name}: {flag} {listed(unknown)} is none of {among}")
 
 
-def _learn(export: Export, outcomes: Outcomes, patients: np.ndarray) -> Learner:
-    found, reading = export.found, export.reading
-    labels = np.unique(outcomes.labels, return_inverse=True)[1]
-    learner = Learner(reading, patients, labels, by_position=found.table.name == ARRAY)
-    owner = found.keyed().owner
-    timed = np.flatnonzero(found.moments.spread(export.timed(outcomes)))
-    timeless = np.flatnonzero(found.moments.spread(found.moments.times.missing))
-    for sheet in found.sheets:
-        learner.learn(sheet, sheet.variables(timed), owner, "timed rows")
-    if static := export.static:
-        table, columns = static.table, value_columns(static.table)
-        read = [key for key in columns if key not in map(name_key, reading.ignore)]
-        sheets = wide_sheets(table, read, marks_of(table, read, reading), reading)
-        for column, sheet in zip(read, sheets, strict=True):
-            rows = static.rows(column, reading.missing)
-            learner.learn(sheet, sheet.variables(rows[rows >= 0]), static.owner, "static table")
-        learner.ignore([table.titles[key] for key in columns if key not in read])
-    if len(timeless):
-        for sheet in found.sheets:
-            learner.learn(sheet, _attributes(sheet, timed, timeless, owner), owner, "timeless rows")
-    learner.ignore(found.unread)
-    return learner
-
-
-def _attributes(
-    sheet: Sheet, timed: np.ndarray, timeless: np.ndarray, owner: np.ndarray
-) -> list[tuple[str, np.ndarray]]:
-    """The variables of rows with no time, but for those that have only lost it here and there."""
-    measured = {name: len(distinct(owner[rows])) for name, rows in sheet.variables(timed)}
-    return [
-        (name, rows)
-        for name, rows in sheet.variables(timeless)
-        if not measured[name]
-        or 2 * len(distinct(owner[rows[sheet.cells.filled()[rows]]])) > measured[name]
-    ]
-
-
-def _patient_key(learner: Learner) -> str | None:
-    """An identifier that several series share is their patient's, if it leaves enough groups."""
-    counts = {}
-    for name, codes in learner.patient_keys.items():
-        given = codes[~np.isnan(codes)]
-        if max(10, len(codes) / 20) <= (count := len(np.unique(given))) < len(given):
-            counts[name] = count + len(codes) - len(given)
-    return min(counts, key=lambda name: counts[name], default=None)
+def _report_events(schema: Schema, found: Observations) -> None:
+    """Name the variables that have no value, since their results may be in another column."""
+    for part in found.parts:
+        names = [n for n in part.names if (v := schema.find(n)) and v.coded and not v.static]
+        if names and (value := part.table.roles.get("value")) and part.table.spare_titles():
+            notify(
+                f"rows of {listed(names)} have no value in {quoted(part.table.titles[value])}, and "
+                "are read as events; if another column has their results, add it with --value",
+                part.table.name,
+            )
 
 
 def _without_unobserved(schema: Schema, cohort: Cohort) -> tuple[Schema, Cohort]:
+    """Leave out the variables that no usable series has within the horizon."""
     if not (unseen := unobserved(schema, cohort.series)):
         return schema, cohort
-    kept: list[Variable] = [variable for variable in schema.own if variable not in unseen]
+    kept = [variable for variable in schema.own if variable not in unseen]
     own, renumbered = in_order(kept), np.zeros(len(schema.variables), np.int32)
     for old, new in zip(kept, own, strict=True):
         renumbered[old.inputs] = new.inputs

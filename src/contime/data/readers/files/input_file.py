@@ -1,4 +1,4 @@
-"""A file's bytes, whether it is plain, compressed or a pipe."""
+"""Opening a file that is plain, compressed or a pipe, and refusing formats that are not read."""
 
 import bz2
 import codecs
@@ -19,8 +19,24 @@ from contime.errors import InputError
 
 MAX_FILE_BYTES = 2 * 10**9  # Arrow addresses a column's text with 32 bits
 _SMALL = 1 << 20
-_WORKBOOKS = (".xlsx", ".xls", ".ods")
-_ARCHIVES = (".tar", ".tgz")
+_SAVE = "save the table as CSV or Parquet"
+_UNREAD = {  # each format's name, its suffixes, and what to do
+    "a workbook": (".xlsx .xlsm .xlsb .xls .ods .numbers", "save the sheet as CSV UTF-8"),
+    "an archive": (".tar .tgz .7z .rar", "unpack it and give the folder"),
+    "JSON": (".json .jsonl .ndjson", f"{_SAVE}, or give JSON lines to `stream`"),
+    "UCR's .ts format": (".ts", "load it with aeon, and pass the array to EarlyClassifier"),
+    "an array": (".npy .npz .mat .h5 .hdf5", "load it, and pass the array to EarlyClassifier"),
+    "a statistics package's format": (".sas7bdat .xpt .dta .sav .rds .rdata .arff", _SAVE),
+    "a database": (".sqlite .db .duckdb .mdb .accdb", _SAVE),
+    "a format": (".xml .hl7 .pdf .doc .docx .pkl .pickle .feather .arrow .orc .avro", _SAVE),
+}
+
+
+def _check_format(name: str, inner: Path) -> None:
+    """Refuse a format that is not read. `inner` is the file's name once it is unpacked."""
+    for kind, (suffixes, advice) in _UNREAD.items():
+        if (suffix := inner.suffix.lower()) in suffixes.split():
+            raise InputError(f"{name}: this is {kind} ({suffix}), which is not read; {advice}")
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -28,7 +44,13 @@ def _open_zip(path: Path) -> IO[bytes]:
         members = [m for m in archive.infolist() if not m.is_dir() and is_shown(m.filename)]
         if len(members) != 1:
             raise InputError(f"{path}: it holds {len(members):,} files; unpack it first")
-        return archive.open(members[0])
+        _check_format(str(path), Path(members[0].filename))
+        if members[0].flag_bits & 1:
+            raise InputError(f"{path}: the archive is encrypted; unpack it with its password first")
+        try:
+            return archive.open(members[0])
+        except NotImplementedError as error:
+            raise InputError(f"{path}: {error}; unpack it first") from None
 
 
 _COMPRESSED: dict[str, Callable[[Path], Any]] = {
@@ -42,19 +64,15 @@ _COMPRESSED: dict[str, Callable[[Path], Any]] = {
 
 @dataclass(frozen=True)
 class InputFile:
-    """It can be read more than once, so that an error can look up its line."""
+    """A file's unpacked bytes. They can be read again, so that an error can look up its line."""
 
     name: str
     opener: Callable[[], IO[bytes]]
 
     @classmethod
     def at(cls, path: Path) -> "InputFile":
-        suffix = path.suffix.lower()
-        if suffix in _WORKBOOKS:
-            raise InputError(f"{path}: {path.suffix} files are not read; save it as CSV or Parquet")
-        if suffix in _ARCHIVES or path.stem.lower().endswith(".tar"):
-            raise InputError(f"{path}: archives are not read; unpack it and give the folder")
-        decompress = _COMPRESSED.get(suffix)
+        decompress = _COMPRESSED.get(path.suffix.lower())
+        _check_format(str(path), Path(path.stem) if decompress else path)
         file = cls(str(path), lambda: decompress(path) if decompress else path.open("rb"))
         size = path.stat().st_size if path.is_file() else 0
         file.check_size(size)
@@ -85,12 +103,15 @@ class InputFile:
             return bytes(content)
 
     def as_utf8(self, encoding: str) -> "InputFile":
+        """This file as UTF-8 text."""
+        if self.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):  # under a text file's name
+            raise InputError(f"{self.name}: this is a workbook or an archive, not text; {_SAVE}")
         if codecs.lookup(encoding).name == "utf-8":
             return self
         return InputFile.holding(self.name, self.decode(self.read(), encoding).encode())
 
     def decode(self, content: bytes, encoding: str = "utf-8") -> str:
-        """`content` is the file or a part of it."""
+        """Decode the file or a part of it. An error names the line."""
         try:
             return content.decode(encoding)
         except UnicodeError as error:
@@ -104,7 +125,9 @@ class InputFile:
 
     def check_size(self, size: int) -> None:
         if size > MAX_FILE_BYTES:
-            raise InputError(f"{self.name}: larger than the limit of 2 GB; split it by id")
+            raise InputError(
+                f"{self.name}: larger than the limit of 2 GB, unpacked; split it by id"
+            )
 
 
 def is_shown(name: str) -> bool:
@@ -114,5 +137,5 @@ def is_shown(name: str) -> bool:
 
 
 def bare_name(path: Path) -> str:
-    """p01 for p01.csv.gz."""
+    """A file's name without its suffixes: p01 for p01.csv.gz."""
     return Path(path.stem).stem if path.suffix.lower() in _COMPRESSED else path.stem

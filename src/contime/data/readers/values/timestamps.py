@@ -1,4 +1,4 @@
-"""Times as text: timestamps, in whole microseconds since 1970, and durations, in hours.
+"""Parsing timestamps, as whole microseconds since 1970, and durations, as hours.
 
 Only complete, listed forms are read: a general parser fills in or swaps what it cannot tell.
 """
@@ -29,6 +29,11 @@ _MONTHS = {
 }
 
 _ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[-+][\d:]+)?)?")
+# HL7's form, 20240331140500.25+0100, of which all after the minutes is optional.
+HL7 = re.compile(
+    r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])([01]\d|2[0-3])([0-5]\d)"
+    r"([0-5]\d(?:\.\d+)?)?([-+]\d{4})?"
+)
 _DAY_AND_CLOCK = re.compile(r"(.+?)(?:(?:t|,?\s+(?:at\s)?|:)(\d\d?:\d\d.*))?")
 _DIGITS_AND_CLOCK = r"^(?P<day>[\d./-]{6,10}) (?P<clock>\d\d?:\d\d.{0,30})$"
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+")
@@ -50,8 +55,10 @@ class OpenOrderError(InputError):
 
 
 def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
-    """(microseconds since 1970, whether it names a time zone). With a zone, they count in UTC."""
+    """Microseconds since 1970, and whether the text names a time zone: then they count in UTC."""
     try:
+        if parts := HL7.fullmatch(text):
+            text = parts.expand(r"\1-\2-\3T\4:\5:\6\7" if parts[6] else r"\1-\2-\3T\4:\5\7")
         if _ISO.fullmatch(text) and text[11:13] != "24":
             moment = datetime.fromisoformat(text)
             zoned = moment.tzinfo is not None
@@ -114,7 +121,7 @@ def proven_order(texts: Iterable[str]) -> str | None:
 
 
 def format_timestamp(microseconds: int, zoned: bool) -> str:
-    """Always to the microsecond: pandas refuses a column in which only some have a fraction."""
+    """Write ISO 8601 to the microsecond, as pandas refuses a column with only some fractions."""
     moment = (_UTC_EPOCH if zoned else _EPOCH) + int(microseconds) * _MICROSECOND
     return moment.isoformat(timespec="microseconds")
 

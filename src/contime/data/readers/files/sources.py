@@ -1,20 +1,22 @@
-"""A table from a file, from a folder with a file per series, or from a frame."""
+"""Reading a table from a file, a folder or a frame."""
 
 import itertools
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
-from contime.data.readers.delimited import DelimitedText
-from contime.data.readers.files import InputFile, bare_name, is_shown
-from contime.data.readers.messages import listed, notify
+from contime.data.readers.files.delimited import DelimitedText
+from contime.data.readers.files.input_file import InputFile, bare_name, is_shown
+from contime.data.readers.files.parquet import read_parquet
+from contime.data.readers.files.table import Table, find_roles, tidy
+from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text, name_key
 from contime.data.readers.reading import Reading
-from contime.data.readers.table import Table, find_roles, tidy
 from contime.errors import InputError
 
 Source: TypeAlias = Any  # a path, or a pandas, polars or Arrow frame
@@ -32,7 +34,7 @@ def is_frame(source: Source) -> bool:
 def read_table(
     source: Source, required: tuple[str, ...], reading: Reading, name: str = "the DataFrame"
 ) -> Table:
-    """`required` are the roles that it must have columns for. `name` is that of a frame."""
+    """Read a table that has a column for each `required` role. `name` is that of a frame."""
     if not is_path(source):
         if not is_frame(source):
             raise InputError(f"{name}: expected a path or a table, not {type(source).__name__}")
@@ -51,6 +53,7 @@ def read_table(
         found.columns(values if "time" in required else ()),
         roles,
         lambda row: f"line {found.line_of(row)}",
+        reading,
         found.delimiter,
     )
 
@@ -60,17 +63,11 @@ def _open(path: Path, required: tuple[str, ...], reading: Reading) -> DelimitedT
     if file.read(4) != b"PAR1":
         wanted = [reading.keys(role) for role in required]
         return DelimitedText.find(file.as_utf8(reading.dialect.encoding), wanted)
-    import pyarrow.parquet
-
-    try:
-        table = pyarrow.parquet.ParquetFile(pa.BufferReader(file.read())).read()
-    except (pa.ArrowException, OSError):
-        raise InputError(f"{path}: the Parquet file is damaged") from None
-    return _arrow(table)
+    return _arrow(read_parquet(file))
 
 
 def _arrow(frame: Source) -> pa.Table:
-    """pandas' index counts as columns, where it has names."""
+    """Convert a frame to Arrow. pandas' index counts as columns, where it has names."""
     if not hasattr(type(frame), "iloc"):
         table = pa.table(frame.collect() if hasattr(frame, "collect") else frame)
         for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
@@ -100,57 +97,85 @@ def _from_arrow(
     name: str, table: pa.Table, required: tuple[str, ...], reading: Reading, first_row: int
 ) -> Table:
     roles = find_roles(name, table.column_names, required, reading)
-    found = tidy(name, table.column_names, table.columns, roles, lambda r: f"row {r + first_row}")
+    header, columns = table.column_names, table.columns
+    found = tidy(name, header, columns, roles, lambda row: f"row {row + first_row}", reading)
     return found.without_unused()
 
 
 def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> Table:
     """The files' rows end to end. A file without an id column is the series that it is named."""
-    paths = _series_files(folder)
+    paths = _table_files(folder)
     required = tuple(role for role in required if role != "id")
-    files = [_open(path, required, reading) for path in paths]
-    parts, lengths = [], []
+    files = [_open(folder / path, required, reading) for path in paths]
+    parts, lengths, named = [], [], dict[str, Path]()
     titles: dict[str, str] = {}
-    for _, group in itertools.groupby(zip(paths, files, strict=True), lambda f: _layout(f[1])):
-        names, alike = zip(*group, strict=True)
+    each = zip(paths, files, map(_partitions, paths), strict=True)
+    for _, group in itertools.groupby(each, lambda f: (_layout(f[1]), list(f[2]))):
+        names, alike, partitions = zip(*group, strict=True)
         header = alike[0].column_names if isinstance(alike[0], pa.Table) else alike[0].header
-        has_id = "id" in find_roles(str(names[0]), header, required, reading)
+        added = {key: [p[key] for p in partitions] for key in partitions[0] if key not in header}
+        if "id" not in find_roles(str(folder / names[0]), [*header, *added], required, reading):
+            added[reading.id or "id"] = [_series_name(folder, name, named) for name in names]
         part, counts = _joined(alike)
-        if not has_id:
-            owner = np.repeat(np.arange(len(names), dtype=np.int32), counts)
-            ids = pa.DictionaryArray.from_arrays(owner, [bare_name(name) for name in names])
-            part, header = part.append_column("id", ids), [*header, reading.id or "id"]
-        parts.append(part.rename_columns([titles.setdefault(name_key(t), t) for t in header]))
+        owner = np.repeat(np.arange(len(names), dtype=np.int32), counts)
+        for title, cells in added.items():
+            part = part.append_column(title, pa.DictionaryArray.from_arrays(owner, cells))
+        header = [titles.setdefault(name_key(title), title) for title in (*header, *added)]
+        parts.append(part.rename_columns(header))
         lengths += counts
-    if empty := [path.name for path, length in zip(paths, lengths, strict=True) if not length]:
-        notify(f"{folder}: ignoring files that have no rows: {listed(empty)}")
+    if empty := [str(path) for path, length in zip(paths, lengths, strict=True) if not length]:
+        notify(f"ignoring {len(empty):,} files that have no rows", str(folder), empty)
     ends = np.cumsum(lengths)
 
-    def place(row: int) -> str:
+    def locate(row: int) -> str:
         index = int(np.searchsorted(ends, row, "right"))
         file, row = files[index], row - int(ends[index]) + lengths[index]
         where = f"row {row + 1}" if isinstance(file, pa.Table) else f"line {file.line_of(row)}"
-        return f"{paths[index].name}, {where}"
+        return f"{paths[index]}, {where}"
 
     table = _stacked(folder, parts)
     roles = find_roles(str(folder), table.column_names, required, reading)
     delimiter = getattr(files[0], "delimiter", None)
-    found = tidy(str(folder), table.column_names, table.columns, roles, place, delimiter)
+    found = tidy(str(folder), table.column_names, table.columns, roles, locate, reading, delimiter)
     return found.without_unused()
 
 
-def _series_files(folder: Path) -> list[Path]:
-    """The files of the commonest type: a README or a list of checksums is no series."""
-    paths = sorted(path for path in folder.iterdir() if is_shown(path.name) and path.is_file())
-    if not paths:
-        raise InputError(
-            f"{folder}: the folder holds no files; give the one with a file per series"
-        )
+def _table_files(folder: Path) -> list[Path]:
+    """The files of the commonest type, relative to the folder. A README is no table."""
+    if not (paths := [path.relative_to(folder) for path in _files_under(folder, set())]):
+        raise InputError(f"{folder}: the folder holds no files")
     kinds = [path.name.removeprefix(bare_name(path)).lower().split(".")[1:2] for path in paths]
     usual = max(map(list, sorted(set(map(tuple, kinds)))), key=kinds.count)
-    if others := [path.name for path, kind in zip(paths, kinds, strict=True) if kind != usual]:
-        notify(f"{folder}: ignoring files of another type than the rest: {listed(others)}")
+    if others := [str(path) for path, kind in zip(paths, kinds, strict=True) if kind != usual]:
+        notify(f"ignoring {len(others):,} files of another type than the rest", str(folder), others)
     return [path for path, kind in zip(paths, kinds, strict=True) if kind == usual]
+
+
+def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """The files of a folder and its subfolders, but for those that pyarrow skips too."""
+    visited.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if is_shown(path.name) and not path.name.startswith("_"):
+            if path.is_file():
+                yield path
+            elif path.is_dir() and path.resolve() not in visited:  # a link may lead back
+                yield from _files_under(path, visited)
+
+
+def _partitions(path: Path) -> dict[str, str]:
+    """The columns that Spark and Hive store as subfolders, such as site=a/."""
+    pairs = (part.split("=", 1) for part in path.parts[:-1] if "=" in part)
+    return {key: unquote(cell).replace("__HIVE_DEFAULT_PARTITION__", "") for key, cell in pairs}
+
+
+def _series_name(folder: Path, path: Path, named: dict[str, Path]) -> str:
+    """The id of a file that has no id column. `named` holds the files that have taken each."""
+    if (other := named.setdefault(name := bare_name(path), path)).parent != path.parent:
+        raise InputError(
+            f"{folder}: {other} and {path} have no id column and would be one series; name the "
+            "column with --id, rename them, or list the subfolders in a tables.yaml"
+        )
+    return name
 
 
 def _layout(file: DelimitedText | pa.Table) -> object:

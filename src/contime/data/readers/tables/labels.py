@@ -1,4 +1,4 @@
-"""Labels: one class for each series, and for some the time of an event."""
+"""Reading a column of labels, and matching its spellings to classes."""
 
 import re
 import unicodedata
@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from contime.data.readers.keyed import Keyed
+from contime.data.readers.files.sources import is_frame, is_path, read_table
+from contime.data.readers.files.table import Table
 from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.names import MISSING_LABEL, cell_text, name_key
 from contime.data.readers.reading import Reading
-from contime.data.readers.sources import is_frame, is_path, read_table
-from contime.data.readers.table import Table
+from contime.data.readers.tables.series_rows import SeriesRows
 from contime.errors import InputError
 
 
@@ -21,32 +21,36 @@ from contime.errors import InputError
 class Labels:
     """A label column, in which labels that differ only in how they were saved are one."""
 
-    keyed: Keyed
+    series_rows: SeriesRows
     codes: np.ndarray  # [rows] an index into `names`; -1 for a gap
     names: list[str]
     typed: bool  # they were numbers in Python, and stay so
 
     @classmethod
-    def read(cls, keyed: Keyed, typed: bool, positive: str | None) -> "Labels":
-        """With `positive`, two spellings of a label can do no harm, and are one class."""
-        table, column = keyed.table, keyed.table.roles["label"]
+    def read(cls, series_rows: SeriesRows, typed: bool, positive: str | None) -> "Labels":
+        """Read the labels. With `positive`, two spellings are one class where that does no harm."""
+        table, column = series_rows.table, series_rows.table.roles["label"]
         codes, written = table.text(column)
         spelling: dict[str, str] = {}
         # An accent can be stored in two ways that look the same.
         cells = [unicodedata.normalize("NFC", cell) for cell in written]
-        for code, cell in enumerate(cells):
+        for cell, code in sorted((cell, code) for code, cell in enumerate(cells)):
             if cell.lower() in MISSING_LABEL:
                 continue
-            if (other := spelling.setdefault(loosely(cell), cell)) != cell and positive is None:
+            other = spelling.setdefault(key := loosely(cell), cell)
+            # 1 and 1.0 are surely one label, but A and a may be two.
+            if other != cell and (
+                positive is None or (key == loosely(positive) and not key.isdigit())
+            ):
                 raise table.error(
                     np.argmax(codes == code),
                     f"labels {quoted(cell)} and {quoted(other)} look like one class; "
-                    "spell it one way",
+                    "spell it one way, or rename one if they are two",
                 )
         position = {key: index for index, key in enumerate(spelling)}
         merged = [-1 if c.lower() in MISSING_LABEL else position[loosely(c)] for c in cells]
         codes = np.array(merged, np.int32)[codes]
-        return cls(keyed, codes, list(spelling.values()), typed and not table.is_text(column))
+        return cls(series_rows, codes, list(spelling.values()), typed and not table.is_text(column))
 
     def code_of(self, label: Any) -> int:
         """The index of a label in `names`, or their number if it is not among them."""
@@ -56,38 +60,40 @@ class Labels:
     def change_within_series(self) -> bool:
         """Whether some series has more than one label."""
         given = self.codes >= 0
-        first = self.keyed.first_rows(given)
-        return bool((given & (self.codes != self.codes[first[self.keyed.owner]])).any())
+        first = self.series_rows.first_rows(given)
+        return bool((given & (self.codes != self.codes[first[self.series_rows.owner]])).any())
 
     def per_series(self) -> np.ndarray:
         """[series] an index into `names`."""
-        column = self.keyed.table.roles["label"]
-        return self.codes[self.keyed.agreed_rows(column, self.codes, self.codes >= 0)]
+        column = self.series_rows.table.roles["label"]
+        return self.codes[self.series_rows.agreed_rows(column, self.codes, self.codes >= 0)]
 
-    def require_all(self, data: Keyed) -> None:
-        """Every series of `data` needs a label, but not the reverse."""
-        keyed, table = self.keyed, self.keyed.table
-        if len(lacking := np.flatnonzero(keyed.first_rows(self.codes >= 0) < 0)):
-            name, row = keyed.ids[lacking[0]], keyed.first_rows()[lacking[0]]
+    def require_all(self, data: list[SeriesRows]) -> None:
+        """Check that every series in the tables of `data` has a label."""
+        series_rows, table = self.series_rows, self.series_rows.table
+        if len(lacking := np.flatnonzero(series_rows.first_rows(self.codes >= 0) < 0)):
+            name, row = series_rows.ids[lacking[0]], series_rows.first_rows()[lacking[0]]
             more = f", nor have {len(lacking) - 1:,} others" * (len(lacking) > 1)
             if row >= 0:
                 cell = cell_text(table.columns[table.roles["label"]][row].as_py())
                 marker = f" ({quoted(cell)} marks a gap)" if cell else ""
                 raise table.error(row, f"id {quoted(name)} has no label{marker}{more}")
-            alike = [other for other in keyed.spare if loosely(other) == loosely(name)]
+            alike = [other for other in series_rows.spare if loosely(other) == loosely(name)]
             advice = "add it, or remove its rows"
             if alike:
                 advice = f"ids are compared as text, so it is not {quoted(alike[0])}"
-            raise data.table.error(
-                data.first_rows()[lacking[0]],
+            holder = next(rows for rows in data if lacking[0] in rows.owner)
+            raise holder.table.error(
+                holder.first_rows()[lacking[0]],
                 f"series {quoted(name)} has no label in {table.name}{more}; {advice}",
             )
-        if keyed.spare:
-            notify(f"{table.name}: ignoring ids that have no observations: {listed(keyed.spare)}")
+        if series_rows.spare:
+            message = f"ignoring {len(series_rows.spare):,} ids that have no observations"
+            notify(message, table.name, series_rows.spare)
 
     def classes(self, positive: str | None) -> tuple[Any, ...]:
         """The classes to fit, sorted."""
-        source = self.keyed.table.name
+        source = self.series_rows.table.name
         if positive is not None and self.code_of(positive) == len(self.names):
             raise InputError(
                 f"{source}: no label is {quoted(positive)}; "
@@ -113,11 +119,12 @@ class Labels:
     def _given(self) -> list[Any]:
         if not self.typed:
             return self.names
-        cells = self.keyed.table.columns[self.keyed.table.roles["label"]]
+        cells = self.series_rows.table.columns[self.series_rows.table.roles["label"]]
         return [cells[int(np.argmax(self.codes == c))].as_py() for c in range(len(self.names))]
 
 
 def class_array(labels: Any) -> np.ndarray:
+    """Labels as an array: of str objects if any is text."""
     if any(isinstance(label, str) for label in labels):
         return np.array([cell_text(label) for label in labels], object)
     return np.array(labels)
@@ -130,17 +137,18 @@ def sides(classes: tuple[Any, ...], positive: str) -> tuple[Any, Any]:
 
 
 def one_class(source: str, label: Any) -> InputError:
+    """The error for labels that are all the same."""
     return InputError(f"{source}: every label is {quoted(label)}; at least two classes are needed")
 
 
 def label_table(y: Any, ids: np.ndarray, reading: Reading, ordered: bool, keyless: bool) -> Table:
-    """`y` in any of its forms. `ids` are the series in the order that X names them.
+    """Read `y`, in any of its forms, as a table. `ids` are the series in the order that X names them.
 
     With `ordered` even a pandas Series is taken in order, as for an array, which has no ids.
     With `keyless` one is if it has the default index.
     """
     if is_path(y) or (is_frame(y) and not (keyless and y.shape[1] == 1)):
-        return read_table(y, ("id", "label"), reading, name="y")
+        return read_table(y, ("id",), reading, name="y")
     import pandas as pd
 
     if isinstance(y, pd.Series) and not ordered:
@@ -161,6 +169,6 @@ def label_table(y: Any, ids: np.ndarray, reading: Reading, ordered: bool, keyles
 
 
 def loosely(text: str) -> str:
-    """What is left of a cell after a spreadsheet, or a second typist, has been at it."""
+    """The form in which labels are compared: "1" for 1.0, and "yes" for Yes."""
     number = re.fullmatch(r"0*(\d+)(?:[.,]0*)?", text)
     return number[1] if number else name_key(text).rstrip(".")

@@ -1,7 +1,8 @@
-"""One view of any table, which can say where a row came from."""
+"""The table that every source becomes, which can say where a row came from."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,24 +21,27 @@ _INVISIBLE = " \0\ufeff\u200b"  # fixed-width padding, and the marks that joined
 
 @dataclass(frozen=True)
 class Table:
+    """Tidied columns, with the options under which they are read."""
+
     name: str
     columns: dict[str, pa.Array]  # by `name_key`; text is trimmed and dictionary-encoded
     titles: dict[str, str]  # each column's name as it was written
     roles: dict[str, str]  # the column that plays each role, where one does
-    place: Callable[[int], str]  # a row as its owner would look for it: "line 7"
+    locate: Callable[[int], str]  # a row as its owner would look for it: "line 7"
+    reading: Reading
     delimiter: str | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
     def error(self, row: int | np.integer, cause: str) -> InputError:
-        return InputError(f"{self.name}, {self.place(int(row))}: {cause}")
+        return InputError(f"{self.name}, {self.locate(int(row))}: {cause}")
 
     def is_text(self, column: str) -> bool:
         return pa.types.is_dictionary(self.columns[column].type)
 
     def text(self, column: str) -> tuple[np.ndarray, list[str]]:
-        """([rows] codes, the distinct cells that they index). A gap is ""."""
+        """A column as [rows] codes and the distinct cells that they index. A gap is ""."""
         cells = self.columns[column]
         if self.is_text(column):
             return cells.indices.to_numpy(), cells.dictionary.to_pylist()
@@ -45,7 +49,7 @@ class Table:
         return cells.indices.to_numpy(), [cell_text(cell) for cell in cells.dictionary.to_pylist()]
 
     def ids(self) -> tuple[np.ndarray, np.ndarray]:
-        """([rows] codes, the distinct ids in natural order), so that row order never matters."""
+        """The ids as [rows] codes and the distinct ids, sorted so that row order never matters."""
         codes, cells = self.text(self.roles["id"])
         if "" in cells:
             raise self.error(np.argmax(codes == cells.index("")), "the id is empty")
@@ -54,15 +58,49 @@ class Table:
         return np.array([position[cell] for cell in cells], np.int32)[codes], np.array(ids, object)
 
     def without_unused(self) -> "Table":
-        """A frame may list categories that no row has."""
+        """Drop the categories that no row has, which a frame may list."""
         return replace(self, columns={key: _without_unused(c) for key, c in self.columns.items()})
 
     def take(self, rows: np.ndarray, *columns: str) -> "Table":
         """Some rows, of the id and the given columns, or else of all."""
         keys = {self.roles["id"], *columns} if columns else self.columns
         taken = {key: self.columns[key].take(rows) for key in self.columns if key in keys}
-        place = self.place
-        return replace(self, columns=taken, place=lambda r: place(int(rows[r]))).without_unused()
+        locate = self.locate
+        return replace(self, columns=taken, locate=lambda r: locate(int(rows[r]))).without_unused()
+
+    def spare_titles(self) -> list[str]:
+        """The names of the columns that play no role."""
+        named = {key for role in ("time", "value") for key in self.reading.keys(role)}
+        taken = named | set(self.roles.values())
+        return [title for key, title in self.titles.items() if key not in taken]
+
+
+def stack_rows(parts: Sequence[tuple[Table, np.ndarray]], column: str | None = None) -> Table:
+    """Some rows of several tables, end to end, with the one `column` that they share, if any."""
+    ends = np.cumsum([len(rows) for _, rows in parts])
+
+    def locate(row: int) -> str:
+        table, rows = parts[index := int(ends.searchsorted(row, "right"))]
+        return f"{table.locate(int(rows[row - ends[index]]))} of {table.name}"
+
+    name, first = " and ".join(dict.fromkeys(table.name for table, _ in parts)), parts[0][0]
+    if column is None:
+        return Table(name, {"": pa.nulls(ends[-1])}, {}, {}, locate, first.reading)
+    cells = stack_cells([table.columns[column].take(rows) for table, rows in parts])
+    roles = {role: key for role, key in first.roles.items() if key == column} | {"id": ""}
+    titles = {column: first.titles[column]}
+    return Table(name, {column: cells}, titles, roles, locate, first.reading, first.delimiter)
+
+
+def stack_cells(columns: Sequence[pa.Array]) -> pa.Array:
+    """Columns end to end, in a type that holds them all, or else as text."""
+    columns = [column for column in columns if len(column)] or columns[:1]
+    try:
+        parts = [pa.table([column], ["cells"]) for column in columns]
+        cells = pa.concat_tables(parts, promote_options="permissive")[0]
+    except pa.ArrowException:
+        cells = pa.chunked_array([column.cast(pa.string()) for column in columns])
+    return _without_unused(_plain(cells))
 
 
 def find_roles(
@@ -72,12 +110,11 @@ def find_roles(
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name}: {len(header):,} columns, and the limit is {MAX_COLUMNS:,}")
     keys = set(map(name_key, header))
-    named = {role: name_key(title) for role in ROLES if (title := getattr(reading, role))}
+    titles = [(role, name_key(title)) for role in ROLES for title in reading.titles(role)]
+    named = {role: key for role, key in reversed(titles) if key in keys}
     # --variable label speaks of the observations, and leaves a labels table its column 'label'.
-    needed = {role for role in required if named.get(role) not in keys}
-    roles = {
-        r: key for r, key in named.items() if key in keys and (r in required or key not in needed)
-    }
+    needed = {role for role in required if role not in named}
+    roles = {r: key for r, key in named.items() if r in required or key not in needed}
     free = keys - {*roles, *roles.values(), *map(name_key, reading.ignore + reading.use)}
     roles |= {role: role for role in PLAIN_ROLES if role in free}
     if absent := [role for role in required if role not in roles]:
@@ -86,17 +123,20 @@ def find_roles(
 
 
 def no_column(name: str, header: list[str], roles: list[str], reading: Reading) -> InputError:
-    wanted = " or ".join(quoted(getattr(reading, role) or role) for role in roles)
+    """The error for a table that has no column for some roles."""
+    keys = set(map(name_key, header))
+    titles = [title for role in roles for title in reading.titles(role) or [role]]
+    wanted = " or ".join(map(quoted, [t for t in titles if name_key(t) not in keys] or titles))
     return InputError(
         f"{name}: no column {wanted} among {listed(header, shown=20)}; "
         f"name the right one with {' and '.join(map(option, roles))}"
     )
 
 
-def require_named(table: Table, roles: tuple[str, ...], reading: Reading) -> None:
-    """Later files may have the plain names, but at `fit` an option must name a real column."""
-    named = [role for role in roles if getattr(reading, role)]
-    if absent := [role for role in named if table.roles.get(role) != reading.keys(role)[0]]:
+def require_named(table: Table, roles: tuple[str, ...]) -> None:
+    """Check that options name real columns, as `fit` does. Later files may have the plain names."""
+    reading = table.reading
+    if absent := [r for r in roles if set(map(name_key, reading.titles(r))) - set(table.titles)]:
         raise no_column(table.name, list(table.titles.values()), absent, reading)
 
 
@@ -105,7 +145,8 @@ def tidy(
     header: list[str],
     columns: list[pa.ChunkedArray],
     roles: dict[str, str],
-    place: Callable[[int], str],
+    locate: Callable[[int], str],
+    reading: Reading,
     delimiter: str | None = None,
 ) -> Table:
     """Trim the cells; drop empty rows, repeats of the header, a total and nameless columns.
@@ -125,7 +166,7 @@ def tidy(
             repeat &= pa.types.is_dictionary(cells.type) and _rows_equal(cells, title)
         if not key or re.fullmatch(r"unnamed:_\d+", key):  # how pandas and R write their index
             if not _is_empty(cells).all():
-                notify(f"{name}: column {position} has no name and is ignored")
+                notify(f"column {position} has no name and is ignored", name)
         elif key in named:
             raise InputError(f"{name}: two columns are named {quoted(title)}")
         else:
@@ -135,11 +176,11 @@ def tidy(
     if kept.any() and _is_total(
         named[roles["id"]], last := len(kept) - 1 - int(kept[::-1].argmax())
     ):
-        notify(f"{name}: the last row is a total and is ignored")
+        notify("the last row is a total and is ignored", name)
         kept[last] = False
     if not kept.any():
         raise InputError(f"{name}: no rows below the header")
-    table = Table(name, named, titles, roles, place, delimiter)
+    table = Table(name, named, titles, roles, locate, reading, delimiter)
     return table if kept.all() else table.take(np.flatnonzero(kept))
 
 
@@ -149,9 +190,13 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
     if pa.types.is_dictionary(kind):
         if pa.types.is_string(kind.value_type) and not column.null_count:
             return _trimmed(column)
-        kind = pa.string() if pa.types.is_string_view(kind.value_type) else kind.value_type
-        chunks = [chunk.dictionary.cast(kind).take(chunk.indices) for chunk in column.chunks]
-        column = pa.chunked_array(chunks, kind)
+        # Only the categories are converted: written out on every row, text could fill the memory.
+        whole = column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
+        categories = _plain(pa.chunked_array([whole.dictionary, pa.nulls(1, kind.value_type)]))
+        return categories.take(whole.indices.cast(pa.int32()).fill_null(len(whole.dictionary)))
+    if pa.types.is_decimal(kind):
+        with suppress(pa.ArrowInvalid):  # databases write an id such as 7 as 7.000
+            return column.cast(pa.int64()).combine_chunks()
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
         cells = column.cast(pa.float64()).combine_chunks()
         gap = pc.is_nan(cells)

@@ -1,19 +1,22 @@
-"""Numbers with decimal points or commas. One column uses one of the two throughout."""
+"""Parsing numbers with decimal points or commas. A column uses one of the two throughout."""
 
 import re
+from functools import cache, lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from contime.data.readers.files.table import Table
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import MISSING_VALUE
-from contime.data.readers.table import Table
 
 _SPACING = " '’\u00a0\u202f"  # thousands separators that are never a decimal mark
+_BOUND = re.compile(r"[<>≤≥]=? *(.+)")
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal mark, thousands separator
 
 
+@cache
 def _pattern(decimal: str) -> str:
     mark, thousands = _MARKS[decimal]
     whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}{_SPACING}]\d{{3}})+)"
@@ -54,7 +57,7 @@ def decimal_marks(table: Table, columns: list[str]) -> dict[str, str]:
 
 
 def _proven_mark(table: Table, column: str) -> str | None:
-    """Cells such as 1.5 or 1,5 settle the mark; 1.234 and 1,234 do not."""
+    """The mark that cells such as 1.5 or 1,5 prove, if any. 1.234 and 1,234 prove none."""
     cells = table.columns[column].dictionary
     if not pc.any(pc.match_substring(cells, ",")).as_py():
         head = cells[:1000]  # most often these settle it, and nothing can contradict them
@@ -66,7 +69,9 @@ def _proven_mark(table: Table, column: str) -> str | None:
     if len(proof) == 2:
         (row, cell), (later_row, later_cell) = sorted(proof.values())
         raise table.error(
-            later_row, f"{later_cell} and {cell} ({table.place(row)}) mix decimal commas and points"
+            later_row,
+            f"{later_cell} and {cell} ({table.locate(row)}) mix decimal commas and points; "
+            "with --decimal, cells with the other mark are words",
         )
     return next(iter(proof), None)
 
@@ -108,7 +113,7 @@ def _parse(table: Table, column: str, decimal: str) -> np.ndarray:
         row, _ = _first(table, column, wrong)
         cell = table.columns[column][row].as_py()
         raise table.error(
-            row, not_a_number(cell, f"column {quoted(table.titles[column])}", decimal)
+            row, _not_a_number(cell, f"column {quoted(table.titles[column])}", decimal)
         )
     return numbers
 
@@ -130,13 +135,38 @@ def to_numbers(cells: pa.Array, decimal: str) -> np.ndarray:
     return numbers
 
 
-def looks_like_number(text: str) -> bool:
-    """Whether a cell is meant as a number, and so is never a word."""
-    patterns = (*map(_pattern, _MARKS), r"^[-+−]?inf(inity)?$")
+def to_number(text: str, *decimals: str) -> float | None:
+    """One cell as a number, under the first of these marks that fits it."""
+    for decimal in decimals:
+        if re.match(_pattern(decimal), text, re.ASCII):
+            mark, thousands = _MARKS[decimal]
+            plain = re.sub(f"[{thousands}{_SPACING}]", "", text)
+            return float(plain.replace(mark, ".").replace("−", "-"))
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def to_bound(text: str, decimal: str | None) -> float | None:
+    """The number in a result beyond a test's range, such as >50 or <0.01."""
+    parts = _BOUND.fullmatch(text)
+    return to_number(parts[1], decimal or "point", *_MARKS) if parts else None
+
+
+@lru_cache(maxsize=1 << 16)
+def to_pair(text: str, decimal: str | None) -> tuple[float, float] | None:
+    """The two numbers in a cell such as 120/80."""
+    parts = text.partition("/")[::2]
+    first, second = (to_number(part.strip(), decimal or "point", *_MARKS) for part in parts)
+    return None if first is None or second is None else (first, second)
+
+
+def looks_like_number(text: str, decimal: str | None = None) -> bool:
+    """Whether a cell is meant as a number, under this mark or either, and so is never a word."""
+    patterns = (*map(_pattern, [decimal] if decimal else _MARKS), r"^[-+−]?inf(inity)?$")
     return any(re.match(pattern, text, re.IGNORECASE) for pattern in patterns)
 
 
-def not_a_number(cell: str, where: str, decimal: str) -> str:
+def _not_a_number(cell: str, where: str, decimal: str) -> str:
     marked = looks_like_number(cell) and re.search("[.,]", cell)
     return f"{quoted(cell)} in {where} is not a finite number" + (
         f" with a decimal {decimal}" if marked else ""

@@ -1,15 +1,15 @@
 """A user's variable, and the model's inputs that stand for it."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from contime.data.readers.cells import MAX_VALUE, Cell
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text, name_key
-from contime.data.readers.numbers import looks_like_number
+from contime.data.readers.values.cells import MAX_VALUE, Cell
+from contime.data.readers.values.numbers import looks_like_number, to_bound, to_pair
 from contime.errors import InputError
 
 MAX_VARIABLES = 500
@@ -20,15 +20,15 @@ _TRUTH = {"false": 0.0, "true": 1.0}
 
 
 def word_key(cell: float | str) -> str:
-    """Words match whatever their case and spacing."""
+    """The form in which words are compared, whatever their case and spacing."""
     return " ".join(cell_text(cell).casefold().split())
 
 
 @dataclass(frozen=True)
 class Variable:
-    """Its inputs are its number, if it has one, and then an indicator for each of its words.
+    """How a user's variable becomes inputs: its number or two, then an indicator for each word.
 
-    With neither it is an event: a code that comes with no value, and whose one input is 1.
+    With none of these it is an event: a code that comes with no value, and whose one input is 1.
     A code that has a value only now and then is `bare`, and has that input last.
     """
 
@@ -38,7 +38,7 @@ class Variable:
     words: tuple[str, ...] = ()
     origin: Origin = "timed rows"
     bare: bool = False
-    steady: bool = False  # no training series changed it, as with an age on every row
+    pair: bool = False  # each cell is two numbers, such as 120/80
 
     @property
     def static(self) -> bool:
@@ -46,7 +46,7 @@ class Variable:
 
     @property
     def event(self) -> bool:
-        return not (self.numeric or self.words)
+        return not (self.numeric or self.words or self.pair)
 
     @property
     def coded(self) -> bool:
@@ -57,39 +57,56 @@ class Variable:
     def suffixes(self) -> list[str]:
         """What each of its inputs adds to its name."""
         words = [*self.words, *["(no value)"] * self.bare]
-        return [""] * (self.numeric or self.event) + [f"={word}" for word in words]
+        numbers = [" (1st)", " (2nd)"] if self.pair else [""] * (self.numeric or self.event)
+        return numbers + [f"={word}" for word in words]
 
     @property
     def inputs(self) -> range:
         return range(self.first, self.first + len(self.suffixes))
 
-    def encode(self, cell: Cell) -> list[tuple[int, float]]:
-        """The (input, value) pairs of one observation."""
+    def encode(self, cell: Cell, decimal: str | None) -> list[tuple[int, float]]:
+        """The (input, value) pairs of one observation. `decimal` is its mark, if that is known."""
         if self.event:
             return [] if cell == 0 or word_key(cell or "") == "false" else [(self.first, 1.0)]
         if cell is None:
             return [(self.inputs[-1], 1.0)] if self.bare else []
-        if not self.numeric:
+        if self._is_word(cell, decimal):
             return self._indicators(cell)
-        if isinstance(cell, str):
-            if self.words and not looks_like_number(cell):
-                return self._indicators(cell)
-            if (truth := _TRUTH.get(word_key(cell))) is None:
-                raise InputError(self._refusal(cell))
-            cell = truth
-        if abs(cell) > MAX_VALUE:
+        numbers = self._numbers(cell, decimal)
+        if max(map(abs, numbers)) > MAX_VALUE:
             raise InputError(
                 f"{quoted(cell)} in {quoted(self.name)} is not a finite number "
                 f"within ±{MAX_VALUE:g}"
             )
-        return [(self.first, cell)]
+        return list(enumerate(numbers, self.first))
 
-    def is_new(self, cell: Cell) -> bool:
+    def is_new(self, cell: Cell, decimal: str | None) -> bool:
         """Whether a cell is a word for which the model has no input at all."""
-        if not self.words or OTHER_WORD in self.words:
+        if cell is None or OTHER_WORD in self.words or not self._is_word(cell, decimal):
             return False
-        as_word = isinstance(cell, str) or (cell is not None and not self.numeric)
-        return as_word and word_key(cell or 0) not in self._positions
+        return word_key(cell) not in self._positions
+
+    def _is_word(self, cell: float | str, decimal: str | None) -> bool:
+        if not (self.words and self.numeric and isinstance(cell, str)):
+            return bool(self.words and not self.numeric)
+        known = word_key(cell) in self.words
+        return known or not (
+            looks_like_number(cell, decimal) or to_bound(cell, decimal) is not None
+        )
+
+    def _numbers(self, cell: float | str, decimal: str | None) -> tuple[float, ...]:
+        if self.pair:
+            if (pair := to_pair(str(cell), decimal)) is None:
+                raise InputError(
+                    f"{quoted(cell)} in {quoted(self.name)} is not two numbers such as 120/80, "
+                    "as all its values were at fit; blank it, or fit with --missing"
+                )
+            return pair
+        if not isinstance(cell, str):
+            return (cell,)
+        if (number := _TRUTH.get(word_key(cell), to_bound(cell, decimal))) is None:
+            raise InputError(self._refusal(cell))
+        return (number,)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -98,7 +115,7 @@ class Variable:
         return {word_key(n): positions[w] for w, n in _TRUTH.items() if w in positions} | positions
 
     def _indicators(self, cell: float | str) -> list[tuple[int, float]]:
-        """The other words get a 0, so that a category ends when the next begins."""
+        """1 for the cell's word and 0 for the others, so that a category ends when the next begins."""
         chosen = self._positions.get(word_key(cell), self._positions.get(OTHER_WORD))
         first = self.first + self.numeric
         return [(first + index, float(index == chosen)) for index in range(len(self.words))]
@@ -112,9 +129,6 @@ class Variable:
         return f"{cause} with a decimal comma" if "." in cell else cause
 
 
-Find = Callable[[str], Variable | None]  # a model's variable of a name
-
-
 def in_order(variables: Sequence[Variable]) -> tuple[Variable, ...]:
     """The variables with their inputs numbered end to end."""
     firsts = itertools.accumulate((len(variable.suffixes) for variable in variables), initial=0)
@@ -122,7 +136,7 @@ def in_order(variables: Sequence[Variable]) -> tuple[Variable, ...]:
 
 
 def titles(variables: Sequence[Variable]) -> list[str]:
-    """Their names for people: a weight at triage is not the weight that is charted later."""
+    """The variables' names for people: a weight at triage is not the weight that is charted later."""
     timed = {name_key(variable.name) for variable in variables if not variable.static}
     return [v.name + " (static)" * (v.static and name_key(v.name) in timed) for v in variables]
 

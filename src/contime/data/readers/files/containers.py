@@ -1,4 +1,4 @@
-"""Arrays, and the containers of sktime and aeon, as wide tables."""
+"""Reading arrays, and the containers of sktime and aeon, as wide tables."""
 
 from numbers import Real
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from contime.data.readers.files.sources import is_frame, is_path, read_table
+from contime.data.readers.files.table import Table
 from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text, name_key
 from contime.data.readers.reading import Reading
-from contime.data.readers.sources import is_frame, is_path, read_table
-from contime.data.readers.table import Table
-from contime.data.readers.variables import MAX_VARIABLES
+from contime.data.readers.values.variables import MAX_VARIABLES
 from contime.errors import InputError
 
 ARRAY = "the array"
@@ -32,7 +32,7 @@ def is_container(X: Any, reading: Reading) -> bool:
 
 
 def read_container(X: Any, reading: Reading, channels: int | None) -> Table:
-    """`channels` is the number that a model was fitted on, if there is one."""
+    """Read a container as a table. `channels` is the number that a model was fitted on, if any."""
     import pandas as pd
 
     if is_frame(X) and _is_nested(X):  # a row for each series, and a Series in each cell
@@ -46,7 +46,7 @@ def read_container(X: Any, reading: Reading, channels: int | None) -> Table:
     if isinstance(X, list | tuple) and X and all(is_frame(f) and _has_names(f) for f in X):
         frames = [frame if hasattr(frame, "iloc") else frame.to_pandas() for frame in X]
         return _from_panel(pd.concat(frames, keys=range(len(X))), reading)
-    return _from_arrays(_arrays(X.to_numpy() if is_frame(X) else X), channels)
+    return _from_arrays(_arrays(X.to_numpy() if is_frame(X) else X), reading, channels)
 
 
 def _is_nested(frame: Any) -> bool:
@@ -58,13 +58,13 @@ def _has_names(frame: Any) -> bool:
 
 
 def _from_panel(frame: Any, reading: Reading) -> Table:
-    """From a frame indexed by series and time. Empty rows at a series' end are padding."""
+    """Read a frame indexed by series and time. Empty rows at a series' end are padding."""
     filled = frame.notna().any(axis=1)
     unpadded = filled[::-1].groupby(level=0, sort=False).cummax()[::-1].to_numpy()
     frame = frame[unpadded | ~frame.index.get_level_values(0).duplicated()]
     if hasattr(times := frame.index.levels[1], "to_timestamp"):
         frame = frame.set_axis(frame.index.set_levels(times.to_timestamp(), level=1))
-    frame = frame.rename_axis([reading.id or "id", reading.time or "time"])
+    frame = frame.rename_axis([reading.id or "id", (*reading.titles("time"), "time")[0]])
     titles = {c: c if isinstance(c, str) else f"channel_{cell_text(c)}" for c in frame.columns}
     return read_table(frame.rename(columns=titles), ("id", "time"), reading)
 
@@ -91,8 +91,8 @@ def _arrays(collection: Any) -> list[np.ndarray]:
     return arrays
 
 
-def _from_arrays(arrays: list[np.ndarray], fitted: int | None) -> Table:
-    """Step `k` has time `k`. Steps of NaN at a series' end are padding, the same as no steps."""
+def _from_arrays(arrays: list[np.ndarray], reading: Reading, fitted: int | None) -> Table:
+    """Read arrays in which step `k` has time `k`. Steps of NaN at a series' end are padding."""
     channels, longest = len(arrays[0]), max(series.shape[1] for series in arrays)
     if channels > MAX_VARIABLES or (fitted is not None and longest == fitted != channels > longest):
         limit = f"the limit is {MAX_VARIABLES}" if fitted is None else f"the model has {fitted}"
@@ -105,7 +105,6 @@ def _from_arrays(arrays: list[np.ndarray], fitted: int | None) -> Table:
         unpadded.append(
             series[:, : filled[-1] + 1] if len(filled) else np.full((channels, 1), np.nan)
         )
-    _report_zeros(unpadded)
     steps = np.array([series.shape[1] for series in unpadded])
     owner = np.repeat(np.arange(len(arrays), dtype=np.int32), steps)
     columns = {
@@ -115,17 +114,4 @@ def _from_arrays(arrays: list[np.ndarray], fitted: int | None) -> Table:
     for index, values in enumerate(np.concatenate(unpadded, axis=1)):
         columns[f"channel_{index}"] = pa.array(values)
     titles, roles = {key: key for key in columns}, {"id": "id", "time": "time"}
-    return Table(ARRAY, columns, titles, roles, lambda row: f"series {owner[row]}")
-
-
-def _report_zeros(arrays: list[np.ndarray]) -> None:
-    """Zeros may be a flat line or padding. Those that come only at the ends are worth a word."""
-    ending: list[Any] = [
-        np.any(series != 0, axis=0) for series in arrays if not series[:, -2:].any()
-    ]
-    padded = sum(bool(live[0] and (live[:-1] >= live[1:]).all()) for live in ending)
-    if padded > len(ending) / 2:
-        notify(
-            f"{ARRAY}: {padded:,} series end in steps of zeros, which are read as measurements; "
-            "if they are padding, make them NaN, or the series' lengths will count"
-        )
+    return Table(ARRAY, columns, titles, roles, lambda row: f"series {owner[row]}", reading)

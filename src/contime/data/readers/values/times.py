@@ -1,15 +1,18 @@
-"""A table's column of times: numbers, durations or timestamps."""
+"""Reading a column of times: numbers, durations or timestamps."""
 
 import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from contime.data.readers.files.table import Table
 from contime.data.readers.messages import quoted
-from contime.data.readers.numbers import is_gap, read_numbers
-from contime.data.readers.table import Table
-from contime.data.readers.timestamps import (
+from contime.data.readers.names import cell_text
+from contime.data.readers.values.numbers import is_gap, read_numbers
+from contime.data.readers.values.timestamps import (
+    HL7,
     parse_duration,
     parse_many,
     parse_timestamp,
@@ -20,15 +23,34 @@ from contime.errors import InputError
 MAX_TIME = 1e19  # room for nanoseconds since 1970
 _NO_TIME = np.iinfo(np.int64).min
 _NUMBER = re.compile(r"[-+−]?[\d\s'’]*(?:,[\d,]*\.?|\.\d*,?)?\d*(?:[eE][-+]?\d+)?")
-_PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4}|\d{6})?")
+_PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_WRITTEN_DATE = re.compile(
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d|\d+[- ][a-zA-Z]{3,9}[- ]\d{4}"
+    r"|[a-zA-Z]{3,9}\.? \d\d?, \d{4}"
+)
 
 
 @dataclass(frozen=True)
 class Times:
+    """Times of one kind, on the user's own clock."""
+
     values: np.ndarray  # [rows] float64, in hours for durations; int64 microseconds since 1970
     kind: str = "numbers"  # or "durations" or "timestamps"
     zoned: bool = False  # timestamps that named a time zone, and now count in UTC
     dates: str | None = None  # the order of day and month in which they were read, if any
+
+    @classmethod
+    def stack(cls, parts: list["Times"], source: str) -> "Times":
+        """The times of several tables, end to end. Numbers beside durations are hours."""
+        timed = [part for part in parts if not part.missing.all()] or parts
+        for part in timed:
+            part.require_like(timed[0], source, "the tables' times")
+        first = min(timed, key=lambda part: part.kind)
+        gap = _NO_TIME if first.kind == "timestamps" else np.nan
+        values = [np.full(len(p.values), gap) if p.missing.all() else p.values for p in parts]
+        orders = {part.dates for part in timed} - {None}
+        dates = orders.pop() if len(orders) == 1 else None
+        return replace(first, values=np.concatenate(values), dates=dates)
 
     @property
     def missing(self) -> np.ndarray:
@@ -44,15 +66,31 @@ class Times:
         return replace(self, values=self.values[index])
 
     def scattered(self, given: np.ndarray) -> "Times":
-        """These times in the places that are `given`, and missing ones in the others."""
+        """These times at the positions that are `given`, and missing ones in the others."""
         gap = _NO_TIME if self.kind == "timestamps" else np.nan
         values = np.full(len(given), gap, self.values.dtype)
         values[given] = self.values
         return replace(self, values=values)
 
+    def require_like(self, other: "Times", source: str, both: str) -> None:
+        """Refuse times that are on another clock than the `other`. `both` names the two."""
+        if self.missing.all() or other.missing.all():
+            return
+        if (self.kind == "timestamps") != (other.kind == "timestamps"):
+            raise InputError(f"{source}: {both} are {self.kind} and {other.kind}; write both alike")
+        if self.zoned != other.zoned:
+            raise InputError(
+                f"{source}: of {both}, only one has a time zone; give it for both or for neither"
+            )
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether a cell is written as a date or a time of day, valid or not."""
+    return bool(_WRITTEN_DATE.match(text) or _PACKED_DATE.fullmatch(text) or HL7.fullmatch(text))
+
 
 def read_times(table: Table, column: str, decimal: str, dates: str | None) -> Times:
-    """A blank cell is no error here: it is `missing`."""
+    """Read a column of times. A blank cell is no error here: it is `missing`."""
     cells = table.columns[column]
     if table.is_text(column):
         return _from_text(table, column, decimal, dates)
@@ -63,6 +101,10 @@ def read_times(table: Table, column: str, decimal: str, dates: str | None) -> Ti
         zone = getattr(cells.type, "tz", None)
         stamps = cells.cast(pa.timestamp("us", zone), safe=False).cast("int64")
         return Times(stamps.fill_null(_NO_TIME).to_numpy(), "timestamps", bool(zone))
+    if all(HL7.fullmatch(cell_text(end.as_py())) for end in pc.min_max(cells).values()):
+        codes, written = table.text(column)
+        text = pa.DictionaryArray.from_arrays(codes, written)
+        return _from_text(replace(table, columns={column: text}), column, decimal, dates)
     return _from_numbers(table, column, decimal)
 
 
@@ -81,11 +123,12 @@ def _from_numbers(table: Table, column: str, decimal: str) -> Times:
 
 
 def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Times:
-    """The column's kind is that of most of its distinct cells, so an error names the odd one."""
+    """Read the cells as the kind that most of them are, so that an error names the odd one."""
     codes, written = table.columns[column].indices.to_numpy(), table.columns[column].dictionary
     given = np.flatnonzero(~is_gap(written))
     sample = written.take(given[:99]).to_pylist()
-    if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in sample) >= len(sample):
+    numbers = [cell for cell in sample if _NUMBER.fullmatch(cell) and not HL7.fullmatch(cell)]
+    if 2 * len(numbers) >= len(sample):
         return _from_numbers(table, column, decimal)
     time = np.full(len(written), _NO_TIME)
     if found := parse_many(written.take(given), dates):
@@ -114,6 +157,6 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
         raise table.error(
             other,
             f"of {quoted(cells[codes[other]])} and {quoted(cells[codes[row]])} "
-            f"({table.place(int(row))}) only one has a time zone; give it for all or for none",
+            f"({table.locate(int(row))}) only one has a time zone; give it for all or for none",
         )
     return Times(time[codes], "timestamps", bool(zoned.any()), dates)

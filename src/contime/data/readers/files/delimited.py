@@ -1,4 +1,4 @@
-"""Delimited text: finding the header, splitting the cells and naming a row's line."""
+"""Reading delimited text: finding the header, splitting the cells and naming a row's line."""
 
 import csv
 import io
@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from contime.data.readers.files import InputFile
+from contime.data.readers.files.input_file import InputFile
+from contime.data.readers.files.table import TEXT
 from contime.data.readers.names import name_key
-from contime.data.readers.table import TEXT
 from contime.errors import InputError
 
 DELIMITERS = ",;\t|"
@@ -31,6 +31,8 @@ _LONG_FLOAT = re.compile(rb"-?\d+\.\d{5}")
 
 @dataclass(frozen=True)
 class DelimitedText:
+    """A text file whose header and delimiter have been found."""
+
     file: InputFile  # in UTF-8
     delimiter: str
     header: list[str]
@@ -39,7 +41,7 @@ class DelimitedText:
 
     @classmethod
     def find(cls, file: InputFile, wanted: list[tuple[str, ...]]) -> "DelimitedText":
-        """The header is the first line with a name of each `wanted` tuple, which skips any title.
+        """Find the header: the first line with a name of each `wanted` tuple, below any title.
 
         Where no line has them all, it is the one that comes closest.
         """
@@ -160,7 +162,7 @@ class DelimitedText:
         return "^" + form.format(cell=cell, cells=cells, rows=f"(?:{cells}{cell}[\\r\\n])*")
 
     def _matches(self, text: bytes | memoryview, form: str) -> bool:
-        """By Arrow's engine, which is many times as fast as Python's but gives no position."""
+        """Match by Arrow's engine, which is many times as fast as Python's but gives no position."""
         offsets = pa.array([0, len(text)], pa.int64()).buffers()[1]
         body = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(text)])
         return pc.match_substring_regex(body, self._pattern(form))[0].as_py()

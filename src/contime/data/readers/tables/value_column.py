@@ -1,16 +1,20 @@
-"""A table's values: a long table is one sheet of many variables, and a wide one a sheet each."""
+"""A table's columns of values: one for all variables if it is long, or one each if wide."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from contime.data.readers.arrays import ranks, spans
-from contime.data.readers.cells import MAX_VALUE, Cells, Holds
+from contime.data.readers.files.table import Table, stack_rows
 from contime.data.readers.messages import listed, notify
-from contime.data.readers.names import name_key
-from contime.data.readers.table import Table
-from contime.data.readers.variables import Variable
+from contime.data.readers.names import name_key, with_unit
+from contime.data.readers.reading import Reading
+from contime.data.readers.schema import Schema
+from contime.data.readers.tables.series_rows import SeriesRows
+from contime.data.readers.values.cells import MAX_VALUE, CellKind, Cells
+from contime.data.readers.values.numbers import decimal_marks, is_numeral
+from contime.data.readers.values.variables import Variable
 from contime.data.series import stable_order
 from contime.errors import InputError
 
@@ -18,7 +22,9 @@ Encoded = tuple[np.ndarray, np.ndarray, np.ndarray]  # each observation's tag, i
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ValueColumn:
+    """A column's cells, and the name of the variable in each row."""
+
     table: Table
     cells: Cells
     names: list[str]
@@ -26,16 +32,44 @@ class Sheet:
     new_words: set[str] = field(default_factory=set)  # the variables in which `encode` met one
 
     @classmethod
-    def long(cls, table: Table, cells: Cells) -> "Sheet":
+    def long(cls, table: Table, cells: Cells) -> "ValueColumn":
+        """The values of a long table. Under --unit, each unit of a variable has its own name."""
         codes, written = table.text(table.roles["variable"])
         if "" in written and (nameless := (codes == written.index("")) & cells.filled()).any():
             raise table.error(np.argmax(nameless), "a value has no variable")
+        if "unit" in table.roles:
+            unit, units = table.text(table.roles["unit"])
+            pairs, codes = np.unique(
+                codes.astype(np.int64) * len(units) + unit, return_inverse=True
+            )
+            written = [with_unit(written[p // len(units)], units[p % len(units)]) for p in pairs]
+        return cls._named(table, cells, codes, written)
+
+    @classmethod
+    def stack(
+        cls, parts: Sequence[tuple["ValueColumn", np.ndarray]], reading: Reading
+    ) -> "ValueColumn":
+        """Some rows of several columns, end to end, as the values of one long table."""
+        codes, written = [], list[str]()
+        for column, rows in parts:
+            which = np.zeros(len(rows), np.int32) if column.which is None else column.which[rows]
+            codes.append(which.astype(np.int32) + len(written))
+            written += column.names
+        table = replace(stack_rows([(c.table, rows) for c, rows in parts]), reading=reading)
+        cells = Cells.stack([(column.cells, rows) for column, rows in parts])
+        return cls._named(table, cells, np.concatenate(codes), written)
+
+    @classmethod
+    def _named(
+        cls, table: Table, cells: Cells, codes: np.ndarray, written: list[str]
+    ) -> "ValueColumn":
+        """The column whose rows have the names `written[codes]`, however each is spelled."""
         spellings: dict[str, list[str]] = {}
-        for name in sorted(written):
+        for name in sorted(set(written)):
             spellings.setdefault(name_key(name), []).append(name)
         if alike := [names for names in spellings.values() if len(names) > 1]:
             more = f", as are the spellings of {len(alike) - 1:,} more" * (len(alike) > 1)
-            notify(f"{table.name}: {listed(alike[0])} are read as one variable{more}")
+            notify(f"{listed(alike[0])} are read as one variable{more}", table.name)
         position = {key: index for index, key in enumerate(sorted(spellings))}
         which = np.array([position[name_key(name)] for name in written], codes.dtype)[codes]
         return cls(table, cells, [spellings[key][0] for key in position], which)
@@ -65,6 +99,17 @@ class Sheet:
         named = np.ones(len(self.table), bool) if all(chosen) else np.array(chosen)[self.which]
         return named & self.cells.filled() if filled else named
 
+    def measurements(self, schema: Schema, attributes: bool = False) -> np.ndarray:
+        """[rows] whether a row has a value or an event that the model measures over time."""
+        found = [schema.find(name) for name in self.names]
+        used = [v if v and (attributes or not v.static) else None for v in found]
+        valued = self.marks([bool(v and not v.event) for v in used], filled=True)
+        return valued | self.marks([bool(v and v.coded) for v in used], filled=False)
+
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        """The `Cells.comparable` value of each of the rows; NaN for a gap."""
+        return self.cells.comparable.take(self.cells.entries(rows))
+
     def encode(
         self, rows: np.ndarray, tags: np.ndarray, variables: list[Variable | None]
     ) -> Encoded:
@@ -73,7 +118,9 @@ class Sheet:
         `variables` go with `names`.
         """
         if self.which is None:
-            filled = np.flatnonzero(self.cells.holds.take(self.cells.entries(rows)) >= Holds.NUMBER)
+            filled = np.flatnonzero(
+                self.cells.kinds.take(self.cells.entries(rows)) >= CellKind.NUMBER
+            )
             rows, tags, which = rows[filled], tags[filled], np.zeros(len(filled), np.int8)
         else:
             which = self.which.take(rows)
@@ -88,7 +135,7 @@ class Sheet:
         rest = np.flatnonzero(~plain)
         rest = rest[np.array([v is not None for v in variables])[which[rest]]]
         event = np.array([v is not None and v.coded for v in variables])[which[rest]]
-        rest = rest[event | (self.cells.holds[entry[rest]] >= Holds.NUMBER)]
+        rest = rest[event | (self.cells.kinds[entry[rest]] >= CellKind.NUMBER)]
         rest = rest[stable_order(rows[rest])]  # so that an error names the first line
         # Typed numbers have an entry for each row, so like ones are told by their value.
         cell = entry[rest] if self.cells.codes is not None else ranks(value[rest])
@@ -110,9 +157,38 @@ class Sheet:
     def _encode(self, variable: Variable | None, entry: int, row: int) -> list[tuple[int, float]]:
         assert variable is not None
         cell = self.cells.cell(entry)
-        if variable.is_new(cell):
+        if variable.is_new(cell, self.cells.decimal):
             self.new_words.add(variable.name)
         try:
-            return variable.encode(cell)
+            return variable.encode(cell, self.cells.decimal)
         except InputError as error:
             raise self.table.error(row, str(error)) from None
+
+
+def marks_of(table: Table, keys: list[str]) -> dict[str, str]:
+    """Each column's decimal mark. A column of remarks has no say, whatever is typed in it."""
+    if decimal := table.reading.dialect.decimal:
+        return dict.fromkeys(keys, decimal)
+    texts = [key for key in keys if table.is_text(key) and len(table.columns[key].dictionary)]
+    numeric = [k for k in texts if is_numeral(table.columns[k].dictionary[:1000]).mean() >= 0.05]
+    return dict.fromkeys(keys, "point") | decimal_marks(table, numeric)
+
+
+def wide_columns(table: Table, keys: list[str], marks: dict[str, str]) -> list[ValueColumn]:
+    """Some columns of a wide or static table, each of which is one variable."""
+    return [ValueColumn(table, Cells.read(table, k, marks[k]), [table.titles[k]]) for k in keys]
+
+
+def static_columns(
+    tables: list[SeriesRows], wanted: Callable[[str], object]
+) -> Iterator[tuple[ValueColumn, np.ndarray, np.ndarray]]:
+    """Each `wanted` column of some static tables, the rows of its cells, and their series."""
+    for static in tables:
+        table = static.table
+        titles = {k: table.titles[k] for k in sorted(table.columns) if k != table.roles["id"]}
+        keys = [
+            k for k, title in titles.items() if wanted(title) and not table.reading.ignores(title)
+        ]
+        for key, column in zip(keys, wide_columns(table, keys, marks_of(table, keys)), strict=True):
+            rows = static.rows(key)
+            yield column, rows[rows >= 0], np.flatnonzero(rows >= 0)

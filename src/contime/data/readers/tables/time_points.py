@@ -1,44 +1,27 @@
-"""A table's rows gathered by series and time. Nothing after this has to sort them again."""
+"""Gathering a table's rows by series and time. Nothing after this has to sort them again."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from contime.data.readers.arrays import ranks, spans
-from contime.data.readers.table import Table
-from contime.data.readers.times import Times, read_times
+from contime.data.readers.files.table import Table
+from contime.data.readers.values.times import Times, read_times
 from contime.data.series import stable_order
 
 
-class Runs(NamedTuple):
-    """Stretches of rows with one id and one time: by series, and within each as in the file."""
-
-    moment: np.ndarray  # [runs]
-    row: np.ndarray  # [runs] the first of each
-
-    def among(self, chosen: np.ndarray) -> "Runs":
-        """Those of the `chosen` moments, which are numbered afresh."""
-        if chosen.all():
-            return self
-        kept = chosen[self.moment]
-        return Runs((np.cumsum(chosen) - 1)[self.moment[kept]], self.row[kept])
-
-
 @dataclass(frozen=True)
-class Moments:
-    """A moment is all the rows with one id and one time. A long table has far fewer of them."""
+class TimePoints:
+    """The distinct times of each series, each with the rows that have that id and time."""
 
     ids: np.ndarray  # [series] str objects, in natural order
-    series: np.ndarray  # [moments] an index into `ids`; it never falls
-    times: Times  # [moments] rising within a series, from a missing one if it has attributes
-    bounds: np.ndarray  # [moments + 1] moment `i` is the rows `order[bounds[i]:bounds[i + 1]]`
-    # Both are None where the table is in that order as it stands.
-    order: np.ndarray | None = None  # [rows]
-    runs: Runs | None = None
+    series: np.ndarray  # [points] an index into `ids`; it never falls
+    times: Times  # [points] rising within a series, from a missing one if it has attributes
+    bounds: np.ndarray  # [points + 1] point `i` is the rows `order[bounds[i]:bounds[i + 1]]`
+    order: np.ndarray | None = None  # [rows] None where the table is in that order as it stands
 
     @classmethod
-    def read(cls, table: Table, decimal: str, dates: str | None) -> "Moments":
+    def read(cls, table: Table, decimal: str, dates: str | None) -> "TimePoints":
         column = table.roles["time"]
         changes = _changes(table, table.roles["id"]) | _changes(table, column)
         bounds = np.flatnonzero(np.append(changes, True)).astype(np.int32)
@@ -49,27 +32,22 @@ class Moments:
     @classmethod
     def of_runs(
         cls, ids: np.ndarray, series: np.ndarray, times: Times, bounds: np.ndarray
-    ) -> "Moments":
-        """From the runs in the file's order. Run `i` is the rows `bounds[i]:bounds[i + 1]`."""
+    ) -> "TimePoints":
+        """Gather runs of rows with one id and time. Run `i` is the rows `bounds[i]:bounds[i + 1]`."""
         if _rise(series, times.sortable):
             return cls(ids, series, times, bounds)
         ranked, new = _sorted(series, times)
-        moment = np.empty(len(new), np.int32)
-        moment[ranked] = np.cumsum(new, dtype=np.int32) - 1
-        by_series = stable_order(series).astype(np.int32)
-        runs = Runs(moment[by_series], bounds[by_series])
-
         counts, firsts = np.diff(bounds)[ranked], ranked[new]
         order = spans(bounds[ranked], counts)
         bounds = np.append(0, np.cumsum(np.add.reduceat(counts, np.flatnonzero(new))))
-        return cls(ids, series[firsts], times.take(firsts), bounds, order, runs)
+        return cls(ids, series[firsts], times.take(firsts), bounds, order)
 
     def __len__(self) -> int:
         return len(self.series)
 
     @property
     def offsets(self) -> np.ndarray:
-        """[series + 1] series `i` has the moments `offsets[i]:offsets[i + 1]`."""
+        """[series + 1] series `i` has the points `offsets[i]:offsets[i + 1]`."""
         return self.series.searchsorted(np.arange(len(self.ids) + 1, dtype=self.series.dtype))
 
     @property
@@ -79,7 +57,7 @@ class Moments:
         return np.argsort(first if self.order is None else np.minimum.reduceat(self.order, first))
 
     def rows(self, part: slice, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of some moments, each with its moment's of `numbers`, unless that is -1."""
+        """The rows of some points, each with its point's of `numbers`, unless that is -1."""
         bounds = self.bounds[part.start : part.stop + 1]
         if self.order is None:
             rows = np.arange(bounds[0], bounds[-1], dtype=np.intp)
@@ -89,14 +67,14 @@ class Moments:
         return (rows, each) if (kept := each >= 0).all() else (rows[kept], each[kept])
 
     def spread(self, values: np.ndarray) -> np.ndarray:
-        """[rows] what `values` [moments] holds for each one's moment."""
+        """[rows] what `values` [points] holds for each one's point."""
         spread = np.repeat(values, np.diff(self.bounds))
         if self.order is not None:
             spread[self.order] = spread.copy()
         return spread
 
     def any(self, marked: np.ndarray) -> np.ndarray:
-        """[moments] whether one of its rows is `marked`."""
+        """[points] whether one of its rows is `marked`."""
         if marked.all():
             return np.ones(len(self), bool)
         in_order = marked if self.order is None else marked[self.order]

@@ -1,0 +1,203 @@
+"""The five questions that `fit` asks before it trains, where data has two readings.
+
+Each names its column and the options that answer it. None of them changes any data.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from contime.data.readers.arrays import distinct, ranks
+from contime.data.readers.files.containers import ARRAY
+from contime.data.readers.messages import listed, quoted
+from contime.data.readers.names import MISSING_VALUE, name_key
+from contime.data.readers.schema import Schema
+from contime.data.readers.tables.inputs import Inputs
+from contime.data.readers.tables.observations import Observations
+from contime.data.readers.tables.padding import closing_runs
+from contime.data.readers.tables.selection import Candidate
+from contime.data.readers.values.cells import MAX_VALUE
+from contime.data.readers.values.times import looks_like_date
+from contime.data.readers.values.variables import Variable
+from contime.errors import InputError
+
+FEWEST_SERIES = 20  # of each class, for a question that rests on a score
+GIVEAWAY_AUROC = 0.99
+PADDING_AUROC = 0.85
+ROW_KEY_ROWS = 100
+FOLDS = 5
+UNIT_COLUMNS = ("unit", "units", "valueuom")
+
+
+def ask(questions: list[str]) -> None:
+    """Stop with all the questions at once, if there are any."""
+    if len(questions) == 1:
+        raise InputError(questions[0])
+    if questions:
+        raise InputError("\n".join([f"{len(questions)} questions before training:", *questions]))
+
+
+def about_variable(variable: Variable, candidate: Candidate, labels: np.ndarray) -> Iterator[str]:
+    """Ask about a variable that gives the label away, looks like a row key, or needs a time.
+
+    `labels` [series] are class numbers.
+    """
+    table, series = candidate.column.table, candidate.series
+    if variable.event and not variable.static:
+        return
+    values = np.ones(len(series)) if variable.event else candidate.column.values(candidate.rows)
+    if not (given := ~np.isnan(values)).all():
+        values, series = values[given], series[given]
+    each = np.full(len(labels), np.nan)
+    each[series] = values
+    constant, name = (each[series] == values).all(), quoted(variable.name)
+    if variable.static and not constant:
+        yield (
+            f"{table.name}: {name} has no time, but several values in one series; name the column "
+            f"of its times with a further --time, or pass --ignore {name}"
+        )
+    if table.reading.uses(variable.name):
+        return
+    answers = f"pass --ignore {name} if it is, or else --use {name}"
+    if constant and (auroc := _giveaway(each, labels, variable.static)) >= GIVEAWAY_AUROC:
+        yield (
+            f"{table.name}: {name} all but gives the label away (AUROC {auroc:.3f}), "
+            f"and may be an outcome that is known only afterwards; {answers}"
+        )
+    elif not variable.static and table.name != ARRAY and _never_repeats(values):
+        yield (
+            f"{table.name}: {name} holds whole numbers that never repeat in {len(values):,} rows, "
+            f"and may be a row key; {answers}"
+        )
+
+
+def about_dates(schema: Schema, found: Observations) -> Iterator[str]:
+    """Ask about rows that have values and no time, but another date."""
+    table, points = found.table, found.points
+    if not points.times.missing.any():
+        return
+    used = np.zeros(len(table), bool)
+    for column in found.columns:
+        used |= column.measurements(schema, attributes=True)
+    rows = np.flatnonzero(used & points.spread(points.times.missing))
+    for title in table.spare_titles():
+        if table.reading.ignores(title) or table.reading.uses(title) or schema.find(title):
+            continue
+        codes, cells = table.take(rows, name_key(title)).text(name_key(title))
+        if (dated := np.array(list(map(looks_like_date, cells)), bool)[codes]).any():
+            times = " ".join(
+                f"--time {quoted(t)}" for t in table.reading.titles("time") or ["time"]
+            )
+            yield (
+                f"{table.name}: {dated.sum():,} rows have no time but a date in {quoted(title)}, as "
+                f"{table.locate(rows[dated.argmax()])} does, so their values would be known from the "
+                f"start; pass {times} --time {quoted(title)} if that is their time, "
+                f"or else --ignore {quoted(title)}"
+            )
+
+
+def about_padding(
+    schema: Schema, found: Observations, timed: np.ndarray, labels: np.ndarray
+) -> Iterator[str]:
+    """Ask about closing runs of empty, zero or repeated rows whose length predicts the label."""
+    if schema.reading.padding or not _sides(labels):
+        return
+    runs = found.points.series[closing_runs(schema, found, timed)]
+    lengths = np.bincount(runs, minlength=len(labels))
+    if (auroc := _separation(lengths, labels)) >= PADDING_AUROC:
+        yield (
+            f"{found.table.name}: series close with runs of empty, zero or repeated rows of "
+            f"{listed(schema.measured)}, whose length predicts the label (AUROC {auroc:.3f}); "
+            "pass --padding trim if they were filled in, or --padding keep if they were observed"
+        )
+
+
+def about_units(schema: Schema, found: Observations) -> Iterator[str]:
+    """Ask about the variables to which a long table gives two units."""
+    table, reading = found.table, found.table.reading
+    if "variable" not in table.roles or reading.unit:
+        return
+    (column,) = found.columns
+    for title in table.spare_titles():
+        if name_key(title) not in UNIT_COLUMNS or reading.ignores(title):
+            continue
+        codes, cells = table.text(name_key(title))
+        units: dict[str, set[str]] = {}
+        for pair in distinct(np.asarray(column.which, np.int64) * len(cells) + codes).tolist():
+            name, unit = column.names[pair // len(cells)], cells[pair % len(cells)]
+            if schema.find(name) and not reading.ignores(name):
+                units.setdefault(name, set()).add("".join(unit.casefold().split()))
+        if mixed := [name for name, own in units.items() if len(own - MISSING_VALUE) > 1]:
+            yield (
+                f"{table.name}: column {quoted(title)} gives several units for {listed(mixed)} "
+                f"(such as {listed(sorted(units[mixed[0]] - MISSING_VALUE))}); pass --unit "
+                f"{quoted(title)} to keep them apart, or --ignore {quoted(title)} if they are alike"
+            )
+
+
+def about_prediction_time(inputs: Inputs) -> Iterator[str]:
+    """Ask about a labels table that has a `prediction_time`, as those of MEDS do."""
+    table = inputs.label_holder.table
+    for title in [] if inputs.reading.until else table.spare_titles():
+        if name_key(title) == "prediction_time" and not table.reading.ignores(title):
+            yield (
+                f"{table.name}: the labels have a {quoted(title)}, and later rows may tell the "
+                f"outcome; pass --until {title} to leave them out, or --ignore {title} to use them"
+            )
+
+
+def _never_repeats(values: np.ndarray) -> bool:
+    """Whether there are enough values, all whole and all different."""
+    if len(values) < ROW_KEY_ROWS:
+        return False
+    parts = values[:ROW_KEY_ROWS], values  # the first few settle it for nearly every measurement
+    return all(
+        (part % 1 == 0).all() and part.max() <= MAX_VALUE and len(distinct(part)) == len(part)
+        for part in parts
+    )
+
+
+def _giveaway(values: np.ndarray, labels: np.ndarray, attribute: bool) -> float:
+    """The best AUROC of one value for each series, which is NaN where it has none.
+
+    An attribute can tell the label by its absence too, as a day of death does.
+    """
+    given, words = ~np.isnan(values), values > MAX_VALUE
+    numbers = given & ~words
+    scores = [_separation(values[numbers], labels[numbers])]
+    if attribute:
+        scores += [_separation(np.where(numbers, values, gap), labels) for gap in (-np.inf, np.inf)]
+    if words.any():
+        scored = given | attribute
+        categories = ranks(np.where(words, values, given)[scored])
+        scores += [_auroc(_held_out_rates(categories, s), s) for s in _sides(labels[scored])]
+    return max(scores)
+
+
+def _held_out_rates(categories: np.ndarray, positive: np.ndarray) -> np.ndarray:
+    """[series] the share of positives in its category, among the series of the other folds."""
+    fold = np.where(positive, np.cumsum(positive), np.cumsum(~positive)) % FOLDS
+    counts = np.zeros((2, FOLDS, categories.max() + 1))
+    np.add.at(counts, (positive.astype(int), fold, categories), 1)
+    negatives, positives = counts.sum(axis=1)[:, categories] - counts[:, fold, categories]
+    return (positives + positive.mean()) / (positives + negatives + 1)
+
+
+def _sides(labels: np.ndarray) -> list[np.ndarray]:
+    """[series] masks of the classes that have enough series, and enough others, to be scored."""
+    counts = np.bincount(labels)
+    enough = np.minimum(counts, len(labels) - counts) >= FEWEST_SERIES
+    return [labels == label for label in np.flatnonzero(enough)]
+
+
+def _separation(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The highest AUROC of any class against the rest, in either direction."""
+    aurocs = [_auroc(scores, side) for side in _sides(labels)]
+    return max([0.5, *aurocs, *(1 - auroc for auroc in aurocs)])
+
+
+def _auroc(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The area under the ROC curve. Importing scikit-learn's takes longer than most reading."""
+    others = np.sort(scores[~positive])
+    below = sum(others.searchsorted(scores[positive], side) for side in ("left", "right"))
+    return float(np.mean(below) / (2 * len(others)))

@@ -1,0 +1,1 @@
+"""Reading the tables of observations, attributes, labels and notes."""

@@ -1,0 +1,133 @@
+"""Turning a table's cells into a model's series, by a schema."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from contime.data.readers.alignment import Alignment
+from contime.data.readers.messages import listed, notify
+from contime.data.readers.schema import Schema
+from contime.data.readers.tables.observations import Observations
+from contime.data.readers.tables.series_rows import SeriesRows
+from contime.data.readers.tables.time_points import TimePoints
+from contime.data.readers.tables.value_column import Encoded, ValueColumn, static_columns
+from contime.data.readers.values.variables import Variable
+from contime.data.series import SeriesSet, order_by_moment
+from contime.errors import InputError
+
+_NOTHING: Encoded = (np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
+_STRETCH = 1 << 16
+
+
+class _Slots(NamedTuple):
+    """The series' times, numbered end to end. Each one's first is for all that is known at 0."""
+
+    zero: np.ndarray  # [series + 1] the first slot of each
+    point: np.ndarray  # [points] the slot of each
+    time: np.ndarray  # [slots]
+
+    @classmethod
+    def of(cls, points: TimePoints, timed: np.ndarray, aligned: Alignment) -> "_Slots":
+        time = np.zeros(len(points))
+        time[timed] = aligned.time
+        zero = points.offsets + np.arange(len(points.ids) + 1)
+        slot = np.arange(1, len(points) + 1) + points.series
+        slot[time == 0] = zero[points.series[time == 0]]
+        slots = cls(zero, slot, np.zeros(zero[-1]))
+        slots.time[slot] = time
+        return slots
+
+
+def attributes(schema: Schema, static: list[SeriesRows]) -> Encoded:
+    """The observations of the static tables as (series, input, value), in the series' order."""
+    parts = [_NOTHING]
+    for column, rows, holders in static_columns(static, lambda title: schema.find(title, True)):
+        parts.append(column.encode(rows, holders, [schema.find(column.names[0], True)]))
+        _report_new_words([column])
+    series, index, value = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(series, kind="stable")
+    return series[order], index[order], value[order]
+
+
+def assemble(
+    schema: Schema, found: Observations, timed: np.ndarray, aligned: Alignment, known: Encoded
+) -> SeriesSet:
+    """Encode the `timed` time points, which are `aligned`, and the attributes `known` of them."""
+    points, timeless = found.points, found.points.times.missing
+    if timeless.any():
+        _require_times(schema, found, np.flatnonzero(points.spread(timeless)))
+    offsets, used = points.offsets, np.zeros(len(points), bool)
+    used[timed] = aligned.used
+    slots = _Slots.of(points, timed, aligned)
+    lookups = {
+        static: [[schema.find(name, static) for name in column.names] for column in found.columns]
+        for static in (False, True)
+    }
+
+    def parts(own: slice) -> Iterator[Encoded]:
+        given = slice(*known[0].searchsorted([own.start, own.stop]))
+        holder, index, value = (field[given] for field in known)
+        yield slots.zero[holder], index, value
+        part = slice(offsets[own.start], offsets[own.stop])
+        for static, chosen in ((True, timeless), (False, used)):
+            if not chosen[part].any():
+                continue
+            rows, at = points.rows(part, np.where(chosen[part], slots.point[part], -1))
+            for column, variables in zip(found.columns, lookups[static], strict=True):
+                if any(variables):
+                    yield column.encode(rows, at, variables)
+
+    def batch(own: slice) -> SeriesSet:
+        at, index, value = map(np.concatenate, zip(*parts(own), strict=True))
+        order = order_by_moment(at, index, value)
+        at, index, value = at.take(order), index.take(order), value.take(order)
+        bounds = at.searchsorted(slots.zero[own.start : own.stop + 1])
+        rest = aligned.end[own], schema.variables, schema.static
+        return SeriesSet(points.ids[own], bounds, slots.time.take(at), index, value, *rest)
+
+    series = SeriesSet.join(map(batch, found.batches()), expected=found.size + len(known[0]))
+    _report_new_words(found.columns)
+    return series
+
+
+def _require_times(schema: Schema, found: Observations, timeless: np.ndarray) -> None:
+    """Refuse a measurement that has lost its time, which would pass as known from the start."""
+    for column in found.columns:
+        for name, rows in column.variables(timeless):
+            variable = schema.find(name)
+            if variable is None or schema.find(name, static=True):
+                continue
+            if len(rows := rows if variable.event else rows[column.cells.filled()[rows]]):
+                raise found.table.error(rows[0], "the time is missing")
+
+
+def compare_variables(schema: Schema, found: Observations, series: SeriesSet) -> None:
+    """Say what the table has and the model lacks, and the other way round."""
+    source = found.table.name
+    names = found.names + found.unread
+    # One new patient may have none of a model's codes, but a table of values has other names.
+    if not any(map(schema.find, names)) and not any(v.event for v in schema.own):
+        raise InputError(
+            f"{source}: none of its variables ({listed(names) or 'it has none'}) "
+            f"is one that the model knows ({listed([v.name for v in schema.own])})"
+        )
+    if unseen := [name for name in names if not schema.knows(name)]:
+        notify("ignoring variables not seen in training", source, unseen)
+    if absent := [v.name for v in unobserved(schema, series) if not v.event]:
+        notify(f"the model's variables {listed(absent)} are never measured here", source)
+
+
+def unobserved(schema: Schema, series: SeriesSet) -> list[Variable]:
+    """The model's variables that no series has."""
+    seen = np.zeros(len(schema.variables), bool)
+    for start in range(0, len(series.variable), _STRETCH):
+        seen[series.variable[start : start + _STRETCH]] = True
+        if seen.all():  # which most often takes only the first few series
+            break
+    return [v for v in schema.own if not seen[v.inputs].any()]
+
+
+def _report_new_words(columns: list[ValueColumn]) -> None:
+    if names := sorted(name for column in columns for name in column.new_words):
+        notify(f"words not seen in training are unused, in {listed(names)}", columns[0].table.name)

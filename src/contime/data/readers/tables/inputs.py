@@ -1,0 +1,212 @@
+"""Reading one command's tables together: observations, static tables and labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from contime.data.readers.files.sources import is_path, read_table
+from contime.data.readers.files.table import no_column
+from contime.data.readers.files.table_list import ListedTable, TableList
+from contime.data.readers.groups import numbered
+from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.names import name_key, patient_columns
+from contime.data.readers.reading import Reading, option
+from contime.data.readers.schema import Schema
+from contime.data.readers.tables.labels import Labels, label_table
+from contime.data.readers.tables.observations import Observations
+from contime.data.readers.tables.outcomes import Outcomes, outcomes_of_times, read_outcomes
+from contime.data.readers.tables.series_rows import SeriesRows, join_by_id
+from contime.data.readers.values.times import Times
+from contime.errors import InputError
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a user has given about some series, matched by id."""
+
+    reading: Reading  # the options that hold for all tables
+    observations: Observations
+    static: list[SeriesRows]
+    labels: SeriesRows | None  # None where they are a column of the observations, or not given
+    typed: bool  # labels that are numbers stay numbers: those of a file are text
+
+    @classmethod
+    def read(
+        cls, X: Any, y: Any, static: Any, reading: Reading, schema: Schema | None = None
+    ) -> "Inputs":
+        """Read the tables for `fit`, or for the fitted model whose `schema` is given."""
+        tables = TableList.of(X, y, static)
+        reading = _with_listed_options(reading, tables, X, fitted=schema is not None)
+        parts = [
+            Observations.read(table.source, reading.amended(table.options), schema)
+            for table in tables.observations
+        ]
+        found = Observations.join(parts, reading)
+        points, labels = found.points, None
+        if points.times.dates:  # one new patient's dates may not prove their order
+            reading = reading.amended({"dates": reading.dialect.dates or points.times.dates})
+        attributes = read_attributes(tables.static, reading, points.ids)
+        if tables.labels:
+            table = label_table(
+                tables.labels.source,
+                points.ids[points.appearance],
+                reading.amended(tables.labels.options),
+                found.positional,
+                found.container,
+            )
+            labels = SeriesRows.of(table, points.ids)
+        if schema and not attributes and not points.times.missing.any():
+            schema.require_static()
+        typed = not is_path(tables.labels.source if tables.labels else X)
+        return cls(reading, found, attributes, labels, typed)
+
+    @cached_property
+    def tables(self) -> list[SeriesRows]:
+        """Every table, in the order in which a series' start, patient and the like are sought."""
+        return [*filter(None, [self.labels]), *self.static, *self._observed]
+
+    @property
+    def label_holder(self) -> SeriesRows:
+        """The table in which the label is sought."""
+        labelled = (rows for rows in self._observed if "label" in rows.table.roles)
+        return self.labels or next(labelled, self._observed[0])
+
+    def holder(self, title: str) -> SeriesRows | None:
+        """The first table that has a column."""
+        return next((rows for rows in self.tables if name_key(title) in rows.table.columns), None)
+
+    def require(self, title: str, flag: str) -> SeriesRows:
+        """The first table that has the column which an option names."""
+        if rows := self.holder(title):
+            return rows
+        tables = [rows.table for rows in self.tables[: -len(self._observed)] or self.tables]
+        titles = list(dict.fromkeys(title for table in tables for title in table.titles.values()))
+        raise InputError(
+            f"{' and '.join(dict.fromkeys(table.name for table in tables))}: no column "
+            f"{quoted(title)} for {flag} among {listed(titles, shown=20)}; "
+            "pass the table that has it as --static"
+        )
+
+    def times(self, role: str) -> Times | None:
+        """[series] the start, the event time or the cut-off, where a column is named for it."""
+        if (title := getattr(self.reading, role)) is None:
+            return None
+        rows, column, found = self.require(title, option(role)), name_key(title), self.observations
+        times = rows.times(column, rows.rows(column))
+        both = f"{quoted(title)} and the observations' times"
+        times.require_like(found.points.times, rows.table.name, both)
+        return times
+
+    def patients(self) -> tuple[np.ndarray, str | None]:
+        """[series] a number for each patient, and the name of the column that tells them."""
+        found, count = self.observations, len(self.observations.points.ids)
+        titles = [
+            title
+            for table in (rows.table for rows in self.tables)
+            for key, title in table.titles.items()
+            if key != table.roles["id"] and not table.reading.uses(title)
+        ]
+        for title in [*self.reading.titles("group"), *patient_columns(titles)]:
+            if rows := self.holder(title):
+                codes = rows.texts(name_key(title))
+                return numbered(codes, codes != ""), title
+        for name in patient_columns(n for n in found.names if not found.table.reading.uses(n)):
+            column = next(column for column in found.columns if name in column.names)
+            own = np.flatnonzero(column.marks([other == name for other in column.names], True))
+            keys, owner = np.full(count, np.nan), found.points.spread(found.points.series)
+            np.fmax.at(keys, owner[own], column.values(own))
+            return numbered(keys, ~np.isnan(keys)), name
+        return np.arange(count), None
+
+    def outcomes(self, schema: Schema | None, rolling: bool) -> Outcomes:
+        """Each series' class and event. The classes are the `schema`'s, or else those found."""
+        rows, events = self.label_holder, self.times("event_time")
+        classes = schema and schema.classes
+        if "label" in rows.table.roles:
+            labels = Labels.read(rows, self.typed, self.reading.positive)
+            labels.require_all(self._observed)
+            turns = bool(schema and schema.label_turns)
+            outcomes = read_outcomes(labels, events, classes, turns, rolling)
+        elif events is not None:
+            outcomes = outcomes_of_times(rows.table.name, events, classes, self.reading.positive)
+        else:
+            titles = list(rows.table.titles.values())
+            cause = no_column(rows.table.name, titles, ["label"], self.reading)
+            raise InputError(f"{cause}, or give a table of labels")
+        if outcomes.events is not None:
+            both = "the event times and the observations'"
+            outcomes.events.require_like(self.observations.points.times, outcomes.source, both)
+        elif rolling:
+            raise InputError(
+                f"{outcomes.source}: nothing says when the events happen; name the column of "
+                "their times with --event-time, or give a label in each row"
+            )
+        return outcomes
+
+    @cached_property
+    def before_cutoff(self) -> np.ndarray:
+        """[time points] whether it has a time, and one that is not after its series' cut-off."""
+        points, title = self.observations.points, self.reading.until
+        if title is None:
+            return ~points.times.missing
+        until = self.times("until") if self.holder(title) else None
+        if len(lacking := points.ids if until is None else points.ids[until.missing]):
+            notify(
+                f"{len(lacking):,} series have no cut-off in {quoted(title)}, "
+                "so all their rows are used",
+                self.observations.table.name,
+                lacking,
+            )
+        if until is None:
+            return ~points.times.missing
+        until = until.take(points.series)
+        return ~points.times.missing & (until.missing | (points.times.values <= until.values))
+
+    def before_event(self, outcomes: Outcomes | None) -> np.ndarray:
+        """[time points] False from a series' event on."""
+        points = self.observations.points
+        if outcomes is None or outcomes.events is None or not outcomes.cut:
+            return np.ones(len(points), bool)
+        events = outcomes.events.take(points.series)
+        return events.missing | (points.times.values < events.values)
+
+    @cached_property
+    def _observed(self) -> list[SeriesRows]:
+        return [part.by_series(self.observations.points.ids) for part in self.observations.parts]
+
+
+def read_attributes(
+    listed_tables: list[ListedTable], reading: Reading, ids: np.ndarray | None
+) -> list[SeriesRows]:
+    """Read static tables and join them by id: for the series `ids`, or for all that they name."""
+    tables = [
+        read_table(table.source, ("id",), reading.amended(table.options), name="static")
+        for table in listed_tables
+    ]
+    if ids is None:
+        every = np.array(sorted({name for table in tables for name in table.ids()[1]}), object)
+        return join_by_id([SeriesRows.of(table, every) for table in tables])
+    found = [SeriesRows.of(table, ids) for table in tables]
+    if found and not any(len(rows.owner) for rows in found):
+        raise InputError(
+            f"{tables[0].name}: none of its ids ({listed(found[0].spare)}) is that of a series "
+            f"({listed(list(ids))}); ids are compared as text"
+        )
+    for rows in found:
+        if len(absent := ids[rows.first_rows() < 0]):
+            message = f"no row, and so no attributes, for {len(absent):,} series"
+            notify(message, rows.table.name, absent)
+    return join_by_id(found)
+
+
+def _with_listed_options(reading: Reading, tables: TableList, X: Any, fitted: bool) -> Reading:
+    """Add the options of a tables.yaml. To a fitted model it may give other names of columns."""
+    amended = reading.amended(tables.options)
+    for name in ("positive", "padding") if fitted else tables.options:
+        given = getattr(reading, name, None)
+        if (fitted or isinstance(given, str)) and getattr(amended, name) != given:
+            other = "the model was fitted with" if fitted else "is given as"
+            raise InputError(f"{X}: its `{name}` differs from what {other} {option(name)}")
+    return amended

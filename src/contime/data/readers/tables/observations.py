@@ -1,0 +1,190 @@
+"""Reading tables of observations, long or wide, and joining several into one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise, starmap
+from typing import Any
+
+import numpy as np
+
+from contime.data.readers.files.containers import is_container, read_container
+from contime.data.readers.files.sources import is_frame, read_table
+from contime.data.readers.files.table import Table, no_column, stack_cells
+from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.names import name_key, natural_key
+from contime.data.readers.reading import Reading
+from contime.data.readers.schema import Schema
+from contime.data.readers.tables.series_rows import SeriesRows, positions
+from contime.data.readers.tables.time_points import TimePoints
+from contime.data.readers.tables.value_column import ValueColumn, marks_of, wide_columns
+from contime.data.readers.values.cells import Cells
+from contime.data.readers.values.times import Times
+from contime.errors import InputError
+
+_BATCH_CELLS = 1 << 16  # so that a batch stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class Observations:
+    """A table's columns of values, with its rows gathered by series and time."""
+
+    table: Table
+    columns: list[ValueColumn]
+    unread: list[str]  # the titles of a wide table's other columns
+    points: TimePoints
+    container: bool = False  # it had no id column
+    positional: bool = False  # nor an index of series, so that any labels go with them in order
+    joined: tuple["Observations", ...] = ()  # the tables that it was made of, if several
+
+    @classmethod
+    def read(cls, X: Any, reading: Reading, schema: Schema | None) -> "Observations":
+        """Read one table. Of a wide one, only the columns that a `schema` knows are parsed."""
+        if container := is_container(X, reading):
+            channels = None if schema is None else len(schema.measured)
+            table = read_container(X, reading, channels)
+        else:
+            table = read_table(X, ("id", "time"), reading)
+        table = _first_filled(_first_filled(table, "time"), "value")
+        time, unread = table.roles["time"], []
+        if "variable" in table.roles:
+            marks = marks_of(table, [time, *filter(None, [table.roles.get("value")])])
+            columns = [ValueColumn.long(table, _long_values(table, marks))]
+        else:
+            _refuse_nameless_values(table)
+            keys = []
+            for key in sorted(table.columns.keys() - {table.roles["id"], time}):
+                title = table.titles[key]
+                wanted = not reading.ignores(title) and (schema is None or schema.find(title))
+                keys.append(key) if wanted else unread.append(title)
+            marks = marks_of(table, [*keys, time])
+            columns = wide_columns(table, keys, marks)
+
+        points = TimePoints.read(table, marks[time], reading.dialect.dates)
+        if "variable" in table.roles and "label" not in table.roles:
+            for key in {table.roles["id"], time}:  # the time points hold them in less memory
+                del table.columns[key]
+        positional = container and not (is_frame(X) and X.index.nlevels == 2)
+        return cls(table, columns, unread, points, container, positional)
+
+    @classmethod
+    def join(cls, parts: list["Observations"], reading: Reading) -> "Observations":
+        """Several tables as one long table, in which variables of one name are one."""
+        if len(parts) == 1:
+            return parts[0]
+        ids = {name for part in parts for name in part.points.ids}
+        every = np.array(sorted(ids, key=natural_key), object)
+        pieces, series, times, unread = [], [], [], []
+        for part in parts:
+            point = part.points.spread(np.arange(len(part.points)))
+            owner = positions(part.points.ids, every)[part.points.series]
+            for column, rows in part._long_form():
+                pieces.append((column, rows))
+                series.append(owner[point[rows]])
+                times.append(part.points.times.take(point[rows]))
+            unread += [*part.unread, *filter(part.table.reading.ignores, part.names)]
+        own = [part.table.reading for part in parts]
+        reading = replace(
+            reading,
+            use=tuple(name for each in own for name in each.use if not reading.ignores(name)),
+            unit=next((each.unit for each in own if each.unit), None),
+        )
+        column = ValueColumn.stack(pieces, reading)
+        points = TimePoints.of_runs(
+            every,
+            np.concatenate(series),
+            Times.stack(times, column.table.name),
+            np.arange(len(column.table) + 1, dtype=np.int32),
+        )
+        return cls(column.table, [column], unread, points, joined=tuple(parts))
+
+    @property
+    def parts(self) -> tuple["Observations", ...]:
+        """The tables as they were given."""
+        return self.joined or (self,)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the variables that were read."""
+        return [name for column in self.columns for name in column.names if name]
+
+    def by_series(self, ids: np.ndarray) -> SeriesRows:
+        """This table's rows, matched to `ids`, which include its own."""
+        series = positions(self.points.ids, ids)[self.points.series]
+        return SeriesRows(self.table, ids, self.points.spread(series))
+
+    @cached_property
+    def size(self) -> int:
+        """The rows of a long table, or the values of a wide one: about its observations."""
+        return sum(
+            int(np.count_nonzero(c.cells.filled())) if c.which is None else len(c.which)
+            for c in self.columns
+        )
+
+    def batches(self) -> Iterator[slice]:
+        """Slices of the series that cover them all."""
+        points = self.points
+        before = points.bounds[points.offsets[:-1]] * (self.size / len(self.table))
+        cuts = np.unique(before // _BATCH_CELLS, return_index=True)[1].tolist()
+        return starmap(slice, pairwise([*cuts, len(points.ids)]))
+
+    def _long_form(self) -> Iterator[tuple[ValueColumn, np.ndarray]]:
+        """The rows of each column that a long table would have."""
+        everything = np.arange(len(self.table))
+        if "variable" in self.table.roles:
+            (column,) = self.columns
+            names = ["" if self.table.reading.ignores(name) else name for name in column.names]
+            yield replace(column, names=names), everything
+            return
+        # A row with no value still shows that its series was watched.
+        yield ValueColumn(self.table, Cells.empty(len(self.table)), [""]), everything
+        yield from ((column, np.flatnonzero(column.cells.filled())) for column in self.columns)
+
+
+def _first_filled(table: Table, role: str) -> Table:
+    """Where a role has several columns, give it a new one with each row's first filled cell."""
+    keys = [key for key in map(name_key, table.reading.titles(role)) if key in table.columns]
+    if len(keys) < 2:
+        return table
+    source = np.argmax([Cells.read(table, key).filled() for key in keys], axis=0)
+    cells = stack_cells([table.columns[key].filter(source == i) for i, key in enumerate(keys)])
+    cells = cells.take(np.argsort(np.argsort(source, kind="stable")))
+    title = " or ".join(table.titles[key] for key in keys)  # no key has spaces
+    return replace(
+        table,
+        columns=table.columns | {title: cells},
+        titles=table.titles | {title: title},
+        roles=table.roles | {role: title},
+    )
+
+
+def _long_values(table: Table, marks: dict[str, str]) -> Cells:
+    reading, others = table.reading, table.spare_titles()
+    if reading.unit and "unit" not in table.roles:
+        raise no_column(table.name, list(table.titles.values()), ["unit"], reading)
+    if value := table.roles.get("value"):
+        return Cells.read(table, value, marks[value])
+    if reading.value or (others and not reading.variable):
+        raise InputError(
+            f"{table.name}: there is a column {quoted(table.titles[table.roles['variable']])} but "
+            f"no column {listed(reading.titles('value') or ['value'])} among "
+            f"{listed(others, shown=20)}; name it with --value"
+        )
+    if others:
+        notify(
+            "with no column of values each row is an event; "
+            f"if one of {listed(others)} holds them, name it with --value",
+            table.name,
+        )
+    return Cells.empty(len(table))
+
+
+def _refuse_nameless_values(table: Table) -> None:
+    """Refuse a long table whose variable column is unnamed: all its variables would be merged."""
+    if (value := table.roles.get("value")) and (others := table.spare_titles()):
+        raise InputError(
+            f"{table.name}: there is a column {quoted(table.titles[value])} but no column "
+            f"{quoted(table.reading.variable or 'variable')}; name the one that says what was "
+            f"measured ({listed(others, shown=20)}) with --variable, "
+            f"or pass --use {table.titles[value]}"
+        )

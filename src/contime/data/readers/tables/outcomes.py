@@ -1,0 +1,131 @@
+"""Finding each series' class, and when its event happened."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from contime.data.readers.messages import listed, notify
+from contime.data.readers.names import cell_text
+from contime.data.readers.tables.labels import Labels, class_array, sides
+from contime.data.readers.tables.series_rows import SeriesRows
+from contime.data.readers.values.times import Times
+from contime.errors import InputError
+
+
+@dataclass(frozen=True)
+class RowLabels:
+    """The labelled rows of a table that gives a label with each time."""
+
+    series: np.ndarray  # [rows]
+    times: Times  # [rows]
+    positive: np.ndarray  # [rows] bool
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Each series' class, and the time of its event where that is known."""
+
+    source: str
+    labels: np.ndarray  # [series] one of `classes`
+    classes: tuple[Any, ...]
+    positive: str | None  # the class that is the event; never None where there are `events`
+    events: Times | None  # [series] on the user's clock; missing for none
+    label_turns: bool = False  # the events are those of a label in each row
+    cut: bool = True  # a series' rows are unused from its event on
+    rows: RowLabels | None = None  # for rolling risk, where each row has a label
+
+
+def read_outcomes(
+    labels: Labels,
+    event_times: Times | None,
+    classes: tuple[Any, ...] | None,
+    label_turns: bool,
+    rolling: bool,
+) -> Outcomes:
+    """Find each series' outcome. `classes` and `label_turns` are a fitted model's, if any."""
+    found, positive = labels.series_rows, labels.series_rows.table.reading.positive
+    time, rows = found.table.roles.get("time"), None
+    turns = time is not None and (label_turns or labels.change_within_series())
+    if time and turns:
+        positive = positive or _later_label(labels)
+        hit, given = labels.codes == labels.code_of(positive), labels.codes >= 0
+        first_hit = _earliest(found, hit)
+        codes = labels.codes[np.where(first_hit >= 0, first_hit, found.first_rows(given))]
+        if event_times is None:
+            event_times = found.times(time, first_hit)
+            if rolling:
+                times = found.times(time, np.arange(len(given)))
+                given &= ~times.missing
+                rows = RowLabels(found.owner[given], times.take(given), hit[given])
+    else:
+        codes = labels.per_series()
+        if event_times is not None:
+            positive = positive or _label_with_times(labels, codes, ~event_times.missing)
+    if classes is None:
+        classes = labels.classes(positive)
+    chosen = labels.as_classes(classes, positive)[codes]
+    if positive is not None and classes:
+        positive = cell_text(sides(classes, positive)[1])
+    if event_times is not None:
+        event_times = _of_events(found, event_times, codes == labels.code_of(positive))
+    return Outcomes(found.table.name, chosen, classes, positive, event_times, turns, not rows, rows)
+
+
+def outcomes_of_times(
+    source: str, events: Times, classes: tuple[Any, ...] | None, positive: str | None
+) -> Outcomes:
+    """The outcomes where no label is given: a series is positive if it has an event time."""
+    if not (classes and positive):
+        classes, positive = ("0", "1"), "1"
+    notify("there is no label column, so the series with an event time are positive", source)
+    labels = class_array(sides(classes, positive))[(~events.missing).astype(int)]
+    return Outcomes(source, labels, classes, positive, events)
+
+
+def _earliest(series_rows: SeriesRows, chosen: np.ndarray) -> np.ndarray:
+    """[series] the earliest of each one's chosen rows, or -1. One with no time counts last."""
+    rows = np.flatnonzero(chosen)
+    times = series_rows.times(series_rows.table.roles["time"], rows)
+    rows = rows[np.lexsort((times.values, times.missing, series_rows.owner[rows]))]
+    holders, first = np.unique(series_rows.owner[rows], return_index=True)
+    earliest = np.full(len(series_rows.ids), -1)
+    earliest[holders] = rows[first]
+    return earliest
+
+
+def _later_label(labels: Labels) -> str:
+    """Of two labels, the one that series turn to."""
+    series_rows = labels.series_rows
+    if len(labels.names) == 2:
+        both = np.logical_and(*(series_rows.first_rows(labels.codes == c) >= 0 for c in (0, 1)))
+        begins = labels.codes[_earliest(series_rows, both[series_rows.owner] & (labels.codes >= 0))]
+        if not 0.1 < (share := begins[both].mean()) < 0.9:
+            return labels.names[int(share < 0.5)]
+    raise InputError(
+        f"{series_rows.table.name}: the label changes within series; name the one that is the event "
+        f"with --positive: one of {listed(sorted(labels.names), shown=20)}"
+    )
+
+
+def _label_with_times(labels: Labels, codes: np.ndarray, timed: np.ndarray) -> str:
+    """Of two labels, the one whose series have an event time, or else the usual one for a yes."""
+    if len(labels.names) == 2:
+        shares = [timed[codes == code].mean() for code in (0, 1)]
+        if abs(shares[1] - shares[0]) > 0.5:
+            return labels.names[int(shares[1] > shares[0])]
+        for yes in ("1", "true", "yes"):
+            if labels.code_of(yes) < 2:
+                return labels.names[labels.code_of(yes)]
+    raise InputError(
+        f"{labels.series_rows.table.name}: name the label whose time --event-time gives with --positive: "
+        f"one of {listed(sorted(labels.names), shown=20)}"
+    )
+
+
+def _of_events(series_rows: SeriesRows, times: Times, positive: np.ndarray) -> Times:
+    """Keep the times of the positive series. That of any other is when its follow-up ended."""
+    if len(unknown := series_rows.ids[positive & times.missing]):
+        message = f"{len(unknown):,} positive series have no event time, so all their rows are used"
+        notify(message, series_rows.table.name, unknown)
+    return times.take(positive).scattered(positive)

@@ -1,0 +1,105 @@
+"""Looking up what a table says of each series: its label, start, patient or attributes."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from contime.data.readers.files.table import Table, stack_rows
+from contime.data.readers.messages import quoted
+from contime.data.readers.values.cells import Cells
+from contime.data.readers.values.numbers import decimal_marks
+from contime.data.readers.values.times import Times, read_times
+
+
+@dataclass(frozen=True)
+class SeriesRows:
+    """The rows of a table that belong to the series `ids`."""
+
+    table: Table
+    ids: np.ndarray  # [series]
+    owner: np.ndarray  # [rows] an index into `ids`
+    spare: tuple[str, ...] = ()  # the table's other ids
+
+    @classmethod
+    def of(cls, table: Table, ids: np.ndarray | None = None) -> "SeriesRows":
+        """Match a table's rows to the series `ids`, or without them to the table's own."""
+        codes, own = table.ids()
+        if ids is None:
+            return cls(table, own, codes)
+        known = positions(own, ids)
+        if (known >= 0).all():
+            return cls(table, ids, known[codes])
+        rows = np.flatnonzero(known[codes] >= 0)
+        return cls(table.take(rows), ids, known[codes[rows]], tuple(own[known < 0]))
+
+    def first_rows(self, chosen: np.ndarray | None = None) -> np.ndarray:
+        """[series] each one's first row among the `chosen`; -1 where it has none."""
+        rows = np.arange(len(self.owner)) if chosen is None else np.flatnonzero(chosen)
+        first = np.full(len(self.ids), len(self.owner))
+        np.minimum.at(first, self.owner[rows], rows)
+        return np.where(first < len(self.owner), first, -1)
+
+    def agreed_rows(self, column: str, codes: np.ndarray, filled: np.ndarray) -> np.ndarray:
+        """[series] a row with its one cell in a column, or -1. `codes` are equal for like cells."""
+        first = self.first_rows(filled)
+        if (differs := filled & (codes != codes[first[self.owner]])).any():
+            row = int(np.argmax(differs))
+            earlier, cells = int(first[self.owner[row]]), self.table.columns[column]
+            raise self.table.error(
+                row,
+                f"id {quoted(self.ids[self.owner[row]])} has conflicting "
+                f"{self.table.titles[column].lower()}s: {quoted(cells[row].as_py())} here and "
+                f"{quoted(cells[earlier].as_py())} on {self.table.locate(earlier)}; "
+                "an id can have only one",
+            )
+        return first
+
+    def rows(self, column: str) -> np.ndarray:
+        """[series] the row that holds its cell, or -1 if its cells are all gaps."""
+        cells = Cells.read(self.table, column)
+        values = cells.comparable if cells.codes is None else cells.comparable[cells.codes]
+        return self.agreed_rows(column, values, cells.filled())
+
+    def texts(self, column: str) -> np.ndarray:
+        """[series] each one's cell as a str object, "" for a gap."""
+        codes, cells = self.table.text(column)
+        return np.array([*cells, ""], object)[np.append(codes, -1)[self.rows(column)]]
+
+    def times(self, column: str, rows: np.ndarray) -> Times:
+        """[len(rows)] the time in each of the rows; missing where that is -1."""
+        given, dialect = rows >= 0, self.table.reading.dialect
+        if not given.any():
+            return Times(np.full(len(rows), np.nan))
+        table = self.table.take(rows[given], column)
+        decimal = dialect.decimal or decimal_marks(table, [column])[column]
+        return read_times(table, column, decimal, dialect.dates).scattered(given)
+
+
+def positions(names: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """[names] the index of each in `ids`, or -1."""
+    position = {name: index for index, name in enumerate(ids)}
+    return np.array([position.get(name, -1) for name in names], np.int32)
+
+
+def join_by_id(tables: list[SeriesRows]) -> list[SeriesRows]:
+    """Move each column that several tables share into a table of its own, with all their cells.
+
+    Every column is then in one table, where an id's cells must agree.
+    """
+    holders: dict[str, list[SeriesRows]] = {}
+    for rows in tables:
+        for key, title in rows.table.titles.items():
+            if key != rows.table.roles["id"] and not rows.table.reading.ignores(title):
+                holders.setdefault(key, []).append(rows)
+    shared = {key: parts for key, parts in holders.items() if len(parts) > 1}
+    joined = []
+    for rows in tables:
+        columns = rows.table.columns.items()
+        own = {k: cells for k, cells in columns if k not in shared or k == rows.table.roles["id"]}
+        joined.append(replace(rows, table=replace(rows.table, columns=own)))
+    for key, parts in shared.items():
+        filled = [(p, np.flatnonzero(Cells.read(p.table, key).filled())) for p in parts]
+        owner = np.concatenate([part.owner[rows] for part, rows in filled])
+        table = stack_rows([(part.table, rows) for part, rows in filled], key)
+        joined.append(SeriesRows(table, parts[0].ids, owner))
+    return joined

@@ -1,0 +1,1 @@
+"""Parsing cells: numbers, times and categories."""
