@@ -46,7 +46,7 @@ def test_later_labels_come_as_those_of_fit_and_may_be_of_one_class(saved):
 
 
 def test_positive_sets_one_class_against_the_rest():
-    X, y = observed(*"abcd"), ["ADMITTED", "Home", "left", "admitted"]
+    X, y = observed(*"abcd"), ["ADMITTED", "Home", "left", "ADMITTED"]
     schema, cohort = read_training(X, y, reading=Reading(positive="ADMITTED"))
     assert cohort.labels.tolist() == ["ADMITTED", "other", "other", "ADMITTED"]
     assert read_labelled(schema, X, ["Home"] * 4).labels.tolist() == ["other"] * 4

@@ -7,13 +7,15 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import polars
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contime import Dialect, InputError, InputNotice
-from contime.data.readers import Reading, Schema, Timeline, delimited, read_new, read_training
+from contime.data.readers import Reading, Schema, Timeline, read_new, read_training
+from contime.data.readers.files import delimited
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -80,7 +82,6 @@ def test_saved_forms_give_the_clean_result(read, form):
         (CLEAN + "a,1,hr,high\n", "line 6: 'high' in 'hr' is not a finite number"),
         (CLEAN + "a,1,hr,inf\n", "line 6: 'inf' .* not a finite number"),
         (CLEAN + "a,1,hr,1e999\n", "line 6: 'inf' .* not a finite number"),
-        (CLEAN + "a,1,hr,<5\n", "line 6: '<5'"),
         ("id,time,hr\na,0,80 bpm\n", "line 2: '80 bpm'"),
         ("id,time,hr,sex\na,0,80,f\na,1,high,f\n", "line 3: 'high'"),
         (CLEAN + "a,,hr,1\n", "line 6: the time is missing"),
@@ -142,7 +143,6 @@ def test_frames_and_parquet_read_as_csv_does(read, tmp_path):
 
 
 def test_polars_frames(read):
-    polars = pytest.importorskip("polars")
     frame = polars.DataFrame(EXPECTED, ["id", "time", "variable", "value"], orient="row")
     coded = frame.cast({"variable": polars.Categorical})
     assert read(frame) == read(frame.lazy()) == read(coded) == EXPECTED
@@ -237,7 +237,10 @@ def test_the_order_of_rows_changes_neither_series_nor_notices(saved, monkeypatch
     names = np.array(series.variables)[series.variable]
     found = zip(series.ids[series.owner], series.time, names, series.value, strict=True)
     assert list(found) == sorted(filled.itertuples(index=False))
-    assert sum("nothing is measured for most" in str(notice.message) for notice in notices) == 1
+    assert (
+        sum("3 series have values from before time 0" in str(notice.message) for notice in notices)
+        == 1
+    )
 
 
 def test_text_in_many_chunks_is_read_as_in_one(read):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from contime import Dialect, InputError, InputNotice
 from contime.data.readers import Reading, read_new, read_training
-from contime.data.readers.timestamps import parse_many, parse_timestamp
+from contime.data.readers.values.timestamps import parse_many, parse_timestamp
 
 AFTERNOON = 1711893900 * 10**6  # 2024-03-31 14:05 UTC
 

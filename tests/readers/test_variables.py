@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contime import InputError, InputNotice
-from contime.data.readers import Reading, Schema, measurements, read_new, read_static, read_training
+from contime.data.readers import Reading, Schema, read_new, read_static, read_training
+from contime.data.readers.tables import observations
 from contime.data.series import SeriesSet, stable_order
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
@@ -28,7 +29,7 @@ def named(schema, pairs):
 
 
 @pytest.fixture(scope="module")
-def rich(ward):
+def mixed(ward):
     """A long table with words among numbers, codes and an attribute, its labels, and its schema."""
     table, labels = ward()
     pain = np.resize(np.array([3, 0, "Asleep", 7, 2, "unable", 1], object), len(table))
@@ -40,8 +41,8 @@ def rich(ward):
     return table, labels, read_training(table, labels, reading=Reading(missing=["-1", "?"]))[0]
 
 
-def test_words_among_numbers_become_categories(rich):
-    table, labels, schema = rich
+def test_words_among_numbers_become_categories(mixed):
+    table, labels, schema = mixed
     with pytest.warns(InputNotice, match="words among the numbers of 'pain' are read as categ"):
         read_training(table, labels)
     words = {"pain=asleep": 0, "pain=unable": 0, "pain=(other)": 0}
@@ -51,16 +52,16 @@ def test_words_among_numbers_become_categories(rich):
     assert schema.columns[:5] == ("pain", "pain", "pain", "pain", "pressor")
 
 
-def test_a_word_in_a_wholly_numeric_variable_stays_an_error(rich):
+def test_a_word_in_a_wholly_numeric_variable_stays_an_error(mixed):
     with pytest.raises(InputError, match="row 0: 'high' in 'pulse' is not a finite number"):
-        read_new(rich[2], one_row("pulse", "high"))
+        read_new(mixed[2], one_row("pulse", "high"))
     for cell in ("high", "inf", "36,6", 1e16, 10**400, [1]):
         with pytest.raises(InputError):
-            rich[2].encode("pulse", cell)
+            mixed[2].encode("pulse", cell)
 
 
-def test_a_code_with_no_value_is_an_event_and_a_missing_number_is_not(rich):
-    schema = rich[2]
+def test_a_code_with_no_value_is_an_event_and_a_missing_number_is_not(mixed):
+    schema = mixed[2]
     assert named(schema, schema.encode("pressor", None)) == {"pressor": 1}
     assert [schema.encode("pulse", gap) for gap in (None, "NA", -1, "-1.0", "?")] == [[]] * 5
 
@@ -81,9 +82,9 @@ def test_an_empty_column_of_a_melted_table_is_no_event(ward):
     assert read_training(long(table), labels)[0].variables == ("lactate", "pulse")
 
 
-def test_a_schema_is_plain_json_and_holds_nothing_rare(rich):
-    stored = json.dumps(rich[2].to_json())
-    assert Schema.from_json(json.loads(stored)) == rich[2]
+def test_a_schema_is_plain_json_and_holds_nothing_rare(mixed):
+    stored = json.dumps(mixed[2].to_json())
+    assert Schema.from_json(json.loads(stored)) == mixed[2]
     assert "okafor" not in stored.lower() and "orphan" not in stored
 
 
@@ -168,10 +169,10 @@ ROWS = st.lists(
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(ROWS, st.sampled_from([1, 1 << 19]))
-def test_a_series_reads_the_same_alone_among_others_and_live(rich, listing, rows, batch):
-    schema, table = rich[2], pd.DataFrame(rows, columns=["id", "time", "variable", "value"])
+def test_a_series_reads_the_same_alone_among_others_and_live(mixed, listing, rows, batch):
+    schema, table = mixed[2], pd.DataFrame(rows, columns=["id", "time", "variable", "value"])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(measurements, "_BATCH_CELLS", batch)
+        patch.setattr(observations, "_BATCH_CELLS", batch)
         together = listing(read_new(schema, table))
     assert together == [
         row for _, own in table.groupby("id") for row in listing(read_new(schema, own[::-1]))

@@ -1,4 +1,4 @@
-"""From a user's files and wishes to a predictor. It needs no scikit-learn."""
+"""Read the training files, fit the chosen method and set its operating point."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from contime.data.readers import Horizon, Reading, read_training
-from contime.early import methods
+from contime.early import encoders, methods
 from contime.early.contract import Goal, Progress
 from contime.early.predictor import EarlyPredictor
-from contime.early.scoring.assessment import EarlyAssessment, labelled
-from contime.early.training import Recipe
+from contime.early.scoring.assessment import EarlyAssessment
+from contime.early.scoring.held_out import LabelledSeries
+from contime.early.training import Trainer
 from contime.errors import InputError
 from contime.evaluation import folds
 from contime.evaluation.flagging import Flagging
@@ -21,6 +22,8 @@ EARLINESS = 0.25
 
 @dataclass(frozen=True)
 class FinishedFit:
+    """A fitted predictor, with its held-out scores if any were asked for."""
+
     predictor: EarlyPredictor
     assessment: EarlyAssessment | None
     classes: np.ndarray  # in the labels' own type
@@ -42,9 +45,12 @@ def fit(
     seed: int,
     device: str,
     progress: Progress,
+    encoder: str | None = None,
 ) -> FinishedFit:
-    """`EarlyClassifier` says what the arguments mean."""
+    """Fit a model to a user's data. `EarlyClassifier` says what the arguments mean."""
     methods.get(method)
+    if encoder is not None:
+        encoders.module_name(encoder)  # refuses an unknown one before any file is read
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"the seed is a whole number from 0 up, not {seed}")
     share = folds.scoring_share(holdout, refit)
@@ -54,22 +60,22 @@ def fit(
     assert cohort.labels is not None
     classes = np.unique(cohort.labels)
     flagging.check(len(classes))
-    data = labelled(cohort, classes.tolist())
+    data = LabelledSeries.of(cohort, classes.tolist())
     files = (str(given) for given in (labels, observations) if isinstance(given, str | Path))
     folds.require_examples(next(files, "y"), classes.tolist(), data.labels, data.groups)
 
     names = tuple(classes.tolist())
-    recipe = Recipe(method, schema, names, goal, flagging, int(seed), device, progress)
+    trainer = Trainer(method, schema, names, goal, flagging, int(seed), device, progress, encoder)
     if share == 0:
-        predictor, assessment = recipe.unscored(data), None
+        predictor, assessment = trainer.unscored(data), None
     elif share:
-        predictor, assessment = recipe.held_out(data, share, refit)
+        predictor, assessment = trainer.held_out(data, share, refit)
     else:
-        predictor, assessment = recipe.cross_validated(data)
+        predictor, assessment = trainer.cross_validated(data)
     timeline = schema.timeline
     fitted_with = {
         "horizon": f"{timeline.horizon}s" if timeline.timestamps else timeline.horizon,
-        "origin": "auto" if reading.start else timeline.origin,
+        "origin": "auto" if timeline.origin == "start" else timeline.origin,
         "holdout": None if holdout is None else float(holdout),
         "refit": bool(refit),
         "random_state": int(seed),

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from contime.atomic import atomic_path
-from contime.cli import options
+from contime.cli import options, tuning
 from contime.cli.early.arguments import DelayPrice, Earliness, Labels, Observed
 from contime.cli.terminal import progress, reporting
 from contime.errors import InputError
@@ -20,11 +20,20 @@ def fit(
     method: Annotated[
         str, typer.Option(metavar="M", help="lookahead, stop-and-hop, earliest, e-gru or preset.")
     ] = "lookahead",
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="E",
+            help="The network that reads the series: gru-d, ode-rnn or a study's own. By default "
+            "lookahead uses its trees, and the other methods gru-d.",
+        ),
+    ] = None,
     earliness: Earliness = None,
     delay_price: DelayPrice = None,
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
+    threshold: tuning.Threshold = None,
     balanced: options.Balanced = True,
     horizon: Annotated[
         str | None,
@@ -72,8 +81,9 @@ def fit(
                 static,
                 Reading().amended(reading),
                 method=method,
+                encoder=encoder,
                 goal=goal_of(earliness, delay_price) or Goal(fitting.EARLINESS),
-                flagging=Flagging(sensitivity, alarm_rate, miss_cost, balanced),
+                flagging=Flagging(sensitivity, alarm_rate, miss_cost, balanced, threshold),
                 horizon=horizon,
                 origin=origin,
                 holdout=holdout,

@@ -7,6 +7,7 @@ warning, and listed in `Cohort.notes`. Other packages import from here alone.
 from contime.data.readers.cohort import Cohort, Known, read_labelled, read_new, read_static
 from contime.data.readers.files.sources import is_frame
 from contime.data.readers.files.table_list import input_paths
+from contime.data.readers.groups import merged_groups
 from contime.data.readers.messages import InputNotice, collected_notes, listed, notify, quoted
 from contime.data.readers.names import (
     MISSING_VALUE,
@@ -17,6 +18,7 @@ from contime.data.readers.names import (
 )
 from contime.data.readers.reading import Dialect, Reading
 from contime.data.readers.schema import Schema
+from contime.data.readers.tables.labels import sides
 from contime.data.readers.tables.notes import read_notes
 from contime.data.readers.timeline import Horizon, Timeline, read_horizon
 from contime.data.readers.training import read_training
@@ -43,6 +45,7 @@ __all__ = [
     "input_paths",
     "is_frame",
     "listed",
+    "merged_groups",
     "missing_codes",
     "name_key",
     "notify",
@@ -56,5 +59,6 @@ __all__ = [
     "read_notes",
     "read_static",
     "read_training",
+    "sides",
     "with_unit",
 ]

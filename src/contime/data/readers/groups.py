@@ -27,12 +27,16 @@ def by_first_member(groups: np.ndarray) -> np.ndarray:
 
 def with_copies(patients: np.ndarray, series: SeriesSet) -> np.ndarray:
     """[series] the groups of `patients`, joined wherever two hold copies of a series."""
-    links = [patients, *_copies(series)]
-    groups = np.arange(len(series))
+    return merged_groups(patients, *_copies(series))
+
+
+def merged_groups(*links: np.ndarray) -> np.ndarray:
+    """[series] one number for all that are linked, through any of several numberings from 0."""
+    groups = np.arange(count := len(links[0]))
     while True:
         before = groups
         for link in links:
-            lowest = np.full(len(series), len(series))
+            lowest = np.full(count, count)
             np.minimum.at(lowest, link, groups)
             groups = lowest[link]
         groups = groups[groups]

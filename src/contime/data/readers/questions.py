@@ -89,9 +89,9 @@ def about_dates(schema: Schema, found: Observations) -> Iterator[str]:
                 f"--time {quoted(t)}" for t in table.reading.titles("time") or ["time"]
             )
             yield (
-                f"{table.name}: {dated.sum():,} rows have no time but a date in {quoted(title)}, as "
-                f"{table.locate(rows[dated.argmax()])} does, so their values would be known from the "
-                f"start; pass {times} --time {quoted(title)} if that is their time, "
+                f"{table.name}, {table.locate(rows[dated.argmax()])}: {dated.sum():,} rows have no "
+                f"time but a date in {quoted(title)}, so they would be known from the start; pass "
+                f"{times} --time {quoted(title)} if that is their time, "
                 f"or else --ignore {quoted(title)}"
             )
 

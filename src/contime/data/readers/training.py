@@ -77,7 +77,7 @@ def read_training(
 def _choose_variables(
     inputs: Inputs, outcomes: Outcomes, patients: np.ndarray, rolling: bool
 ) -> Schema:
-    """Settle all of the schema but its timeline, or stop with the questions that the data raises."""
+    """Settle all of the schema but its timeline, or stop with the data's questions."""
     found, timed = inputs.observations, inputs.before_cutoff & inputs.before_event(outcomes)
     labels = np.unique(outcomes.labels, return_inverse=True)[1]
     several = any(len(part.table.reading.titles("value")) > 1 for part in found.parts)

@@ -162,7 +162,7 @@ class DelimitedText:
         return "^" + form.format(cell=cell, cells=cells, rows=f"(?:{cells}{cell}[\\r\\n])*")
 
     def _matches(self, text: bytes | memoryview, form: str) -> bool:
-        """Match by Arrow's engine, which is many times as fast as Python's but gives no position."""
+        """Match with Arrow, which is many times as fast as Python but gives no position."""
         offsets = pa.array([0, len(text)], pa.int64()).buffers()[1]
         body = pa.Array.from_buffers(pa.large_binary(), 1, [None, offsets, pa.py_buffer(text)])
         return pc.match_substring_regex(body, self._pattern(form))[0].as_py()

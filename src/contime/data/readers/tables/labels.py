@@ -21,15 +21,15 @@ from contime.errors import InputError
 class Labels:
     """A label column, in which labels that differ only in how they were saved are one."""
 
-    series_rows: SeriesRows
+    by_id: SeriesRows
     codes: np.ndarray  # [rows] an index into `names`; -1 for a gap
     names: list[str]
     typed: bool  # they were numbers in Python, and stay so
 
     @classmethod
-    def read(cls, series_rows: SeriesRows, typed: bool, positive: str | None) -> "Labels":
+    def read(cls, by_id: SeriesRows, typed: bool, positive: str | None) -> "Labels":
         """Read the labels. With `positive`, two spellings are one class where that does no harm."""
-        table, column = series_rows.table, series_rows.table.roles["label"]
+        table, column = by_id.table, by_id.table.roles["label"]
         codes, written = table.text(column)
         spelling: dict[str, str] = {}
         # An accent can be stored in two ways that look the same.
@@ -50,7 +50,7 @@ class Labels:
         position = {key: index for index, key in enumerate(spelling)}
         merged = [-1 if c.lower() in MISSING_LABEL else position[loosely(c)] for c in cells]
         codes = np.array(merged, np.int32)[codes]
-        return cls(series_rows, codes, list(spelling.values()), typed and not table.is_text(column))
+        return cls(by_id, codes, list(spelling.values()), typed and not table.is_text(column))
 
     def code_of(self, label: Any) -> int:
         """The index of a label in `names`, or their number if it is not among them."""
@@ -60,25 +60,25 @@ class Labels:
     def change_within_series(self) -> bool:
         """Whether some series has more than one label."""
         given = self.codes >= 0
-        first = self.series_rows.first_rows(given)
-        return bool((given & (self.codes != self.codes[first[self.series_rows.owner]])).any())
+        first = self.by_id.first_rows(given)
+        return bool((given & (self.codes != self.codes[first[self.by_id.owner]])).any())
 
     def per_series(self) -> np.ndarray:
         """[series] an index into `names`."""
-        column = self.series_rows.table.roles["label"]
-        return self.codes[self.series_rows.agreed_rows(column, self.codes, self.codes >= 0)]
+        column = self.by_id.table.roles["label"]
+        return self.codes[self.by_id.agreed_rows(column, self.codes, self.codes >= 0)]
 
     def require_all(self, data: list[SeriesRows]) -> None:
         """Check that every series in the tables of `data` has a label."""
-        series_rows, table = self.series_rows, self.series_rows.table
-        if len(lacking := np.flatnonzero(series_rows.first_rows(self.codes >= 0) < 0)):
-            name, row = series_rows.ids[lacking[0]], series_rows.first_rows()[lacking[0]]
+        by_id, table = self.by_id, self.by_id.table
+        if len(lacking := np.flatnonzero(by_id.first_rows(self.codes >= 0) < 0)):
+            name, row = by_id.ids[lacking[0]], by_id.first_rows()[lacking[0]]
             more = f", nor have {len(lacking) - 1:,} others" * (len(lacking) > 1)
             if row >= 0:
                 cell = cell_text(table.columns[table.roles["label"]][row].as_py())
                 marker = f" ({quoted(cell)} marks a gap)" if cell else ""
                 raise table.error(row, f"id {quoted(name)} has no label{marker}{more}")
-            alike = [other for other in series_rows.spare if loosely(other) == loosely(name)]
+            alike = [other for other in by_id.spare if loosely(other) == loosely(name)]
             advice = "add it, or remove its rows"
             if alike:
                 advice = f"ids are compared as text, so it is not {quoted(alike[0])}"
@@ -87,13 +87,13 @@ class Labels:
                 holder.first_rows()[lacking[0]],
                 f"series {quoted(name)} has no label in {table.name}{more}; {advice}",
             )
-        if series_rows.spare:
-            message = f"ignoring {len(series_rows.spare):,} ids that have no observations"
-            notify(message, table.name, series_rows.spare)
+        if by_id.spare:
+            message = f"ignoring {len(by_id.spare):,} ids that have no observations"
+            notify(message, table.name, by_id.spare)
 
     def classes(self, positive: str | None) -> tuple[Any, ...]:
         """The classes to fit, sorted."""
-        source = self.series_rows.table.name
+        source = self.by_id.table.name
         if positive is not None and self.code_of(positive) == len(self.names):
             raise InputError(
                 f"{source}: no label is {quoted(positive)}; "
@@ -119,7 +119,7 @@ class Labels:
     def _given(self) -> list[Any]:
         if not self.typed:
             return self.names
-        cells = self.series_rows.table.columns[self.series_rows.table.roles["label"]]
+        cells = self.by_id.table.columns[self.by_id.table.roles["label"]]
         return [cells[int(np.argmax(self.codes == c))].as_py() for c in range(len(self.names))]
 
 
@@ -142,13 +142,14 @@ def one_class(source: str, label: Any) -> InputError:
 
 
 def label_table(y: Any, ids: np.ndarray, reading: Reading, ordered: bool, keyless: bool) -> Table:
-    """Read `y`, in any of its forms, as a table. `ids` are the series in the order that X names them.
+    """Read `y`, in any of its forms, as a table. `ids` are the series in the order of X.
 
     With `ordered` even a pandas Series is taken in order, as for an array, which has no ids.
     With `keyless` one is if it has the default index.
     """
     if is_path(y) or (is_frame(y) and not (keyless and y.shape[1] == 1)):
-        return read_table(y, ("id",), reading, name="y")
+        required = ("id",) if reading.event_time and not reading.label else ("id", "label")
+        return read_table(y, required, reading, name="y")
     import pandas as pd
 
     if isinstance(y, pd.Series) and not ordered:

@@ -32,7 +32,7 @@ def read_notes(
     """Read the notes in their ids' natural order: `id`, `text`, and `position` in the file.
 
     If `labelled` there is `label`, from the table `labels` or else from a column of the notes,
-    and `group`, the patient's code, if a column gives it. `by` adds the column of that name as `by`.
+    and `group`, the patient's code, if a column gives it. `by` adds the column of that name.
     `classes` are a fitted model's: the labels then come as those, and may be of one class.
     """
     import pandas as pd
@@ -43,16 +43,14 @@ def read_notes(
     position = np.argsort(np.argsort(notes.first_rows()))
     columns = {"id": notes.ids, "text": _texts(notes)}
     if labelled:
-        series_rows = notes
+        by_id = notes
         if labels is not None:
-            series_rows = SeriesRows.of(
-                read_table(labels, ("id", "label"), reading, name="y"), notes.ids
-            )
+            by_id = SeriesRows.of(read_table(labels, ("id", "label"), reading, name="y"), notes.ids)
         if classes is None:
             require_named(notes.table, ("id", "text"))
-            require_named(series_rows.table, ("label",))
+            require_named(by_id.table, ("label",))
         found = Labels.read(
-            series_rows, not is_path(source if labels is None else labels), reading.positive
+            by_id, not is_path(source if labels is None else labels), reading.positive
         )
         found.require_all([notes])
         codes = found.per_series()
@@ -60,15 +58,15 @@ def read_notes(
         columns["label"] = found.as_classes(names, reading.positive)[codes]
         titles = [
             title
-            for table in (series_rows.table, notes.table)
+            for table in (by_id.table, notes.table)
             for title in table.spare_titles()
             if not reading.uses(title)
         ]
         for title in [*reading.titles("group"), *patient_columns(titles)][:1]:
-            patient = _column(title, "--group", [series_rows, notes], required=classes is None)
+            patient = _column(title, "--group", [by_id, notes], required=classes is None)
             columns["group"] = np.where(patient == "", "note " + notes.ids, patient)
         if by is not None:
-            columns["by"] = _column(by, "--by", [series_rows, notes], required=True)
+            columns["by"] = _column(by, "--by", [by_id, notes], required=True)
     return pd.DataFrame(columns | {"position": position})
 
 
@@ -90,9 +88,9 @@ def _texts(notes: SeriesRows) -> np.ndarray:
 
 def _column(title: str, flag: str, tables: list[SeriesRows], required: bool) -> np.ndarray:
     """[notes] each one's cell in the first table that has a column."""
-    for series_rows in tables:
-        if name_key(title) in series_rows.table.columns:
-            return series_rows.texts(name_key(title))
+    for by_id in tables:
+        if name_key(title) in by_id.table.columns:
+            return by_id.texts(name_key(title))
     if required:
         table = tables[0].table
         titles = listed(list(table.titles.values()), shown=20)

@@ -44,7 +44,7 @@ def read_outcomes(
     rolling: bool,
 ) -> Outcomes:
     """Find each series' outcome. `classes` and `label_turns` are a fitted model's, if any."""
-    found, positive = labels.series_rows, labels.series_rows.table.reading.positive
+    found, positive = labels.by_id, labels.by_id.table.reading.positive
     time, rows = found.table.roles.get("time"), None
     turns = time is not None and (label_turns or labels.change_within_series())
     if time and turns:
@@ -83,27 +83,27 @@ def outcomes_of_times(
     return Outcomes(source, labels, classes, positive, events)
 
 
-def _earliest(series_rows: SeriesRows, chosen: np.ndarray) -> np.ndarray:
+def _earliest(by_id: SeriesRows, chosen: np.ndarray) -> np.ndarray:
     """[series] the earliest of each one's chosen rows, or -1. One with no time counts last."""
     rows = np.flatnonzero(chosen)
-    times = series_rows.times(series_rows.table.roles["time"], rows)
-    rows = rows[np.lexsort((times.values, times.missing, series_rows.owner[rows]))]
-    holders, first = np.unique(series_rows.owner[rows], return_index=True)
-    earliest = np.full(len(series_rows.ids), -1)
+    times = by_id.times(by_id.table.roles["time"], rows)
+    rows = rows[np.lexsort((times.values, times.missing, by_id.owner[rows]))]
+    holders, first = np.unique(by_id.owner[rows], return_index=True)
+    earliest = np.full(len(by_id.ids), -1)
     earliest[holders] = rows[first]
     return earliest
 
 
 def _later_label(labels: Labels) -> str:
     """Of two labels, the one that series turn to."""
-    series_rows = labels.series_rows
+    by_id = labels.by_id
     if len(labels.names) == 2:
-        both = np.logical_and(*(series_rows.first_rows(labels.codes == c) >= 0 for c in (0, 1)))
-        begins = labels.codes[_earliest(series_rows, both[series_rows.owner] & (labels.codes >= 0))]
+        both = np.logical_and(*(by_id.first_rows(labels.codes == c) >= 0 for c in (0, 1)))
+        begins = labels.codes[_earliest(by_id, both[by_id.owner] & (labels.codes >= 0))]
         if not 0.1 < (share := begins[both].mean()) < 0.9:
             return labels.names[int(share < 0.5)]
     raise InputError(
-        f"{series_rows.table.name}: the label changes within series; name the one that is the event "
+        f"{by_id.table.name}: the label changes within series; name the one that is the event "
         f"with --positive: one of {listed(sorted(labels.names), shown=20)}"
     )
 
@@ -118,14 +118,14 @@ def _label_with_times(labels: Labels, codes: np.ndarray, timed: np.ndarray) -> s
             if labels.code_of(yes) < 2:
                 return labels.names[labels.code_of(yes)]
     raise InputError(
-        f"{labels.series_rows.table.name}: name the label whose time --event-time gives with --positive: "
+        f"{labels.by_id.table.name}: name the label whose time --event-time gives with --positive: "
         f"one of {listed(sorted(labels.names), shown=20)}"
     )
 
 
-def _of_events(series_rows: SeriesRows, times: Times, positive: np.ndarray) -> Times:
+def _of_events(by_id: SeriesRows, times: Times, positive: np.ndarray) -> Times:
     """Keep the times of the positive series. That of any other is when its follow-up ended."""
-    if len(unknown := series_rows.ids[positive & times.missing]):
+    if len(unknown := by_id.ids[positive & times.missing]):
         message = f"{len(unknown):,} positive series have no event time, so all their rows are used"
-        notify(message, series_rows.table.name, unknown)
+        notify(message, by_id.table.name, unknown)
     return times.take(positive).scattered(positive)

@@ -33,7 +33,7 @@ class TimePoints:
     def of_runs(
         cls, ids: np.ndarray, series: np.ndarray, times: Times, bounds: np.ndarray
     ) -> "TimePoints":
-        """Gather runs of rows with one id and time. Run `i` is the rows `bounds[i]:bounds[i + 1]`."""
+        """Gather runs of rows with one id and time: run `i` is `bounds[i]:bounds[i + 1]`."""
         if _rise(series, times.sortable):
             return cls(ids, series, times, bounds)
         ranked, new = _sorted(series, times)

@@ -25,8 +25,8 @@ _NO_TIME = np.iinfo(np.int64).min
 _NUMBER = re.compile(r"[-+−]?[\d\s'’]*(?:,[\d,]*\.?|\.\d*,?)?\d*(?:[eE][-+]?\d+)?")
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _WRITTEN_DATE = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d|\d+[- ][a-zA-Z]{3,9}[- ]\d{4}"
-    r"|[a-zA-Z]{3,9}\.? \d\d?, \d{4}"
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d"
+    r"|\d+[- ][a-zA-Z]{3,9}[- ]\d{4}|[a-zA-Z]{3,9}\.? \d\d?, \d{4}"
 )
 
 

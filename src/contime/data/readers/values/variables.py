@@ -115,7 +115,7 @@ class Variable:
         return {word_key(n): positions[w] for w, n in _TRUTH.items() if w in positions} | positions
 
     def _indicators(self, cell: float | str) -> list[tuple[int, float]]:
-        """1 for the cell's word and 0 for the others, so that a category ends when the next begins."""
+        """1 for the cell's word and 0 for the others, so that each category ends the last."""
         chosen = self._positions.get(word_key(cell), self._positions.get(OTHER_WORD))
         first = self.first + self.numeric
         return [(first + index, float(index == chosen)) for index in range(len(self.words))]
