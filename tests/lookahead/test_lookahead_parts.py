@@ -32,7 +32,7 @@ def summaries(time, variable, z, at, variables=1):
     series = SeriesSet.build(np.array(["s"]), np.zeros(len(z), int), time, variable, value, names)
     scale = Scale(1.0, np.zeros(variables), np.ones(variables), np.zeros(variables, bool))
     each = each_series(scale, series)
-    return inputs_at(scale, each, np.array([[at]]))[0, 0, 1:].reshape(-1, variables)
+    return inputs_at(scale, each, np.array([[at]]))[0, 1:].reshape(-1, variables)
 
 
 @njit

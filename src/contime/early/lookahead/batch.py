@@ -1,8 +1,9 @@
 """Run the series kernel over many series, for decisions, probabilities or inputs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numba import typeof
@@ -22,6 +23,7 @@ from contime.early.lookahead.series_kernel import (
 )
 
 NO_OBSERVATIONS = np.zeros(0), np.zeros(0, np.int32), np.zeros(0)
+NO_CHECKS = Checks(np.empty(0), np.empty((1, 0), np.float32), np.empty((1, 2)))
 NO_RULE = make_rule(NO_TABLES, preset(1.0), 1.0)
 
 
@@ -53,6 +55,10 @@ class SeriesRunner:
             until = math.nextafter(at.times[-1], math.inf)
             self.run(NO_RULE, memory, observations, until, at, False)
 
+    def summarise_before(self, memory: SeriesMemory, time: float) -> None:
+        """Add to the summaries the values that are held from before `time`."""
+        self.run(NO_RULE, memory, NO_OBSERVATIONS, time, NO_CHECKS, False)
+
     def decide_each(
         self, rule: HaltingRule, each: list[Observations], ends: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
@@ -82,6 +88,15 @@ class SeriesRunner:
             rows[order] = at.probability
         return out
 
+    def row_probabilities(self, each: list[Observations], times: list[np.ndarray]) -> np.ndarray:
+        """Predict [rows, classes] at each series' own rising times, laid end to end."""
+        at, start = self.checks(sum(map(len, times))), 0
+        for observations, own in zip(each, times, strict=True):
+            checks = Checks(own, at.inputs, at.probability[start:])
+            self.predict_at(self.blank(), observations, checks)
+            start += len(own)
+        return at.probability
+
     def memories_at(self, each: list[Observations], times: np.ndarray) -> Iterator[SeriesMemory]:
         """Yield each series' memory at its own of `times` [series]."""
         at = self.checks(1)
@@ -105,11 +120,25 @@ def each_series(scale: Scale, series: SeriesSet) -> list[Observations]:
     return [(time[rows], variable[rows], value[rows]) for rows in spans]
 
 
-def inputs_at(scale: Scale, each: list[Observations], times: np.ndarray) -> np.ndarray:
-    """Compute inputs [series, prefixes, inputs] at `times` [series, prefixes], which rise."""
-    inputs = np.empty((*times.shape, input_count(scale)), np.float32)
-    runner, unused = SeriesRunner(scale, no_classifier()), np.empty((1, 2))
-    times = np.array(times, np.float64, order="C")
-    for observations, own, out in zip(each, times, inputs, strict=True):
-        runner.predict_at(runner.blank(), observations, Checks(own, out, unused))
+def each_times(rows: SeriesSet) -> list[np.ndarray]:
+    """Split the times of a set of series into an array for each."""
+    time = plain(rows.time)
+    return [time[start:stop] for start, stop in pairwise(rows.offsets.tolist())]
+
+
+def inputs_at(
+    scale: Scale,
+    each: list[Observations],
+    times: Sequence[np.ndarray] | np.ndarray,
+    columns: np.ndarray | slice = slice(None),
+) -> np.ndarray:
+    """Compute those `columns` of the inputs [rows, inputs] at each series' own rising times."""
+    runner, width = SeriesRunner(scale, no_classifier()), input_count(scale)
+    inputs = np.empty((sum(map(len, times)), len(np.arange(width)[columns])), np.float32)
+    whole = np.empty((max(map(len, times), default=0), width), np.float32)
+    unused, start = np.empty((1, 2)), 0
+    for observations, own in zip(each, times, strict=True):
+        runner.predict_at(runner.blank(), observations, Checks(plain(own), whole, unused))
+        inputs[start : start + len(own)] = whole[: len(own), columns]
+        start += len(own)
     return inputs

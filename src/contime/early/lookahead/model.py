@@ -48,10 +48,13 @@ class LookaheadModel:
 
     @classmethod
     def load(cls, arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Self:
-        return cls(*storage.unpack(arrays, settings))
+        return cls(
+            *storage.unpack_classifier(arrays, settings), *storage.unpack_rule(arrays, settings)
+        )
 
     def export(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        return storage.pack(self.scale, self.classifier, self.background, self.tables, self.setting)
+        arrays, settings = storage.pack(self.scale, self.classifier, self.background, self.tables)
+        return arrays, settings | {"setting": dict(self.setting)}
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple]:
         """Pickle through `load`, which checks and copies the arrays, even if they are mapped."""

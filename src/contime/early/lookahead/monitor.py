@@ -1,4 +1,4 @@
-"""Run lookahead on one live series, an observation at a time."""
+"""Run the classifier and the halting rule on one live series, an observation at a time."""
 
 import math
 from typing import Any
@@ -16,25 +16,15 @@ MISFIT = "the saved state of a series does not fit this model"
 _SUM, _COUNT, _STRIDE = NAMES.index("held_sum"), NAMES.index("held_count"), len(NAMES)
 
 
-class LookaheadMonitor:
-    """Hold the values of the current time, and call `run_series` when the time moves on."""
+class PrefixMonitor:
+    """Hold the values of the current time, and summarise them when the time moves on."""
 
-    def __init__(self, runner: SeriesRunner, rule: HaltingRule) -> None:
-        self._runner, self._rule, self._horizon = runner, rule, runner.scale.horizon
-        self._memory, self._checks, self._idle_until = runner.blank(), runner.checks(1), math.inf
+    def __init__(self, runner: SeriesRunner, horizon: float) -> None:
+        self._runner, self._horizon, self._idle_until = runner, horizon, math.inf
+        self._memory, self._checks = runner.blank(), runner.checks(1)
         # One number is reached several times faster through these than through its array.
         self._clock: Any = self._memory.clock.data
         self._numbers: Any = self._memory.summaries["numbers"].reshape(-1).data
-
-    def advance(self, time: float) -> Decision | None:
-        if time <= self._idle_until:
-            return None
-        clock, checks = self._clock, self._checks
-        taken = self._runner.run(self._rule, self._memory, NO_OBSERVATIONS, time, checks, True)
-        self._idle_until = min(clock[DUE], clock[HELD_AT])
-        if taken and clock[ASKED] == math.inf:
-            return Decision(checks.times.item(), checks.probability[0].copy(), True)
-        return None
 
     def observe(self, time: float, variable: int, value: float) -> None:
         if time <= self._horizon:
@@ -42,10 +32,13 @@ class LookaheadMonitor:
             self._numbers[variable * _STRIDE + _COUNT] += 1
             self._clock[HELD_AT] = self._idle_until = time
 
-    def finish(self, end: float) -> Decision:
-        end = min(float(end), self._horizon)
-        decision = self.advance(math.nextafter(end, math.inf))
-        return decision or Decision(end, self.probability(end), False)
+    def advance(self, time: float) -> Decision | None:
+        self._runner.summarise_before(self._memory, time)
+        return None
+
+    def hold_at(self, time: float) -> None:
+        """Move the values of the current time to an earlier one, after all that are summarised."""
+        self._clock[HELD_AT] = time
 
     def probability(self, time: float) -> np.ndarray:
         memory = _filled(self._runner.blank(), self._memory.arrays)
@@ -65,6 +58,29 @@ class LookaheadMonitor:
             raise InputError(MISFIT)
         _filled(self._memory, saved.arrays)
         self._idle_until = -math.inf
+
+
+class LookaheadMonitor(PrefixMonitor):
+    """Follow one series, and stop it when the halting rule says so."""
+
+    def __init__(self, runner: SeriesRunner, rule: HaltingRule) -> None:
+        super().__init__(runner, runner.scale.horizon)
+        self._rule = rule
+
+    def advance(self, time: float) -> Decision | None:
+        if time <= self._idle_until:
+            return None
+        clock, checks = self._clock, self._checks
+        taken = self._runner.run(self._rule, self._memory, NO_OBSERVATIONS, time, checks, True)
+        self._idle_until = min(clock[DUE], clock[HELD_AT])
+        if taken and clock[ASKED] == math.inf:
+            return Decision(checks.times.item(), checks.probability[0].copy(), True)
+        return None
+
+    def finish(self, end: float) -> Decision:
+        end = min(float(end), self._horizon)
+        decision = self.advance(math.nextafter(end, math.inf))
+        return decision or Decision(end, self.probability(end), False)
 
 
 def _filled(memory: SeriesMemory, parts: list[np.ndarray]) -> SeriesMemory:

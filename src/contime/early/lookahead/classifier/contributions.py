@@ -112,7 +112,7 @@ def logit_parts(
 ) -> np.ndarray:
     """Compute parts [series, 1 + variables, classes] that sum to the logits at `times` [series]."""
     scale, classifier = runner.scale, runner.classifier
-    inputs, variables = inputs_at(scale, each, times[:, None])[:, 0], len(scale.centre)
+    inputs, variables = inputs_at(scale, each, times[:, None]), len(scale.centre)
     t, knots = inputs[:, 0].astype(float).clip(0, 1), classifier.calibration
     logits = _with_gain(knots, t, _summary_parts(classifier, background, inputs, variables))
     logits[:, 0, -len(classifier.bias) :] += np.transpose(knot_weights(t)) @ knots[:, 2:]

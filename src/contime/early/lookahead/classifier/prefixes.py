@@ -112,7 +112,7 @@ def sample_prefixes(
     times, weight = prefix_times(series, scale.horizon, count, rng)
     inputs = inputs_at(scale, each_series(scale, series), times)
     return PrefixRows(
-        inputs.reshape(len(series) * count, -1),
+        inputs,
         times.ravel(),
         np.repeat(labels, count),
         weight.ravel() / weight.mean(),

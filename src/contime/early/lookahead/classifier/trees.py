@@ -32,7 +32,7 @@ class Forest(NamedTuple):
     leaf: np.ndarray
 
 
-_BINNING: dict[str, Any] = {
+BINNING: dict[str, Any] = {
     "max_bin": 63,
     "is_enable_sparse": False,  # dense columns are faster here
     "enable_bundle": False,
@@ -48,7 +48,7 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
     per_class = series / len(rows.prior)
     variables = (rows.inputs.shape[1] - 1) // SUMMARIES
     plain = np.arange(rows.inputs.shape[1]) <= PLAIN * variables
-    return _BINNING | {
+    return BINNING | {
         "objective": "binary" if rows.outputs == 1 else "multiclass",
         "num_class": rows.outputs,
         "learning_rate": rate,
@@ -69,7 +69,7 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
 
 def silence() -> None:
     """Silence LightGBM on this thread. It sets its log level as it reads parameters there."""
-    lightgbm.Dataset(np.zeros((1, 1)), params=_BINNING).construct()
+    lightgbm.Dataset(np.zeros((1, 1)), params=BINNING).construct()
 
 
 def flatten(booster: lightgbm.Booster, rounds: int) -> Forest:
@@ -105,7 +105,7 @@ def bin_rows(rows: PrefixRows) -> lightgbm.Dataset:
     weight = rows.weight / np.sqrt(rows.prior)[rows.labels]
     start = np.tile(rows.prior_logit / 2, (len(rows.labels), 1)).squeeze()
     return lightgbm.Dataset(
-        rows.inputs, rows.labels, weight=weight / weight.mean(), init_score=start, params=_BINNING
+        rows.inputs, rows.labels, weight=weight / weight.mean(), init_score=start, params=BINNING
     ).construct()
 
 

@@ -1,0 +1,267 @@
+"""The `contime risk` commands."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from contime.cli import options, tuning
+from contime.cli.early.arguments import Observed, labelled_reader
+from contime.cli.early.stream import State, run
+from contime.cli.early.summary import variable_lines
+from contime.cli.terminal import progress, reporting
+from contime.errors import InputError
+
+if TYPE_CHECKING:
+    from contime.data.readers import Cohort
+    from contime.risk.predictor import RiskPredictor
+
+app = typer.Typer(
+    help="Give the risk of an event soon, at any time in a stay, and raise alarms.",
+    no_args_is_help=True,
+)
+
+Events = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="LABELS",
+        help="id and the --event-time column, or id,time,label; unless OBS holds them.",
+        show_default=False,
+    ),
+]
+Sensitivity = Annotated[
+    float | None, typer.Option(metavar="S", help="Alarm in time for this share of the events.")
+]
+AlarmsPerDay = Annotated[
+    float | None,
+    typer.Option(
+        metavar="N",
+        help="Raise at most so many per patient-day. Times that are plain numbers count as hours.",
+    ),
+]
+Snooze = Annotated[
+    str | None,
+    typer.Option(metavar="H", help="The quiet time after an alarm; for fit, --within by default."),
+]
+
+
+@app.command()
+@options.with_reading(options.SERIES_READING)
+def fit(
+    observations: Observed,
+    out: options.ModelOut,
+    within: Annotated[
+        str,
+        typer.Option(
+            metavar="H",
+            help="How soon the event must come: a number in the unit of time, or such as 6h for "
+            "timestamps and durations.",
+        ),
+    ],
+    labels: Events = None,
+    sensitivity: Sensitivity = None,
+    alarms_per_day: AlarmsPerDay = None,
+    threshold: tuning.Threshold = None,
+    snooze: Snooze = None,
+    origin: Annotated[
+        Literal["auto", "zero", "first"],
+        typer.Option(help="Count numeric times from zero, or from each stay's first."),
+    ] = "auto",
+    static: options.Statics = None,
+    seed: options.Seed = 0,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Fit a model, and score it on held-out stays.
+
+    Events come from --event-time, or from a label in each row. A stay that ends with no event
+    counts as having none.
+    """
+    from contime.cli.outputs import writable
+    from contime.data.readers import Reading
+    from contime.evaluation import wording
+    from contime.risk import fitting
+    from contime.risk.alarms import AlarmGoal
+
+    with reporting() as notices:
+        target = writable(out, observations, labels, *static or ())
+        with progress(notices) as show:
+            predictor, found = fitting.fit(
+                observations,
+                labels,
+                static,
+                Reading().amended(reading),
+                within=within,
+                snooze=snooze,
+                goal=AlarmGoal(sensitivity, alarms_per_day, threshold),
+                origin=origin,
+                seed=seed,
+                progress=show,
+            )
+        predictor.save(target)
+        print(*variable_lines(predictor.card), sep="\n")
+        print(found.headline(), "They were held out, by cross-validation.")
+        print(*wording.aligned(wording.side_by_side(found.compared)), *found.remarks(), sep="\n")
+        print(f"Wrote {out}, fitted on all stays.")
+
+
+@app.command()
+def predict(
+    model: options.Model,
+    observations: Observed,
+    out: options.TableOut,
+    static: options.Statics = None,
+    encoding: options.OtherEncoding = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+) -> None:
+    """Write id,time,risk,alarm, with a row for each id and time."""
+    from contime.cli.outputs import table_target, write_table
+
+    with reporting():
+        target = table_target(out, model, observations, *static or ())
+        predictor, cohort = _read(model, observations, static, (encoding, decimal, dates))
+        write_table(predictor.predict(cohort), target)
+
+
+@app.command()
+def evaluate(
+    model: options.Model,
+    observations: Observed,
+    labels: Events = None,
+    static: options.Statics = None,
+    by: options.By = None,
+    against: tuning.Against = None,
+    json: options.Json = None,
+    out: options.Page = None,
+    encoding: options.OtherEncoding = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+) -> None:
+    """Score a model on other labelled stays, beside the time since admission alone."""
+    from contime.cli.evaluation import report, targets
+    from contime.risk.assessment import evaluate_cohort
+    from contime.risk.predictor import RiskPredictor
+
+    with reporting():
+        where = targets(json, out, model, against, observations, labels, *static or ())
+        read = labelled_reader(observations, labels, static, (encoding, decimal, dates), by)
+        rival = RiskPredictor.load(against) if against else None
+        found = evaluate_cohort(RiskPredictor.load(model), read, rival)
+        found = replace(found, model_name=model.name, data_name=observations.name)
+        report(replace(found, against_name=str(against) if against else None), where)
+
+
+@app.command()
+def explain(
+    model: options.Model,
+    observations: Observed,
+    out: Annotated[
+        Path,
+        typer.Option(
+            metavar="HTML|CSV",
+            help="A .html page; or id,time,variable,contribution as .csv, .parquet or - for "
+            "standard output.",
+        ),
+    ],
+    at: Annotated[
+        Literal["last", "peak"],
+        typer.Option(help="Explain each stay's last risk, or its highest."),
+    ] = "last",
+    static: options.Statics = None,
+    encoding: options.OtherEncoding = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+) -> None:
+    """Show each stay's risk over time, and each variable's part in it."""
+    from contime.atomic import write_text
+    from contime.cli.outputs import table_target, write_table
+    from contime.risk import explanation
+
+    with reporting():
+        target = table_target(out, model, observations, *static or ())
+        predictor, cohort = _read(model, observations, static, (encoding, decimal, dates))
+        found = explanation.explain(predictor, cohort, at)
+        if out.suffix.lower() in (".html", ".htm"):
+            from contime.risk.page import explanation_page
+
+            write_text(target, explanation_page(found))
+        else:
+            write_table(found.table(), target)
+
+
+@app.command()
+def tune(
+    model: options.Model,
+    out: options.ModelOut,
+    sensitivity: Sensitivity = None,
+    alarms_per_day: AlarmsPerDay = None,
+    threshold: tuning.Threshold = None,
+    snooze: Snooze = None,
+    data: tuning.Data = None,
+    labels: tuning.Labels = None,
+    static: options.Statics = None,
+    encoding: options.OtherEncoding = None,
+    decimal: options.Decimal = None,
+    dates: options.Dates = None,
+) -> None:
+    """Change when a model alarms, or recalibrate it on local stays. What is not given stays."""
+    from contime.cli.outputs import writable
+    from contime.evaluation import wording
+    from contime.evaluation.tuning import uncertainty
+    from contime.risk import fitting
+    from contime.risk.alarms import AlarmGoal
+    from contime.risk.predictor import RiskPredictor
+
+    with reporting():
+        target = writable(out, model, data, labels, *static or ())
+        if not data and (labels or static):
+            raise InputError("--labels and --static describe a local sample: name it with --data")
+        goal = AlarmGoal.given(sensitivity, alarms_per_day, threshold)
+        predictor, dialect = RiskPredictor.load(model), (encoding, decimal, dates)
+        cohort = labelled_reader(data, labels, static, dialect)(predictor.schema) if data else None
+        predictor, before, after = fitting.tune(predictor, goal, snooze, cohort)
+        predictor.save(target)
+        if before and after:
+            print(f"Recalibrated on {after.stays:,} local stays. Scores on those:")
+            table = wording.side_by_side({"before": before, "after": after})
+            print(*wording.aligned(table), sep="\n")
+            # Its caution about a small sample must count events, and not their many rows.
+            print(*uncertainty(replace(after, counts=(after.stays, after.events))), sep="\n")
+        else:
+            expected = predictor.curves.expected(predictor.threshold, predictor.snooze)
+            print(f"The threshold is {predictor.threshold:.3g}. Expected:", end=" ")
+            print(*(f"{k.replace('_', ' ')} {v:.3f}" for k, v in expected.items()), sep=", ")
+        print(f"Wrote {out}.")
+
+
+@app.command()
+def stream(
+    model: options.Model,
+    state: State = None,
+    static: options.Statics = None,
+    dates: options.Dates = None,
+) -> None:
+    """Give risks and alarms live: JSON Lines in, JSON Lines out.
+
+    The lines are those of `contime early stream`. A wide row, or a line with only id and time, is
+    answered at once. A single value is answered when its stay's time moves on.
+    """
+    from contime.risk.predictor import RiskPredictor
+    from contime.risk.stream import RiskStream
+
+    run(RiskPredictor.load, partial(RiskStream, dates=dates), model, static, state)
+
+
+def _read(
+    model: Path, observations: Path, static: list[Path] | None, dialect: tuple[Any, Any, Any]
+) -> tuple["RiskPredictor", "Cohort"]:
+    """Load a model, and read new stays for it. `dialect` is (encoding, decimal, dates)."""
+    from contime.data.readers import read_new
+    from contime.risk.predictor import RiskPredictor
+
+    predictor = RiskPredictor.load(model)
+    amended = predictor.schema.reading.dialect.amended(*dialect)
+    return predictor, read_new(predictor.schema, observations, static=static, dialect=amended)

@@ -1,0 +1,150 @@
+"""Read the training files and fit a risk model, or recalibrate one on a local sample."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from contime.data.readers import Cohort, Horizon, Reading, Schema, read_training
+from contime.early.contract import Progress
+from contime.early.scoring.ranges import Ranges
+from contime.errors import InputError
+from contime.evaluation import folds, tuning
+from contime.evaluation.recalibration import Recalibration
+from contime.evaluation.shift import Profile
+from contime.models.card import Card, given_options
+from contime.risk.alarms import AlarmCurves, AlarmGoal, day_length
+from contime.risk.assessment import CLASSES, RiskAssessment, ScoredStays, assess
+from contime.risk.classifier import RollingClassifier
+from contime.risk.predictor import RiskPredictor, read_length
+from contime.risk.targets import Targets
+
+
+def fit(
+    observations: Any,
+    labels: Any,
+    static: Any,
+    reading: Reading,
+    *,
+    within: Horizon,
+    snooze: Horizon,
+    goal: AlarmGoal,
+    origin: str,
+    seed: int,
+    progress: Progress,
+) -> tuple[RiskPredictor, RiskAssessment]:
+    """Fit a model, and score it on held-out stays. `RiskModel` says what the arguments mean."""
+    from contime.risk.training import train  # LightGBM takes a second to import
+
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"the seed is a whole number from 0 up, not {seed}")
+    schema, cohort = read_training(
+        observations, labels, static=static, reading=reading, origin=origin, rolling=True
+    )
+    window = read_length("within", within, schema.timeline)
+    quiet = window if snooze is None else read_length("snooze", snooze, schema.timeline)
+    targets = Targets.of(cohort, window)
+    _require_examples(targets, cohort.groups, schema.timeline.duration(window))
+
+    model, held, risk = train(cohort.series, targets, cohort.groups, int(seed), progress)
+    progress("setting the threshold", 0.9)
+    scored = ScoredStays(targets.take(held), risk, cohort.groups[held])
+    made = scored.predictions(1)
+    model, scored = _recalibrated(model, scored, Recalibration.fit(made.labels, made.probability))
+    predictor = RiskPredictor(
+        model,
+        schema,
+        window,
+        quiet,
+        goal,
+        1.0,
+        AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(schema.timeline)),
+        Ranges.of(cohort.series),
+        Profile.of(cohort.series),
+        _card(schema, cohort, targets),
+        int(seed),
+    ).tuned()
+    # These stays set the calibration, so they cannot also judge it.
+    found = replace(
+        assess(predictor, scored),
+        calibration_slope=None,
+        calibration_intercept=None,
+        notes=cohort.notes,
+    )
+    return _with_scores(predictor, "cross-validation", found), found
+
+
+def tune(
+    predictor: RiskPredictor, goal: AlarmGoal | None, snooze: Horizon, cohort: Cohort | None
+) -> tuple[RiskPredictor, RiskAssessment | None, RiskAssessment | None]:
+    """Change when a model alarms. With local stays, recalibrate and score it before and after."""
+    timeline = predictor.schema.timeline
+    quiet = predictor.snooze if snooze is None else read_length("snooze", snooze, timeline)
+    if cohort is None:
+        if goal is None and snooze is None:
+            raise InputError(
+                "say what to change: sensitivity, alarms-per-day, threshold, snooze or data"
+            )
+        return predictor.tuned(goal, quiet), None, None
+    predictor.ranges.report(cohort.series)
+    scored = ScoredStays.of(predictor, cohort)
+    before = assess(predictor, scored)
+    recalibration = tuning.recalibrate(scored.predictions(1), CLASSES)
+    model, scored = _recalibrated(predictor.model, scored, recalibration)
+    curves = AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(timeline))
+    card = replace(predictor.card, local_sample=_counts(scored.targets))
+    predictor = replace(predictor, model=model, curves=curves, card=card).tuned(goal, quiet)
+    after = assess(predictor, scored)
+    return _with_scores(predictor, "the local sample", after), before, after
+
+
+def _require_examples(targets: Targets, groups: np.ndarray, within: str) -> None:
+    patients = groups[targets.rows.owner]
+    for chosen, which in ((targets.positive, "an"), (~targets.positive, "no")):
+        if (count := len(np.unique(patients[chosen]))) < folds.FEWEST:
+            raise InputError(
+                f"only {count} patients have a row with {which} event within {within} after it, "
+                f"and at least {folds.FEWEST} are needed; check --within and the event times"
+            )
+
+
+def _recalibrated(
+    model: RollingClassifier, scored: ScoredStays, recalibration: Recalibration
+) -> tuple[RollingClassifier, ScoredStays]:
+    risk = recalibration(np.column_stack([1 - scored.risk, scored.risk]))[:, 1]
+    model = model.recalibrated(recalibration.slope, recalibration.offsets[1])
+    return model, replace(scored, risk=risk)
+
+
+def _with_scores(predictor: RiskPredictor, how: str, found: RiskAssessment) -> RiskPredictor:
+    card = predictor.card.scored(how, found)
+    assert card.held_out is not None
+    return replace(predictor, card=replace(card, held_out=card.held_out | {"series": found.stays}))
+
+
+def _counts(targets: Targets) -> dict[str, int]:
+    """Count the stays without and with an event."""
+    return dict(zip(CLASSES, np.bincount(targets.eventful, minlength=2).tolist(), strict=True))
+
+
+def _card(schema: Schema, cohort: Cohort, targets: Targets) -> Card:
+    reading, stays = schema.reading, len(cohort.series)
+    event = f"the time in {reading.event_time!r} comes"
+    if cohort.row_labels is not None:
+        event = f"{reading.label or 'label'!r} is {reading.positive!r} now, or turns so"
+    return Card(
+        "risk",
+        "rolling risk",
+        list(CLASSES),
+        variables=list(dict.fromkeys(schema.columns)),
+        left_out=schema.left_out,
+        reading=given_options(reading),
+        known_from_start=schema.attributes,
+        outcome=f"Whether {event} within {schema.timeline.duration(targets.within)}. A stay that "
+        "ends with no event counts as having none.",
+        event=CLASSES[1],
+        sample_size=stays,
+        sample_left_out=cohort.left_out,
+        prevalence={name: count / stays for name, count in _counts(targets).items()},
+        notes=list(cohort.notes),
+    )

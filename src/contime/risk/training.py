@@ -1,0 +1,109 @@
+"""Train the trees of a rolling risk on a sample of rows, and predict stays that are held out."""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from contime.data.series import SeriesSet
+from contime.early.contract import Progress
+from contime.early.lookahead.batch import each_series, each_times, inputs_at
+from contime.early.lookahead.classifier.contributions import Background
+from contime.early.lookahead.classifier.ensemble import DEPTH, no_classifier
+from contime.early.lookahead.classifier.trees import BINNING, flatten, silence
+from contime.early.lookahead.features.summaries import NAMES, Scale, fit_scale
+from contime.early.observations import only
+from contime.evaluation import folds
+from contime.risk.classifier import RollingClassifier
+from contime.risk.targets import Targets
+from contime.threads import all_cores
+
+SUMMARIES = "last mean low high recent level spread drift since"
+TIME_UNIT = 8  # of `within`: the unit of time for the summaries
+POSITIVE_ROWS, NEGATIVE_ROWS = 15_000, 45_000  # the most; rows of one stay are alike
+CELLS = 25_000_000  # the most rows × inputs, when there are very many variables
+HELD_OUT_EVENTS = 300  # enough to calibrate on, so that further folds need not be trained
+ROUNDS, RATE = 200, 0.06
+BACKGROUND = 500  # rows, against which explanations are measured
+
+
+def train(
+    series: SeriesSet, targets: Targets, groups: np.ndarray, seed: int, progress: Progress
+) -> tuple[RollingClassifier, np.ndarray, np.ndarray]:
+    """Fit an uncalibrated model. Also give some stays' positions, and their held-out risks."""
+    progress("summarising stays", 0.0)
+    rng = np.random.default_rng(seed)
+    scale = fit_scale(series, np.inf)._replace(horizon=TIME_UNIT * targets.within)
+    columns = _columns(scale)
+    sampled = _sample(targets.positive, len(columns), rng)
+    rows, labels = only(targets.rows, sampled), targets.positive[sampled]
+    inputs = inputs_at(scale, each_series(scale, series), each_times(rows), columns)
+    binned = lightgbm.Dataset(inputs, labels, params=BINNING).construct()
+    held = _held_out(targets.eventful, groups, seed)
+    parameters = _parameters(labels, int(targets.eventful.sum()), seed)
+
+    def without(stays: np.ndarray) -> RollingClassifier:
+        seen = np.flatnonzero(~np.isin(rows.owner, stays))
+        booster = lightgbm.Booster(parameters, binned.subset(seen.tolist()))
+        for _ in range(ROUNDS):
+            booster.update()
+        split, threshold, leaf = flatten(booster, ROUNDS)
+        classifier = no_classifier()._replace(split=split, threshold=threshold, leaf=leaf)
+        background = Background.of(classifier, inputs[:: max(1, len(inputs) // BACKGROUND)])
+        return RollingClassifier(scale, classifier._replace(split=columns[split]), background)
+
+    progress("training the classifier", 0.2)
+    with all_cores(silence) as threads:
+        final, *blind = threads.map(without, [np.zeros(0, int), *held])
+    progress("predicting held-out stays", 0.7)
+    risk = np.full(len(targets.positive), np.nan)
+    for model, stays in zip(blind, held, strict=True):
+        own = np.isin(targets.rows.owner, stays)
+        risk[own] = model.risks(series.take(stays), targets.rows.take(stays))
+    return final, np.sort(np.concatenate(held)), risk[~np.isnan(risk)]
+
+
+def _columns(scale: Scale) -> np.ndarray:
+    """Choose the inputs: the time, each attribute's value, and some summaries of the rest."""
+    count = len(scale.centre)
+    return np.array(
+        [0]
+        + [
+            1 + NAMES.index(name) * count + variable
+            for name in SUMMARIES.split()
+            for variable in range(count)
+            if name == "last" or not scale.static[variable]
+        ],
+        np.uint32,
+    )
+
+
+def _sample(positive: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+    """Mark [rows] to train on. Calibration undoes the change in the share of positives."""
+    room = min(1.0, CELLS / width / (POSITIVE_ROWS + NEGATIVE_ROWS))
+    share = room * np.where(
+        positive, POSITIVE_ROWS / positive.sum(), NEGATIVE_ROWS / (~positive).sum()
+    )
+    return rng.random(len(positive)) < share
+
+
+def _held_out(eventful: np.ndarray, groups: np.ndarray, seed: int) -> list[np.ndarray]:
+    """Cut the stays into folds by patient, and keep as many as calibration needs."""
+    held = [aside for _, aside in folds.cut(eventful.astype(int), groups, folds.FOLDS, seed)]
+    events = np.cumsum([eventful[stays].sum() for stays in held])
+    return held[: events.searchsorted(HELD_OUT_EVENTS) + 1]
+
+
+def _parameters(labels: np.ndarray, events: int, seed: int) -> dict[str, Any]:
+    return BINNING | {
+        "objective": "binary",
+        "learning_rate": RATE,
+        "max_depth": DEPTH,
+        "num_leaves": 2**DEPTH,
+        "min_data_in_leaf": int(np.clip(len(labels) / 200, 5, 100)),
+        "lambda_l2": float(np.clip(labels.sum() / 100, 1, 50)),
+        "feature_fraction": 0.1,
+        "seed": seed,
+        "deterministic": True,
+        "force_col_wise": True,
+    }
