@@ -158,7 +158,7 @@ def _per_model(like: Like, config: dict[str, Any]) -> tuple[dict[str, float], fl
 
 def measure() -> list[tuple[str, float, float]]:
     config = study_config()
-    jobs = [job for job in Design(config).jobs.values() if job.place.method == "stop-and-hop"]
+    jobs = [job for job in Design(config).jobs.values() if job.key.method == "stop-and-hop"]
     models = sum(len(job.params["points"]) for job in jobs)
     compiling = _compile_seconds()
     print(

@@ -3,6 +3,8 @@
 GRU-D always trains in the compiled engine, so an edit to the equations alone would change nothing.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 
@@ -61,7 +63,7 @@ def differences(problem: GriddedTask, member: Member, weights: Weights) -> list[
     learner = Learner(Network(problem.grid, member, weights), torch.device("cpu"))
     loss, objective = learner.losses(*data, order, STREAM, EPSILON)
     loss.mean().backward()
-    pairs = {"the objective": (total, objective.mean().item())}
+    pairs: dict[str, tuple[Any, Any]] = {"the objective": (total, objective.mean().item())}
     for name, value in (dict(learner.encoder.named_parameters()) | learner.head).items():
         expected = 0.0 if value.grad is None else value.grad.numpy()
         pairs[f"the gradient of {name}"] = engine.gradients(0)[name], expected
