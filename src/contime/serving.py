@@ -1,12 +1,14 @@
-"""A model file as an MLflow model. It is loaded through this module, so nothing is pickled."""
+"""Export a model file as an MLflow model, and answer its requests.
+
+The model is loaded through this module, so nothing is pickled.
+"""
 
 import os
 import re
 import shutil
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import requires, version
 from pathlib import Path
@@ -14,85 +16,93 @@ from typing import Any
 
 import pandas as pd
 
+from contime.data.readers import Cohort, Schema, collected_notes, name_key, read_new
 from contime.errors import InputError
 from contime.models.card import read_card
 
 
-@contextmanager
-def _naming_the_cause() -> Iterator[None]:
-    """MLflow's server passes on the message of its own exceptions alone."""
-    from mlflow.exceptions import MlflowException
-
-    try:
-        yield
-    except InputError as error:
-        raise MlflowException.invalid_parameter_value(str(error)) from None
-
-
 @dataclass(frozen=True)
-class ServedSeries:
-    """Requests hold the rows of `early predict`'s input, with static attributes as columns."""
+class Served:
+    """A model as MLflow's server calls it. Each row of a reply carries the request's `notes`."""
 
-    predictor: Any
+    answer: Callable[[pd.DataFrame], pd.DataFrame]
+    outputs: dict[str, str]  # the columns of an answer, and MLflow's name for the type of each
+    requirements: tuple[str, ...] = ()  # beyond contime's own
 
-    @property
-    def columns(self) -> tuple[list[str], list[str]]:
-        """A request's required and optional columns."""
-        schema = self.predictor.schema
-        reading = schema.reading
-        long = [reading.variable or "variable", reading.value or "value"]
-        wide = [variable.name for variable in schema.own]
-        return [self._id, reading.time or "time"], [*long, *wide, *self._static]
+    def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
+        from mlflow.exceptions import MlflowException
 
-    @property
-    def timing(self) -> dict[str, str]:
-        clock = "string" if self.predictor.schema.timeline.timestamps else "double"
-        return {"halt_time": clock, "stopped": "boolean"}
-
-    @_naming_the_cause()
-    def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        from contime.data.readers import read_new
-
-        schema, static = self.predictor.schema, None
-        if known := [column for column in self._static if column in model_input]:
-            static = model_input.groupby(self._id, as_index=False)[known].first()
-            timed = [column for column in known if (v := schema.find(column)) and not v.static]
-            model_input = model_input.drop(columns=list(set(known) - set(timed)))
-        return self.predictor.decide(read_new(schema, model_input, static=static))
-
-    @property
-    def _id(self) -> str:
-        return self.predictor.schema.reading.id or "id"
-
-    @property
-    def _static(self) -> list[str]:
-        schema = self.predictor.schema
-        attributes = [v.name for v in schema.own if v.origin == "static table"]
-        return attributes + [schema.reading.start] * bool(schema.reading.start)
+        request = model_input if isinstance(model_input, pd.DataFrame | dict) else list(model_input)
+        try:
+            with collected_notes() as notes:
+                reply = self.answer(pd.DataFrame(request))
+        except InputError as error:  # the server passes on the message of its own exceptions alone
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        return reply.assign(notes=[list(dict.fromkeys(notes))] * len(reply))
 
 
-@dataclass(frozen=True)
-class ServedNotes:
-    """Requests hold the rows of `text predict`'s input."""
+def _serve_early(path: str | Path) -> Served:
+    """Answer with the rows of `early predict`."""
+    from contime.early.predictor import EarlyPredictor
 
-    labeller: Any
+    predictor = EarlyPredictor.load(path)
+    timing = {"halt_time": _time_type(predictor.schema), "stopped": "boolean"}
+    return Served(
+        lambda request: predictor.decide(_read_series(predictor.schema, request)),
+        _label_outputs(predictor.classes, timing),
+    )
 
-    @property
-    def columns(self) -> tuple[list[str], list[str]]:
-        reading = self.labeller.reading
-        return [reading.id or "id", reading.text or "text"], []
 
-    @property
-    def timing(self) -> dict[str, str]:
-        return {}
+def _serve_risk(path: str | Path) -> Served:
+    """Answer with each stay's current risk, which is its last row of `risk predict`."""
+    from contime.risk.predictor import RiskPredictor
 
-    @_naming_the_cause()
-    def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        return self.labeller.decide(self.labeller.read(model_input, labelled=False))
+    predictor = RiskPredictor.load(path)
+
+    def answer(request: pd.DataFrame) -> pd.DataFrame:
+        rows = predictor.predict(_read_series(predictor.schema, request))
+        return rows.drop_duplicates("id", keep="last", ignore_index=True)
+
+    time = _time_type(predictor.schema)
+    return Served(answer, {"id": "string", "time": time, "risk": "double", "alarm": "boolean"})
+
+
+def _serve_text(path: str | Path) -> Served:
+    """Answer with the rows of `text predict`."""
+    from contime.node.text_predictor import TextPredictor
+
+    predictor = TextPredictor.load(path)
+    return Served(
+        lambda request: predictor.decide(predictor.read(request, labelled=False)),
+        _label_outputs(read_card(path).classes, {}),
+        tuple(predictor.model.requirements),
+    )
+
+
+def _read_series(schema: Schema, request: pd.DataFrame) -> Cohort:
+    """Read a request, whose columns of attributes, start and cut-off make up its static table."""
+    reading, titles = schema.reading, {name_key(str(title)): title for title in request}
+    roles = {*reading.keys("start"), *reading.keys("until")}
+    known = [title for key, title in titles.items() if key in roles or schema.find(key, True)]
+    ids = [titles[key] for key in reading.keys("id") if key in titles][:1]
+    if not known or not ids:
+        return read_new(schema, request)
+    timed = [title for title in known if (found := schema.find(title)) and not found.static]
+    static = request.groupby(ids, as_index=False)[known].first()
+    return read_new(schema, request.drop(columns=list({*known} - {*timed})), static=static)
+
+
+def _time_type(schema: Schema) -> str:
+    return "string" if schema.timeline.timestamps else "double"
+
+
+def _label_outputs(classes: list[Any], timing: dict[str, str]) -> dict[str, str]:
+    label = {str: "string", bool: "boolean", int: "long", float: "double"}[type(classes[0])]
+    return {"id": "string", "label": label} | timing | {f"p_{name}": "double" for name in classes}
 
 
 def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
-    """`save` writes the model file to the path that it is given."""
+    """Write an MLflow model to `folder`, from the model file that `save(path)` writes."""
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: it exists already; name a new or empty folder")
@@ -111,6 +121,7 @@ def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         scratch = Path(name)
         save(model := scratch / "contime.model")
+        served = _load_pyfunc(model)
         # contime is on no package index, so its code travels with the model.
         unneeded = shutil.ignore_patterns("__pycache__", "study", "cli")
         shutil.copytree(Path(__file__).parent, scratch / "contime", ignore=unneeded)
@@ -119,45 +130,31 @@ def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
             loader_module=__name__,
             data_path=str(model),
             code_paths=[str(scratch / "contime")],
-            signature=_signature(_load_pyfunc(model), read_card(model).classes),
-            pip_requirements=_requirements(),
+            signature=_signature(served),
+            pip_requirements=_requirements(served),
         )
         (scratch / "model").replace(folder)
 
 
-def _load_pyfunc(path: str | Path) -> Any:
-    """The name by which MLflow asks a loader module for its model."""
-    kind = read_card(path).kind
-    if kind == "early":
-        from contime.early.predictor import EarlyPredictor
-
-        return ServedSeries(EarlyPredictor.load(path))
-    if kind == "text":
-        from contime.node.text_predictor import TextPredictor
-
-        return ServedNotes(TextPredictor.load(path))
-    raise InputError(f"a model of kind {kind!r} takes no table, so it cannot be exported")
+def _load_pyfunc(path: str | Path) -> Served:
+    """Load the served model. MLflow asks a loader module for it by this name."""
+    loaders = {"early": _serve_early, "risk": _serve_risk, "text": _serve_text}
+    if (kind := read_card(path).kind) not in loaders:
+        raise InputError(f"a model of kind {kind!r} takes no table, so it cannot be exported")
+    return loaders[kind](path)
 
 
-def _signature(served: Any, classes: list[Any]) -> Any:
+def _signature(served: Served) -> Any:
+    """Name the outputs alone. With named inputs, MLflow would drop any column spelt otherwise."""
     from mlflow.models import ModelSignature
-    from mlflow.types.schema import AnyType, ColSpec, Schema
+    from mlflow.types import schema
 
-    # Cells may be numbers or text, as in a file; the readers check them, and name the cause.
-    required, optional = served.columns
-    inputs: list[Any] = [
-        ColSpec(AnyType(), name, required=name in required)
-        for name in dict.fromkeys(required + optional)
-    ]
-    label = {str: "string", bool: "boolean", int: "long", float: "double"}[type(classes[0])]
-    outputs = {"id": "string", "label": label} | served.timing
-    outputs |= {f"p_{name}": "double" for name in classes}
-    return ModelSignature(
-        Schema(inputs), Schema([ColSpec(kind, name) for name, kind in outputs.items()])
-    )
+    columns = [schema.ColSpec(kind, name) for name, kind in served.outputs.items()]
+    notes = schema.ColSpec(schema.Array(schema.DataType.string), "notes")
+    return ModelSignature(outputs=schema.Schema([*columns, notes]))
 
 
-def _requirements() -> list[str]:
-    """contime's own, at the installed versions without their local part, such as `+cpu`."""
+def _requirements(served: Served) -> list[str]:
+    """List the packages needed, at the installed versions without a local part such as `+cpu`."""
     names = [re.split(r"[^\w.-]", line)[0] for line in requires("contime") or [] if ";" not in line]
-    return [f"{name}=={version(name).partition('+')[0]}" for name in names]
+    return [f"{name}=={version(name).partition('+')[0]}" for name in (*names, *served.requirements)]

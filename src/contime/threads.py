@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 
 def _count() -> int:
-    """As many threads as cores, or as OMP_NUM_THREADS allows."""
+    """Count the threads to use: one for each core, or as many as OMP_NUM_THREADS allows."""
     from joblib import cpu_count  # a small prediction has no time to import it
 
     allowed = os.environ.get("OMP_NUM_THREADS", "")
@@ -21,7 +21,7 @@ def _count() -> int:
 
 @contextmanager
 def all_cores(initializer: Callable[[], None] | None = None) -> Iterator[Executor]:
-    """For a fit. BLAS, whose sums depend on its own threads, has one meanwhile."""
+    """Open a pool for a fit. BLAS, whose sums depend on its own threads, has one meanwhile."""
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(_count(), "", initializer) as threads:
@@ -29,7 +29,7 @@ def all_cores(initializer: Callable[[], None] | None = None) -> Iterator[Executo
 
 
 def in_chunks(work: Callable[[slice], Result], count: int) -> list[Result]:
-    """`work` on each of the short slices that make up `count` positions."""
+    """Run `work` on each of the short slices that make up `count` positions."""
     chunks = [slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK)]
     if len(chunks) <= 1:
         return list(map(work, chunks))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from contime import EarlyClassifier, TextClassifier
+from contime import EarlyClassifier, InputNotice, TextClassifier, serving
 
 pyfunc = pytest.importorskip("mlflow.pyfunc")
 MlflowException = pytest.importorskip("mlflow.exceptions").MlflowException
@@ -32,7 +32,9 @@ def test_series_with_own_names_and_static_attributes(tmp_path, long):
     model = EarlyClassifier(id="stay", static=static, holdout=0).fit(rows, labels)
     loaded, outputs = served(model, tmp_path / "model")
     answer = loaded.predict(rows.merge(static))
-    pd.testing.assert_frame_equal(answer, model.decide(rows))
+    pd.testing.assert_frame_equal(answer.drop(columns="notes"), model.decide(rows))
+    shouted = loaded.predict(rows.merge(static).rename(columns=str.upper))
+    pd.testing.assert_frame_equal(shouted.drop(columns="notes"), model.decide(rows))
     assert outputs == list(answer)
     with pytest.raises(MlflowException, match="'noon'"):
         loaded.predict(rows.merge(static).assign(time="noon"))
@@ -45,4 +47,33 @@ def test_notes(tmp_path):
     answer = loaded.predict(notes)
     assert outputs == list(answer)
     assert list(answer["id"]) == list(notes["id"])
-    np.testing.assert_allclose(answer.iloc[:, 2:], model.predict_proba(notes))
+    np.testing.assert_allclose(answer.iloc[:, 2:-1], model.predict_proba(notes))
+    assert (
+        "'odd'" in loaded.predict(pd.DataFrame({"ID": ["odd"], "Text": ["xyzzy"]}))["notes"][0][0]
+    )
+
+
+def test_an_attribute_that_training_had_as_rows_may_come_as_a_column(tmp_path):
+    rows = pd.read_csv(EXAMPLES / "vitals.csv").query("id <= 120")
+    labels = pd.read_csv(EXAMPLES / "outcomes.csv").query("id <= 120")
+    age = labels[["id"]].assign(age=labels["id"] % 30 + 20 * (labels["label"] == "stable"))
+    timeless = age.rename(columns={"age": "value"}).assign(variable="age")
+    model = EarlyClassifier(holdout=0).fit(pd.concat([rows, timeless]), labels)
+    loaded, _ = served(model, tmp_path / "model")
+    answer = loaded.predict(rows.merge(age))
+    pd.testing.assert_frame_equal(
+        answer.drop(columns="notes"), model.decide(pd.concat([rows, timeless]))
+    )
+    assert answer["notes"][0] == []
+
+    fahrenheit = rows["value"].where(rows["variable"] != "temperature", rows["value"] * 1.8 + 32)
+    odd = rows.assign(value=fahrenheit, time=rows["time"].where(rows.index != 3, 2400))
+    with pytest.warns(InputNotice):
+        notes = " ".join(loaded.predict(odd.merge(age))["notes"][0])
+    assert "'temperature'" in notes
+    assert "1.5 horizons" in notes
+
+
+def test_an_encoder_model_requires_transformers():
+    needed = serving._requirements(serving.Served(print, {}, ("transformers",)))
+    assert needed[-1] == f"transformers=={pytest.importorskip('transformers').__version__}"

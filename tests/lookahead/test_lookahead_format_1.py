@@ -5,20 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from safetensors import safe_open
 
 from contime.data.series import SeriesSet
-from contime.early.methods import lookahead
+from contime.early.predictor import EarlyPredictor
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/cli/format-1/early-lookahead.model"
 
 
 def test_its_probabilities_are_intact_and_only_the_drawn_series_move():
-    with safe_open(STORED, "numpy") as file:
-        arrays = {name: file.get_tensor(name) for name in list(file.keys())}
-        settings = json.loads(file.metadata()["contime"])["settings"]
-    model, names = lookahead.load(arrays, settings["model"]), settings["variables"]
+    predictor = EarlyPredictor.load(STORED)
+    model, names = predictor.model, predictor.schema.variables
     rows = pd.read_csv(ROOT / "examples/new-vitals.csv")
     owner, ids = pd.factorize(rows["id"])
     variable = rows["variable"].map(names.index)
