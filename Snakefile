@@ -36,4 +36,4 @@ rule node:
 
 onstart:
     session.wait_for_other_runs(RESULTS)
-    session.write_config(design.config, RESULTS)
+    session.save_plan(design)

@@ -1,5 +1,5 @@
 # What the rules share. Each rule's command runs one function of contime/study/workflow/steps.py,
-# which reads the run's config from RESULTS/config.json.
+# which finds the job's settings in the plan that the run saved when it started.
 #
 # Snakemake reruns a job when its command, its inputs or its params change. It cannot see imports,
 # nor a file that was replaced by an older one, so the params hold hashes of code and of such files.

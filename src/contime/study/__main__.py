@@ -10,7 +10,6 @@ from pathlib import Path
 
 from contime.errors import InputError
 from contime.study.workflow import outputs, session, steps
-from contime.study.workflow.grid import Design
 from contime.study.workflow.lock import locked
 from contime.study.workflow.machine import set_environment
 
@@ -18,13 +17,13 @@ from contime.study.workflow.machine import set_environment
 def _step(args: argparse.Namespace) -> int:
     set_environment(int(os.environ.get("OMP_NUM_THREADS") or 1))  # Snakemake sets it to `threads`
     gc.set_threshold(50_000)  # by default the collector takes a tenth of the time of the imports
-    config = session.read_config(args.results)
+    design = session.load_plan(args.results)
     # Snakemake knows nothing of a job that is run by hand, so what that changes counts as damaged.
-    recorded = session.started_by_snakemake(config)
+    recorded = session.started_by_snakemake(design.config)
     # A job can outlive a killed Snakemake, whose successor then waits for this lock.
-    with locked(f"the jobs of {args.results}", shared=True):
+    with locked(f"the jobs of {design.results}", shared=True):
         options = {name: getattr(args, name) for name in args.options}
-        written = args.step(Design(config), *args.names, **options)
+        written = args.step(design, *args.names, **options)
         for path in written if recorded else ():
             outputs.record(path)
     gc.freeze()  # spares each job the collector's last pass over torch and pandas
@@ -47,9 +46,9 @@ def _progress(args: argparse.Namespace) -> int:
 def _track(args: argparse.Namespace) -> int:
     from contime.study.workflow import tracking
 
-    found = [path.parent for path in sorted(Path("results").glob("*/config.json"))]
-    for results in args.results or found:
-        design = Design(session.read_config(results))
+    started = (Path("results", plan.name) for plan in sorted(session.PLANS.glob("[!.]*")))
+    for results in args.results or filter(Path.is_dir, started):
+        design = session.load_plan(results)
         for dataset in design.trained_on:
             jobs = design.model_folders(dataset)
             done = {j: jobs[j] for j in jobs if outputs.is_intact(design.results / j / "runs.json")}

@@ -1,7 +1,8 @@
-"""Start and end one call of Snakemake: wait for another, hand the jobs the config, and report."""
+"""Start and end one call of Snakemake: wait for another, hand the jobs their plan, and report."""
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -10,12 +11,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from contime.atomic import write_text
+from contime.atomic import atomic_path, write_text
 from contime.errors import InputError
 from contime.hashing import digest
+from contime.study.workflow.grid import Design
 from contime.study.workflow.lock import locked
 from contime.study.workflow.missing import why_missing
 
+PLANS = Path(".snakemake/plans")
 CONFIG_HASH = "CONTIME_CONFIG_HASH"  # in the environment of each job that Snakemake starts
 # Else glibc hands each large temporary array back to the system, and faults the next one in.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "32000000", "MALLOC_TRIM_THRESHOLD_": "256000000"}
@@ -44,22 +47,24 @@ def started_by_snakemake(config: dict[str, Any]) -> bool:
     return CONFIG_HASH in os.environ
 
 
-def read_config(results: Path) -> dict[str, Any]:
-    """Read the config of the last run of a protocol."""
-    if not (path := results / "config.json").is_file():
-        raise InputError(f"{path}: no such file; Snakemake writes it when a run starts")
-    return dict(json.loads(path.read_bytes()))
-
-
-def write_config(config: dict[str, Any], results: Path) -> None:
-    """Keep the run's config for its jobs, once its classifiers' settings are found to be good."""
-    path = results / "config.json"
+def save_plan(design: Design) -> None:
+    """Keep the run's config and list of jobs, once its classifiers' settings are found good."""
+    config, path = design.config, design.results / "config.json"
     known = json.loads(path.read_bytes()) if path.exists() else {}
     if known.get("node") != config["node"]:
         check = [sys.executable, "-m", "contime.study", "check"]  # apart, since it loads torch
         if subprocess.run(check, input=json.dumps(config), text=True).returncode:
             sys.exit(1)
     write_text(path, json.dumps(config))
+    with atomic_path(PLANS / design.results.name) as scratch:
+        scratch.write_bytes(pickle.dumps(design))
+
+
+def load_plan(results: Path) -> Design:
+    """Return the jobs of a protocol's last run. Listing them again would slow every job."""
+    if not (path := PLANS / results.name).is_file():
+        raise InputError(f"{results}: Snakemake has not started this protocol in this folder")
+    return pickle.loads(path.read_bytes())
 
 
 def say_what_is_missing(outputs: Mapping[Path, str]) -> None:

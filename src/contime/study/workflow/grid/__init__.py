@@ -3,6 +3,7 @@
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 from contime import extensions
 from contime.data import catalog, layout
@@ -40,6 +41,10 @@ class Design:
         for source in self.sources.values():
             catalog.check_inputs(source, config["data"])
         self.encoders = sorted({name for job in self.jobs.values() for name in job.encoders})
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave the code's hashes out of a saved plan: a job must hash the code that it finds."""
+        return {name: value for name, value in vars(self).items() if name != "code"}
 
     @cached_property
     def code(self) -> CodeIndex:
