@@ -1,7 +1,7 @@
 # %%
 import pandas as pd
 
-from contime.study.names import counted, encoder_name, method_name
+from contime.study.names import encoder_name, method_name
 from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.published import SYNTHETIC
 from contime.study.report import frames, leaderboard
@@ -119,9 +119,9 @@ page.continue_if(page.tested())
 #   {{ frames.compared(priced, "the same model without it") }}.
 # {% endif %}
 # {% if rules | length %}
-# - **On ICU data, a halting rule beats a preset time in {{ ahead | length }} of
+# - **On ICU data, a halting rule beats a preset time in {{ ahead | length or "none" }} of
 #   {{ counted(rules | length, "comparison") }}** on a shared classifier, and loses in
-#   {{ behind | length }}.
+#   {{ behind | length or "none" }}.
 # {% if ahead | length %}
 #   The largest of those leads is {{ "%.3f" | format(ahead.value.max()) }} in AUROC, by
 #   {{ rules_named(ahead.nlargest(1, "value"))[0] }}.
@@ -137,6 +137,9 @@ page.continue_if(page.tested())
 #   {{ score("alzheimer", "balanced_accuracy", "by-subject") }} with subjects held out, on
 #   {{ run.title("alzheimer") }}. The subjects are model-labelled, from the slices' similarity.
 # {% endif %}
+# {% for letter, paper in [("S", "Stop&Hop"), ("N", "the neural ODE")] if page.held(letter) %}
+# - **What holds for {{ paper }}:** {{ page.held(letter) | listed }}.
+# {% endfor %}
 #
 # ## Verdicts
 #
@@ -376,16 +379,28 @@ page.continue_if(page.tested("N"))
 # %% [markdown]
 # ## Neural ODE classifiers
 #
-# The paper [2] lets a note's TF-IDF vector, or an image's pixels, flow along
+# A neural ODE replaces a network's layers with a differential equation. The paper [2] takes a
+# note's TF-IDF vector, or an image's pixels, as the state x, lets it flow along the vector field
 # dx/dt = ReLU(W x + b), and classifies where it ends. It claims accuracy near that of opaque
-# models, explanations through saliency and the vector field, and stable, cheap training. We test
-# its six tables and two figures, and turn the arguments of its appendix into measurements.
+# models, explanations through saliency and the field, and stable, cheap training.
 #
 # ### Hospital outcomes
 #
-# Accuracy says little about a rare outcome, so read it beside the majority class and AUROC. The
-# paper's notes are from MIMIC-IV-ED, which needs credentials. The supplement has
-# [discharge location](#node-discharge), [mortality](#node-mortality) and [ICU need](#node-icu).
+# The paper predicts four outcomes from MIMIC-IV-ED, which needs credentials, so we write out the
+# visits of the NHAMCS survey‡ as notes. Accuracy says little about a rare outcome, so the model
+# counts as comparable only if its AUROC is also near every baseline's.
+#
+# The paper's best baseline is BERT. On a CPU we can fine-tune it on only part of the admission
+# rows, so it is compared with a neural ODE trained on those same rows. For
+# [discharge location](#node-discharge), [mortality](#node-mortality) and [ICU need](#node-icu) it
+# is a frozen encoder under logistic regression, which may understate it.
+# {% if page.ran("N1") %}
+# On admission, the neural ODE {{ page.does("N1", "match every baseline") }}
+# {{ page.measure("N1") }}.
+# {% endif %}
+# {% if page.ran("N2") %}
+# It {{ page.does("N2", "beat logistic regression") }} {{ page.measure("N2") }}.
+# {% endif %}
 # {% if undertrained %}
 # **Undertrained here: {{ undertrained | listed }}.** Such a baseline falls too far below logistic
 # regression, so no claim rests on it.
@@ -401,7 +416,8 @@ page.table(
 # %% [markdown]
 # The paper's top words for admission include "diagnostic" and "insurance". Diagnoses are made after
 # triage, and MIMIC records insurance only for admitted patients. So we write each visit out twice:
-# with what is known at triage, which is our headline, and with its diagnoses and drugs too.
+# with what is known at triage, which is our headline, and with its diagnoses and drugs too, which
+# is the paper's setting.
 # {% if page.ran("N7") %}
 # The triage score {{ page.does("N7", "match the whole visit's") }} {{ page.measure("N7") }}.
 # {% endif %}
@@ -416,32 +432,45 @@ page.figure(
 # %% [markdown]
 # ### Images
 #
-# The paper ranks four models on stages of Alzheimer's disease ([its Table 3](#node-mri)), and does
-# not say how it split the images. In the common four-stage set, slices of one brain are near
-# copies, so after a random split a model can name the stage by recognising the subject. We also
-# hold whole subjects out. The set names no subjects; ours are model-labelled. Copying the label of
-# the nearest training image needs no training, so a model should be judged against that.
+# The paper ranks four models on stages of Alzheimer's disease, and does not say how it split the
+# images.
+# {% if page.ran("N9") %}
+# With images split at random, [its ranking](#node-mri) {{ page.does("N9", "reappear") }}
+# {{ page.measure("N9") }}.
+# {% endif %}
+# But slices of one brain are near copies, so a model can then name the stage by recognising the
+# subject. We therefore also hold whole subjects out. The set names no subjects, so ours are
+# model-labelled, from the slices' similarity.
+# {% if page.ran("N10") %}
+# The score {{ page.does("N10", "carry over to new subjects") }} {{ page.measure("N10") }}.
+# {% endif %}
 
 # %%
 page.figure(
     "node-subjects",
-    "**Balanced accuracy on images.** Further right is better.",
+    "**Balanced accuracy on images.** Further right is better. The nearest neighbour copies the "
+    "label of the most similar training image, so it shows what memorising alone scores.",
 )
 
 # %% [markdown]
 # ### Explanations
 #
+# A word's saliency is its share of the model's log-odds. It is faithful if deleting a note's five
+# most salient words moves the prediction more than deleting five others.
 # {% if page.ran("N6") %}
-# Saliency {{ page.does("N6", "find the words that decide") }} {{ page.measure("N6") }}.
+# By [that test](#node-deletion), saliency {{ page.does("N6", "find the words that decide") }}
+# {{ page.measure("N6") }}.
 # {% endif %}
-# {% if page.ran("N18") %}
-# It {{ page.does("N18", "match the sequence models' in faithfulness") }} {{ page.measure("N18") }}.
-# {% endif %}
+#
+# The paper also reads its field as having an attractor for each class: a point that draws in the
+# states around it. But a ReLU field is never negative, so no coordinate can ever decrease, and no
+# weights can pull a state back from every side.
 # {% if page.ran("N8") %}
-# The field {{ page.does("N8", "lead each class to an attractor") }} {{ page.measure("N8") }}.
+# The trained field {{ page.does("N8", "lead each class to an attractor") }}
+# {{ page.measure("N8") }}.
 # {% endif %}
-# A ReLU field is never negative, so no weights can pull a state back from every side. TF-IDF
-# discards the [order of words](#node-order) before the ODE starts.
+# Nor can the model learn the [order of words](#node-order), which TF-IDF discards before the flow
+# starts.
 
 # %%
 page.figure(
@@ -454,23 +483,30 @@ page.figure(
 # %% [markdown]
 # ### Stability and cost
 #
-# The appendix argues that gradients neither explode nor vanish, but the adjoint solves a linear
-# equation, whose solutions can grow exponentially in time.
+# The appendix argues that gradients do not explode in training. We record the norm of the field's
+# gradient at every update, without clipping.
 # {% if page.ran("N12") %}
-# The gradient {{ page.does("N12", "stay within a factor of 100") }} {{ page.measure("N12") }}.
+# It {{ page.does("N12", "stay under 100 times its starting size") }} {{ page.measure("N12") }}.
 # {% endif %}
-# It also counts time as linear in the state's size, though each evaluation multiplies by a square
-# matrix.
+# That is no guarantee: the gradient of an ODE can grow exponentially with its weights and its
+# time, and the supplement [stretches both](#node-gradients).
+#
+# The paper counts time as linear in the rows, the solver's steps and the state's size, though each
+# evaluation multiplies by a square matrix.
 # {% if page.ran("N14") %}
-# Measured cost {{ page.does("N14", "follow that count") }} {{ page.measure("N14") }}.
+# [Measured time](#node-scaling) {{ page.does("N14", "follow that count") }}
+# {{ page.measure("N14") }}.
+# {% endif %}
+# {% if page.ran("N19") %}
+# The adjoint method finds gradients by a second solve backwards in time, and stores no steps. It
+# {{ page.does("N19", "keep memory flat") }} {{ page.measure("N19") }}.
 # {% endif %}
 
 # %%
 page.figure(
-    "node-gradients",
-    "**Gradients (the paper's A.3)** of the log-odds with respect to the input, as trained weights "
-    "are stretched. Lines are means over seeds, and any shading their range. The claim needs the "
-    "black line to stay in the green band. The RNN has the same weights.",
+    "node-gradient-norms",
+    "**Gradients in training (the paper's A.3).** Each line is one training run on admission. The "
+    "claim needs every line to stay under the dashed one.",
 )
 
 # %% [markdown]
@@ -484,13 +520,6 @@ page.figure(
 # {% elif flow | length %}
 # The supplement gives [what the flow adds](#node-no-flow) on each task.
 # {% endif %}
-
-# %%
-page.figure(
-    "node-ours",
-    "**latent-ode's lead over other models,** paired on the same test rows. Right of the line, "
-    "ours is ahead.",
-)
 
 # %%
 board = run.table("early-leaderboard")

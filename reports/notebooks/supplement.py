@@ -4,7 +4,7 @@ import pandas as pd
 from contime.study.names import metric_name
 from contime.study.papers.neural_ode import published as node_paper
 from contime.study.papers.stop_and_hop import published as early_paper
-from contime.study.report import frames, leaderboard
+from contime.study.report import frames
 from contime.study.report.markdown import escape
 from contime.study.report.page import Page
 
@@ -389,6 +389,12 @@ page.figure(
 
 # %%
 page.figure(
+    "node-gradients",
+    "**Stretching a trained model.** The gradient of the log-odds with respect to the input, as the "
+    "flow runs longer or its weights are scaled up. Each colour is one learning rate of the field. "
+    "The RNN has the same weights. This decides no claim.",
+)
+page.figure(
     "node-convergence",
     "**Convergence (A.4).** One pair of lines per seed, trained for longer than validation would "
     "choose. The claim concerns the training loss in the shaded quarter.",
@@ -422,6 +428,11 @@ page.table(
     frames.benchmark(run, "goemotions"),
     "**Three-class sentiment (A.7)** on GoEmotions. The paper describes the task and gives no "
     "result.",
+)
+page.figure(
+    "node-ours",
+    "**latent-ode's lead over other models,** paired on the same test rows. Right of the line, "
+    "ours is ahead.",
 )
 gains = run.table("node-gaps", method="latent-ode", variant="main", other=["no-flow", "mlp"])
 if len(gains):
@@ -530,14 +541,15 @@ page.table(
 # - Large sets of notes afford the neural ODE few epochs and one grid point; the
 #   [table of training](#node-training) has both.
 #   Its training multiplies in bfloat16 where the processor can.
-# - Unless the config adds BERT, the much smaller MiniLM takes its place, briefly fine-tuned on some
-#   of the rows and splits. Its row says little about BERT.
+# - BERT is fine-tuned for one epoch on part of one split of admission, and is a frozen encoder on
+#   the other three tasks. The much smaller MiniLM serves only in the test of saliency.
 # - The paper trains with dopri5. We train with the cheapest solver that agrees with it, and check
 #   each trained model against dopri5.
 # - The paper does not name its MRI data. We use the common four-stage set, scaled down, with a
 #   class-balanced loss. Its subjects are model-labelled.
-# - The CNN and the VGG are small and briefly trained, so they may understate their kind. We raised
-#   the VGG's training length after a first run had been scored, since it had not settled.
+# - The CNN is small, and neither it nor the VGG is pretrained, so they may understate their kind.
+#   The VGG has its full width with images split at random, and is narrow with subjects held out.
+#   We raised its training length after a first run had been scored, since it had not settled.
 # - CPU times come from a machine that may have run other jobs. Slopes and ratios travel better
 #   than seconds.
 

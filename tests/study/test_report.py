@@ -23,10 +23,11 @@ from contime.study.report import frames, pages, quotes
 from contime.study.report.__main__ import app
 from contime.study.report.comparison import compare
 from contime.study.report.drawing import draw, draw_targets
+from contime.study.report.markdown import escape
 from contime.study.report.notebooks import run_notebook
 from contime.study.report.page import Page
-from contime.study.report.prose import escape, filled
-from contime.study.report.publish import publish
+from contime.study.report.prose import filled
+from contime.study.report.publish import build, publish
 from contime.study.report.redaction import copy_public
 from contime.study.report.registry import figure_files
 from contime.study.report.results_folder import ResultsFolder
@@ -44,24 +45,36 @@ def make(folder, auroc=0.8, verdict=HOLDS, protocol="paper"):
         for knob in (0.5, 1.0)
     ]
     points = pd.DataFrame(rows).assign(value=auroc)
-    metrics = points.assign(split=0, mean_low=auroc - 0.02, mean_high=auroc + 0.02)
+    metrics = points.assign(split=0, seed=0, mean_low=auroc - 0.02, mean_high=auroc + 0.02)
     curves = points.assign(halt_time=points["knob"], low=auroc - 0.02, high=auroc + 0.02)
+    curves = curves.assign(encoder="gru-d")
     shared = {"paper": "", "data": "", "test": "", "figure": "early-real", "ours_check": False}
-    shared |= {"ours": 0.02, "low": 0.01, "high": 0.03, "measure": "lead", "amendment": "Fairer."}
+    shared |= {"ours": 0.02, "low": 0.01, "high": 0.03, "measure": "lead", "variant": "main"}
+    shared["stand_in"] = True
     claims = [
-        {"id": "S1", "claim": "Best (Fig. 4)", "verdict": verdict, "original_verdict": FAILS}
+        {"id": "S1", "claim": "Best (Fig. 4)", "verdict": verdict}
         | {"evidence": AWKWARD, "datasets": "physionet walking"},
-        {"id": "N7", "claim": "A check", "verdict": FAILS, "original_verdict": HOLDS}
+        {"id": "N7", "claim": "A check", "verdict": FAILS}
         | {"evidence": f"On {SECRET}.", "datasets": SECRET},
     ]
     write_table(folder / "metrics.csv", metrics)
     write_table(folder / "claims.csv", pd.DataFrame(shared | claim for claim in claims))
     write_table(folder / "figure-data" / "early-curves.csv", curves)
+    part = {"variant": "", "value": 0.02, "low": 0.01, "high": 0.03, "level": 0.95}
+    part |= {"needs": "above 0", "verdict": HOLDS}
+    parts = [part | {"id": "S1", "measure": "lead"}, part | {"id": "N7", "measure": SECRET}]
+    write_table(folder / "figure-data" / "early-evidence.csv", pd.DataFrame(parts))
+    leads = points.iloc[::2].assign(
+        metric="area", low=0.7, high=0.9, lead=0, lead_low=0, lead_high=0
+    )
+    write_table(folder / "figure-data" / "early-leaderboard.csv", leads)
     own = {SECRET: {"observations": "/private/o.csv", "labels": "/private/l.csv"}}
     job = {"rule": "sweep", "seconds": 1, "cpu_seconds": 1, "peak_mb": 1}
     provenance = {
+        "format": 3,
         "protocol": protocol,
-        "config": {"splits": 1, "bootstrap": 10, "seed": 0, "data": {"mimic": None, "own": own}},
+        "config": {"splits": 1, "bootstrap": 10, "seed": 0, "data": {"mimic": None, "own": own}}
+        | {"leaderboard": {"reference": "preset"}},
         "commit": "0" * 40,
         "dirty": False,
         "data": {"physionet": "a", SECRET: "b"},
@@ -99,9 +112,21 @@ def test_a_bound_just_below_zero_keeps_its_sign():
     assert frames.interval(lead, signed=True) == "+0.0035 [−0.0005, +0.0073]"
 
 
-def test_an_amended_claim_is_marked_and_gives_its_original_verdict(tmp_path):
-    listed = Page(make(tmp_path)).verdict_list(HOLDS, "S")
-    assert listed == "[Best](#claim-s1)‡° (original test: does not hold)"
+@pytest.mark.parametrize(
+    ("lead", "words"),
+    [
+        ((0.02, 0.01, 0.03), "leads B by 0.020 [0.010, 0.030]"),
+        ((-0.02, -0.04, -0.01), "trails B by 0.020 [0.010, 0.040]"),
+        ((0.01, -0.01, 0.03), "is not shown to differ from B (a lead of +0.010 [−0.010, +0.030])"),
+    ],
+)
+def test_a_numbers_sign_agrees_with_its_sentence(lead, words):
+    assert frames.compared(pd.Series(lead, ["value", "low", "high"]), "B") == words
+
+
+def test_a_verdict_links_to_its_test_and_its_figure(tmp_path):
+    (row,) = Page(make(tmp_path)).verdicts(checks=False).head(1).to_numpy().tolist()
+    assert row == ["[S1](#claim-s1)", "[Best](#early-real)‡", "**holds**"]
 
 
 ADDED = f"""{PARAMETERS}
@@ -165,7 +190,11 @@ def test_a_faulty_notebook_is_refused_with_its_cause(tmp_path, source, cause):
 
 def test_one_figure_is_drawn_alike_every_time(tmp_path):
     first = [path.read_bytes() for path in draw(make(tmp_path), ["early-real"])]
-    assert first[0].startswith(b"\x89PNG") and first[1].startswith(b"%PDF")
+    assert (
+        first[0].startswith(b"\x89PNG")
+        and b"/CIDFontType2" in first[1]
+        and b"/Type3" not in first[1]
+    )
     assert [path.read_bytes() for path in draw(tmp_path, ["early-real"])] == first
     for name, cause in {"early-sigma": "no data for", "nothing": "choose from"}.items():
         with pytest.raises(InputError, match=cause):
@@ -192,24 +221,26 @@ def test_a_chord_across_a_gap_is_dashed_and_panels_stack_on_a_phone(tmp_path):
         with theme.applied(width):
             ax = tradeoff.real(results, curves).axes[1]
         assert ax.get_gridspec().get_geometry() == grid and ax.get_title() == "Walking‡"
-        assert [line.get_linestyle() for line in ax.lines[:2]] == ["-", "--"]
+        assert [line.get_linestyle() for line in ax.lines[:2]] == ["--", "-"]
+        assert pd.isna(ax.lines[1].get_xdata()).tolist() == [False, False, True, False]
 
 
-def test_a_point_of_one_split_is_not_joined_to_the_means_of_five(tmp_path):
-    results = ResultsFolder(make(tmp_path))
-    points = results.table("early-curves", dataset="physionet").iloc[[0, 0, 1]]
-    points = points.reset_index(drop=True).assign(halt_time=[0.3, 0.4, 0.5], splits=[5, 1, 5])
-    alone, chord = tradeoff.real(results, points).axes[0].lines[:2]
-    assert list(alone.get_xdata()) == [0.4] and list(chord.get_xdata()) == [0.3, 0.5]
-
-
-@pytest.mark.parametrize(("low", "in_paper"), [(0.45, False), (0.55, True)])
-def test_running_at_chance_goes_to_the_supplement(tmp_path, low, in_paper):
+def test_any_data_set_and_any_method_reach_a_figure(tmp_path):
     results = ResultsFolder(make(tmp_path))
     curves = results.table("early-curves", dataset="physionet")
-    curves = curves.assign(dataset="running", method="earliest", low=low)
-    drawn = [draw(results, curves) is not None for draw in (tradeoff.real, tradeoff.other_activity)]
-    assert drawn == [in_paper, not in_paper]
+    curves = curves.assign(dataset="ucr-GunPoint", method="my-rule")
+    (ax,) = tradeoff.other(results, curves).axes
+    assert ax.get_title() == "GunPoint" and ax.get_legend_handles_labels()[1] == ["my-rule"]
+    assert tradeoff.other_activity(results, curves) is None
+
+
+def test_a_run_that_tests_no_claim_gets_a_benchmark_report(tmp_path):
+    claims = read_table(make(tmp_path, protocol="ucr") / "claims.csv").assign(verdict=NOT_RUN)
+    write_table(tmp_path / "claims.csv", claims)
+    pages.render(tmp_path, build(tmp_path, NOTEBOOKS))
+    texts = [(tmp_path / "report" / name).read_text() for name in ("README.md", "supplement.md")]
+    assert texts[0].startswith("# The ucr protocol") and "## Leaderboard" in texts[1]
+    assert not any(re.search("ExtraSensory|Verdicts|Neural ODE|<!--", text) for text in texts)
 
 
 @pytest.fixture(scope="module")
@@ -229,27 +260,28 @@ def test_publishing_leaves_out_private_data_and_replaces_the_snapshot(published)
     assert not {"stale.csv", "own-series.png"} & {path.name for path in files}
     withheld = ResultsFolder(published).claims.loc["N7"]
     assert withheld["verdict"] == NOT_RUN and pd.isna(withheld["ours"])
-    assert not withheld["original_verdict"]
 
 
 def test_the_paper_names_the_protocol_and_the_gaps_and_describes_only_what_is_drawn(published):
     paper = (published / "README.md").read_text(encoding="utf-8")
     opening = paper.partition("## Verdicts")[0]
+    assert "reports/published/README.md" in opening and "1 split of each" in paper.replace(
+        "\n", " "
+    )
     assert "quick protocol" in opening and "**Not run: walking and running.** No mirror" in opening
-    assert "**Stop&Hop gives the best trade-off on PhysioNet**" in paper
+    assert "**Stop&Hop beats the paper's two rivals on ICU stays**" in paper
     assert re.findall(r'<img .*src="(.+?)"', paper) == ["figures/early-real.png"]
     assert "not shown, as this run lacks its data" in paper and "green band" not in paper
 
 
 def test_the_readme_and_the_pages_follow_the_snapshot(tmp_path, published):
     documents(tmp_path)
-    assert len(quotes.refresh(tmp_path, published)) == 9 and not quotes.outdated(
+    assert len(quotes.refresh(tmp_path, published)) == 4 and not quotes.outdated(
         tmp_path, published
     )
     for text in ((tmp_path / name).read_text() for name in quotes.DOCUMENTS.values()):
         assert text.startswith("Before\n") and text.endswith("\nAfter\n") and "\nold\n" not in text
     assert "(lead: +0.020 [+0.010, +0.030]‡)." in (tmp_path / "README.md").read_text()
-    assert "| 0.800 [0.780, 0.820] | 1 |" in (tmp_path / "docs/methods/preset.md").read_text()
 
 
 def test_allowed_private_data_is_published_without_its_paths(tmp_path):
@@ -309,7 +341,7 @@ def documents(root):
 def test_a_page_without_its_block_stops_publishing_before_it_starts(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     documents(tmp_path)
-    (tmp_path / "docs/methods/e-gru.md").write_text("No block.")
+    (tmp_path / "docs/methods/lookahead.md").write_text("No block.")
     outcome = CliRunner().invoke(app, ["publish", str(make(tmp_path / "run"))])
-    assert "e-gru.md: needs the lines" in str(outcome.exception)
+    assert "lookahead.md: needs the lines" in str(outcome.exception)
     assert not (tmp_path / "reports").exists()

@@ -1,7 +1,6 @@
 """Paired bootstrap intervals that resample test units, splits and training seeds."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,7 +25,6 @@ class Estimate:
     units: int  # the independent units behind it
     limits: tuple[float, float] = (-np.inf, np.inf)  # what the statistic can be
     level: float = LEVEL
-    splits_drawn: bool = False  # whether the draws resample the splits too
 
     @property
     def value(self) -> float:
@@ -63,7 +61,7 @@ class Estimate:
     def _widened(self, low: float, high: float, variance: float, t: float) -> tuple[float, float]:
         """For the part of the variance that is known only from a few splits (Satterthwaite)."""
         splits = self.splits[np.isfinite(self.splits)]
-        if not self.splits_drawn or len(splits) < 2 or variance < TOLERANCE**2:
+        if len(splits) < 2 or variance < TOLERANCE**2:
             return low, high
         luck = min(splits.var(ddof=1) / len(splits), variance)
         share = luck / variance
@@ -87,7 +85,7 @@ class Estimate:
         shared = min(len(self.splits), len(other.splits))  # two data sets may differ in splits
         splits = self.splits[:shared] - other.splits[:shared]
         units = min(self.units, other.units)
-        return Estimate(self.draws - other.draws, splits, units, splits_drawn=self.splits_drawn)
+        return Estimate(self.draws - other.draws, splits, units)
 
     def columns(self) -> dict[str, float]:
         """As part of a table's row."""
@@ -131,7 +129,7 @@ class Bootstrap:
     ) -> None:
         units = units.drop_duplicates(["split", "id"]).sort_values(["split", "id"])
         units = units.assign(group=pd.factorize(units["group"], sort=True)[0])
-        self.resamples, self._seed, self._draws_splits = resamples, seed, True
+        self.resamples, self._seed = resamples, seed
         self.splits: list[int] = [int(split) for split in units["split"].unique()]
         per_class = units.groupby("label")["group"].nunique()
         self.groups = int(units["group"].nunique())
@@ -154,12 +152,6 @@ class Bootstrap:
         """[rows, 1 + resamples]: how often each row is drawn. The first column is all ones."""
         return self._counts[self._rows[split].loc[ids].to_numpy()].astype(np.float32)
 
-    def of_units_alone(self) -> "Bootstrap":
-        """The same resamples of test units, with the trained models taken as given."""
-        other = copy(self)
-        other._draws_splits = False
-        return other
-
     def split_weights(self, splits: int, *stream: int) -> np.ndarray:
         """[splits, 1 + resamples]: each split's share of a mean. The first column is even.
 
@@ -167,7 +159,7 @@ class Bootstrap:
         from its bias (Rao and Wu's rescaling). Another `stream` gives independent draws.
         """
         weights = np.ones((splits, 1 + self.resamples))
-        if self._draws_splits and splits > 1:
+        if splits > 1:
             random = np.random.default_rng([self._seed, splits, *stream])
             weights[:, 1:] = random.multinomial(splits - 1, [1 / splits] * splits, self.resamples).T
         return weights / weights.sum(axis=0)
@@ -207,7 +199,7 @@ class Bootstrap:
         self, draws: np.ndarray, splits: np.ndarray, limits: tuple[float, float] = (-np.inf, np.inf)
     ) -> Estimate:
         """The estimate of any function of `average`'s means, given its value in each split."""
-        return Estimate(draws, splits, self.units, limits, splits_drawn=self._draws_splits)
+        return Estimate(draws, splits, self.units, limits)
 
     def mean(self, rows: pd.DataFrame, column: str) -> Estimate:
         """The mean of a column of `rows`, which also has `split` and `id`."""

@@ -34,7 +34,7 @@ _METRICS = {
     "area": "Area under the curve",
     "harmonic_mean": "Harmonic mean of accuracy and earliness",
 }
-_ENCODERS = {"gru-d": "GRU-D", "ode-rnn": "ODE-RNN", "lookahead-classifier": "lookahead's trees"}
+_ENCODERS = {"gru-d": "GRU-D", "ode-rnn": "ODE-RNN", "lookahead-classifier": "our trees"}
 _VARIANTS = {"time-priced": "time-priced (ours)"}
 
 

@@ -123,8 +123,6 @@ class Claim:
     test: str  # the rule, in one sentence
     figure: str  # the report's figure or table that shows it
     ours_check: bool = False  # † implied by the paper, but not stated in it
-    amendment: str = ""  # how the test has changed since it was first fixed
-    added: bool = False  # with the amendments, so that it has no original test
     chances: tuple[str, ...] = ("main",)  # it holds under any of these variants, or fails under all
 
     @property

@@ -5,29 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from contime.atomic import write_text
-from contime.study.workflow.missing import why_missing
 
 
 def predictions(files: list[Path], model: dict[str, Any], out: Path) -> None:
-    """One model's rows, from the job that it shared or from the parts of its population."""
+    """Write one model's rows, from the job that it shared or from the parts of its population."""
     import pandas as pd
 
     rows = pd.concat(map(pd.read_parquet, files))
     for name, value in model.items() if len(rows) else ():
         rows = rows[rows[name] == value]
     rows.drop(columns="run", errors="ignore").to_parquet(out, index=False)
-
-
-def analyse(obtained: dict[str, Path], **arguments: Any) -> None:
-    """`obtained` has the files that say whether each data set and encoder could be had."""
-    from contime.study.papers.analysis import analyse
-
-    missing = {name: why for name, path in obtained.items() if (why := why_missing(path))}
-    analyse(missing=missing, **arguments)
-
-
-def table(source: Path, out: Path) -> None:
-    out.write_bytes(source.read_bytes())
 
 
 def collect(halves: list[Path], results: Path, tables: list[str], **made: Any) -> None:

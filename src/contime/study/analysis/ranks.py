@@ -1,6 +1,7 @@
 """Rank methods over several data sets, with Nemenyi's critical difference (Demšar 2006)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ class Ranking:
     ranks: pd.Series  # by method and variant, best first; the best possible is 1
     datasets: int
 
-    @property
+    @cached_property
     def critical_difference(self) -> float:
         """Two mean ranks differ at the usual level if they lie further apart than this."""
         from scipy.stats import studentized_range  # takes half a second to import

@@ -68,7 +68,6 @@ class Results:
     data: Path = Path("data")
     validation: dict[Key, pd.DataFrame] = field(default_factory=dict)  # see `validation_scores`
     preferred: str = "main"  # the variant that stands for a method, where it was trained
-    amended = True
     _kept: dict[tuple, Any] = field(default_factory=dict, repr=False)  # by data set, then name
 
     def __contains__(self, key: Key) -> bool:

@@ -16,7 +16,7 @@ TABLES = {
             *("scores", "gaps", "training", "convergence", "words", "word-agreement", "deletion"),
             *("attractors", "gradients", "solvers", "scaling", "attention", "neighbours"),
             *("examples", "field", "pixels", "along-time", "along-time-images"),
-            *("along-time-accuracy", "evidence"),
+            *("along-time-accuracy", "gradient-norms", "evidence"),
         )
     ),
 }

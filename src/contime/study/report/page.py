@@ -105,6 +105,17 @@ class Page:
             rows.append(list(map(Written, cells)))
         return pd.DataFrame(rows, columns=["Test", "Claim", "Verdict"], dtype=object)
 
+    def held(self, letter: str) -> list[str]:
+        """Quote those of one paper's own claims that hold."""
+        return [
+            f"“{self._words(name)}”{self._stand_in(name)}"
+            + " with the choices of its authors' code" * (claim["variant"] == "released")
+            for name, claim in where(
+                self.results.claims, verdict=HOLDS, ours_check=False
+            ).iterrows()
+            if name.startswith(letter)
+        ]
+
     def does(self, name: str, verb: str) -> str:
         """A verb as the claim's verdict allows it: `beats`, `does not beat`, ..."""
         first, _, rest = verb.partition(" ")

@@ -71,7 +71,8 @@ FIGURES = {
         "explanations:along_time", "along-time", "along-time-images", "along-time-accuracy"
     ),
     "node-pixels": _node("explanations:pixels", "pixels"),
-    "node-gradients": _node("appendix:gradients", "gradients"),
+    "node-gradient-norms": _node("appendix:gradient_norms", "gradient-norms", since=3),
+    "node-gradients": _node("appendix:gradients", "gradients", since=3),
     "node-convergence": _node("appendix:convergence", "convergence"),
     "node-scaling": _node("appendix:scaling", "scaling"),
     "node-solvers": _node("appendix:solvers", "solvers"),

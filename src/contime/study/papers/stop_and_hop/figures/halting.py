@@ -38,12 +38,14 @@ def bimodal(results: ResultsFolder, halting: pd.DataFrame) -> Figure:
     models = halting.groupby(["method", "variant", "line"], sort=False)
     fig, axes = theme.panels(models.ngroups, size=(4.6 if models.ngroups != 3 else 3.3, 2.6))
     for ax, ((method, variant, line), points) in zip(axes, models, strict=True):
-        for mode, colour in ("early", theme.BLUE), ("late", theme.ORANGE):
+        for mode, colour, dash in ("early", theme.BLUE, "-"), ("late", theme.ORANGE, "--"):
             rows = where(points, signals=mode)
             look: dict[str, Any] = {"where": "post", "color": colour}
             label = f"{mode.capitalize()} signals"
             ax.step(rows["time"], rows["signalled"], lw=5, alpha=0.3, label=label, **look)
-            ax.step(rows["time"], rows["halted"], label=f"Halts after {mode} signals", **look)
+            ax.step(
+                rows["time"], rows["halted"], ls=dash, label=f"Halts after {mode} signals", **look
+            )
         knob, distance = points[["knob", "distance"]].iloc[0]
         which = "the paper's" if line == "published" else "the closest"
         told = f"λ = {knob_text(knob)}, {which}: distance {distance:.2f}"

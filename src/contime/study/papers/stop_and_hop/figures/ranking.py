@@ -1,5 +1,6 @@
 """Draw which halting rules lead: over Preset on each encoder, and by rank over data sets."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,8 +21,8 @@ def rules_by_encoder(results: ResultsFolder, table: pd.DataFrame) -> Figure:
         for method, part in rows.groupby("method"):
             positions = [pairs.index((encoder, method)) for encoder in part["encoder"]]
             theme.dots(ax, part, positions, **method_style(results, method) | {"label": None})
-        names = [f"{model_name(m).removesuffix(' (ours)')} on {encoder_name(e)}" for e, m in pairs]
-        theme.name_rows(ax, names, width=30)
+        names = [f"{model_name(m)} on {encoder_name(e)}" for e, m in pairs]
+        theme.name_rows(ax, names, width=40)
         ax.set(title=theme.literal(results.title(dataset)), xlabel="Lead in area over Preset")
     return theme.finish(fig)
 
@@ -43,24 +44,17 @@ def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
         ends = ranks.iloc[[first, last]]
         look = {"color": theme.BLACK, "linewidth": 3, "solid_capstyle": "projecting", "zorder": 3}
         ax.plot(ends, [0.4 * row + 0.5] * 2, label="Not shown to differ", **look)
-    for index, ((method, variant), rank) in enumerate(ranks.items()):
-        style, row = method_style(results, method), 0.4 * len(groups) + 1 + index
-        ax.plot([rank, rank], [0, row], color=style["color"], linewidth=0.8)
-        ax.plot(rank, row, color=style["color"], marker=style["marker"], markersize=5)
-        side = 1 if rank < (1 + len(ranks)) / 2 else -1
-        ax.annotate(
-            theme.literal(f"{model_name(method, variant)}: {rank:.2f}", 60),
-            (rank, row),
-            (6 * side, 0),
-            textcoords="offset points",
-            **{"ha": "left" if side > 0 else "right", "va": "center", "size": 8},
-            bbox={"color": "white", "pad": 0.5},
-        )
-    ax.set(xlim=(0.8, len(ranks) + 0.2), ylim=(row + 0.7, 0), yticks=[])
+    rows = 0.4 * len(groups) + 1 + np.arange(len(ranks))
+    for row, ((method, _), rank) in zip(rows, ranks.items(), strict=True):
+        style = method_style(results, method) | {"label": None}
+        ax.plot([0, rank, rank], [row, row, 0], linewidth=0.8, markevery=[1], ms=5, **style)
+    names = [f"{model_name(*model)}: {rank:.2f}" for model, rank in ranks.items()]
+    ax.set_yticks(rows, [theme.literal(name) for name in names])
+    ax.set(xlim=(0.8, len(ranks) + 0.2), ylim=(rows[-1] + 0.7, 0))
     ax.set_xticks(range(1, len(ranks) + 1))
     ax.xaxis.tick_top()
     ax.spines[:].set_visible(False)
     ax.spines["top"].set_visible(True)
     ax.grid(visible=False)
-    told = f"{ranking.datasets} data sets, critical difference {ranking.critical_difference:.2f}"
-    ax.set_title(f"{theme.literal(metric_name(ranking.metric), 50)}\nMean rank on {told}")
+    ax.set_title(theme.literal(metric_name(ranking.metric), 28))
+    ax.set_xlabel(f"{ranking.datasets} data sets; CD = {ranking.critical_difference:.2f}")

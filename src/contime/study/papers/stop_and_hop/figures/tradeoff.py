@@ -18,7 +18,7 @@ from contime.study.report.results_folder import ResultsFolder
 
 Styles = dict[tuple[str, str], dict[str, Any]]  # by method and variant
 _ORDER = ["preset", "e-gru", "earliest", "lookahead", METHOD, "oracle"]  # the last lies on top
-_MOST_MARKERS = 12  # on one mean curve
+_MOST_MARKERS = 16  # on one mean curve
 
 
 def method_style(results: ResultsFolder, method: str) -> dict[str, Any]:
