@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from contime.data import catalog, store
-from contime.data.pipeline import stamps
+from contime.data.pipeline import manifest
 from contime.data.pipeline.prepare import prepare
 from contime.data.sentences import VITALS, band
 from contime.data.sources import goemotions, mimic, nhamcs
@@ -140,7 +140,7 @@ def test_the_full_set_stays_private_and_gives_way_when_the_config_drops_it(tmp_p
     assert len(store.load("mimic-admission", root)) == 4
     assert not (root / "raw").exists() and not (root / "processed").exists()
     write_mimic(tmp_path / "full", {"ed/pyxis": "stay_id\n100"})
-    assert not stamps.is_prepared("mimic", root, config)
+    assert not manifest.is_prepared("mimic", root, config)
     with pytest.raises(InputError, match=r"pyxis.csv.gz.*name"):
         prepare("mimic", root, config)
     with pytest.raises(InputError, match="fetch mimic"):

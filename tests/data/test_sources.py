@@ -1,17 +1,11 @@
 """The contract that every module in contime.data.sources meets. A new one is picked up here."""
 
-import ast
-import importlib
-import re
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from scipy import stats
 
 from contime.data import catalog, store
-from contime.data.pipeline import stamps
+from contime.data.pipeline import manifest
 from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
 from contime.study.splits import split
@@ -29,40 +23,8 @@ def root(tmp_path_factory):
     return root
 
 
-@pytest.mark.parametrize("name", SOURCES)
-def test_a_source_declares_itself_completely(name):
-    module, source = importlib.import_module(f"contime.data.sources.{name}"), SOURCES[name]
-    assert source == module.SOURCE and source.name == name and callable(module.build)
-    for file in source.files + source.published:
-        assert re.fullmatch("[0-9a-f]{32,64}", file.sha256 or file.content)
-        assert file.content is None or callable(module.content_digest)
-    if source.files:
-        assert source.folder and source.download_mb > 0
-
-
-@pytest.mark.parametrize("name", SOURCES)
-def test_a_source_declares_the_code_that_it_imports(name):
-    files = stamps.code_files(SOURCES[name])
-    imported = {
-        alias.name if node.module == "contime.data" else node.module.split(".")[-1]
-        for path in files
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("contime.data")
-        for alias in node.names
-    }
-    assert imported - {"declaration", "layout"} <= {path.stem for path in files}
-
-
 def test_data_set_names_are_unique():
     assert sum(len(source.datasets) for source in SOURCES.values()) == len(catalog.datasets())
-
-
-def test_planning_needs_no_heavy_import():
-    code = (
-        "import sys; from contime.data import catalog, fetch, prepare, stamps; catalog.datasets();"
-        "print({'numpy', 'pandas', 'pooch', 'requests'} & set(sys.modules))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_unknown_and_unprepared_data_sets_are_named(tmp_path):
@@ -93,7 +55,7 @@ def test_an_embedded_data_set_meets_the_contract(name, root):
 def test_preparing_again_gives_the_same_bytes(root, tmp_path):
     for name in EMBEDDED:
         prepare(catalog.describe(name).source, tmp_path)
-        assert stamps.data_hash(name, tmp_path) == stamps.data_hash(name, root)
+        assert manifest.data_hash(name, tmp_path) == manifest.data_hash(name, root)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from snakemake.utils import update_config
 
-from contime.codehash import CodeIndex
 from contime.data import catalog
 from contime.errors import InputError
+from contime.hashing import CodeIndex
 from contime.study.workflow import provenance
 from contime.study.workflow.grid import Design, early, node
 
@@ -182,7 +182,7 @@ def test_the_quick_protocol_runs_each_job_once_after_its_needs_and_every_rule():
 def test_set_b_is_read_only_when_asked_for_and_never_in_tuning():
     assert "physionet-b" not in Design(config("data: {set_b: false}")).datasets
     jobs = Design(config("data: {set_b: true}")).select("tune", "sweep", dataset="physionet-b")
-    assert {(job.rule, job.place.dataset) for job in jobs} == {("sweep", "physionet")}
+    assert {(job.rule, job.key.dataset) for job in jobs} == {("sweep", "physionet")}
 
 
 def test_no_training_job_depends_on_analysis_figures_or_the_report():

@@ -24,10 +24,10 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, View
 from mlflow.exceptions import MlflowException
 
 from contime.atomic import atomic_path
-from contime.codehash import digest
 from contime.data.catalog import DatasetInfo, describe
-from contime.data.pipeline.stamps import data_hash
+from contime.data.pipeline.manifest import data_hash
 from contime.errors import InputError
+from contime.hashing import digest
 from contime.study.analysis.runs import Run, read_runs
 from contime.study.names import model_name
 from contime.study.theme import style

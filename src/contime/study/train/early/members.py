@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from contime.atomic import write_text
-from contime.codehash import digest
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
 from contime.early.policy import model
@@ -15,6 +14,7 @@ from contime.early.policy.model import Network
 from contime.early.policy.population import GriddedTask, TrainedMember, Training, best_of, train
 from contime.early.policy.rules import Member, Rule
 from contime.errors import InputError
+from contime.hashing import digest
 from contime.models import model_file
 from contime.study.train.context import Context, Run
 from contime.study.train.early.split import SeriesSplit
