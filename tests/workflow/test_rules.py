@@ -7,6 +7,9 @@ import sys
 import pytest
 import yte
 
+from contime.data import catalog
+from contime.data.pipeline import manifest
+from contime.hashing import CodeIndex
 from contime.study.workflow import machine, scaffold
 
 OWN_RULE = '\nrule mine:\n    output: "mine.txt"\n    shell: "echo {} > {{output}}"\n'
@@ -72,3 +75,14 @@ def test_the_study_folder_s_commit_is_recorded(tmp_path, monkeypatch):
     assert version() == (commit, False)
     (tmp_path / "methods/new.py").touch()
     assert version() == (commit, True)
+
+
+def test_a_file_that_a_table_list_names_is_hashed_inside_its_folder(tmp_path):
+    (part := tmp_path / "vitals/2026/part.csv").parent.mkdir(parents=True)
+    (tmp_path / "tables.yaml").write_text("observations: [vitals]")
+    data = {"own": {"ward": {"observations": str(tmp_path / "tables.yaml")}}}
+    code, hashes = CodeIndex(), []
+    for text in "one", "two", "one":
+        part.write_text(text)
+        hashes.append(manifest.local_origin(catalog.source("ward", data), data, code))
+    assert hashes[0] == hashes[2] != hashes[1]

@@ -16,6 +16,7 @@ from contime.data.declaration import Kind, Source
 from contime.errors import InputError
 
 DataConfig = dict[str, Any] | None
+PATH_KEYS = ("notes", "observations", "labels", "static")  # of an entry under `data.own`
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 NAME_RULE = "a name holds up to 64 letters, digits, - and _"
 
@@ -91,15 +92,16 @@ def _own(name: str, entry: dict[str, Any]) -> Source:
         raise InputError(f"data.own.{name}: {NAME_RULE}")
     if any({name, name.lower()} & {s.name, *s.datasets} for s in sources().values()):
         raise InputError(f"data.own.{name}: a built-in data set has that name; choose another")
-    keys = ["notes"] if "notes" in entry else ["observations", "labels"]
-    if any(key not in entry for key in keys):
-        raise InputError(f"data.own.{name}: give `notes`, or `observations` and `labels`")
+    if ("notes" in entry) == ("observations" in entry):
+        raise InputError(f"data.own.{name}: give either `notes` or `observations`")
+    given = (entry.get(key) or [] for key in PATH_KEYS)
+    paths = [path for each in given for path in ([each] if isinstance(each, str) else each)]
     return Source(
         name=name,
         kind="notes" if "notes" in entry else "series",
         datasets={name: name},
         private=True,
-        inputs=tuple(str(Path(entry[key]).expanduser()) for key in keys),
+        inputs=tuple(str(Path(path).expanduser()) for path in paths),
     )
 
 
@@ -128,9 +130,9 @@ def source(name: str, data_config: DataConfig = None) -> Source:
 def check_inputs(source: Source, data_config: DataConfig = None) -> None:
     """Raise an `InputError` if a local file that the source reads does not exist."""
     for path in source.inputs:
-        if not Path(path).is_file():
+        if not Path(path).exists():
             section = "data.own" if source.name in own_entries(data_config) else "data"
-            raise InputError(f"{section}.{source.name}: no file {path}")
+            raise InputError(f"config: {section}.{source.name}: no file {path}")
 
 
 def datasets(data_config: DataConfig = None) -> dict[str, DatasetInfo]:

@@ -33,7 +33,7 @@ class Source:
     full_set: tuple[str, ...] = ()  # what it reads from a folder that `data.<name>` names (globs)
     dataset_per_folder: bool = False  # each folder of the full set is a data set, SOURCE-FOLDER
     private: bool = False  # keeps it out of DVC and of the published snapshot
-    inputs: tuple[str, ...] = ()  # local files that it reads: a change to one prepares it again
+    inputs: tuple[str, ...] = ()  # local files or folders that it reads, whose content is hashed
 
     @property
     def embedded(self) -> bool:

@@ -16,7 +16,7 @@ from contime.data import catalog
 from contime.data.catalog import DataConfig
 from contime.data.declaration import Source
 from contime.data.layout import MANIFEST, header_file, processed_folder, raw_folder
-from contime.hashing import CodeIndex, checksums, digest, file_hash
+from contime.hashing import CodeIndex, checksums, digest
 
 
 @contextmanager
@@ -71,7 +71,12 @@ def raw_origin(source: Source) -> str:
 def local_origin(source: Source, data_config: DataConfig, code: CodeIndex) -> str:
     """Hash the code, the settings and the user's files that a source is prepared from."""
     settings = catalog.own_entries(data_config).get(source.name)
-    return digest([code.hash(code_modules(source)), settings, [*map(file_hash, source.inputs)]])
+    paths = [*map(Path, source.inputs)]
+    if settings:  # a tables.yaml lists further files
+        from contime.data.readers import input_paths
+
+        paths = [listed for path in paths for listed in input_paths(path)]
+    return digest([code.hash(code_modules(source)), settings, [*map(checksums, paths)]])
 
 
 def processed_origin(source: Source, root: Path, data_config: DataConfig = None) -> str:
@@ -85,7 +90,7 @@ def is_fetched(name: str, root: Path, data_config: DataConfig = None) -> bool:
     source, folder = catalog.source(name, data_config), raw_folder(name, root)
     if source.files and _read(folder) != _describe(folder, raw_origin(source)):
         return False
-    return all(Path(path).is_file() for path in source.inputs)
+    return all(Path(path).exists() for path in source.inputs)
 
 
 def is_prepared(name: str, root: Path, data_config: DataConfig = None) -> bool:

@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from contime.data.catalog import PATH_KEYS
 from contime.data.layout import ROOT
 from contime.data.pipeline.manifest import data_hash
 from contime.study.analysis.runs import read_runs
@@ -100,10 +101,7 @@ def _without_paths(config: dict[str, Any]) -> dict[str, Any]:
     # This file is published, and a path to private data can say too much.
     data = {k: "(a local folder)" if isinstance(v, str) else v for k, v in config["data"].items()}
     own = {
-        name: {
-            key: "(a local file)" if key in ("notes", "observations", "labels") else value
-            for key, value in entry.items()
-        }
+        name: {key: "(a local file)" if key in PATH_KEYS else value for key, value in entry.items()}
         for name, entry in config["data"]["own"].items()
     }
     node = dict(config["node"])
