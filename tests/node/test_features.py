@@ -79,7 +79,7 @@ def test_ramps_rise_away_from_the_median():
 def test_every_column_of_a_note_has_a_place_in_it(note):
     text = " ".join(note)
     assert set(RICH.transform([text]).indices) <= {
-        column for *_, column in RICH.spans(text, RICH.read(text))
+        c for *_, columns in RICH.spans(text, RICH.read(text)) for c in columns
     }
 
 

@@ -29,7 +29,7 @@ Kind = Literal["notes", "images", "points"]
 Inputs = Any  # texts [n], images [n, h, w] or points [n, d]
 Matrix = Any  # inputs after their features: a NumPy array or a SciPy CSR matrix, [n, width]
 Device = Any  # a torch.device, or "cpu" for a method that does without PyTorch
-Span = tuple[int, int, int]  # a start and an end in a note, and the column that they feed
+Span = tuple[int, int, tuple[int, ...]]  # a start and an end in a note, and the columns they feed
 Progress = Callable[[float, str], None]  # the fraction done, and what is being done
 
 

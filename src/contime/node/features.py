@@ -99,7 +99,7 @@ class Tfidf(_WordFeatures):
 
     def spans(self, text: str, tokens: list[Word]) -> list[Span]:
         terms = ngrams_with_offsets(tokens, self.ngrams)
-        return [(a, b, self._columns[term]) for a, b, term in terms if term in self._columns]
+        return [(a, b, (self._columns[term],)) for a, b, term in terms if term in self._columns]
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class Tokens(_WordFeatures):
 
     def spans(self, text: str, tokens: list[Word]) -> list[Span]:
         seen = tokens[: self.max_tokens or None]
-        return [(word.start, word.end, position) for position, word in enumerate(seen, 1)]
+        return [(word.start, word.end, (position,)) for position, word in enumerate(seen, 1)]
 
     def truncated(self, notes: list[str]) -> int:
         if not self.max_tokens:

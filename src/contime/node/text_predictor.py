@@ -1,7 +1,6 @@
 """Load, use and save a fitted classifier of notes or images, without scikit-learn."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -21,11 +20,10 @@ from contime.models.card import Card, card_of
 from contime.node.explain import phrases
 from contime.node.model import Model
 from contime.node.text.negation import NOT
+from contime.node.text.words import Word
 
 if TYPE_CHECKING:
     from contime.evaluation.tuning import LocalTuning
-
-_OPENING = re.compile(r"[\W\d]*[^\W\d]\S*")  # up to the first space after a letter
 
 
 @dataclass(frozen=True)
@@ -105,19 +103,15 @@ class TextPredictor:
 
     def _warn_of_unknown(self, ids: list[Any], notes: list[str]) -> None:
         """Name the notes with no known word. Skip empty ones, of which the reader has warned."""
-
-        def starts(note: str) -> Iterator[str]:
-            """Yield ever longer openings of the note, since its first word is mostly known."""
-            few = note[:64].rpartition(" ")[0]
-            if opening := _OPENING.match(few):
-                yield from (opening[0], few)
-            yield note
-
-        knows_no_word = cache(self.knows_no_word)  # many notes start alike
+        knows = getattr(self.model.features, "knows", lambda word: True)
+        plainly_known = cache(lambda text: text.isalpha() and knows(Word(0, 0, text.lower())))
+        # A known word among the first few settles nearly every note, without parsing it.
         unknown = [
             name
             for name, note in zip(ids, notes, strict=True)
-            if note and all(map(knows_no_word, starts(note)))
+            if note
+            and not any(map(plainly_known, note.split(maxsplit=5)))
+            and self.knows_no_word(note)
         ]
         if unknown:
             notify(

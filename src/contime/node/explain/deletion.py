@@ -78,7 +78,7 @@ def like_frequency(top: np.ndarray, others: np.ndarray, idf: np.ndarray) -> list
 
 def delete(terms: Tfidf, text: str, columns: Collection[int]) -> str:
     letters = list(text)
-    for start, end, column in terms.spans(text, terms.read(text)):
+    for start, end, (column,) in terms.spans(text, terms.read(text)):
         if column in columns:
             letters[start:end] = " " * (end - start)
     return "".join(letters)

@@ -43,16 +43,18 @@ def _word_weights(
     first_word, shift = np.cumsum([0, *counts]), np.cumsum([0, *map(len, notes)])[:-1]
     weights = np.zeros((first_word[-1], len(scores)))
     if len(row):
-        flat = chain.from_iterable(chain.from_iterable(spans))
-        start, end, column = np.fromiter(flat, int).reshape(-1, 3).T
+        span_starts, span_ends, columns = zip(*chain.from_iterable(spans), strict=True)
         bounds = np.array([(word.start, word.end) for note in tokens for word in note])
         starts, ends = bounds.T + shift.repeat(counts)
-        last = np.maximum(starts.searchsorted(end + shift[row]) - 1, first_word[row])
-        first = np.minimum(ends.searchsorted(start + shift[row], "right"), last)
-        cell = row * scores[0].shape[1] + column
-        _, cell, uses = np.unique(cell, return_inverse=True, return_counts=True)
+        last = np.maximum(starts.searchsorted(span_ends + shift[row]) - 1, first_word[row])
+        first = np.minimum(ends.searchsorted(span_starts + shift[row], "right"), last)
+        span = np.repeat(np.arange(len(row)), list(map(len, columns)))
+        column = np.fromiter(chain.from_iterable(columns), int)
+        cells = row[span] * scores[0].shape[1] + column
+        _, cell, uses = np.unique(cells, return_inverse=True, return_counts=True)
         for weight, x in zip(weights.T, scores, strict=True):
-            share = np.asarray(x[row, column]).ravel() / (uses[cell] * (last - first + 1))
+            share = np.asarray(x[row[span], column]).ravel() / uses[cell]
+            share = np.bincount(span, share, len(row)) / (last - first + 1)
             for offset in range((last - first).max() + 1):
                 inside = first + offset <= last
                 weight += np.bincount(first[inside] + offset, share[inside], len(weight))

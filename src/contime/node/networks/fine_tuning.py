@@ -77,7 +77,7 @@ class WordPieces:
             text, truncation=True, max_length=limit, return_offsets_mapping=True
         )
         return [
-            (a, b, position) for position, (a, b) in enumerate(found["offset_mapping"]) if a < b
+            (a, b, (position,)) for position, (a, b) in enumerate(found["offset_mapping"]) if a < b
         ]
 
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
-from sys import intern
 from typing import Self
 
 import numpy as np
@@ -51,7 +50,6 @@ def parse(text: str) -> tuple[list[Word], list[Measurement]]:
     return tokens, found
 
 
-@lru_cache(maxsize=2**14)
 def fragments_of(word: str) -> list[str]:
     """The character n-grams by which "fractured" resembles "fracture". A denied word has none."""
     if not word[0].isalpha() or not 1 < len(word) <= LONGEST_WORD:
@@ -72,14 +70,17 @@ class ParsedNotes:
 
     @classmethod
     def of(cls, notes: Sequence[str], ngrams: int) -> Self:
-        rows, measured = [], []
-        for words, _, found in map(_parse, notes):
-            rows.append(list(map(intern, words)))  # or copies of words would fill the memory
+        measured = []
+
+        def terms_of(note: str) -> list[str]:
+            words, _, found = _parse(note)
             measured.append(found)
-        single, uses = vocabulary.tally(rows)
-        fragments, spelling = vocabulary.tally(map(fragments_of, single))
-        terms = vocabulary.tally(ngrams_of(row, ngrams) for row in rows)
-        return cls(*terms, fragments, uses @ spelling, measured)
+            return ngrams_of(words, ngrams)
+
+        terms, counts = vocabulary.tally(map(terms_of, notes))
+        single = [column for column, term in enumerate(terms) if " " not in term]
+        fragments, spelling = vocabulary.tally(fragments_of(terms[column]) for column in single)
+        return cls(terms, counts, fragments, counts[:, single] @ spelling, measured)
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(
@@ -211,13 +212,18 @@ class ClinicalFeatures:
         return word.text in self._terms or bool(word.level)
 
     def spans(self, text: str, tokens: list[Word]) -> list[Span]:
-        terms = ngrams_with_offsets(tokens, self.ngrams)
-        found = [(a, b, self._terms[term]) for a, b, term in terms if term in self._terms]
+        terms, known = ngrams_with_offsets(tokens, self.ngrams), self._terms
+        found: list[Span] = [(a, b, (known[term],)) for a, b, term in terms if term in known]
         for word in tokens:
-            start, end = word.start, word.end
-            found += [(start, end, c) for c in self._fragment_columns(word.text) + word.ramps]
+            fragments = self._fragments_of_words.get(word.text) or self._fragments_of(word.text)
+            found.append((word.start, word.end, fragments + word.ramps))
         return found
 
-    def _fragment_columns(self, word: str) -> tuple[int, ...]:
+    def _fragments_of(self, word: str) -> tuple[int, ...]:
+        """The columns of a word's character n-grams."""
         known = self._fragments
-        return tuple([len(self.words) + known[f] for f in fragments_of(word) if f in known])
+        return tuple(len(self.words) + known[part] for part in fragments_of(word) if part in known)
+
+    @cached_property
+    def _fragments_of_words(self) -> dict[str, tuple[int, ...]]:
+        return {term: self._fragments_of(term) for term in self.words if " " not in term}

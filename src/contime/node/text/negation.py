@@ -9,6 +9,7 @@ _LISTING = {"denies", "denied", "deny", "denying"}  # these govern a whole list
 _CUES = {"no", "not", "without", "never", "neither", "cannot", *_LISTING}
 _CUE_PAIRS = {("negative", "for"), ("neg", "for"), ("free", "of"), ("absence", "of"), ("w", "o")}
 _SECONDS = {second for _, second in _CUE_PAIRS}
+_CUE_WORDS = _CUES | {first for first, _ in _CUE_PAIRS}
 _EITHER = {"or", "nor"}
 _TURNS = {"but", "however", "although", "though", "except", "with", "has", "reports", "dx", ">"}
 _CLAUSE_END = re.compile(r"[.;:\n()]")
@@ -20,6 +21,8 @@ def mark_denied(texts: list[str], gaps: Sequence[str]) -> list[int]:
 
     Returns where each scope starts.
     """
+    if _CUE_WORDS.isdisjoint(texts) and "n't" not in " ".join(texts):  # as in most notes
+        return []
     scopes = [
         _scope(texts, gaps, i)
         for i, text in enumerate(texts)

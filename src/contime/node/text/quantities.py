@@ -8,6 +8,7 @@ value adds nothing, and a wild one adds no more than the outermost cut.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -33,14 +34,14 @@ class Measurement(NamedTuple):
 
 def measurements(words: Sequence[str], gaps: Sequence[str]) -> Iterator[Measurement]:
     named = None  # the latest number that has a word before it
-    for i, word in enumerate(words):
-        match = word[-1].isdigit() and _NUMBER.fullmatch(word)
-        if not match or (value := _value(match[2])) is None:
+    for i in [i for i, word in enumerate(words) if word[-1].isdigit()]:
+        prefix, value = _number(words[i])
+        if value is None:
             continue
         if i and words[i - 1] == "-" and not gaps[i]:
             value = -value
-        if match[1]:
-            named = Measurement(f"{match[1].rstrip('-')} #", value, i, i)
+        if prefix:
+            named = Measurement(f"{prefix} #", value, i, i)
         elif named and named.number == i - 1 and gaps[i] == "/" and "/" not in named.name:
             named = Measurement(f"{named.name}/#", value, i, named.word)
         elif (j := _word_before(words, gaps, i)) is not None:
@@ -53,10 +54,17 @@ def measurements(words: Sequence[str], gaps: Sequence[str]) -> Iterator[Measurem
             yield Measurement(f"# {words[i + 1][0]}…", value, i, i + 1)
 
 
-def _value(digits: str) -> float | None:
-    """Parse a number. A date, or an identifier too long to be a measurement, gives None."""
-    digits = digits.replace(",", "" if _THOUSANDS.fullmatch(digits) else ".")
-    return float(digits) if digits.count(".") < 2 and len(digits) < 16 else None
+@lru_cache(maxsize=4096)
+def _number(word: str) -> tuple[str, float | None]:
+    """Parse "190" or "hr190" as a name, which may be empty, and a value.
+
+    A date, or an identifier too long to be a measurement, has no value.
+    """
+    if not (match := _NUMBER.fullmatch(word)):
+        return "", None
+    digits = match[2].replace(",", "" if _THOUSANDS.fullmatch(match[2]) else ".")
+    value = float(digits) if digits.count(".") < 2 and len(digits) < 16 else None
+    return (match[1] or "").rstrip("-"), value
 
 
 def _word_before(words: Sequence[str], gaps: Sequence[str], number: int) -> int | None:
