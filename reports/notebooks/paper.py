@@ -109,7 +109,8 @@ page.continue_if(page.tested())
 #   {{ page.measure("S9") }}.
 # {% endif %}
 # {% if learning is not none %}
-# - **Learning how far to hop {{ frames.side(learning, "helps", "hurts", "is not shown to help") }}**
+# - **Learning how far to hop
+#   {{ frames.side(learning, "helps", "hurts", "is not shown to help") }}**
 #   on the synthetic set BiModal: that model
 #   {{ frames.compared(learning, "one whose hop cannot learn") }} in area.
 # {% endif %}
@@ -264,8 +265,8 @@ page.figure(
 # %%
 page.figure(
     "early-hop-training",
-    "**The hop mean over training,** on validation data. Each line is the median over splits, seeds "
-    "and values of λ.",
+    "**The hop mean over training,** on validation data. Each line is the median over splits, "
+    "seeds and values of λ.",
 )
 
 # %% [markdown]
@@ -299,7 +300,7 @@ page.figure(
 # %%
 page.figure(
     "early-hops",
-    "**What hopping gains and saves.** The last panel counts the decisions that each variant takes.",
+    "**What hopping gains and saves.** The last panel counts each variant's decisions.",
 )
 shown = ["main", "released", *published.HOP_VARIANTS]
 page.table(
@@ -364,8 +365,8 @@ page.figure(
 # %%
 page.figure(
     "early-encoders",
-    "**Halting rules against a preset time on the same encoder.** A rule is ahead only if its whole "
-    "interval lies right of the line.",
+    "**Halting rules against a preset time on the same encoder.** A rule is ahead only if its "
+    "whole interval lies right of the line.",
 )
 page.table(
     "early-rules",

@@ -208,8 +208,8 @@ if len(gaps := run.table("early-coverage", variant=["main", "released"], covered
 # %%
 page.figure(
     "early-classifier",
-    "**Halting rules on a frozen encoder.** The rules of one panel share a classifier, so the gap "
-    "between their curves is the rules' own.",
+    "**Halting rules on a frozen encoder.** The rules of one panel share a classifier, so the "
+    "gap between their curves is the rules' own.",
 )
 if len(binned := run.table("early-areas", variant="same-grid")):
     page.table(
@@ -238,8 +238,8 @@ page.continue_if(len(board))
 # data. Where events are rare, both flatter stopping at once.
 # {% set fixed = run.table("early-datasets", points_chosen=False) %}
 # {% if fixed | length %}
-# {{ fixed.dataset.map(run.title) | listed }} {{ "has" if fixed | length == 1 else "have" }} too few
-# training series for that, so there each method halts as near as it can to half the timeline.
+# With too few training series for that, each method halts as near as it can to half the timeline.
+# That is so on {{ fixed.dataset.map(run.title) | listed }}.
 # {% endif %}
 # `leaderboard.csv` has every variant too.
 
@@ -390,9 +390,9 @@ page.figure(
 # %%
 page.figure(
     "node-gradients",
-    "**Stretching a trained model.** The gradient of the log-odds with respect to the input, as the "
-    "flow runs longer or its weights are scaled up. Each colour is one learning rate of the field. "
-    "The RNN has the same weights. This decides no claim.",
+    "**Stretching a trained model.** The gradient of the log-odds with respect to the input, as "
+    "the flow runs longer or its weights are scaled up. Each colour is one learning rate of the "
+    "field. The RNN has the same weights. This decides no claim.",
 )
 page.figure(
     "node-convergence",

@@ -118,7 +118,7 @@ class Curves:
         return {t: mean for t, mean in zip(times, means, strict=True) if np.isfinite(mean.value)}
 
     def on_reaching(self, level: float, values: np.ndarray) -> Estimate:
-        """Average `values`, shaped as `halt`, at each curve's earliest point that scores `level`."""
+        """Average `values`, shaped as `halt`, at each curve's first point to score `level`."""
         times = np.where(self.score >= level - TOLERANCE, self.halt, np.inf)
         earliest = np.take_along_axis(values, times.argmin(axis=2, keepdims=True), axis=2)[:, :, 0]
         return self.mean(np.where(np.isfinite(times.min(axis=2)), earliest, np.nan))

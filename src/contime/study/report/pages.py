@@ -61,6 +61,7 @@ def _write_html(texts: dict[str, str], report: Path) -> Path:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined
     )
+    report.mkdir(exist_ok=True)
     files, template = _html_files(texts), environment.get_template("report.html")
     for name, text in texts.items():
         write_text(

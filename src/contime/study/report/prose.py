@@ -6,7 +6,7 @@ from typing import Any
 from IPython.display import display
 from jinja2 import Environment, StrictUndefined
 
-from contime.study.names import listed
+from contime.study.names import counted, listed
 from contime.study.report.markdown import escape
 
 OPENERS = ("{{ ", "{% ")  # with the space, so that the braces of a formula are left alone
@@ -23,6 +23,7 @@ def filled(source: str, names: Mapping[str, Any]) -> str:
         trim_blocks=True,
     )
     environment.filters["listed"] = lambda words: listed(list(words))
+    environment.globals["counted"] = counted
     return environment.from_string(source).render(names)
 
 

@@ -32,7 +32,7 @@ def _around(document: Path, name: str) -> tuple[str, str]:
 
 
 def _release(results: ResultsFolder) -> str:
-    """Name the release of a snapshot that earlier tests decided, so that none takes it for today's."""
+    """Name the release of a snapshot whose tests were not today's."""
     return f" of release {results.provenance['versions'].get('contime')}" * (
         results.format < FORMAT
     )
@@ -46,9 +46,8 @@ def _summary(results: ResultsFolder, way: str) -> str:
     findings = paper.partition("## Findings")[2].partition("\n## ")[0].strip().replace("\n  ", " ")
     parts = [
         f"[![Verdicts and trade-off curves](<{way}/figures/overview.png>)](<{way}/README.md>)",
-        f"Of {len(results.claims)} claims in the published run{_release(results)}, the verdicts are "
-        f"{tally}. "
-        f"[The paper](<{way}/README.md>) names each. ‡ marks stand-in data.",
+        f"Of {len(results.claims)} claims in the published run{_release(results)}, the verdicts "
+        f"are {tally}. [The paper](<{way}/README.md>) names each. ‡ marks stand-in data.",
         re.sub(r";? ?\[\w+\]\([\w.]*#[\w-]+\)", "", findings),
     ]
     return "\n\n".join(parts)
@@ -60,8 +59,9 @@ def _halting(results: ResultsFolder, method: str) -> tuple[str, pd.DataFrame]:
     chosen = {"method": method, "variant": "main", "against_variant": "main"}
     leads = results.table("early-areas", dataset=public, **chosen, against=RIVALS)
     caption = (
-        f"Each cell is the lead of {method_name(method)} over the column's method in area: the mean "
-        "height of the curve of AUROC, or on the synthetic sets of accuracy, against halting time."
+        f"Each cell is the lead of {method_name(method)} over the column's method in area: the "
+        "mean height of the curve of AUROC, or on the synthetic sets of accuracy, against halting "
+        "time."
     )
     return caption, frames.crossed(results, leads, ["dataset"], "against", signed=True)
 

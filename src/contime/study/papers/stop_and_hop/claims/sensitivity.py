@@ -100,8 +100,8 @@ CLAIMS = [
         "Results are robust to σ",
         robust_to_sigma,
         paper="largely robust",
-        test=f"On pooled Walking and on BiModal, the areas for σ from {SIGMAS[0]} to {SIGMAS[1]} of the timeline are "
-        f"within {ROBUST} of each other.",
+        test=f"On pooled Walking and on BiModal, the areas for σ from {SIGMAS[0]} to {SIGMAS[1]} "
+        f"of the timeline are within {ROBUST} of each other.",
         figure="early-sigma",
     ),
 ]

@@ -153,7 +153,7 @@ def sigma(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
 
 
 def on_encoders(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    """Draw the rules that share a frozen encoder: all on ICU data, and elsewhere the further ones."""
+    """Draw the rules on each frozen encoder: on ICU data all, and elsewhere the unusual ones."""
     usual = curves["encoder"].isin(["gru-d", published.TREES])
     shown = curves[curves["encoder"].notna() & (curves["dataset"].isin(published.ICU) | ~usual)]
     if shown.empty:
