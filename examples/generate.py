@@ -41,6 +41,30 @@ def stays(random: np.random.Generator, ids: list[str]) -> tuple[pd.DataFrame, pd
     return pd.DataFrame(rows, columns=columns), pd.DataFrame(labels, columns=["id", "label"])
 
 
+def ward(random: np.random.Generator, ids: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Stays of up to four days, as wide rows. Some end in an event, after ten hours of decline.
+
+    Every patient also has a milder episode that passes, which is what makes false alarms.
+    """
+    rows, events = [], []
+    for patient in ids:
+        discharge, event = random.uniform(18, 96), round(4 + random.exponential(130), 1)
+        events.append((patient, event if event < discharge else None))
+        offsets, episode = random.normal(size=len(VITALS)), random.uniform(0, 96)
+        times = np.append(0, random.uniform(1, 3.5, 96).cumsum().round(1))
+        for time in times[times < min(discharge, event)]:
+            severity = max(0, 1 - (event - time) / 10, 0.6 - abs(episode - time) / 10)
+            cells = [
+                f"{random.normal(usual + spread * offset + change * severity, noise):.{decimals}f}"
+                for (usual, spread, noise, change, decimals), offset in zip(
+                    VITALS.values(), offsets, strict=True
+                )
+            ]
+            rows.append((patient, time, *cells[:2], cells[2] if random.random() < 0.6 else None))
+    columns = ["id", "time", *VITALS]
+    return pd.DataFrame(rows, columns=columns), pd.DataFrame(events, columns=["id", "event_at"])
+
+
 def notes(random: np.random.Generator, ids: list[str]) -> pd.DataFrame:
     """Triage notes in which one phrase in six points the wrong way."""
     rows = []
@@ -51,6 +75,13 @@ def notes(random: np.random.Generator, ids: list[str]) -> pd.DataFrame:
         opening = f"Aged {random.integers(18, 95)}, with {random.choice(COMPLAINTS[sides[0]])}."
         rows.append((note, " ".join([opening, *findings, random.choice(ASIDES)]), label))
     return pd.DataFrame(rows, columns=["id", "text", "label"])
+
+
+def write_lines(name: str, table: pd.DataFrame) -> None:
+    """Write a table as a stream's input, in order of time."""
+    rows = table.sort_values("time", kind="stable").to_dict("records")
+    filled = [{key: cell for key, cell in row.items() if pd.notna(cell)} for row in rows]
+    (HERE / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in filled))
 
 
 def main() -> None:
@@ -67,11 +98,14 @@ def main() -> None:
     later, results = stays(random, [f"{number:03}" for number in range(601, 841)])
     tables["later-vitals"] = later
     tables["later-outcomes"] = results.assign(ward=random.choice(["A", "B"], len(results)))
+    tables["ward"], tables["ward-events"] = ward(random, [f"w{n}" for n in range(1, 401)])
+    tables["later-ward"], events = ward(random, [f"w{n}" for n in range(401, 601)])
+    tables["later-ward-events"] = events.assign(ward=random.choice(["A", "B"], len(events)))
     for name, table in tables.items():
         table.to_csv(HERE / f"{name}.csv", index=False, lineterminator="\n")
-    live = new_vitals.astype({"value": float}).sort_values("time", kind="stable")
-    lines = [json.dumps(row) + "\n" for row in live.to_dict("records")]
-    (HERE / "live.jsonl").write_text("".join(lines))
+    write_lines("live", new_vitals.astype({"value": float}))
+    watched = tables["later-ward"][tables["later-ward"]["id"].isin(events["id"][:6])]
+    write_lines("ward-live", watched.astype(dict.fromkeys(VITALS, float)))
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def test_series_with_own_names_and_static_attributes(tmp_path, long):
         pd.read_csv(EXAMPLES / "outcomes.csv").query("id <= 120").rename(columns={"id": "stay"})
     )
     static = labels[["stay"]].assign(sex=np.where(labels["label"] == "stable", "F", "M"))
-    model = EarlyClassifier(id="stay", static=static, holdout=0).fit(rows, labels)
+    model = EarlyClassifier(id="stay", static=static, use="sex", holdout=0).fit(rows, labels)
     loaded, outputs = served(model, tmp_path / "model")
     answer = loaded.predict(rows.merge(static))
     pd.testing.assert_frame_equal(answer.drop(columns="notes"), model.decide(rows))
