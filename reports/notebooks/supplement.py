@@ -4,7 +4,7 @@ import pandas as pd
 from contime.study.names import metric_name
 from contime.study.papers.neural_ode import published as node_paper
 from contime.study.papers.stop_and_hop import published as early_paper
-from contime.study.report import frames
+from contime.study.report import frames, leaderboard
 from contime.study.report.markdown import escape
 from contime.study.report.page import Page
 
@@ -228,12 +228,13 @@ page.table(
     "**Two points of each curve.** Compare rows only where their halting times agree.",
 )
 board = run.table("early-leaderboard")
+how_to_read = leaderboard.explanation(run, board)
 page.continue_if(len(board))
 
 # %% [markdown]
 # ## Leaderboard
 #
-# {{ leaderboard.explanation(run, board) }}
+# {{ how_to_read }}
 # Each cost and harmonic mean is taken at the operating point that was best for it on validation
 # data. Where events are rare, both flatter stopping at once.
 # {% set fixed = run.table("early-datasets", points_chosen=False) %}

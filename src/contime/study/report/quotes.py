@@ -18,6 +18,7 @@ from contime.study.report.results_folder import ResultsFolder
 
 HALTING = ("stop-and-hop", "lookahead")
 RIVALS = ["stop-and-hop", "earliest", "e-gru", "preset"]
+MODELS = ["neural-ode", "latent-ode", "logistic-regression", "svm"]
 DOCUMENTS = {"summary": "README.md"} | {n: f"docs/methods/{n}.md" for n in (*HALTING, "neural-ode")}
 START, END = "<!-- results:{} -->", "<!-- /results -->"
 
@@ -68,16 +69,20 @@ def _halting(results: ResultsFolder, method: str) -> tuple[str, pd.DataFrame]:
 
 def _models(results: ResultsFolder) -> tuple[str, pd.DataFrame]:
     scored = set(results.table("node-scores").get("dataset", []))
-    shown = {"auroc": [*Roles(scored, results.config["data"]).tasks(), "goemotions"]}
-    shown["balanced_accuracy"] = ["alzheimer", "mnist"]
+    shown = {
+        "auroc": [*Roles(scored, results.config["data"]).tasks(), "goemotions"],
+        "balanced_accuracy": ["alzheimer", "mnist"],
+    }
+    models = {"method": MODELS, "variant": ["main", "by-subject"]}
     scores = stack(
-        results.table("node-scores", dataset=datasets, variant="main", metric=metric)
+        results.table("node-scores", dataset=datasets, metric=metric, **models)
         for metric, datasets in shown.items()
     )
-    table = frames.crossed(results, scores, ["dataset", "method"], "metric")
-    if len(table):
-        table = table.bfill(axis="columns").iloc[:, 0].to_frame("Score")
-    return "The score is AUROC on text, and balanced accuracy on images split at random.", table
+    caption = (
+        "The score is AUROC on text and balanced accuracy on images, where `by-subject` holds "
+        "whole subjects out. The report has the other baselines."
+    )
+    return caption, frames.crossed(results, scores, ["dataset", "variant"], "method")
 
 
 def _quote(name: str, snapshot: Path, document: Path) -> str:
