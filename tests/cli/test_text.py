@@ -126,7 +126,7 @@ def test_tuning_on_local_notes_restores_calibration_and_sensitivity(folder):
     assert after.calibration_intercept == pytest.approx(0, abs=0.25)
     gap = after.against["sensitivity"]
     assert gap == pytest.approx(after.sensitivity - before.sensitivity) and gap.low > 0
-    assert [shift.variable for shift in after.shifts] == ["the number in 'hr #'"]
+    assert [shift.variable for shift in after.shifts] == ["the number after 'hr'"]
     assert not old.evaluate(export(1000, 5)).shifts
     assert new.sensitivity == 0.8 and sum(new.inspect().local_sample.values()) == 2500
     # The words of a note still add up to its log-odds less an empty note's.

@@ -16,7 +16,7 @@ from contime.evaluation.flagging import Flagging, RiskDistribution
 from contime.evaluation.recalibration import Recalibration
 from contime.evaluation.shift import Profile
 from contime.models import model_file
-from contime.models.card import Card, card_of
+from contime.models.card import Card
 from contime.node.explain import phrases
 from contime.node.model import Model
 from contime.node.text.negation import NOT
@@ -186,35 +186,20 @@ class TextPredictor:
     @classmethod
     def load(cls, path: str | Path, kind: str = "text", device: str = "auto") -> Self:
         arrays, settings = model_file.load(path, kind)
-        if "card" not in settings:
-            settings = _from_format_1(settings, kind)
         fitted, model = settings["fitted"], Model.from_state(arrays, settings["model"], device)
         return cls(
-            replace(model, recalibration=Recalibration.from_json(settings.get("recalibration"))),
-            card_of(kind, settings),
+            replace(model, recalibration=Recalibration.from_json(settings["recalibration"])),
+            Card(**settings["card"]),
             tuple(settings["weights"]),
-            RiskDistribution.from_json(settings.get("risks") or _NO_RISKS),
+            RiskDistribution.from_json(settings["risks"]),
             fitted["validation_"],
             settings["params"],
             Reading.from_json(settings["reading"]),
             [[(name, weight) for name, weight in top] for top in fitted["top_words_"]],
             fitted["links"],
-            fitted.get("patients_named", False),
-            Profile.from_json(fitted["profile"]) if fitted.get("profile") else Profile(),
+            fitted["patients_named"],
+            Profile.from_json(fitted["profile"]) if fitted["profile"] else Profile(),
         )
-
-
-_NO_RISKS: dict[str, Any] = {"counts": (), "event": None, "quantiles": None}
-
-
-def _from_format_1(settings: dict[str, Any], kind: str) -> dict[str, Any]:
-    """It recorded no class shares, so its label stays the likeliest class."""
-    return settings | {
-        "params": settings["params"] | ({"balanced": False} if kind == "text" else {}),
-        "fitted": {"top_words_": [], "links": []} | settings["fitted"],
-        "weights": [1.0] * len(settings["classes"]),
-        "reading": Reading().to_json(),
-    }
 
 
 def warn_of_truncation(model: Model, notes: list[str]) -> None:

@@ -66,13 +66,8 @@ def labelled(
             numbered = table.assign(id=table.index, text="text").infer_objects()
             matched = read_notes(numbered, Reading(positive=reading.positive), classes=known)
             table["label"] = matched["label"]
-        if groups is None and reading.group:
-            fitting = known is None
-            groups = (
-                _required(X, "group", reading) if fitting else _column(X, reading.keys("group"))
-            )
-        elif groups is None and (titles := patient_columns(map(str, _titles(X)))):
-            groups = _column(X, (name_key(titles[0]),))
+        if groups is None and "group" not in table:  # a file's reader has found its own
+            groups = _patients(X, reading, fitting=known is None)
         if isinstance(by, str) and (by := _column(X, (name_key(name := by),))) is None:
             raise InputError(f"X has no column {name!r} for by")
     if groups is not None:
@@ -83,6 +78,15 @@ def labelled(
     if by is not None:
         table["by"] = _each(by, "by", len(table)).map(str)
     return table
+
+
+def _patients(X: Any, reading: Reading, fitting: bool) -> np.ndarray | None:
+    """Find the patients' column of a frame: the one that was named, or a conventional one."""
+    if reading.group and fitting:
+        return _required(X, "group", reading)
+    return _column(
+        X, [*reading.keys("group"), *map(name_key, patient_columns(map(str, _titles(X))))]
+    )
 
 
 def _is_file(given: Any) -> bool:

@@ -44,11 +44,19 @@ def _attributes(features: Any, tokens: Tokenized) -> list[dict[str, float]]:
     for note in tokens:
         lettered = [word for word in note if word.text[0].isalpha()]
         row = {f"the word '{word.text}'": 1.0 for word in lettered} | {LENGTH: len(note)}
-        row |= {f"the number in '{w.quantity}'": w.value for w in note if w.quantity}
+        row |= {_in_words(w.quantity): w.value for w in note if w.quantity}
         if lettered and hasattr(features, "knows"):
             row[UNKNOWN] = 1 - sum(map(features.knows, lettered)) / len(lettered)
         rows.append(row)
     return rows
+
+
+def _in_words(quantity: str) -> str:
+    """Spell out a quantity's name, such as "hr #", "bp #/#" or "# years"."""
+    first, _, second = quantity.partition(" ")
+    if first == "#":
+        return f"the number before '{second}'"
+    return f"the {'second ' * ('/' in second)}number after '{first}'"
 
 
 def _as_series(rows: list[dict[str, float]], names: list[str]) -> SeriesSet:
