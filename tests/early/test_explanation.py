@@ -14,6 +14,7 @@ from contime import EarlyClassifier
 from contime.cli import app
 from contime.data.series import SeriesSet
 from contime.early import page
+from contime.early.explain import panels
 from contime.early.explain.explanation import START, shapley
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
@@ -120,13 +121,14 @@ def test_the_commands_write_the_tables_and_a_page_that_keeps_text_as_text(tmp_pa
         expected = table.sort_values("id", kind="stable", ignore_index=True)
         pd.testing.assert_frame_equal(pd.read_csv(f"{name}.csv"), expected, check_dtype=False)
     html = (tmp_path / "page.html").read_text()
-    assert re.findall(r"<h3>(.*?):", html) == ["z", "&lt;script&gt;x&lt;/script&gt;", "late"]
-    assert not re.search(r"<script|<b>|https?:", html)
-    assert html.count("<svg") == 2
+    *decided, last = re.findall(r"<h3><bdi>(.*?)</bdi>:", html)
+    assert (set(decided), last) == ({"z", "&lt;script&gt;x&lt;/script&gt;"}, "late")
+    assert not re.search(r"<script|<bdi><b>|https?:", html)
+    assert html.count('class="chart"') == 2
 
 
 def test_a_crowded_page_keeps_the_highest_scores(monkeypatch):
-    monkeypatch.setattr(page, "MOST_SERIES", 2)
+    monkeypatch.setattr(panels, "MOST_SERIES", 2)
     found = fitted("lookahead", 2).explain(planted(5, 2, 5)[0])
     found = replace(found, start=np.array([0, 99, 0, 999, 0.0]))
-    assert re.findall(r"<h3>(.*?):", page.explanation_page(found)) == ["1", "3"]
+    assert re.findall(r"<h3><bdi>(.*?)<", page.explanation_page(found)) == ["3", "1"]

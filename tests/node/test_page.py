@@ -42,7 +42,9 @@ def test_page_keeps_markup_as_text_and_loads_nothing(fitted):
     assert all(text in page.text for text in (note, "<u>1</u>", "<i>home</i>"))
     assert page.text.count("knows no word") == 2
     assert not {"script", "img", "u", "i"} & set(page.tags)
-    assert [value for name, value in page.attributes if name in ("src", "href")] == ["data:,"]
+    assert [
+        value for name, value in page.attributes if name in ("src", "href") and value[0] != "#"
+    ] == ["data:,"]
 
 
 def test_top_terms_are_whole_phrases(fitted):
@@ -52,11 +54,15 @@ def test_top_terms_are_whole_phrases(fitted):
 
 def test_phrases_add_up_to_the_log_odds(fitted):
     notes = [*NOTES["text"][:20], "Aged 91, aged 20: no fainting or drowsiness, xyzzy"]
-    found = list(phrases(fitted.model_, notes, fitted.labeller.links))
+    found = list(phrases(fitted.model_, notes, fitted.predictor.collocations))
     logits = np.log(fitted.model_.predict_proba(["", *notes])) @ [-1, 1]
     totals = [sum(phrase.weights[1] for phrase in note) for note in found]
     assert totals == pytest.approx(logits[1:] - logits[0], abs=1e-4)
-    assert [p.name for p in found[-1][:3]] == ["aged (high)", "aged (low)", "no fainting"]
+    assert [p.name for p in found[-1][:3]] == [
+        "a higher number after 'aged'",
+        "a lower number after 'aged'",
+        "no fainting",
+    ]
 
 
 def test_colours_and_scale_do_not_depend_on_the_notes_label(fitted):
@@ -65,9 +71,9 @@ def test_colours_and_scale_do_not_depend_on_the_notes_label(fitted):
     html = explain_page(fitted, "ab", notes)
     assert re.findall(r'class="(c\d)"[^>]*>Drowsy', html) == ["c1", "c1"]
     assert '<span class="unknown">Xyzzy</span>' in html
-    start, *ends = fitted.model_.predict_proba(["", *notes])[:, 1]
-    drawn = [float(x) / 100 for x in re.findall(r'cx="([\d.]+)%"', html)]
-    assert drawn == pytest.approx([start, ends[0], start, ends[1]], abs=1e-3)
+    drawn = re.findall(r'"track"><div class="bar c1" style="width:([\d.]+)%', html)
+    risks = fitted.model_.predict_proba(notes)[:, 1]
+    assert [float(width) / 100 for width in drawn] == pytest.approx(risks, abs=1e-3)
 
 
 @pytest.mark.parametrize("method", ["neural-ode", "latent-ode", "lstm"])

@@ -6,7 +6,7 @@ from contime.early.explain import panels
 from contime.early.explain.explanation import Explanation, fixed_target, risk_path
 from contime.early.predictor import unseen
 from contime.evaluation.flagging import choose, threshold_of
-from contime.pages.rendering import class_colours
+from contime.pages.rendering import class_colours, class_names
 
 
 def explanation_page(explanation: Explanation) -> str:
@@ -15,11 +15,11 @@ def explanation_page(explanation: Explanation) -> str:
     With more than two classes, the risk is the probability of the series' own label.
     """
     predictor, cohort, decisions = explanation.predictor, explanation.cohort, explanation.decisions
-    classes, event = [str(name) for name in predictor.classes], fixed_target(predictor)
+    classes = class_names(predictor.classes, predictor.schema.reading.label)
+    event = fixed_target(predictor)
     labels = choose(decisions.probability, predictor.weights)
     observed = ~unseen(cohort.series.first, decisions.halt_time)
     score = np.where(observed, explanation.start + explanation.parts.sum(axis=1), -np.inf)
-    order = cohort.appearance[np.argsort(-score[cohort.appearance], kind="stable")]
 
     def explained(index: int) -> panels.ExplainedSeries:
         halt = float(decisions.halt_time[index])
@@ -43,7 +43,7 @@ def explanation_page(explanation: Explanation) -> str:
         "early.html",
         predictor.schema,
         cohort,
-        [explained(index) for index in order[: panels.MOST_SERIES]],
+        [explained(index) for index in panels.highest_first(score, cohort)],
         parts=explanation.parts,
         drawn=range(len(classes)) if event is None else [event],
         threshold=None if event is None else threshold_of(predictor.weights, event),

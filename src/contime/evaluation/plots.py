@@ -1,4 +1,4 @@
-"""The plots of an evaluation: trade-off, calibration and subgroups."""
+"""Plot an evaluation's trade-off curve and its calibration."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ _MODEL, _REFERENCE = "#0072B2", "#666666"
 
 
 def tradeoff(found: Evaluation, curve: Curve, preset_curve: Curve, horizon: str) -> Figure:
+    """Plot AUROC against the mean halt time, for the model and for preset halting."""
     figure, axes = _canvas(f"Mean halt time (fraction of the horizon, {horizon})", "AUROC")
     if preset_curve:
         axes.plot(*zip(*preset_curve, strict=True), "--", color=_REFERENCE, label="preset halting")
@@ -26,31 +27,15 @@ def tradeoff(found: Evaluation, curve: Curve, preset_curve: Curve, horizon: str)
     return figure
 
 
-def calibration(columns: dict[str, Evaluation]) -> Figure:
-    """The first evaluation is the model's own; a second is drawn as its reference."""
+def calibration(found: Evaluation) -> Figure:
+    """Plot each bin's observed share, with its interval, against its mean probability."""
     figure, axes = _canvas("Predicted probability", "Observed share")
-    top = max(max(point) for found in columns.values() for point in found.calibration or [(1,)])
-    axes.plot([0, top], [0, top], ":", color="black", linewidth=1, label="perfect")
-    styles = (("o-", _MODEL), (".--", _REFERENCE))
-    for (title, found), (style, colour) in zip(columns.items(), styles, strict=False):
-        if found.calibration:
-            axes.plot(*zip(*found.calibration, strict=True), style, color=colour, label=title)
-    axes.legend(loc="best", frameon=False)
-    return figure
-
-
-def subgroups(found: Evaluation) -> Figure:
-    figure, axes = _canvas("AUROC, with its 95% interval", "")
-    figure.set_figheight(max(2.0, 1.0 + 0.32 * len(found.subgroups)))
-    for row, subgroup in enumerate(found.subgroups.values()):
-        if subgroup.auroc is not None:
-            axes.hlines(row, subgroup.auroc.low, subgroup.auroc.high, color=_MODEL)
-            axes.plot(subgroup.auroc, row, "o", color=_MODEL)
-    if found.auroc is not None:
-        axes.axvline(found.auroc, linestyle="--", color=_REFERENCE)
-    names = [f"{name[:20]} ({sum(s.counts):,})" for name, s in found.subgroups.items()]
-    axes.set_yticks(range(len(names)), names, parse_math=False)
-    axes.set_ylim(len(names) - 0.5, -0.5)
+    top = max((max(part.predicted, part.high) for part in found.calibration), default=1)
+    axes.plot([0, top], [0, top], ":", color="black", linewidth=1)
+    if found.calibration:
+        predicted, observed, low, high, _ = zip(*found.calibration, strict=True)
+        axes.vlines(predicted, low, high, color=_MODEL, linewidth=1)
+        axes.plot(predicted, observed, "o", color=_MODEL, markersize=5)
     return figure
 
 

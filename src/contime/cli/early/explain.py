@@ -1,4 +1,4 @@
-"""`contime early explain`."""
+"""`contime early explain`: show why each series was decided as it was."""
 
 from pathlib import Path
 from typing import Annotated
@@ -21,7 +21,7 @@ def explain(
             "output.",
         ),
     ],
-    static: options.Static = None,
+    static: options.Statics = None,
     encoding: options.OtherEncoding = None,
     decimal: options.Decimal = None,
     dates: options.Dates = None,
@@ -35,7 +35,7 @@ def explain(
     from contime.early.predictor import EarlyPredictor
 
     with reporting():
-        target = table_target(out, model, observations, static)
+        target = table_target(out, model, observations, *static or ())
         predictor = EarlyPredictor.load(model)
         dialect = predictor.schema.reading.dialect.amended(encoding, decimal, dates)
         cohort = read_new(predictor.schema, observations, static=static, dialect=dialect)

@@ -22,18 +22,19 @@ class Course:
 
 def course(schema: Schema, series: SeriesSet, index: int, name: str, until: float) -> Course:
     """Summarise what series `index` holds of the user's variable `name`, up to a time."""
-    variable = next(each for each in schema.own if schema.columns[each.first] == name)
+    inputs = [column for column, title in enumerate(schema.columns) if title == name]
+    variable = next(each for each in schema.own if inputs[0] in each.inputs)
+    suffixes = dict(zip(variable.inputs, variable.suffixes, strict=True))
     rows = slice(series.offsets[index], series.offsets[index + 1])
-    time, value = series.time[rows], series.value[rows]
-    column = series.variable[rows] - variable.first
-    seen = (time <= until) & (column >= 0) & (column < len(variable.suffixes))
+    time, column, value = series.time[rows], series.variable[rows], series.value[rows]
+    seen = (time <= until) & np.isin(column, inputs)
     if variable.event:
         count = int(seen.sum())
         return Course({0: "not recorded", 1: "recorded once"}.get(count, f"recorded {count} times"))
 
-    number = seen & (column < variable.numeric)
+    number = seen & np.isin(column, [each for each in inputs if "=" not in suffixes[each]])
     indicators = column[seen & ~number & (value != 0)]  # a category's other words are at 0
-    words = [variable.suffixes[each].removeprefix("=") for each, _ in groupby(indicators)]
+    words = [suffixes[each].removeprefix("=") for each, _ in groupby(indicators)]
     if len(words) > MOST_WORDS:
         words[1 : 2 - MOST_WORDS] = ["…"]
     parts = filter(None, [_numbers(value[number]), " → ".join(words)])

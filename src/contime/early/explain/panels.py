@@ -63,6 +63,12 @@ class Panel:
     drivers: list[Driver]
 
 
+def highest_first(score: np.ndarray, cohort: Cohort) -> list[int]:
+    """Order as many series as a page can hold by falling score. Ties keep their file's order."""
+    order = np.argsort(-score[cohort.appearance], kind="stable")[:MOST_SERIES]
+    return cohort.appearance[order].tolist()
+
+
 def series_page(
     template: str,
     schema: Schema,
@@ -93,7 +99,9 @@ def series_page(
         lines: Any = {c: [polyline(across[s], up[s, c], steps=True) for s in sides] for c in drawn}
         order = np.argsort(-np.abs(one.parts), kind="stable")
         drivers = [
-            Driver(names[v], one.parts[v], course(schema, cohort.series, one.index, names[v], one.time))
+            Driver(
+                names[v], one.parts[v], course(schema, cohort.series, one.index, names[v], one.time)
+            )
             for v in order[:SHOWN_VARIABLES]
         ]
         if len(rest := order[SHOWN_VARIABLES:]):
