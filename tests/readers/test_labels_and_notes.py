@@ -127,3 +127,10 @@ def test_notes_keep_their_commas_quotes_and_line_breaks(saved):
 def test_notes_are_never_merged_or_cut_silently(saved, rows, message):
     with pytest.raises(InputError, match=message):
         read_notes(saved("id,text\n" + rows), labelled=False)
+
+
+def test_positive_does_not_merge_two_classes_that_differ_in_case():
+    X = observed(*"abcd")
+    with pytest.raises(InputError, match="labels 'a' and 'A' look like one class"):
+        labels_of(X, ["A", "a", "B", "B"], positive="A")
+    assert labels_of(X, ["1", "1.0", "no", "No"], positive=1) == ["1", "1", "No", "No"]

@@ -4,18 +4,20 @@ import bz2
 import gzip
 import lzma
 import zipfile
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import polars
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from contime import Dialect, InputError, InputNotice
 from contime.data.readers import Reading, Schema, Timeline, read_new, read_training
-from contime.data.readers.files import delimited
+from contime.data.readers.files import delimited, input_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -263,3 +265,59 @@ def test_numbers_come_back_to_the_last_bit(tmp_path_factory, values, mark):
     frame = pd.DataFrame({"id": "a", "time": 0.5, "x": values})
     frame.to_csv(path, sep=";", decimal=mark, index=False)
     assert read_new(MODEL, path).series.value.tolist() == sorted(values)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("obs.json", b"[{}]", "JSON .* save the table as CSV"),
+        ("obs.jsonl.gz", gzip.compress(b"{}"), "JSON .* `stream`"),
+        ("Coffee_TRAIN.ts", b"@problemName", "UCR's .ts format .* aeon"),
+        ("obs.xlsm", b"PK\x03\x04", "a workbook .* save the sheet as CSV"),
+        ("obs.csv", b"\xd0\xcf\x11\xe0", "a workbook or an archive"),
+        ("obs.sas7bdat", b"\0", "statistics package"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(read, saved, name, content, message):
+    with pytest.raises(InputError, match=f"{name}: this is .*{message}"):
+        read(saved(content, name))
+
+
+def test_an_encrypted_archive_is_named(read, tmp_path):
+    with zipfile.ZipFile(tmp_path / "obs.zip", "w") as archive:
+        archive.writestr("obs.csv", CLEAN)
+        archive.filelist[0].flag_bits |= 1
+    with pytest.raises(InputError, match="encrypted; unpack it"):
+        read(tmp_path / "obs.zip")
+
+
+def test_a_parquet_file_is_judged_by_its_unpacked_size(read, tmp_path, monkeypatch):
+    path = tmp_path / "obs.parquet"
+    pd.DataFrame({"id": "a", "time": 0, "x": np.ones(100_000)}).to_parquet(path)
+    monkeypatch.setattr(input_file, "MAX_FILE_BYTES", 1_000_000)
+    assert path.stat().st_size < 10_000
+    with pytest.raises(InputError, match="larger than the limit of 2 GB, unpacked"):
+        read(path)
+
+
+@pytest.mark.parametrize("encoding", [None, "PLAIN", "DELTA_BYTE_ARRAY"])
+def test_text_in_parquet_is_read_in_every_encoding(read, tmp_path, encoding):
+    path, how = tmp_path / "obs.parquet", {"use_dictionary": False, "column_encoding": {"x": encoding}}
+    rows = pa.table({"id": ["b", "a", "a"], "time": [0, 1, 2], "x": ["1", None, "3"]})
+    pyarrow.parquet.write_table(rows, path, row_group_size=2, **how if encoding else {})
+    assert read(path) == [("a", 2, "x", 3), ("b", 0, "x", 1)]
+
+
+def test_a_long_text_that_a_parquet_file_repeats_is_held_once(tmp_path):
+    remarks = pa.DictionaryArray.from_arrays(pa.array([0, None] * 5000, pa.int32()), ["x" * 10**6])
+    rows = pa.table({"id": ["a"] * 10_000, "time": [0] * 10_000, "x": [1] * 10_000, "note": remarks})
+    pyarrow.parquet.write_table(rows, tmp_path / "obs.parquet", store_schema=False)
+    assert len(read_new(MODEL, tmp_path / "obs.parquet").series.time) == 10_000  # 5 GB, written out
+
+
+@pytest.mark.parametrize("kind", [pa.decimal128(38, 0), pa.decimal128(38, 10)])
+def test_decimal_ids_are_whole_numbers(read, kind):
+    ids = pa.array([Decimal(1000), Decimal(0)], kind)
+    rows = pa.table({"id": ids, "time": ids, "x": [Decimal("1.250"), Decimal(2)]})
+    assert read(rows.slice(1)) == [("0", 0, "x", 2)]
+    assert read(rows.set_column(1, "time", [[1, 2]]))[1] == ("1000", 1, "x", 1.25)

@@ -204,3 +204,39 @@ def test_sets_are_joined_whatever_size_was_expected(expected):
     whole = SeriesSet.build(np.arange(3), [0, 0, 1, 2], [0, 1, 2, 3], [0] * 4, [5, 6, 7, 8], ("a",))
     joined = SeriesSet.join([whole.take(np.array([index])) for index in range(3)], expected)
     assert (joined.offsets.tolist(), joined.value.tolist()) == ([0, 2, 3, 4], [5, 6, 7, 8])
+
+
+def test_the_label_and_keys_do_not_count_towards_the_limit(ward):
+    table, _ = ward(4)
+    many = pd.DataFrame({f"v{n}": table["pulse"] for n in range(499)})
+    X = pd.concat([table.assign(label=table["id"] % 2, subject_id=table["id"]), many], axis=1)
+    assert len(read_training(X, None)[0].variables) == 500
+
+
+def test_a_result_beyond_a_tests_range_is_its_number(ward, saved, listing):
+    table, labels = ward()
+    table["troponin"] = np.resize(["0,5", "<0,01", "12", "> 50", "≥50"], len(table))
+    schema, cohort = read_training(saved(table.to_csv(sep=";", index=False)), labels)
+    assert schema.variables == ("pulse", "troponin") and not cohort.notes
+    assert {row[3] for row in listing(cohort) if row[2] == "troponin"} == {0.5, 0.01, 12, 50}
+    assert schema.encode("pulse", ">200") == schema.encode("pulse", 200) == [(0, 200)]
+    assert listing(read_new(schema, one_row("pulse", "<=30"))) == [("new", 0, "pulse", 30)]
+
+
+def test_cells_such_as_120_over_80_are_two_variables(ward, listing):
+    table, labels = ward()
+    table["bp"] = np.resize(["120/80", "95 / 60", None], len(table))
+    for form in (table, long(table)):
+        schema, cohort = read_training(form, labels)
+        assert schema.measured == ["bp (1st)", "bp (2nd)", "pulse"]
+        assert [row[3] for row in listing(cohort)[:5] if row[2] != "pulse"] == [120, 80, 95, 60]
+    assert schema.encode("BP", "140/90") == [(0, 140), (1, 90)]
+    with pytest.raises(InputError, match="row 0: '140' in 'bp' is not two numbers"):
+        read_new(schema, one_row("bp", 140))
+
+
+def test_with_a_decimal_point_a_comma_makes_a_word(ward, saved):
+    table, labels = ward()
+    path = saved(table.assign(pain=np.resize(["3", "6,7", "2.5"], len(table))).to_csv(index=False))
+    schema, _ = read_training(path, labels, reading=Reading().amended({"decimal": "point"}))
+    assert named(schema, schema.encode("pain", "6,7")) == {"pain=6,7": 1}

@@ -3,6 +3,7 @@
 Each names its column and the options that answer it. None of them changes any data.
 """
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -51,14 +52,15 @@ def about_variable(variable: Variable, candidate: Candidate, labels: np.ndarray)
     each = np.full(len(labels), np.nan)
     each[series] = values
     constant, name = (each[series] == values).all(), quoted(variable.name)
+    typed = _typed(variable.name)
     if variable.static and not constant:
         yield (
             f"{table.name}: {name} has no time, but several values in one series; name the column "
-            f"of its times with a further --time, or pass --ignore {name}"
+            f"of its times with a further --time, or pass --ignore {typed}"
         )
     if table.reading.uses(variable.name):
         return
-    answers = f"pass --ignore {name} if it is, or else --use {name}"
+    answers = f"pass --ignore {typed} if it is, or else --use {typed}"
     if constant and (auroc := _giveaway(each, labels, variable.static)) >= GIVEAWAY_AUROC:
         yield (
             f"{table.name}: {name} all but gives the label away (AUROC {auroc:.3f}), "
@@ -86,13 +88,13 @@ def about_dates(schema: Schema, found: Observations) -> Iterator[str]:
         codes, cells = table.take(rows, name_key(title)).text(name_key(title))
         if (dated := np.array(list(map(looks_like_date, cells)), bool)[codes]).any():
             times = " ".join(
-                f"--time {quoted(t)}" for t in table.reading.titles("time") or ["time"]
+                f"--time {_typed(t)}" for t in table.reading.titles("time") or ["time"]
             )
             yield (
                 f"{table.name}, {table.locate(rows[dated.argmax()])}: {dated.sum():,} rows have no "
                 f"time but a date in {quoted(title)}, so they would be known from the start; pass "
-                f"{times} --time {quoted(title)} if that is their time, "
-                f"or else --ignore {quoted(title)}"
+                f"{times} --time {_typed(title)} if that is their time, "
+                f"or else --ignore {_typed(title)}"
             )
 
 
@@ -131,7 +133,7 @@ def about_units(schema: Schema, found: Observations) -> Iterator[str]:
             yield (
                 f"{table.name}: column {quoted(title)} gives several units for {listed(mixed)} "
                 f"(such as {listed(sorted(units[mixed[0]] - MISSING_VALUE))}); pass --unit "
-                f"{quoted(title)} to keep them apart, or --ignore {quoted(title)} if they are alike"
+                f"{_typed(title)} to keep them apart, or --ignore {_typed(title)} if they are alike"
             )
 
 
@@ -144,6 +146,11 @@ def about_prediction_time(inputs: Inputs) -> Iterator[str]:
                 f"{table.name}: the labels have a {quoted(title)}, and later rows may tell the "
                 f"outcome; pass --until {title} to leave them out, or --ignore {title} to use them"
             )
+
+
+def _typed(name: str) -> str:
+    """A name as it is typed after an option."""
+    return shlex.quote(name) if name.isprintable() else quoted(name)
 
 
 def _never_repeats(values: np.ndarray) -> bool:
