@@ -84,7 +84,7 @@ class Stream(BaseStream):
 
     def _finish(self, name: str, series: LiveSeries) -> None:
         if series.decided_at is None:
-            measured = series.first < math.inf
+            measured = series.first <= self._timeline.horizon
             self._decide(name, series, series.monitor.finish(series.now if measured else 0.0))
         series.monitor = None
 
