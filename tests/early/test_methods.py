@@ -30,7 +30,7 @@ ALL = sorted({*methods.names(), "centroid", "margin"})
 
 def example(page, name):
     """The module that the page tells its reader to save under that name."""
-    pattern = rf"```python\n# src/contime/\S+/{name}.py\n(.*?)```"
+    pattern = rf"```python\n# \S+/{name}.py\n(.*?)```"
     found = ModuleType(name)
     sys.modules[name] = found  # where dataclasses look for it
     exec(re.search(pattern, page.read_text(encoding="utf-8"), re.DOTALL)[1], vars(found))
