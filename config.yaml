@@ -110,7 +110,7 @@ early:                 # Stop&Hop; your own series are added to these data sets
     # Every rule on every encoder, frozen, at one setting of the optimiser.
     - {datasets: [physionet, sepsis], encoders: [gru-d, ode-rnn], baselines: [preset, e-gru]}
     - {datasets: [bimodal], methods: [stop-and-hop, preset], encoders: [ode-rnn]}
-    - {datasets: [bimodal, walking-pooled], methods: [lookahead], encoders: [gru-d]}
+    - {datasets: [bimodal], methods: [lookahead], encoders: [gru-d]}
     - {variants: [gru-d, ode-rnn], learning_rates: [0.01], weight_decays: [0.0001]}
     - {methods: [prefix-classifier], variants: [ode-rnn], batch_size: 128}
     - datasets: [sepsis]
@@ -123,7 +123,7 @@ early:                 # Stop&Hop; your own series are added to these data sets
     # These sweeps decide no claim.
     - {variants: [longer, no-prediction, no-time, no-exploration], seeds: 1}
     - {datasets: [physionet, sepsis], variants: [gru-d, ode-rnn, time-priced, no-hops], seeds: 1}
-    - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], seeds: 1}
+    - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], seeds: 1, released: false}
 
 node:                  # Neural ODE classifiers; your own notes are added to these data sets
   datasets: [nhamcs-admission, nhamcs-discharge, nhamcs-mortality, nhamcs-icu,

@@ -22,6 +22,7 @@ early:
     weight_decays: [0.00001]
     lambdas: [0.0, 0.0003, 0.001, 0.003, 0.01, 0.3]
     gap_fillers: 2
+    baselines: []
   training:            # replaces the rules of config.yaml
     - datasets: [uniform, early, late, bimodal]
       steps: 10
@@ -36,7 +37,8 @@ early:
     - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 10, tuning_lambda: 0.001}
     - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.1]}
     - {datasets: [bimodal], hop_variants: true, same_grid: true}
-    - {datasets: [physionet, walking-pooled, bimodal], methods: [lookahead], encoders: [gru-d]}
+    - {datasets: [physionet, bimodal], methods: [lookahead], encoders: [gru-d], baselines: [preset]}
+    - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], released: false}
     - {variants: [released*], lambdas: [0.000003, 0.003, 0.01, 0.03, 0.1, 1.0]}
 
 node:

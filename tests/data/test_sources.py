@@ -1,5 +1,7 @@
 """The contract that every module in contime.data.sources meets. A new one is picked up here."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -21,6 +23,15 @@ def root(tmp_path_factory):
         if source.embedded:
             prepare(name, root)
     return root
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_a_source_can_verify_each_of_its_files(name):
+    module, source = catalog.modules()[name], SOURCES[name]
+    for file in source.files + source.published:
+        assert re.fullmatch("[0-9a-f]{32,64}", file.sha256 or file.content)
+        assert file.content is None or callable(module.content_digest)
+    assert bool(source.files) == bool(source.folder) == bool(source.download_mb)
 
 
 def test_data_set_names_are_unique():

@@ -56,11 +56,9 @@ class SeriesSplit:
 
     def run(self, params: dict[str, Any], replicate: int = 0, **fields: Any) -> Run:
         """Make the record of one of the job's models. `fields` replace the job's own."""
-        own = {name: self.params[name] for name in ("dataset", "method", "variant", "split")}
-        seed = self.seed(replicate)
-        return Run(
-            **own | {"stage": "sweep"} | fields, seed=seed, params=params, replicate=replicate
-        )
+        own: dict[str, Any] = {"stage": "sweep", "seed": self.seed(replicate)}
+        own |= {name: self.params[name] for name in ("dataset", "method", "variant", "split")}
+        return Run(**own | fields, params=params, replicate=replicate)
 
     def mean_halt(self, decisions: Decisions) -> float:
         """Return the mean halt time as a fraction of the timeline."""

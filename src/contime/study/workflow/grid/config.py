@@ -49,7 +49,9 @@ def checked(config: Config, schemas: Path = SCHEMAS) -> Config:
 def settings(config: Config, half: str, info: DatasetInfo, method: str, *variants: str) -> Config:
     """Return a half's section, changed in turn by each of its rules that selects this model."""
     found = config[half] | {"settings": {}}
-    about = dict(datasets=[info.name], kinds=[info.kind], methods=[method], variants=variants)
+    about: dict[str, list[str]] = dict(
+        datasets=[info.name], kinds=[info.kind], methods=[method], variants=[*variants]
+    )
     for _, rule in rules(config, half):
         # The demo and the credentialed MIMIC share their names but want different budgets.
         if rule.get("stand_in", bool(info.stand_in)) == bool(info.stand_in) and all(
