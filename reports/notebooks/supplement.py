@@ -198,8 +198,8 @@ if len(gaps := run.table("early-coverage", variant=["main", "released"], covered
             gap_start="Widest gap, from",
             gap_stop="To",
         ),
-        "**Curves of AUROC with too few points, or a gap that no knob filled.** An area across a gap "
-        "rests on a straight line.",
+        "**Curves of AUROC with too few points, or a gap that no knob filled.** An area across a "
+        "gap rests on a straight line.",
     )
 
 # %% [markdown]
