@@ -262,13 +262,19 @@ def holding(w):
     return design.holding(w.dataset, w.method, w.variant, int(w.split))
 
 
+def shared_predictions(w):
+    if MODEL.format(**w) in design.jobs or not (jobs := holding(w)):
+        return NO_SUCH_JOB
+    return [if_damaged("predictions")(w), *(RESULTS / job.folder / "predictions.parquet" for job in jobs)]
+
+
 rule predictions:
     """Gather one model's predictions on request, if it shared a job or was spread over several."""
     localrule: True
     wildcard_constraints:
         split=r"\d+",
     input:
-        lambda w: [RESULTS / job.folder / "predictions.parquet" for job in holding(w)] or NO_SUCH_JOB,
+        shared_predictions,
     output:
         f"{RESULTS}/{MODEL}/predictions.parquet",
     log:
@@ -282,6 +288,7 @@ rule export:
     wildcard_constraints:
         split=r"\d+",
     input:
+        if_damaged("export"),
         lambda w: outputs_of(holding(w)) or NO_SUCH_JOB,
     output:
         directory(f"{RESULTS}/exported/{{dataset}}/{{method}}/{{variant}}/{{split}}"),
