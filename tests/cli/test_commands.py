@@ -111,7 +111,7 @@ def test_fit_meets_an_earliness_at_which_all_look_alike_and_says_how():
     """The example patients are all alike for hours, so only a deadline stops them this early."""
     printed = contime(f"{FIT} --out m --earliness 0.2").stdout
     assert "fell back to a preset time: 4.8" in printed
-    assert re.search(r"Variables \(\d\): heart_rate, ", printed)
+    assert re.search(r"Measured over time \(\d\): heart_rate, ", printed)
     assert re.search("sensitivity +alarm rate", printed)
     contime("early predict m vitals.csv --out out.csv")
     np.testing.assert_allclose(pd.read_csv("out.csv")["halt_time"], 4.8)

@@ -12,7 +12,6 @@ import pandas as pd
 import pytest
 
 from contime import EarlyClassifier, TextClassifier
-from contime.models import model_file
 
 HERE = Path(__file__).parent
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -57,14 +56,6 @@ def predictions(name):
 def test_a_saved_model_predicts_as_it_did(name):
     recorded = pd.DataFrame(json.loads((HERE / f"{name}.json").read_text()))
     pd.testing.assert_frame_equal(predictions(name), recorded, check_dtype=False, atol=1e-4)
-
-
-@pytest.mark.parametrize("name", [name for name in MODELS if "lookahead" in name])
-def test_a_loaded_model_is_still_the_one_that_a_streams_state_was_saved_for(name):
-    arrays, settings = model_file.load(HERE / f"{name}.model", "early")
-    del arrays["operating/risks"]
-    exported = EarlyClassifier.load(HERE / f"{name}.model").predictor_.model.export()
-    assert model_file.checksum(*exported) == model_file.checksum(arrays, settings["model"])
 
 
 if __name__ == "__main__":

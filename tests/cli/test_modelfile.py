@@ -1,3 +1,6 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -39,3 +42,13 @@ def test_newer_formats_and_other_kinds_are_named(path, monkeypatch):
         model_file.save(path, "early", ARRAYS, {})
     with pytest.raises(InputError, match=r"format 5 is newer .* upgrade"):
         model_file.load(path, "early")
+
+
+HERE = Path(__file__).parent
+# What release 0.3 wrote into a stream's state for each model.
+CHECKSUMS = json.loads((HERE / "stream-checksums.json").read_text())
+
+
+@pytest.mark.parametrize(("name", "checksum"), CHECKSUMS.items(), ids=CHECKSUMS)
+def test_an_older_model_is_still_the_one_that_a_streams_state_was_saved_for(name, checksum):
+    assert model_file.read(HERE / f"{name}.model").settings["earlier_checksum"] == checksum

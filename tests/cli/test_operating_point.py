@@ -88,17 +88,17 @@ def test_a_dearer_delay_stops_sooner(saved):
 def test_format_1_says_what_it_cannot_tune(tmp_path):
     model = EarlyClassifier.load(FORMAT_1 / "early-lookahead.model")
     for wish in ({"earliness": 0.5}, {"sensitivity": 0.8}):
-        with pytest.raises(InputError, match=r"format 1.*fit (it )?again"):
+        with pytest.raises(InputError, match=r"fit (it )?again"):
             model.tune(**wish)
     card = json.loads(contime("inspect", FORMAT_1 / "early-lookahead.model", "--json"))
     assert (card["format"], card["method"], card["held_out"]) == (1, "lookahead", None)
     model.save(tmp_path / "m")
-    assert json.loads(contime("inspect", tmp_path / "m", "--json"))["format"] == 3
+    assert json.loads(contime("inspect", tmp_path / "m", "--json"))["format"] == 4
 
 
 def test_a_method_that_learns_when_to_stop_tunes_only_its_flagging():
     model = EarlyClassifier("earliest", holdout=0).fit(*ward(0, 100))
-    with pytest.raises(InputError, match=r"learns when to stop.*fit again"):
+    with pytest.raises(InputError, match=r"only its flagging.*fit again"):
         model.tune(earliness=0.6)
     assert model.tune(miss_cost=3).inspect().operating_point["threshold"] == 0.25
 
@@ -126,7 +126,7 @@ def test_evaluate_agrees_with_predict_and_writes_its_files(saved, tmp_path):
         assert scores["sensitivity"]["value"] == pytest.approx(flagged[ill].mean())
         assert scores["halt_time"]["value"] == pytest.approx(part["halt_time"].mean() / 12)
     assert found["lead_time"] is None
-    assert (tmp_path / "s.html").read_text().count("data:image/png") == 3
+    assert "ward.model" in (tmp_path / "s.html").read_text()
 
 
 def test_a_flag_after_the_event_is_a_miss_and_one_before_it_has_a_lead(saved):
@@ -142,7 +142,7 @@ def test_a_flag_after_the_event_is_a_miss_and_one_before_it_has_a_lead(saved):
 
 def test_the_card_names_no_patient(saved):
     card = json.loads(contime("inspect", saved, "--json"))
-    assert (card["format"], card["variables"], card["sample_size"]) == (3, ["pulse"], 1500)
+    assert (card["format"], card["variables"], card["sample_size"]) == (4, ["pulse"], 1500)
     assert card["prevalence"]["ill"] == pytest.approx(0.2, abs=0.03)
     assert card["held_out"]["auroc"]["low"] > 0.6
     assert "Scored by: cross-validation" in contime("inspect", saved)

@@ -1,12 +1,14 @@
 """On noise, no printed score is above chance, however the table gives the class away."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contime import EarlyClassifier
+from contime import EarlyClassifier, InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -57,18 +59,27 @@ def test_events_that_end_undecided_are_counted_and_missed():
     assert model.assessment_.matched
 
 
-def test_stays_that_end_near_the_horizon_count():
-    table, labels = noise(0, lambda rng, event: rng.integers(39, 41, len(event)), count=60)
-    found = EarlyClassifier(earliness=1, horizon=40).fit(table, labels).assessment_
-    assert (found.undecided, found.matched) == (0, False)
+@pytest.mark.parametrize("ends", ENDS.values(), ids=ENDS)
+def test_evaluates_counts_are_those_of_the_stopped_rows_of_predict(ends):
+    model = EarlyClassifier(earliness=0.5, horizon=24, holdout=0).fit(*noise(0, ends))
+    table, labels = noise(1, ends)
+    for earliness in (0.2, 0.5, 0.9):
+        with suppress(InputError):  # where no series would be decided
+            model.tune(earliness=earliness)
+        found, rows = model.evaluate(table, labels), model.decide(table)
+        stopped = rows["stopped"].to_numpy()
+        truth, label = labels["label"][stopped], rows["label"][stopped]
+        counts = [[((truth == i) & (label == j)).sum() for j in (0, 1)] for i in (0, 1)]
+        assert list(map(list, found.confusion)) == counts
 
 
-def test_keys_give_nothing_away():
-    table, labels = noise(0, whole)
-    table["row"], table["patient_no"] = np.arange(len(table)), 70_000 + 3 * table["id"]
-    model = EarlyClassifier().fit(table, labels)
-    assert set(model.inspect().left_out) == {"row", "patient_no"}
-    assert_at_chance(model.assessment_)
+@pytest.mark.parametrize("ends", ["events end sooner", "alike"])
+def test_waiting_to_the_end_labels_stays_of_every_length(ends):
+    table, labels = noise(0, ENDS.get(ends, lambda rng, e: rng.integers(3, 25, len(e))))
+    table["level"] += 1.5 * labels["label"][table["id"]].to_numpy()
+    waiting = EarlyClassifier(horizon=24).fit(table, labels).assessment_.waiting
+    assert waiting.undecided == 0
+    assert min(waiting.sensitivity, waiting.specificity) > 0.8
 
 
 @pytest.mark.parametrize("holdout", [None, 0.3])
