@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from contime.errors import InputError
     from contime.node.estimators import ImageClassifier
     from contime.node.text_estimator import TextClassifier
+    from contime.risk.estimator import RiskModel
 
 __all__ = [
     "Dialect",
@@ -16,6 +17,7 @@ __all__ = [
     "ImageClassifier",
     "InputError",
     "InputNotice",
+    "RiskModel",
     "TextClassifier",
 ]
 
@@ -26,6 +28,7 @@ _HOMES = {
     "ImageClassifier": "contime.node.estimators",
     "InputError": "contime.errors",
     "InputNotice": "contime.data.readers",
+    "RiskModel": "contime.risk.estimator",
     "TextClassifier": "contime.node.text_estimator",
 }
 

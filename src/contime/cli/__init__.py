@@ -10,11 +10,11 @@ from typing import Annotated
 
 import typer
 
-from contime.cli import early, options, text
+from contime.cli import early, options, risk, text
 from contime.cli.terminal import reporting
 
 app = typer.Typer(
-    help="Classify irregular series early, and notes with an explanation.",
+    help="Classify irregular series early, monitor their risk, and classify notes.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,  # Rich's help formatter takes longer to import than all the rest
@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 study = typer.Typer(help="The study of the two papers.", no_args_is_help=True)
 app.add_typer(early.app, name="early")
+app.add_typer(risk.app, name="risk")
 app.add_typer(text.app, name="text")
 app.add_typer(study, name="study")
 

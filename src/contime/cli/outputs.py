@@ -27,10 +27,10 @@ def writable(path: Path, *others: Path | None) -> Path:
     if path == STANDARD_OUTPUT or (path.exists() and not path.is_file()):
         raise InputError(f"{path}: the output must be an ordinary file")
     target = path.resolve()
-    for other in filter(None, others):
+    for other in (listed for given in filter(None, others) for listed in _with_listed(given)):
         if target == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
             raise InputError(f"{path}: this would overwrite {other}, which this command also uses")
-        if other.is_dir() and path.exists() and target.parent == other.resolve():
+        if other.is_dir() and path.exists() and target.is_relative_to(other.resolve()):
             raise InputError(f"{path}: this would overwrite a file of the input folder {other}")
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
@@ -38,13 +38,24 @@ def writable(path: Path, *others: Path | None) -> Path:
     return target
 
 
+def _with_listed(path: Path) -> list[Path]:
+    """An input, and the tables that it lists if it is a YAML file."""
+    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
+        return [path]
+    from contime.data.readers import input_paths  # too slow to import for every command
+
+    return input_paths(path)
+
+
 def table_target(path: Path, *inputs: Path | None) -> Path:
+    """Where to write a table, which may be standard output."""
     if path.suffix.lower() in _UNWRITTEN:
         raise InputError(f"{path}: {path.suffix} files are not written; use .csv or .parquet")
     return path if path == STANDARD_OUTPUT else writable(path, *inputs)
 
 
 def write_table(table: "pd.DataFrame", path: Path) -> None:
+    """Write CSV or Parquet, by the file's suffix."""
     if path.suffix.lower() == ".parquet":
         with atomic_path(path) as scratch:
             table.to_parquet(scratch, index=False)
@@ -68,8 +79,8 @@ def _as_csv(table: "pd.DataFrame") -> str:
             "before the formula; a .parquet output keeps the text as it is"
         )
         table[worded] = table[worded].astype(object).replace(guarded)
-    if "stopped" in table:
-        table["stopped"] = table["stopped"].map({True: "true", False: "false"})
+    for column in {"stopped", "alarm"} & {*table}:
+        table[column] = table[column].map({True: "true", False: "false"})
     # Python 3.11 leaves a lone carriage return unquoted, and readers start a row at it.
     quoting = csv.QUOTE_NONNUMERIC if any("\r" in text for text in texts) else csv.QUOTE_MINIMAL
     return table.to_csv(index=False, lineterminator="\n", quoting=quoting)

@@ -41,6 +41,8 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
 
     Args:
         method: A halting method: "lookahead", "stop-and-hop", "earliest", "e-gru" or "preset".
+        encoder: "gru-d", "ode-rnn" or a study's own. None is the method's own: lookahead's
+            trees, or else GRU-D.
         earliness: The wanted mean halt time, as a fraction of the horizon; 0.25 if neither this
             nor `delay_price` is given.
         delay_price: In place of `earliness`: the cost of the whole timeline, in errors.
@@ -69,6 +71,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         self,
         method: str = "lookahead",
         *,
+        encoder: str | None = None,
         earliness: float | None = None,
         delay_price: float | None = None,
         sensitivity: float | None = None,
@@ -102,6 +105,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         progress: Progress | None = None,
     ) -> None:
         self.method = method
+        self.encoder = encoder
         self.earliness = earliness
         self.delay_price = delay_price
         self.sensitivity = sensitivity
@@ -152,6 +156,7 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
             self._static(static),
             Reading(**options),
             method=self.method,
+            encoder=self.encoder,
             goal=goal,
             flagging=flagging,
             horizon=self.horizon,
@@ -297,9 +302,8 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         reading = {name: getattr(predictor.schema.reading, name) for name in _READING}
         if reading["dialect"] == Dialect():
             reading["dialect"] = None
-        loaded = cls(
-            predictor.method, **predictor.fitted_with | reading | _operating_point(predictor)
-        )
+        params = predictor.fitted_with | reading | _operating_point(predictor)
+        loaded = cls(predictor.method, encoder=predictor.card.encoder, **params)
         text = isinstance(predictor.classes[0], str)
         loaded.classes_ = np.array(predictor.classes, object if text else None)
         loaded.predictor_, loaded.assessment_, loaded.tuning_ = predictor, None, None

@@ -158,6 +158,3 @@ def _scored(
     )
     predictor = replace(predictor, operating=replace(predictor.operating, card=card))
     return predictor, replace(found, notes=tuple(card.notes))
-
-
-Recipe = Trainer

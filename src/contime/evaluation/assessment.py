@@ -59,4 +59,4 @@ class Assessment(Evaluation):
         """One self-contained page of HTML."""
         from contime.evaluation.page import evaluation_page
 
-        return evaluation_page(self.compared, [self.headline(), *self.remarks()], self.figures())
+        return evaluation_page(self)

@@ -207,6 +207,3 @@ class Flagging:
                 stacklevel=2,
             )
         return float(thresholds[found >= min(wanted, found[-1]) - 1e-9][0])
-
-
-Risks = RiskDistribution

@@ -35,9 +35,6 @@ class Predictions:
         return replace(self, **{name: p[rows] for name, p in parts.items() if p is not None})
 
 
-Answers = Predictions
-
-
 class CalibrationBin(NamedTuple):
     """Rows of similar probability: its mean, and the share that came true with its interval."""
 
@@ -70,6 +67,7 @@ class Evaluation:
     specificity: Score | None = None
     ppv: Score | None = None
     alarm_rate: Score | None = None
+    alarms_per_day: Score | None = None  # of a rolling risk, per patient
     net_benefit: Score | None = None
     accuracy: Score | None = None
     balanced_accuracy: Score | None = None
@@ -129,6 +127,7 @@ TITLES = {
     "specificity": "specificity",
     "ppv": "PPV",
     "alarm_rate": "alarm rate",
+    "alarms_per_day": "alarms per patient-day",
     "net_benefit": "net benefit",
     "accuracy": "accuracy",
     "balanced_accuracy": "balanced accuracy",

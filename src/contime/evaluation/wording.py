@@ -38,9 +38,10 @@ def headlines(rows: Mapping[str, Evaluation], sizes: bool = False) -> list[list[
     first = next(iter(rows.values()))
     timed, binary = first.halt_time is not None, first.event is not None
     names = ["halt_time"] * timed + ["auroc"]
-    names += ["sensitivity", "alarm_rate"] if binary else ["accuracy"]
-    names += ["balanced_accuracy"] + ["lead_time"] * (first.lead_time is not None)
-    bounded = ["auroc", *["sensitivity", "alarm_rate", "accuracy"] * sizes]
+    names += ["sensitivity", "alarm_rate", "alarms_per_day"] if binary else ["accuracy"]
+    names += ["balanced_accuracy", "lead_time"]
+    names = [name for name in names if any(f.scores[name] is not None for f in rows.values())]
+    bounded = ["auroc", *["sensitivity", "alarm_rate", "alarms_per_day", "accuracy"] * sizes]
     titles = [TITLES[name] + " (95% interval)" * (name == "auroc") for name in names]
     counted = ["size", "events"][: sizes * (1 + binary)]
     return [["", *counted, *titles, *["undecided"] * timed]] + [
@@ -73,9 +74,7 @@ def remarks(found: Evaluation) -> list[str]:
         share = found.counts[found.event] / sum(found.counts)
         said.append(f"The event is {found.classes[found.event]!r}, with a rate of {share:.3f}.")
         if found.threshold is not None:
-            said.append(
-                f"{found.flagged:,} were flagged, at a threshold of {found.threshold:.3g}."
-            )
+            said.append(f"{found.flagged:,} were flagged, at a threshold of {found.threshold:.3g}.")
     if found.undecided:
         said.append(
             f"{found.undecided:,} series ended undecided. None of them counts as flagged or as "

@@ -137,10 +137,6 @@ def read_card(path: str | Path) -> Card:
     return Card(**model_file.read(path).settings["card"])
 
 
-def card_of(kind: str, settings: dict[str, Any]) -> Card:
-    return Card(**settings["card"])
-
-
 def given_options(reading: Any) -> dict[str, Any]:
     """The options of a `Reading` that were given, for `Card.reading`."""
     options = asdict(reading)

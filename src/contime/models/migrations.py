@@ -112,7 +112,6 @@ def _early_to_format_4(arrays: Arrays, settings: Settings) -> None:
         arrays.setdefault("by_bin", np.zeros((stages, 0, 1, outputs)))
     schema, card, operating = settings["schema"], settings["card"], settings["operating"]
     patient = schema.pop("patient_key")
-    schema["patient_key"] = None  # TEMPORARY
     schema["reading"]["group"] = schema["reading"]["group"] or patient
     del schema["timeline"]["pause"], schema["timeline"]["pace"]
     for variable in schema["own"]:

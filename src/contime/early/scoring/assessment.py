@@ -174,6 +174,3 @@ def _in_hours(found: Predictions, timeline: Timeline) -> Predictions:
     """With lead times in hours if the times are timestamps, which a model counts in seconds."""
     assert found.lead_time is not None
     return replace(found, lead_time=found.lead_time / (3600 if timeline.timestamps else 1))
-
-
-labelled = LabelledSeries.of

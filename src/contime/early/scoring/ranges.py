@@ -77,8 +77,10 @@ class Ranges:
 class RangeWatch:
     """The same judgement for values that come one by one. It reports each variable once."""
 
-    def __init__(self, ranges: Ranges, variables: Sequence[str], *rest: Any) -> None:
-        self._variables, self._report = variables, rest[-1]
+    def __init__(
+        self, ranges: Ranges, variables: Sequence[str], report: Callable[[str], None]
+    ) -> None:
+        self._variables, self._report = variables, report
         self._bounds = ranges.by_index(variables)
         self._tallies = [_Tally() for _ in variables]
 
