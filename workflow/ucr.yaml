@@ -3,10 +3,8 @@
 protocol: ucr
 splits: 1              # the archive has one; further splits would only change the seed
 
-# Each name is one process, which runs the jobs whose folders match.
-together:
-  lookahead: [models/*/lookahead/*]
-  networks: [models/*]
+together:              # these jobs take less time than their imports, so one process runs them all
+  networks: [models/*/prefix-classifier/*, models/*/e-gru/*, models/*/preset/*]
 
 early:
   datasets: [ucr-*]    # or name some, such as [ucr-GunPoint, ucr-Trace]
