@@ -10,7 +10,7 @@ from contime.early.contract import Progress
 from contime.early.lookahead.batch import each_series, each_times, inputs_at
 from contime.early.lookahead.classifier.contributions import Background
 from contime.early.lookahead.classifier.ensemble import DEPTH, no_classifier
-from contime.early.lookahead.classifier.trees import BINNING, flatten, silence
+from contime.early.lookahead.classifier.trees import binning, flatten, silence
 from contime.early.lookahead.features.summaries import NAMES, Scale, fit_scale
 from contime.early.observations import only
 from contime.evaluation import folds
@@ -38,9 +38,9 @@ def train(
     sampled = _sample(targets.positive, len(columns), rng)
     rows, labels = only(targets.rows, sampled), targets.positive[sampled]
     inputs = inputs_at(scale, each_series(scale, series), each_times(rows), columns)
-    binned = lightgbm.Dataset(inputs, labels, params=BINNING).construct()
+    binned = lightgbm.Dataset(inputs, labels, params=binning(inputs)).construct()
     held = _held_out(targets.eventful, groups, seed)
-    parameters = _parameters(labels, int(targets.eventful.sum()), seed)
+    parameters = binning(inputs) | _parameters(labels, int(targets.eventful.sum()), seed)
 
     def without(stays: np.ndarray) -> RollingClassifier:
         seen = np.flatnonzero(~np.isin(rows.owner, stays))
@@ -95,7 +95,7 @@ def _held_out(eventful: np.ndarray, groups: np.ndarray, seed: int) -> list[np.nd
 
 
 def _parameters(labels: np.ndarray, events: int, seed: int) -> dict[str, Any]:
-    return BINNING | {
+    return {
         "objective": "binary",
         "learning_rate": RATE,
         "max_depth": DEPTH,

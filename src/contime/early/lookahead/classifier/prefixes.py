@@ -11,6 +11,7 @@ from contime.early.lookahead.features.summaries import Scale, input_count
 FOLDS = 4
 ROWS = 24_000  # aimed at; prefixes of one series are alike, so more add little
 CELLS = 40_000_000  # rows × inputs aimed at, when there are very many variables
+MOST_INPUTS = 6001  # the plainest summaries come first, and 500 variables keep twelve each
 PREFIXES = (2, 24)  # the fewest and the most per series
 # Fractions of the timeline. Times are drawn from a little before 0 to a little past the horizon,
 # which puts some prefixes at each, and half of them move on to an observation within reach.
@@ -29,6 +30,7 @@ class PrefixRows:
     prior: np.ndarray  # [classes]
     per_series: int
     folds: int
+    variables: int = 1
 
     def of(self, series: np.ndarray) -> np.ndarray:
         """Find the rows of those series."""
@@ -110,7 +112,7 @@ def sample_prefixes(
 ) -> PrefixRows:
     count = int(np.clip(min(ROWS, CELLS / input_count(scale)) / len(series), *PREFIXES))
     times, weight = prefix_times(series, scale.horizon, count, rng)
-    inputs = inputs_at(scale, each_series(scale, series), times)
+    inputs = inputs_at(scale, each_series(scale, series), times, slice(MOST_INPUTS))
     return PrefixRows(
         inputs,
         times.ravel(),
@@ -120,4 +122,5 @@ def sample_prefixes(
         class_prior(labels, classes),
         count,
         int(fold.max()) + 1,
+        len(scale.centre),
     )

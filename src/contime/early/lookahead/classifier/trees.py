@@ -10,7 +10,7 @@ import numpy as np
 
 from contime.early.lookahead.classifier.ensemble import DEPTH
 from contime.early.lookahead.classifier.prefixes import PrefixRows
-from contime.early.lookahead.features.summaries import PLAIN, SUMMARIES
+from contime.early.lookahead.features.summaries import PLAIN
 
 FEW_ROUNDS, MOST_ROUNDS = 10, 400
 RATE, FASTEST = 0.06, 0.3  # of learning, with the most rounds and with few
@@ -22,6 +22,7 @@ BAG = 0.35  # the share of the prefixes that each tree sees
 LEAF = 0.05  # the fewest series in a leaf, as a share of those in the mean class
 LEAST_ROUNDS = 60  # fewer trees are a poor average, and calibration undoes any excess
 ELABORATE = 0.6  # a split on a summary that is not plain counts this much of its gain
+SAMPLED_CELLS = 6_000_000  # from which the edges of the bins are chosen
 
 
 class Forest(NamedTuple):
@@ -32,23 +33,27 @@ class Forest(NamedTuple):
     leaf: np.ndarray
 
 
-BINNING: dict[str, Any] = {
+_BINNING: dict[str, Any] = {
     "max_bin": 63,
     "is_enable_sparse": False,  # dense columns are faster here
     "enable_bundle": False,
-    "bin_construct_sample_cnt": 5000,
     "feature_pre_filter": False,
+    "histogram_pool_size": 32,  # MB, which binds only with very many inputs
     "num_threads": 1,  # on macOS, more would crash beside torch's own OpenMP
     "verbose": -1,
 }
 
 
+def binning(inputs: np.ndarray) -> dict[str, Any]:
+    """Give the parameters of a `Dataset`. Its sample of rows takes 12 bytes a cell."""
+    return _BINNING | {"bin_construct_sample_cnt": min(5000, SAMPLED_CELLS // inputs.shape[1])}
+
+
 def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
     series = len(rows.labels) / rows.per_series
     per_class = series / len(rows.prior)
-    variables = (rows.inputs.shape[1] - 1) // SUMMARIES
-    plain = np.arange(rows.inputs.shape[1]) <= PLAIN * variables
-    return BINNING | {
+    plain = np.arange(rows.inputs.shape[1]) <= PLAIN * rows.variables
+    return binning(rows.inputs) | {
         "objective": "binary" if rows.outputs == 1 else "multiclass",
         "num_class": rows.outputs,
         "learning_rate": rate,
@@ -69,7 +74,7 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
 
 def silence() -> None:
     """Silence LightGBM on this thread. It sets its log level as it reads parameters there."""
-    lightgbm.Dataset(np.zeros((1, 1)), params=BINNING).construct()
+    lightgbm.Dataset(np.zeros((1, 1)), params=_BINNING).construct()
 
 
 def flatten(booster: lightgbm.Booster, rounds: int) -> Forest:
@@ -105,7 +110,11 @@ def bin_rows(rows: PrefixRows) -> lightgbm.Dataset:
     weight = rows.weight / np.sqrt(rows.prior)[rows.labels]
     start = np.tile(rows.prior_logit / 2, (len(rows.labels), 1)).squeeze()
     return lightgbm.Dataset(
-        rows.inputs, rows.labels, weight=weight / weight.mean(), init_score=start, params=BINNING
+        rows.inputs,
+        rows.labels,
+        weight=weight / weight.mean(),
+        init_score=start,
+        params=binning(rows.inputs),
     ).construct()
 
 

@@ -41,8 +41,8 @@ def fit_scale(series: SeriesSet, horizon: float) -> Scale:
     """Find each variable's median, and a width that is 1 for a standard normal."""
     centre, width = np.zeros(len(series.variables)), np.ones(len(series.variables))
     inside = series.time <= horizon
-    variable, value = series.variable[inside], series.value[inside]
-    variable = variable.astype(np.min_scalar_type(len(centre)))  # small types sort far faster
+    value = series.value if inside.all() else series.value[inside]
+    variable = series.variable.astype(np.min_scalar_type(len(centre)))[inside]  # sorts far faster
     ends = np.cumsum(np.bincount(variable, minlength=len(centre)))
     for v, values in enumerate(np.split(value[np.argsort(variable, kind="stable")], ends[:-1])):
         if len(values):
