@@ -547,13 +547,10 @@ page.continue_if(not page.tested())
 # {% endif %}
 
 # %%
-if len(board):
-    if board["dataset"].nunique() > 1:
-        page.figure("early-ranks", frames.RANKS_CAPTION)
+if len(board) and not page.tested():
     areas = board[board["metric"] == "area"]
+    page.benchmark_figures()
     page.table("areas", leaderboard.scores(run, areas), "**The area under each curve.**")
-    if page.has_figure("early-other"):
-        page.figure("early-other", frames.OTHER_CAPTION)
 
 page.continue_if(own)
 

@@ -203,14 +203,9 @@ if len(gaps := run.table("early-coverage", variant=["main", "released"], covered
     )
 
 # %% [markdown]
-# ### Encoders, lookahead and calibration
+# ### lookahead and calibration
 
 # %%
-page.figure(
-    "early-classifier",
-    "**Halting rules on a frozen encoder.** The rules of one panel share a classifier, so the "
-    "gap between their curves is the rules' own.",
-)
 if len(binned := run.table("early-areas", variant="same-grid")):
     page.table(
         "early-same-grid",
@@ -247,8 +242,7 @@ page.continue_if(len(board))
 # %%
 if len(board):
     if page.tested():  # or else the paper has them
-        page.figure("early-ranks", frames.RANKS_CAPTION)
-        page.figure("early-other", frames.OTHER_CAPTION)
+        page.benchmark_figures()
     mains = board[board["variant"] == "main"].groupby("metric", sort=False)
     for index, (metric, rows) in enumerate(mains):
         table = frames.crossed(run, rows, ["dataset"], "method")

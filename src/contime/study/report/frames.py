@@ -13,12 +13,6 @@ from contime.study.report.results_folder import ResultsFolder
 
 VARIANTS = ("main", "same-words", "frozen", "bert-rows", "rich", "subsample")  # of a table on notes
 _NOTES = {"same-words": "on the ODE's words", "rich": "richer terms", "whole-visit": "whole visit"}
-# The paper shows these two figures if the run tests no claim, and otherwise the supplement does.
-RANKS_CAPTION = (
-    "**Mean ranks over the data sets.** Rank 1 is best. Methods whose ranks lie within the "
-    "critical difference (CD) of Nemenyi's test, at 5%, are joined by a bar."
-)
-OTHER_CAPTION = "**Score against halting time on further data.** Higher and further left is better."
 _TITLES = {"dataset": "Data", "method": "Model", "metric": "Score"}
 
 

@@ -46,8 +46,24 @@ class Page:
         path = self.results.folder / figure_files(name)[0]
         return PIL.Image.open(path).info.get("Source") if path.is_file() else None
 
-    def has_figure(self, name: str) -> bool:
-        return bool(self._drawn_by(name))
+    def benchmark_figures(self) -> None:
+        """Show the ranks, and the curves that the sections on Stop&Hop's claims do not have."""
+        claims_shown = self.tested("S")
+        curves = ["early-synthetic", "early-real", "early-pooled"] * (not claims_shown)
+        captions = {
+            "early-ranks": "**Mean ranks over the data sets.** Rank 1 is best. A bar joins methods "
+            "whose ranks lie within the critical difference (CD) of Nemenyi's test at 5%.",
+            **dict.fromkeys(
+                [*curves, "early-other"],
+                "**Score against halting time.** Higher and further left is better.",
+            ),
+            "early-classifier": "**Halting rules on a frozen encoder.** The rules of one panel "
+            "share a classifier, so the gap between their curves is the rules' own.",
+        }
+        linked = set(self.results.claims["figure"]) if claims_shown else set()
+        for name, caption in captions.items():
+            if self._drawn_by(name) or name in linked:
+                self.figure(name, caption)
 
     def figure(self, name: str, caption: str) -> None:
         """A registered figure. The caption opens with its title in bold."""

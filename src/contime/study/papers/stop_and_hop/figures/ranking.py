@@ -1,5 +1,7 @@
 """Draw which halting rules lead: over Preset on each encoder, and by rank over data sets."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -42,11 +44,11 @@ def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
     ranks, groups = ranking.ranks, ranking.ties()
     for row, (first, last) in enumerate(groups):
         ends = ranks.iloc[[first, last]]
-        look = {"color": theme.BLACK, "linewidth": 3, "solid_capstyle": "projecting", "zorder": 3}
+        look: dict[str, Any] = {"color": theme.BLACK, "linewidth": 3, "solid_capstyle": "projecting", "zorder": 3}
         ax.plot(ends, [0.4 * row + 0.5] * 2, label="Not shown to differ", **look)
     rows = 0.4 * len(groups) + 1 + np.arange(len(ranks))
     for row, ((method, _), rank) in zip(rows, ranks.items(), strict=True):
-        style = method_style(results, method) | {"label": None}
+        style: dict[str, Any] = method_style(results, method) | {"label": None}
         ax.plot([0, rank, rank], [row, row, 0], linewidth=0.8, markevery=[1], ms=5, **style)
     names = [f"{model_name(*model)}: {rank:.2f}" for model, rank in ranks.items()]
     ax.set_yticks(rows, [theme.literal(name) for name in names])
