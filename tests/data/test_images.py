@@ -45,11 +45,10 @@ def test_both_copies_of_the_mri_set_give_the_same_data(tmp_path):
             member = tarfile.TarInfo(path)
             member.size = len(image["bytes"])
             archive.addfile(member, io.BytesIO(image["bytes"]))
-    pd.DataFrame({"path": paths, "subject": subjects}).to_csv(tmp_path / "subjects.csv")
     (mirrored,) = alzheimer.build(tmp_path)
     pd.testing.assert_frame_equal(mirrored.units, published.units)
     np.testing.assert_array_equal(mirrored.array, published.array)
-    assert mirrored.facts["subjects"] == 8 and mirrored.facts["subject_agreement"] == 1
+    assert mirrored.facts["subjects"] == 8
 
 
 def test_an_idx_file_is_read_in_its_shape(tmp_path):

@@ -22,7 +22,6 @@ SOURCE = Source(
             "alzheimer-mri-128.tar.gz",
             "3ee839812d35cc2fa022e908810bdad23abec6986955fc0e5100ef8321202d29",
         ),
-        File("subjects.csv", "0e13d9bd2e845c3f2a30ed4fc3c1396bcc6714feda7a4156d89b65c510438278"),
     ),
     published=tuple(
         File(
@@ -56,24 +55,14 @@ def _from_archive(raw: Path) -> pd.DataFrame:
         for member in members:
             if file := members.extractfile(member):
                 label = FOLDERS.index(PurePosixPath(member.name).parent.name)
-                rows.append((member.name, label, file.read()))
-    known = pd.read_csv(raw / "subjects.csv", index_col="path")["subject"]
-    return pd.DataFrame(rows, columns=["path", "label", "encoded"]).join(known, on="path")
+                rows.append((label, file.read()))
+    return pd.DataFrame(rows, columns=["label", "encoded"])
 
 
 def _from_parquet(raw: Path) -> pd.DataFrame:
     table = pd.concat([pd.read_parquet(raw / f.name) for f in SOURCE.published], ignore_index=True)
     labels = [CLASSES.index(PARQUET_CLASSES[label]) for label in table["label"]]
     return pd.DataFrame({"label": labels, "encoded": [image["bytes"] for image in table["image"]]})
-
-
-def _agreement(derived: np.ndarray, known: np.ndarray) -> float:
-    """Return the share of slices whose derived subject has just the slices of their known one."""
-    table = pd.DataFrame({"derived": derived, "known": known})
-    both, one, other = (
-        table.groupby(keys).transform("size") for keys in (["derived", "known"], "derived", "known")
-    )
-    return float(((both == one) & (both == other)).mean())
 
 
 def build(raw: Path) -> Iterator[Dataset]:
@@ -91,8 +80,6 @@ def build(raw: Path) -> Iterator[Dataset]:
     for label in np.unique(labels):
         chains = chain_slices(images[labels == label], SLICES)
         subjects[labels == label] = [f"{CLASSES[label]}-{chain}" for chain in chains]
-    facts: dict[str, object] = {"subjects": len(set(subjects)), "subject_labels": "model-labelled"}
-    if "subject" in table:
-        facts["subject_agreement"] = _agreement(subjects, table["subject"].to_numpy())
+    facts = {"subjects": len(set(subjects)), "subject_labels": "model-labelled"}
     units = unit_table(range(len(table)), labels, subjects)
     yield Dataset("alzheimer", CLASSES, units, images, facts=facts)

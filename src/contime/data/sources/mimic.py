@@ -15,6 +15,19 @@ from contime.data.declaration import File, Source
 from contime.data.sentences import join, sentence, task_datasets, triage_note, vital_words
 from contime.errors import InputError
 
+PROJECTS = {"ed": "mimic-iv-ed-demo", "hosp": "mimic-iv-demo", "icu": "mimic-iv-demo"}
+# Each file's `content_digest`, which a repacked copy has too.
+CONTENTS = {
+    "ed/diagnosis.csv.gz": "de2ac6b7bc93902d383e1bc7f9289098",
+    "ed/edstays.csv.gz": "fd647869a2da2de783fa99be92ac6700",
+    "ed/medrecon.csv.gz": "fa124d08ca4e01293cc5efb5ded2c355",
+    "ed/pyxis.csv.gz": "ca3d9c3d1c729467459b72c37230216c",
+    "ed/triage.csv.gz": "eadd0340f67f09b88ca4644fbca141ef",
+    "ed/vitalsign.csv.gz": "52ee05f6a4dbf73f3e532389b3cc5c21",
+    "hosp/admissions.csv.gz": "dd52a74b2e019632434ab0860b966640",
+    "hosp/patients.csv.gz": "2c71db340c5491a0e699e8941cd61441",
+    "icu/icustays.csv.gz": "7f8fc84a1a56bafca1ce8571b5ab75c2",
+}
 SOURCE = Source(
     name="mimic",
     kind="notes",
@@ -29,71 +42,14 @@ SOURCE = Source(
     files=tuple(
         File(
             name,
-            sha256,
-            "https://physionet.org/files/"
-            f"{'mimic-iv-ed-demo' if name.startswith('ed/') else 'mimic-iv-demo'}/2.2/{name}",
+            None,
+            f"https://physionet.org/files/{PROJECTS[name.split('/')[0]]}/2.2/{name}",
             content=content,
         )
-        for name, sha256, content in [
-            (
-                "ed/diagnosis.csv.gz",
-                "3a2d6bfb402d5783f1950f4729dd378e825475719f0535fb6b0209c2bc0744e9",
-                "de2ac6b7bc93902d383e1bc7f9289098313029868ce54dc0ff9efde790552123",
-            ),
-            (
-                "ed/edstays.csv.gz",
-                "fc185cb111a70e9dfd8457c6e1da4f9366dee729e072282995dcd7045a5a3c52",
-                "fd647869a2da2de783fa99be92ac67004a2abc0c7a860a99b534ec6daf1f3390",
-            ),
-            (
-                "ed/medrecon.csv.gz",
-                "efdab040cede0ef19997d6c5f55f3e8cbaccdfdf7b502fc779420ddcbf47804c",
-                "fa124d08ca4e01293cc5efb5ded2c3556a6cbbef3307c20e6e1a28caaac3e027",
-            ),
-            (
-                "ed/pyxis.csv.gz",
-                "9019853bc68c0467ee26d3dcedf4d3dcbaa7a01ffb2f819adb99b2072fa84ec0",
-                "ca3d9c3d1c729467459b72c37230216c14eefff7d3a754b9eac19eab8f0fbe5a",
-            ),
-            (
-                "ed/triage.csv.gz",
-                "086dadcb49adc5f24bdda0e342ec9cf0fbcb2e9595516c5c101d408434e1e09b",
-                "eadd0340f67f09b88ca4644fbca141ef17540e499f916c249f85ae0faa792511",
-            ),
-            (
-                "ed/vitalsign.csv.gz",
-                "89967d8b9dd139d540e9d08270bb6282dd2df0eb7111d38bfe2a79c0b291ab78",
-                "52ee05f6a4dbf73f3e532389b3cc5c2153235bf75b9fcf968e2b932f06221758",
-            ),
-            (
-                "hosp/admissions.csv.gz",
-                "910b9f160ffdf1e08ea673585393f347c773ccc87d66875c627584a903ae8493",
-                "dd52a74b2e019632434ab0860b966640f4bfd9dc532c46ac62317a70bea8a5e9",
-            ),
-            (
-                "hosp/patients.csv.gz",
-                "59dcc6cd8450ddf03ad32cc7d76e41caa4c9633541715987f590c74835cf6fae",
-                "2c71db340c5491a0e699e8941cd6144137e600ad88d3180bc4f46a7fd14188b3",
-            ),
-            (
-                "icu/icustays.csv.gz",
-                "e05e81aa52a3022e522b6832a898101a69b84e64c17bb344d819e458d5bc21b3",
-                "7f8fc84a1a56bafca1ce8571b5ab75c207f61ad7c5e79c398adfa5a3a71fe68f",
-            ),
-        ]
+        for name, content in CONTENTS.items()
     ),
     download_mb=0.2,
-    full_set=(
-        "ed/diagnosis.csv.gz",
-        "ed/edstays.csv.gz",
-        "ed/medrecon.csv.gz",
-        "ed/pyxis.csv.gz",
-        "ed/triage.csv.gz",
-        "ed/vitalsign.csv.gz",
-        "hosp/admissions.csv.gz",
-        "hosp/patients.csv.gz",
-        "icu/icustays.csv.gz",
-    ),
+    full_set=tuple(CONTENTS),
 )
 
 CHUNK_ROWS = 100_000
@@ -113,7 +69,8 @@ ARRIVAL = {"AMBULANCE": "by ambulance", "HELICOPTER": "by helicopter", "WALK IN"
 
 def content_digest(path: Path) -> str:
     """Hash the table's lines, whatever the compression."""
-    return hashlib.sha256(b"\n".join(gzip.decompress(path.read_bytes()).splitlines())).hexdigest()
+    lines = gzip.decompress(path.read_bytes()).splitlines()
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()[:32]
 
 
 def _chunks(raw: Path, table: str, columns: list[str]) -> Iterator[pd.DataFrame]:

@@ -9,37 +9,19 @@ import numpy as np
 from contime.data.dataset import Dataset, unit_table
 from contime.data.declaration import File, Source
 
+URL = "https://raw.githubusercontent.com/fgnt/mnist/ae608a02b796c9ee908c082585a5f006fe05258e"
+SHA256 = {
+    "t10k-images-idx3": "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
+    "t10k-labels-idx1": "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
+    "train-images-idx3": "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
+    "train-labels-idx1": "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
+}
 SOURCE = Source(
     name="mnist",
     kind="images",
     datasets={"mnist": "MNIST"},
     folder="mnist",
-    files=tuple(
-        File(
-            name,
-            sha256,
-            "https://raw.githubusercontent.com/fgnt/mnist/"
-            f"ae608a02b796c9ee908c082585a5f006fe05258e/{name}",
-        )
-        for name, sha256 in [
-            (
-                "t10k-images-idx3-ubyte.gz",
-                "8d422c7b0a1c1c79245a5bcf07fe86e33eeafee792b84584aec276f5a2dbc4e6",
-            ),
-            (
-                "t10k-labels-idx1-ubyte.gz",
-                "f7ae60f92e00ec6debd23a6088c31dbd2371eca3ffa0defaefb259924204aec6",
-            ),
-            (
-                "train-images-idx3-ubyte.gz",
-                "440fcabf73cc546fa21475e81ea370265605f56be210a4024d2ca8f203523609",
-            ),
-            (
-                "train-labels-idx1-ubyte.gz",
-                "3552534a0a558bbed6aed32b30c495cca23d567ec52cac8be1a0730e8010255c",
-            ),
-        ]
-    ),
+    files=tuple(File(f"{n}-ubyte.gz", sha, f"{URL}/{n}-ubyte.gz") for n, sha in SHA256.items()),
     download_mb=12,
 )
 

@@ -13,6 +13,20 @@ from contime.data.dataset import Dataset
 from contime.data.declaration import File, Source
 from contime.data.sentences import join, sentence, task_datasets, triage_note
 
+URL = "https://ftp.cdc.gov/pub/Health_Statistics/NCHS/Dataset_Documentation/NHAMCS/sas/"
+# Each file's `content_digest`, which a repacked copy has too.
+CONTENTS = {
+    "ed2016_sas.zip": "26efc0edb4149c13822f60e8ee5b0626",
+    "ed2017_sas.zip": "9ff26926c4570a1cbeb889d8eadc1028",
+    "ed2018_sas.zip": "dc465eca66031164bbf3b7e6a0d25494",
+    "ed2019_sas.zip": "0d9f261ea4f2de5f596b06a5d41d9765",
+    "ed2020_sas.zip": "91fa3ddd57d08245f31aa1ed9832b516",
+    "ed2021_sas.zip": "ba5dcdfae6af9cb4e52b2ac274946bcd",
+    "ed18for.txt": "26227fa8c1895cd05c1251cb83c5da88",
+    "ed19for.txt": "a29222827ed5e4efe4508719ee98fb54",
+    "ed20for.txt": "b103ce9107b8877aaac4c5f79f181841",
+    "ed21for.txt": "79e7b00eed1046874b47e97880cc91dd",
+}
 SOURCE = Source(
     name="nhamcs",
     kind="notes",
@@ -25,65 +39,7 @@ SOURCE = Source(
     stand_in="NHAMCS survey visits, in place of MIMIC-IV-ED",
     folder="nhamcs",
     files=tuple(
-        File(
-            name,
-            sha256,
-            "https://ftp.cdc.gov/pub/Health_Statistics/NCHS/Dataset_Documentation/NHAMCS/sas/"
-            + name,
-            content=content,
-        )
-        for name, sha256, content in [
-            (
-                "ed18for.txt",
-                "7519f272db381bfa5ab26b02a2859b70bc5681d00d70489781123eb86047b297",
-                "26227fa8c1895cd05c1251cb83c5da88076f66d4a489ccff64f12f2bff7a00fb",
-            ),
-            (
-                "ed19for.txt",
-                "ac8de3c118326eaa9e05b027647e88757bee5b8a9d0163b3b3e2ac2133bf5034",
-                "a29222827ed5e4efe4508719ee98fb54d7d4eb5767505aa1543854760f8bf871",
-            ),
-            (
-                "ed2016_sas.zip",
-                "4f0c2d24ba319083e8583699acf706528080c90b111c9d980f94f790b931b013",
-                "26efc0edb4149c13822f60e8ee5b0626cae2c28f7e697e1f584d1a256bd34bc2",
-            ),
-            (
-                "ed2017_sas.zip",
-                "13458593464f8e1917dcaa2e4deebd4e0e21a7121d54169a220f9d1a0e247943",
-                "9ff26926c4570a1cbeb889d8eadc1028ae95e0c7f75ac5f129dd1c48b7eb6172",
-            ),
-            (
-                "ed2018_sas.zip",
-                "0ae6bd22d874f579cc304be75e7f2066b49c6c2bcd179391d952111bd5ac560c",
-                "dc465eca66031164bbf3b7e6a0d254948c19bbb72f85b78abf7160028334dd1a",
-            ),
-            (
-                "ed2019_sas.zip",
-                "c1aed6d425ab8790bfe586a758078f2c4aa5d0d03f2c145d37be53f4b97e79be",
-                "0d9f261ea4f2de5f596b06a5d41d9765738b0e41533ce4398d91725e41e8f8f7",
-            ),
-            (
-                "ed2020_sas.zip",
-                "48c94e484914cc83c7c5fe464b9315a096668ac71f35a6b7c2a55a93a3235139",
-                "91fa3ddd57d08245f31aa1ed9832b5166b79f86163ee0f1384d3f59ef3c73c3b",
-            ),
-            (
-                "ed2021_sas.zip",
-                "ab84d3c2ceb063de3e3de5b4e8ae4d144396aa406c0b4ac755bfb1443c5c222e",
-                "ba5dcdfae6af9cb4e52b2ac274946bcd8b6b5f9352a34d240ed9d329a39dfbf5",
-            ),
-            (
-                "ed20for.txt",
-                "b72ad8cc0d95bf9b3ac58d4645955548214f26b645de394b30952a74a025bbad",
-                "b103ce9107b8877aaac4c5f79f18184160069c15dd8fe143aab2c7499d5de8ef",
-            ),
-            (
-                "ed21for.txt",
-                "6e3988e93985e3170f3edce98d2e9c34fb67e3a57fce74f3c1c07a0a0e2a01a7",
-                "79e7b00eed1046874b47e97880cc91dddeab8e2a2d5b5746aee0ab1456891b03",
-            ),
-        ]
+        File(name, None, URL + name, content=content) for name, content in CONTENTS.items()
     ),
     download_mb=24,
 )
@@ -148,9 +104,9 @@ def read_visits(archive: Path) -> pd.DataFrame:
 def content_digest(path: Path) -> str:
     """Hash an archive's one member, or a text file's words, however they are packed."""
     if path.suffix == ".txt":
-        return hashlib.sha256(b" ".join(path.read_bytes().split())).hexdigest()
+        return hashlib.sha256(b" ".join(path.read_bytes().split())).hexdigest()[:32]
     with zipfile.ZipFile(path) as archive:
-        return hashlib.sha256(archive.read(archive.infolist()[0])).hexdigest()
+        return hashlib.sha256(archive.read(archive.infolist()[0])).hexdigest()[:32]
 
 
 def _decode(column: pd.Series, titles: dict[str, str]) -> pd.Series:

@@ -13,91 +13,36 @@ from contime.data.declaration import File, Source
 from contime.data.series import SeriesSet
 from contime.errors import InputError
 
+# The mirror's archives.
+SHA256 = {
+    "BME": "9f8a8d1a121e687616c765e9a46d71ec0658fe176c8b51588fa0fbfb2ad73596",
+    "CBF": "29dc1ebeeefa8450f9de49594698c2170a189415ef631003fadac6b4f94e36c9",
+    "Crop": "5f9ddb5a9ec6ccba5d93c592e907c2537386b2d584efc01ce31fdc610f506523",
+    "DodgerLoopDay": "dcbfe75f5a348565b49860049cd5c3957c85fa0bb6eba87e39932576fab2facb",
+    "ECGFiveDays": "60531a7d2dd6c6561eaf703c80851ab347cde5fc4898422cce666feae90a7e60",
+    "EOGVerticalSignal": "fea79cab6b923376f92690520998537302fb40b0c3d5573d637882c6b29aae02",
+    "GestureMidAirD1": "fd29387e48012179b05a01b842fda27d9aebb285ee038f31da31bef65d2b6b58",
+    "GunPoint": "08d7bf2b23b6b4590894887bf946c5540d72d57dbdb2489c19a76aff9be515d5",
+    "HouseTwenty": "5ef7304f84fe68906be29470d9423d49daba4cdc20035271a3d9795dfa87e461",
+    "InsectEPGRegularTrain": "62974c2fc556c657f6b17562726fb2b03c38193f18a42d867ecee640334a40b2",
+    "ItalyPowerDemand": "ad0e69c8fab3f95fc431142dc909b408f0397dfdd4c041d524b7bd58c2ba0716",
+    "MedicalImages": "e7de040dd5a1874063c5f3b394fc45b91e6b351eade5b668066dce437e3055af",
+    "MelbournePedestrian": "51a4d42a8a4bf720a10992f2f468487874b7135874444f26e4c5998424743c55",
+    "PLAID": "4b721a73331ded13594f817fdcce5d185295a3cce06bc18d03b69c6d33bcd852",
+    "ProximalPhalanxOutlineCorrect": "5012d40846d6d4e23b1ec54fb54b9a54df3fe3a06bd66e21f7804f649e1308bb",  # noqa: E501
+    "Rock": "528ad27ceed2c95b2ceea288b22aab12fe355da2607439dfee6d6d40475c1387",
+    "SmoothSubspace": "d69e2924c857cb3b70606692a241769e6d64c0e94bcef6855c3219a95532b1cc",
+    "SonyAIBORobotSurface1": "7fc03796516aac2c1e84a42383e79056d21e9174d2c1eb9bed971502d2e3931f",
+    "Trace": "89aa11c162b43945e82a0da765964d9029cbf5944ee896db5bc7d9b1fcd274c7",
+    "TwoLeadECG": "421576c3fa37ba21a42374360531d3571dbd56b6a3a1ba5d863878acc07a04c1",
+}
 SOURCE = Source(
     name="ucr",
     kind="series",
-    datasets={
-        "ucr-BME": "BME",
-        "ucr-CBF": "CBF",
-        "ucr-Crop": "Crop",
-        "ucr-DodgerLoopDay": "DodgerLoopDay",
-        "ucr-ECGFiveDays": "ECGFiveDays",
-        "ucr-EOGVerticalSignal": "EOGVerticalSignal",
-        "ucr-GestureMidAirD1": "GestureMidAirD1",
-        "ucr-GunPoint": "GunPoint",
-        "ucr-HouseTwenty": "HouseTwenty",
-        "ucr-InsectEPGRegularTrain": "InsectEPGRegularTrain",
-        "ucr-ItalyPowerDemand": "ItalyPowerDemand",
-        "ucr-MedicalImages": "MedicalImages",
-        "ucr-MelbournePedestrian": "MelbournePedestrian",
-        "ucr-PLAID": "PLAID",
-        "ucr-ProximalPhalanxOutlineCorrect": "ProximalPhalanxOutlineCorrect",
-        "ucr-Rock": "Rock",
-        "ucr-SmoothSubspace": "SmoothSubspace",
-        "ucr-SonyAIBORobotSurface1": "SonyAIBORobotSurface1",
-        "ucr-Trace": "Trace",
-        "ucr-TwoLeadECG": "TwoLeadECG",
-    },
+    datasets={f"ucr-{name}": name for name in SHA256},
     folder="ucr",
     # The publisher's zip needs a password, so it is not downloaded: `data.ucr` names it unpacked.
-    files=(
-        File("BME.tar.xz", "9f8a8d1a121e687616c765e9a46d71ec0658fe176c8b51588fa0fbfb2ad73596"),
-        File("CBF.tar.xz", "29dc1ebeeefa8450f9de49594698c2170a189415ef631003fadac6b4f94e36c9"),
-        File("Crop.tar.xz", "5f9ddb5a9ec6ccba5d93c592e907c2537386b2d584efc01ce31fdc610f506523"),
-        File(
-            "DodgerLoopDay.tar.xz",
-            "dcbfe75f5a348565b49860049cd5c3957c85fa0bb6eba87e39932576fab2facb",
-        ),
-        File(
-            "ECGFiveDays.tar.xz", "60531a7d2dd6c6561eaf703c80851ab347cde5fc4898422cce666feae90a7e60"
-        ),
-        File(
-            "EOGVerticalSignal.tar.xz",
-            "fea79cab6b923376f92690520998537302fb40b0c3d5573d637882c6b29aae02",
-        ),
-        File(
-            "GestureMidAirD1.tar.xz",
-            "fd29387e48012179b05a01b842fda27d9aebb285ee038f31da31bef65d2b6b58",
-        ),
-        File("GunPoint.tar.xz", "08d7bf2b23b6b4590894887bf946c5540d72d57dbdb2489c19a76aff9be515d5"),
-        File(
-            "HouseTwenty.tar.xz", "5ef7304f84fe68906be29470d9423d49daba4cdc20035271a3d9795dfa87e461"
-        ),
-        File(
-            "InsectEPGRegularTrain.tar.xz",
-            "62974c2fc556c657f6b17562726fb2b03c38193f18a42d867ecee640334a40b2",
-        ),
-        File(
-            "ItalyPowerDemand.tar.xz",
-            "ad0e69c8fab3f95fc431142dc909b408f0397dfdd4c041d524b7bd58c2ba0716",
-        ),
-        File(
-            "MedicalImages.tar.xz",
-            "e7de040dd5a1874063c5f3b394fc45b91e6b351eade5b668066dce437e3055af",
-        ),
-        File(
-            "MelbournePedestrian.tar.xz",
-            "51a4d42a8a4bf720a10992f2f468487874b7135874444f26e4c5998424743c55",
-        ),
-        File("PLAID.tar.xz", "4b721a73331ded13594f817fdcce5d185295a3cce06bc18d03b69c6d33bcd852"),
-        File(
-            "ProximalPhalanxOutlineCorrect.tar.xz",
-            "5012d40846d6d4e23b1ec54fb54b9a54df3fe3a06bd66e21f7804f649e1308bb",
-        ),
-        File("Rock.tar.xz", "528ad27ceed2c95b2ceea288b22aab12fe355da2607439dfee6d6d40475c1387"),
-        File(
-            "SmoothSubspace.tar.xz",
-            "d69e2924c857cb3b70606692a241769e6d64c0e94bcef6855c3219a95532b1cc",
-        ),
-        File(
-            "SonyAIBORobotSurface1.tar.xz",
-            "7fc03796516aac2c1e84a42383e79056d21e9174d2c1eb9bed971502d2e3931f",
-        ),
-        File("Trace.tar.xz", "89aa11c162b43945e82a0da765964d9029cbf5944ee896db5bc7d9b1fcd274c7"),
-        File(
-            "TwoLeadECG.tar.xz", "421576c3fa37ba21a42374360531d3571dbd56b6a3a1ba5d863878acc07a04c1"
-        ),
-    ),
+    files=tuple(File(f"{name}.tar.xz", sha256) for name, sha256 in SHA256.items()),
     download_mb=7,
     full_set=("*/*_TRAIN.tsv", "*/*_TEST.tsv"),
     dataset_per_folder=True,
