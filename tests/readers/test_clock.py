@@ -32,7 +32,9 @@ def test_a_time_beyond_one_and_a_half_horizons_is_unused_and_moves_no_clock(orig
         assert "beyond 1.5 horizons" in notes and "another unit" in notes and "'0'" in notes
 
 
-@pytest.mark.parametrize("times", [[0, 23], [19, 19.5], [0, 0.01, 0.02, 0.03, 0.04, 0.05], STAY * 2])
+@pytest.mark.parametrize(
+    "times", [[0, 23], [19, 19.5], [0, 0.01, 0.02, 0.03, 0.04, 0.05], STAY * 2]
+)
 def test_gaps_late_starts_and_repeats_are_believed(times):
     assert read(times) == (sorted(times), max(times), "")
 

@@ -17,7 +17,9 @@ def untidy(seed, count=40, first=0):
     random, rows = np.random.default_rng(seed), []
     labels = pd.Series(np.arange(count) % 2, np.arange(first, first + count), name="label")
     for name, ill in labels.items():
-        times = np.sort(random.choice([-3, 0, 1, 1, 2, 4, 6, 9, 10, 13, 900], random.integers(2, 9)))
+        times = np.sort(
+            random.choice([-3, 0, 1, 1, 2, 4, 6, 9, 10, 13, 900], random.integers(2, 9))
+        )
         rows += [(name, time, "pulse", 80 + 9 * ill + random.integers(9)) for time in times]
         rows += [(name, times[0], "pain", random.choice(["3", "7", "asleep", ">8"]))]
         rows += [(name, None, "age", random.integers(20, 90))]
@@ -62,7 +64,9 @@ def test_shuffling_the_training_rows_changes_nothing_that_is_read(listing, seed,
         read_training(rows, labels, reading=Reading(padding=padding))
         for rows, labels in ((X, y), (X.sample(frac=1, random_state=seed), y[::-1]))
     )
-    assert same == schema and listing(shuffled) == listing(cohort) and shuffled.notes == cohort.notes
+    assert (
+        same == schema and listing(shuffled) == listing(cohort) and shuffled.notes == cohort.notes
+    )
     for field in ("labels", "groups"):
         assert getattr(shuffled, field).tolist() == getattr(cohort, field).tolist()
     assert shuffled.series.end.tolist() == cohort.series.end.tolist()

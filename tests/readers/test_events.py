@@ -3,11 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from contime import InputError, InputNotice
-from contime.data.readers import Reading, read_labelled, read_new, read_notes, read_training
+from contime.data.readers import Reading, read_labelled, read_new, read_training
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 STEPS = 6

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contime import InputError, InputNotice
-from contime.data.readers import Reading, read_labelled, read_new, read_notes, read_training
+from contime.data.readers import Reading, read_labelled, read_notes, read_training
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 STEPS = 6
@@ -52,7 +51,9 @@ def test_conventional_names_are_left_out_of_every_table_until_use_names_them(war
     schema, cohort = read_training(table, labels, static=static)
     assert schema.variables == ("pulse",) and set(schema.left_out) == set(names)
     assert any("'LOS'" in note and "outcome" in note for note in cohort.notes)
-    assert "LOS" in read_training(table, labels, static=static, reading=Reading(use="los"))[0].columns
+    assert (
+        "LOS" in read_training(table, labels, static=static, reading=Reading(use="los"))[0].columns
+    )
 
 
 def test_a_birth_starts_no_clock(ward):
@@ -116,5 +117,3 @@ def test_a_series_is_a_copy_however_often_it_comes(ward):
 def test_series_that_are_alike_because_the_data_is_coarse_are_no_copies(ward):
     table, labels = ward()
     assert len(set(read_training(table.assign(pulse=table["id"] % 2), labels)[1].groups)) == 24
-
-

@@ -63,7 +63,9 @@ def test_strong_measurements_events_and_words_of_one_series_each_raise_no_questi
     table["pulse"] += 100 * (table["id"] % 2)
     drug = labels.query("label == 1")[["id"]].assign(time=1, variable="pressor")
     trades = [f"trade {min(n // 2 * 2 + n % 2, 50)}" for n in range(60)]
-    schema, _ = fit(pd.concat([table.melt(["id", "time"]), drug]), labels, labels.assign(job=trades))
+    schema, _ = fit(
+        pd.concat([table.melt(["id", "time"]), drug]), labels, labels.assign(job=trades)
+    )
     assert schema.measured == ["pressor", "pulse"] and schema.attributes == ["job"]
 
 
@@ -107,7 +109,9 @@ def test_rows_with_no_time_but_another_date(ward, saved, listing, form):
 def test_several_values_with_no_time(ward):
     table, labels = ward()
     X = pd.concat([table, *(labels[["id"]].assign(lactate=v, age=70) for v in (1.5, 4))])
-    with pytest.raises(InputError, match=r"^[^\n]*'lactate' has no time, but several values[^\n]*$"):
+    with pytest.raises(
+        InputError, match=r"^[^\n]*'lactate' has no time, but several values[^\n]*$"
+    ):
         fit(X, labels)
 
 

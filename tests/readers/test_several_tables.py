@@ -68,7 +68,9 @@ def hospital(ward, saved, tmp_path):
     table, labels = ward()
     day, ids = pd.Timestamp("2031-05-06"), labels["id"]
     table["time"] = day + pd.to_timedelta(table["time"], "h")
-    drugs = pd.DataFrame({"id": ids[:9], "time": day + pd.Timedelta("90min"), "variable": "aspirin"})
+    drugs = pd.DataFrame(
+        {"id": ids[:9], "time": day + pd.Timedelta("90min"), "variable": "aspirin"}
+    )
     labs = pd.concat(
         [drugs.assign(variable="Pulse", value=61.5), drugs.assign(variable="base", value=-1.0)]
     )

@@ -302,7 +302,10 @@ def test_a_parquet_file_is_judged_by_its_unpacked_size(read, tmp_path, monkeypat
 
 @pytest.mark.parametrize("encoding", [None, "PLAIN", "DELTA_BYTE_ARRAY"])
 def test_text_in_parquet_is_read_in_every_encoding(read, tmp_path, encoding):
-    path, how = tmp_path / "obs.parquet", {"use_dictionary": False, "column_encoding": {"x": encoding}}
+    path, how = (
+        tmp_path / "obs.parquet",
+        {"use_dictionary": False, "column_encoding": {"x": encoding}},
+    )
     rows = pa.table({"id": ["b", "a", "a"], "time": [0, 1, 2], "x": ["1", None, "3"]})
     pyarrow.parquet.write_table(rows, path, row_group_size=2, **how if encoding else {})
     assert read(path) == [("a", 2, "x", 3), ("b", 0, "x", 1)]
@@ -310,7 +313,9 @@ def test_text_in_parquet_is_read_in_every_encoding(read, tmp_path, encoding):
 
 def test_a_long_text_that_a_parquet_file_repeats_is_held_once(tmp_path):
     remarks = pa.DictionaryArray.from_arrays(pa.array([0, None] * 5000, pa.int32()), ["x" * 10**6])
-    rows = pa.table({"id": ["a"] * 10_000, "time": [0] * 10_000, "x": [1] * 10_000, "note": remarks})
+    rows = pa.table(
+        {"id": ["a"] * 10_000, "time": [0] * 10_000, "x": [1] * 10_000, "note": remarks}
+    )
     pyarrow.parquet.write_table(rows, tmp_path / "obs.parquet", store_schema=False)
     assert len(read_new(MODEL, tmp_path / "obs.parquet").series.time) == 10_000  # 5 GB, written out
 
