@@ -53,7 +53,7 @@ def test_a_class_too_small_to_split_is_named(tmp_path):
     [
         ("../up", {"notes": "x"}, "a name holds"),
         ("MNIST", {"notes": "x"}, "built-in"),
-        ("ward", {"observations": "x"}, "`labels`"),
+        ("ward", {"labels": "x"}, "`observations`"),
         ("ward", {"notes": "absent.csv"}, "no file absent.csv"),
     ],
 )

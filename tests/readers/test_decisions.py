@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix
 
 from contime import EarlyClassifier
 from contime.data.readers import Reading, read_training
@@ -51,9 +52,8 @@ def test_shuffling_rows_or_adding_series_changes_no_decision(model, seed):
 def test_evaluate_counts_the_rows_that_predict_stopped(model, seed):
     X, y = untidy(seed)
     decided = model.decide(X).assign(truth=y.to_numpy()).query("stopped")
-    flagged, found = decided[decided["label"] == 1], model.evaluate(X, y)
-    assert found.flagged == len(flagged) > 0
-    assert found.sensitivity.value == pytest.approx(flagged["truth"].sum() / y.sum())
+    counts = confusion_matrix(decided["truth"], decided["label"].astype(int), labels=[0, 1])
+    assert np.array(model.evaluate(X, y).confusion).tolist() == counts.tolist() and counts.any()
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)

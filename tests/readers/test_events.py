@@ -90,7 +90,7 @@ def test_with_no_label_a_stay_is_positive_if_it_has_an_event_time(events):
 def test_stays_with_a_label_in_each_row_are_read_whole(ward):
     table = ward(2, STEPS)[0].assign(label=[1, 1, 0, 0, 1, 1] + [0] * 6)
     table.loc[[3, 11], "pulse"] = np.nan
-    schema, cohort = read_training(table[::-1], None, rolling=True)
+    schema, cohort = read_training(table[::-1], None, reading=Reading(positive=1), rolling=True)
     assert schema.timeline.horizon == 5 and cohort.events.tolist() == [0, np.inf]
     assert cohort.row_labels.value.tolist() == table["label"].tolist()
     assert cohort.times.time.tolist() == table["time"].tolist() and len(cohort.series.time) == 10
@@ -102,5 +102,5 @@ def test_stays_with_a_label_in_each_row_are_read_whole(ward):
 
 
 def test_rolling_risk_needs_the_time_of_the_events(ward):
-    with pytest.raises(InputError, match="nothing says when the events happen.*--event-time"):
+    with pytest.raises(InputError, match=r"nothing says when the events happen.*--event-time"):
         read_training(*ward(), rolling=True)

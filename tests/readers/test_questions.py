@@ -129,7 +129,7 @@ def test_closing_runs_that_predict_the_label(ward, listing, kind, long):
     ends = np.where(labels["label"], np.resize([3, 5, 8], 40), 11)
     real = table["pulse"] + table["time"] / 16
     table["pulse"] = PADDING[kind](real.mask(table["time"] > np.repeat(ends, 12)))
-    table["age"] = table["id"] - 80
+    table["age"] = 40 + table["id"] % 7
     X = table.melt(["id", "time"]).sample(frac=1, random_state=0) if long else table
     with pytest.raises(InputError, match=r"'pulse'.*--padding trim.*--padding keep"):
         fit(X, labels)

@@ -67,7 +67,6 @@ Group = Annotated[str | None, _text("COL", "The patient's column; no split parts
 Ignore = Annotated[list[str] | None, _text("COL", "Leave out this column or variable. Repeats.")]
 Use = Annotated[list[str] | None, _text("COL", "Use one that would be left out. Repeats.")]
 Missing = Annotated[list[str] | None, _text("TEXT", "Read this text as missing. Repeats.")]
-Static = Annotated[Path | None, _text("FILE", "One row per id, known from the start.")]
 Statics = Annotated[
     list[Path] | None, _text("FILE", "A table with one row per id, known from the start. Repeats.")
 ]

@@ -3,6 +3,7 @@
 What is wrong or ambiguous raises `InputError`. What is set aside is reported as an `InputNotice`
 warning, and listed in `Cohort.notes`. Other packages import from here alone.
 """
+# ruff: noqa: F401
 
 from contime.data.readers.cohort import Cohort, Known, read_labelled, read_new, read_static
 from contime.data.readers.files.sources import is_frame
@@ -26,39 +27,3 @@ from contime.data.readers.values.cells import MAX_VALUE, missing_codes
 from contime.data.readers.values.times import MAX_TIME
 from contime.data.readers.values.timestamps import parse_duration, parse_timestamp
 from contime.data.readers.values.variables import MAX_VARIABLES
-
-__all__ = [
-    "MAX_TIME",
-    "MAX_VALUE",
-    "MAX_VARIABLES",
-    "MISSING_VALUE",
-    "Cohort",
-    "Dialect",
-    "Horizon",
-    "InputNotice",
-    "Known",
-    "Reading",
-    "Schema",
-    "Timeline",
-    "cell_text",
-    "collected_notes",
-    "input_paths",
-    "is_frame",
-    "listed",
-    "merged_groups",
-    "missing_codes",
-    "name_key",
-    "notify",
-    "parse_duration",
-    "parse_timestamp",
-    "patient_columns",
-    "quoted",
-    "read_horizon",
-    "read_labelled",
-    "read_new",
-    "read_notes",
-    "read_static",
-    "read_training",
-    "sides",
-    "with_unit",
-]

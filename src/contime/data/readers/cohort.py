@@ -10,7 +10,6 @@ from contime.data.readers.files.table import no_column
 from contime.data.readers.files.table_list import TableList
 from contime.data.readers.groups import by_first_member, with_copies
 from contime.data.readers.messages import collected_notes, notify, quoted
-from contime.data.readers.names import name_key
 from contime.data.readers.reading import Dialect
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.assembly import assemble, attributes, compare_variables
@@ -90,10 +89,10 @@ def read_labelled(
         outcomes = inputs.outcomes(schema, schema.timeline.rolling)
         cohort = gather(schema, inputs, outcomes, *series_times(schema, inputs, outcomes))
         compare_variables(schema, inputs.observations, cohort.series)
-        subgroups = None if by is None else inputs.require(by, "--by").texts(name_key(by))
+        subgroups = None if by is None else inputs.require(by, "--by").texts(by)
         groups = with_copies(inputs.patients()[0], cohort.series)
-        cohort = with_events(replace(cohort, groups=groups, by=subgroups), outcomes, schema)
-    return replace(cohort, notes=tuple(notes))
+        cohort, early = with_events(cohort, outcomes, schema)
+    return replace(cohort, groups=groups, by=subgroups, notes=tuple(notes)).without(early)
 
 
 def read_static(schema: Schema, static: Any) -> dict[str, Known]:
@@ -155,10 +154,10 @@ def gather(
     )
 
 
-def with_events(cohort: Cohort, outcomes: Outcomes, schema: Schema) -> Cohort:
-    """Put the events on the timeline, and leave out the series that have nothing before theirs."""
+def with_events(cohort: Cohort, outcomes: Outcomes, schema: Schema) -> tuple[Cohort, np.ndarray]:
+    """Put the events on the timeline, and mark the series that have nothing before theirs."""
     if outcomes.events is None:
-        return cohort
+        return cohort, np.zeros(len(cohort.series), bool)
     happened, series, timeline = ~outcomes.events.missing, cohort.series, schema.timeline
     events = np.full(len(series), np.inf)
     events[happened] = timeline.elapsed(outcomes.events.values[happened], cohort.starts[happened])
@@ -175,7 +174,7 @@ def with_events(cohort: Cohort, outcomes: Outcomes, schema: Schema) -> Cohort:
     if early.any():
         message = f"left out {early.sum():,} series that have no observation before their event"
         notify(message, outcomes.source, series.ids[early])
-    return replace(cohort, events=events).without(early)
+    return replace(cohort, events=events), early
 
 
 def _inputs(schema: Schema, X: Any, y: Any, static: Any, dialect: Dialect | None) -> Inputs:

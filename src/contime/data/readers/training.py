@@ -27,6 +27,7 @@ from contime.data.readers.tables.selection import (
     reason_by_name,
     report_left_out,
 )
+from contime.data.readers.tables.series_rows import holder
 from contime.data.readers.timeline import Horizon, Timeline
 from contime.data.readers.values.variables import MAX_VARIABLES, NO_VALUE, in_order, input_names
 from contime.errors import InputError
@@ -61,10 +62,10 @@ def read_training(
         schema = replace(schema, timeline=fit_timeline(given, horizon, origin, rolling))
         cohort = gather(schema, inputs, outcomes, given, kept)
         cohort = replace(cohort, groups=with_copies(patients, cohort.series))
-        cohort = with_events(cohort, outcomes, schema)
-        if (empty := np.isinf(cohort.series.first)).all():
+        cohort, unusable = with_events(cohort, outcomes, schema)
+        if (unusable := unusable | np.isinf(cohort.series.first)).all():
             raise InputError(f"{source}: nothing is measured before the horizon")
-        schema, cohort = _without_unobserved(schema, cohort.without(empty))
+        schema, cohort = _without_unobserved(schema, cohort.without(unusable))
         assert cohort.labels is not None
         if len(present := set(cohort.labels.tolist())) < 2 and not rolling:
             raise one_class(f"{outcomes.source}, of the series that can be used", *present)
@@ -138,7 +139,9 @@ def _check_options(inputs: Inputs, named_labels: bool) -> None:
     known = {name_key(name) for name in (*names, *map(found.table.reading.plain_name, names))}
     for table in (rows.table for rows in inputs.tables):
         for flag, given in (("--use", table.reading.use), ("--ignore", table.reading.ignore)):
-            if unknown := [n for n in given if name_key(n) not in known and not inputs.holder(n)]:
+            if unknown := [
+                n for n in given if name_key(n) not in known and not holder(inputs.tables, n)
+            ]:
                 among = listed(list(dict.fromkeys(names)), shown=20)
                 raise InputError(f"{found.table.name}: {flag} {listed(unknown)} is none of {among}")
 

@@ -34,8 +34,9 @@ _UNREAD = {  # each format's name, its suffixes, and what to do
 
 def _check_format(name: str, inner: Path) -> None:
     """Refuse a format that is not read. `inner` is the file's name once it is unpacked."""
+    suffix = inner.suffix.lower()
     for kind, (suffixes, advice) in _UNREAD.items():
-        if (suffix := inner.suffix.lower()) in suffixes.split():
+        if suffix in suffixes.split():
             raise InputError(f"{name}: this is {kind} ({suffix}), which is not read; {advice}")
 
 
@@ -104,8 +105,6 @@ class InputFile:
 
     def as_utf8(self, encoding: str) -> "InputFile":
         """This file as UTF-8 text."""
-        if self.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):  # under a text file's name
-            raise InputError(f"{self.name}: this is a workbook or an archive, not text; {_SAVE}")
         if codecs.lookup(encoding).name == "utf-8":
             return self
         return InputFile.holding(self.name, self.decode(self.read(), encoding).encode())

@@ -1,8 +1,8 @@
 """Reading a table from a file, a folder or a frame."""
 
 import itertools
+import os
 from collections.abc import Iterator
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 from urllib.parse import unquote
@@ -24,7 +24,7 @@ _FILE_BREAK = "\x1c"  # ASCII's file separator
 
 
 def is_path(source: Source) -> bool:
-    return isinstance(source, str | PathLike)
+    return isinstance(source, str | os.PathLike)
 
 
 def is_frame(source: Source) -> bool:
@@ -60,10 +60,12 @@ def read_table(
 
 def _open(path: Path, required: tuple[str, ...], reading: Reading) -> DelimitedText | pa.Table:
     file = InputFile.at(path)
-    if file.read(4) != b"PAR1":
-        wanted = [reading.keys(role) for role in required]
-        return DelimitedText.find(file.as_utf8(reading.dialect.encoding), wanted)
-    return _arrow(read_parquet(file))
+    if (magic := file.read(4)) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path}: this is a workbook or an archive; save the table as CSV")
+    if magic in (b"PAR1", b"PARE"):
+        return _arrow(read_parquet(file))
+    wanted = [reading.keys(role) for role in required]
+    return DelimitedText.find(file.as_utf8(reading.dialect.encoding), wanted)
 
 
 def _arrow(frame: Source) -> pa.Table:
@@ -133,7 +135,10 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
         where = f"row {row + 1}" if isinstance(file, pa.Table) else f"line {file.line_of(row)}"
         return f"{paths[index]}, {where}"
 
-    table = _stacked(folder, parts)
+    try:
+        table = pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise InputError(f"{folder}: its files' columns do not match ({error})") from None
     roles = find_roles(str(folder), table.column_names, required, reading)
     delimiter = getattr(files[0], "delimiter", None)
     found = tidy(str(folder), table.column_names, table.columns, roles, locate, reading, delimiter)
@@ -142,7 +147,7 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
 
 def _table_files(folder: Path) -> list[Path]:
     """The files of the commonest type, relative to the folder. A README is no table."""
-    if not (paths := [path.relative_to(folder) for path in _files_under(folder, set())]):
+    if not (paths := list(_files_under(folder, Path(), set()))):
         raise InputError(f"{folder}: the folder holds no files")
     kinds = [path.name.removeprefix(bare_name(path)).lower().split(".")[1:2] for path in paths]
     usual = max(map(list, sorted(set(map(tuple, kinds)))), key=kinds.count)
@@ -151,15 +156,15 @@ def _table_files(folder: Path) -> list[Path]:
     return [path for path, kind in zip(paths, kinds, strict=True) if kind == usual]
 
 
-def _files_under(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    """The files of a folder and its subfolders, but for those that pyarrow skips too."""
-    visited.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if is_shown(path.name) and not path.name.startswith("_"):
-            if path.is_file():
-                yield path
-            elif path.is_dir() and path.resolve() not in visited:  # a link may lead back
-                yield from _files_under(path, visited)
+def _files_under(top: Path, folder: Path, visited: set[Path]) -> Iterator[Path]:
+    """The files of a folder in `top` and of its subfolders, but for those that pyarrow skips."""
+    visited.add((top / folder).resolve())
+    for entry in sorted(os.scandir(top / folder), key=lambda entry: entry.name):
+        if is_shown(entry.name) and not entry.name.startswith("_"):
+            if entry.is_file():
+                yield folder / entry.name
+            elif entry.is_dir() and Path(entry).resolve() not in visited:  # a link may lead back
+                yield from _files_under(top, folder / entry.name, visited)
 
 
 def _partitions(path: Path) -> dict[str, str]:
@@ -170,7 +175,7 @@ def _partitions(path: Path) -> dict[str, str]:
 
 def _series_name(folder: Path, path: Path, named: dict[str, Path]) -> str:
     """The id of a file that has no id column. `named` holds the files that have taken each."""
-    if (other := named.setdefault(name := bare_name(path), path)).parent != path.parent:
+    if (other := named.setdefault(name := bare_name(path), path)).parts[:-1] != path.parts[:-1]:
         raise InputError(
             f"{folder}: {other} and {path} have no id column and would be one series; name the "
             "column with --id, rename them, or list the subfolders in a tables.yaml"
@@ -206,12 +211,3 @@ def _joined(files: tuple[Any, ...]) -> tuple[pa.Table, list[int]]:
         [c.indices.to_numpy() == c.dictionary.index(_FILE_BREAK).as_py() for c in table[0].chunks]
     )
     return table.filter(~marked), (np.diff(np.flatnonzero(marked), prepend=-1) - 1).tolist()
-
-
-def _stacked(folder: Path, parts: list[pa.Table]) -> pa.Table:
-    if len(parts) == 1:
-        return parts[0]
-    try:
-        return pa.concat_tables(parts, promote_options="permissive")
-    except pa.ArrowException as error:
-        raise InputError(f"{folder}: its files' columns do not match ({error})") from None

@@ -1,7 +1,6 @@
 """Turning a table's cells into a model's series, by a schema."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from contime.data.readers.messages import listed, notify
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.series_rows import SeriesRows
-from contime.data.readers.tables.time_points import TimePoints
 from contime.data.readers.tables.value_column import Encoded, ValueColumn, static_columns
 from contime.data.readers.values.variables import Variable
 from contime.data.series import SeriesSet, order_by_moment
@@ -18,25 +16,6 @@ from contime.errors import InputError
 
 _NOTHING: Encoded = (np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
 _STRETCH = 1 << 16
-
-
-class _Slots(NamedTuple):
-    """The series' times, numbered end to end. Each one's first is for all that is known at 0."""
-
-    zero: np.ndarray  # [series + 1] the first slot of each
-    point: np.ndarray  # [points] the slot of each
-    time: np.ndarray  # [slots]
-
-    @classmethod
-    def of(cls, points: TimePoints, timed: np.ndarray, aligned: Alignment) -> "_Slots":
-        time = np.zeros(len(points))
-        time[timed] = aligned.time
-        zero = points.offsets + np.arange(len(points.ids) + 1)
-        slot = np.arange(1, len(points) + 1) + points.series
-        slot[time == 0] = zero[points.series[time == 0]]
-        slots = cls(zero, slot, np.zeros(zero[-1]))
-        slots.time[slot] = time
-        return slots
 
 
 def attributes(schema: Schema, static: list[SeriesRows]) -> Encoded:
@@ -58,8 +37,13 @@ def assemble(
     if timeless.any():
         _require_times(schema, found, np.flatnonzero(points.spread(timeless)))
     offsets, used = points.offsets, np.zeros(len(points), bool)
-    used[timed] = aligned.used
-    slots = _Slots.of(points, timed, aligned)
+    time = np.zeros(len(points))
+    used[timed], time[timed] = aligned.used, aligned.time
+    # The series' times are numbered end to end. Each one's first slot is for what is known at 0.
+    zero = offsets + np.arange(len(offsets))
+    slot = np.where(time == 0, zero[points.series], np.arange(1, len(points) + 1) + points.series)
+    slot_time = np.zeros(zero[-1])
+    slot_time[slot] = time
     lookups = {
         static: [[schema.find(name, static) for name in column.names] for column in found.columns]
         for static in (False, True)
@@ -68,12 +52,12 @@ def assemble(
     def parts(own: slice) -> Iterator[Encoded]:
         given = slice(*known[0].searchsorted([own.start, own.stop]))
         holder, index, value = (field[given] for field in known)
-        yield slots.zero[holder], index, value
+        yield zero[holder], index, value
         part = slice(offsets[own.start], offsets[own.stop])
         for static, chosen in ((True, timeless), (False, used)):
             if not chosen[part].any():
                 continue
-            rows, at = points.rows(part, np.where(chosen[part], slots.point[part], -1))
+            rows, at = points.rows(part, np.where(chosen[part], slot[part], -1))
             for column, variables in zip(found.columns, lookups[static], strict=True):
                 if any(variables):
                     yield column.encode(rows, at, variables)
@@ -82,9 +66,9 @@ def assemble(
         at, index, value = map(np.concatenate, zip(*parts(own), strict=True))
         order = order_by_moment(at, index, value)
         at, index, value = at.take(order), index.take(order), value.take(order)
-        bounds = at.searchsorted(slots.zero[own.start : own.stop + 1])
+        bounds = at.searchsorted(zero[own.start : own.stop + 1])
         rest = aligned.end[own], schema.variables, schema.static
-        return SeriesSet(points.ids[own], bounds, slots.time.take(at), index, value, *rest)
+        return SeriesSet(points.ids[own], bounds, slot_time.take(at), index, value, *rest)
 
     series = SeriesSet.join(map(batch, found.batches()), expected=found.size + len(known[0]))
     _report_new_words(found.columns)

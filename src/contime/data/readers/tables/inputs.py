@@ -17,7 +17,13 @@ from contime.data.readers.schema import Schema
 from contime.data.readers.tables.labels import Labels, label_table
 from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.outcomes import Outcomes, outcomes_of_times, read_outcomes
-from contime.data.readers.tables.series_rows import SeriesRows, join_by_id
+from contime.data.readers.tables.series_rows import (
+    SeriesRows,
+    holder,
+    join_by_id,
+    patient_codes,
+    require,
+)
 from contime.data.readers.values.times import Times
 from contime.errors import InputError
 
@@ -73,21 +79,9 @@ class Inputs:
         labelled = (rows for rows in self._observed if "label" in rows.table.roles)
         return self.labels or next(labelled, self._observed[0])
 
-    def holder(self, title: str) -> SeriesRows | None:
-        """The first table that has a column."""
-        return next((rows for rows in self.tables if name_key(title) in rows.table.columns), None)
-
     def require(self, title: str, flag: str) -> SeriesRows:
         """The first table that has the column which an option names."""
-        if rows := self.holder(title):
-            return rows
-        tables = [rows.table for rows in self.tables[: -len(self._observed)] or self.tables]
-        titles = list(dict.fromkeys(title for table in tables for title in table.titles.values()))
-        raise InputError(
-            f"{' and '.join(dict.fromkeys(table.name for table in tables))}: no column "
-            f"{quoted(title)} for {flag} among {listed(titles, shown=20)}; "
-            "pass the table that has it as --static"
-        )
+        return require(self.tables, title, flag, "; pass the table that has it as --static")
 
     def times(self, role: str) -> Times | None:
         """[series] the start, the event time or the cut-off, where a column is named for it."""
@@ -102,16 +96,8 @@ class Inputs:
     def patients(self) -> tuple[np.ndarray, str | None]:
         """[series] a number for each patient, and the name of the column that tells them."""
         found, count = self.observations, len(self.observations.points.ids)
-        titles = [
-            title
-            for table in (rows.table for rows in self.tables)
-            for key, title in table.titles.items()
-            if key != table.roles["id"] and not table.reading.uses(title)
-        ]
-        for title in [*self.reading.titles("group"), *patient_columns(titles)]:
-            if rows := self.holder(title):
-                codes = rows.texts(name_key(title))
-                return numbered(codes, codes != ""), title
+        if patients := patient_codes(self.tables, self.reading.group):
+            return numbered(patients[0], patients[0] != ""), patients[1]
         for name in patient_columns(n for n in found.names if not found.table.reading.uses(n)):
             column = next(column for column in found.columns if name in column.names)
             own = np.flatnonzero(column.marks([other == name for other in column.names], True))
@@ -125,7 +111,7 @@ class Inputs:
         rows, events = self.label_holder, self.times("event_time")
         classes = schema and schema.classes
         if "label" in rows.table.roles:
-            labels = Labels.read(rows, self.typed, self.reading.positive)
+            labels = Labels.read(rows, self.typed)
             labels.require_all(self._observed)
             turns = bool(schema and schema.label_turns)
             outcomes = read_outcomes(labels, events, classes, turns, rolling)
@@ -151,7 +137,7 @@ class Inputs:
         points, title = self.observations.points, self.reading.until
         if title is None:
             return ~points.times.missing
-        until = self.times("until") if self.holder(title) else None
+        until = self.times("until") if holder(self.tables, title) else None
         if len(lacking := points.ids if until is None else points.ids[until.missing]):
             notify(
                 f"{len(lacking):,} series have no cut-off in {quoted(title)}, "

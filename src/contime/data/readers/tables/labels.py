@@ -27,10 +27,10 @@ class Labels:
     typed: bool  # they were numbers in Python, and stay so
 
     @classmethod
-    def read(cls, by_id: SeriesRows, typed: bool, positive: str | None) -> "Labels":
-        """Read the labels. With `positive`, two spellings are one class where that does no harm."""
+    def read(cls, by_id: SeriesRows, typed: bool) -> "Labels":
+        """Read the labels. With --positive, two spellings are one class where that does no harm."""
         table, column = by_id.table, by_id.table.roles["label"]
-        codes, written = table.text(column)
+        positive, (codes, written) = table.reading.positive, table.text(column)
         spelling: dict[str, str] = {}
         # An accent can be stored in two ways that look the same.
         cells = [unicodedata.normalize("NFC", cell) for cell in written]
@@ -166,7 +166,7 @@ def label_table(y: Any, ids: np.ndarray, reading: Reading, ordered: bool, keyles
             f"and got shape {labels.shape}"
         )
     frame = pd.DataFrame({"id": ids, "label": labels.ravel()}).infer_objects()
-    return read_table(frame, ("id", "label"), Reading(), name="y")
+    return read_table(frame, ("id", "label"), Reading(positive=reading.positive), name="y")
 
 
 def loosely(text: str) -> str:

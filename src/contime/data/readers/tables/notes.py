@@ -7,12 +7,10 @@ import numpy as np
 
 from contime.data.readers.files.sources import Source, is_path, read_table
 from contime.data.readers.files.table import require_named
-from contime.data.readers.messages import listed, notify, quoted
-from contime.data.readers.names import name_key, patient_columns
+from contime.data.readers.messages import notify
 from contime.data.readers.reading import Reading
 from contime.data.readers.tables.labels import Labels
-from contime.data.readers.tables.series_rows import SeriesRows
-from contime.errors import InputError
+from contime.data.readers.tables.series_rows import SeriesRows, patient_codes, require
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,8 +29,8 @@ def read_notes(
 ) -> "pd.DataFrame":
     """Read the notes in their ids' natural order: `id`, `text`, and `position` in the file.
 
-    If `labelled` there is `label`, from the table `labels` or else from a column of the notes,
-    and `group`, the patient's code, if a column gives it. `by` adds the column of that name.
+    If `labelled` there is `label`, from the table `labels` or else from a column of the notes.
+    There is `group`, the patient's code, if a column gives it. `by` adds the column of that name.
     `classes` are a fitted model's: the labels then come as those, and may be of one class.
     """
     import pandas as pd
@@ -42,31 +40,24 @@ def read_notes(
     notes = SeriesRows.of(read_table(source, required, reading))
     position = np.argsort(np.argsort(notes.first_rows()))
     columns = {"id": notes.ids, "text": _texts(notes)}
+    by_id = notes
     if labelled:
-        by_id = notes
         if labels is not None:
             by_id = SeriesRows.of(read_table(labels, ("id", "label"), reading, name="y"), notes.ids)
         if classes is None:
             require_named(notes.table, ("id", "text"))
             require_named(by_id.table, ("label",))
-        found = Labels.read(
-            by_id, not is_path(source if labels is None else labels), reading.positive
-        )
+        found = Labels.read(by_id, typed=not is_path(source if labels is None else labels))
         found.require_all([notes])
         codes = found.per_series()
         names = found.classes(reading.positive) if classes is None else classes
         columns["label"] = found.as_classes(names, reading.positive)[codes]
-        titles = [
-            title
-            for table in (by_id.table, notes.table)
-            for title in table.spare_titles()
-            if not reading.uses(title)
-        ]
-        for title in [*reading.titles("group"), *patient_columns(titles)][:1]:
-            patient = _column(title, "--group", [by_id, notes], required=classes is None)
-            columns["group"] = np.where(patient == "", "note " + notes.ids, patient)
-        if by is not None:
-            columns["by"] = _column(by, "--by", [by_id, notes], required=True)
+    if reading.group and labelled and classes is None:
+        require([by_id, notes], reading.group, "--group")
+    if patients := patient_codes([by_id, notes], reading.group):
+        columns["group"] = np.where(patients[0] == "", "note " + notes.ids, patients[0])
+    if by is not None:
+        columns["by"] = require([by_id, notes], by, "--by").texts(by)
     return pd.DataFrame(columns | {"position": position})
 
 
@@ -82,17 +73,5 @@ def _texts(notes: SeriesRows) -> np.ndarray:
     rows = notes.agreed_rows(column, codes, np.ones(len(codes), bool))
     texts = np.array([re.sub(r"\r\n?", "\n", cell) for cell in cells], object)[codes[rows]]
     if len(empty := notes.ids[texts == ""]):
-        notify(f"the text is empty for {len(empty):,} notes", table.name, empty)
+        notify(f"the text is empty in {len(empty):,} of the notes", table.name, empty)
     return texts
-
-
-def _column(title: str, flag: str, tables: list[SeriesRows], required: bool) -> np.ndarray:
-    """[notes] each one's cell in the first table that has a column."""
-    for by_id in tables:
-        if name_key(title) in by_id.table.columns:
-            return by_id.texts(name_key(title))
-    if required:
-        table = tables[0].table
-        titles = listed(list(table.titles.values()), shown=20)
-        raise InputError(f"{table.name}: no column {quoted(title)} for {flag} among {titles}")
-    return np.full(len(tables[0].ids), "", object)

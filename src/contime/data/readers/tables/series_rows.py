@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from contime.data.readers.files.table import Table, stack_rows
-from contime.data.readers.messages import quoted
+from contime.data.readers.messages import listed, quoted
+from contime.data.readers.names import name_key, patient_columns
 from contime.data.readers.values.cells import Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.times import Times, read_times
+from contime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,9 @@ class SeriesRows:
         values = cells.comparable if cells.codes is None else cells.comparable[cells.codes]
         return self.agreed_rows(column, values, cells.filled())
 
-    def texts(self, column: str) -> np.ndarray:
+    def texts(self, title: str) -> np.ndarray:
         """[series] each one's cell as a str object, "" for a gap."""
-        codes, cells = self.table.text(column)
+        codes, cells = self.table.text(column := name_key(title))
         return np.array([*cells, ""], object)[np.append(codes, -1)[self.rows(column)]]
 
     def times(self, column: str, rows: np.ndarray) -> Times:
@@ -73,6 +75,29 @@ class SeriesRows:
         table = self.table.take(rows[given], column)
         decimal = dialect.decimal or decimal_marks(table, [column])[column]
         return read_times(table, column, decimal, dialect.dates).scattered(given)
+
+
+def holder(tables: list[SeriesRows], title: str) -> SeriesRows | None:
+    """The first of the tables that has a column."""
+    return next((rows for rows in tables if name_key(title) in rows.table.columns), None)
+
+
+def require(tables: list[SeriesRows], title: str, flag: str, advice: str = "") -> SeriesRows:
+    """The first of the tables that has the column which an option names."""
+    if rows := holder(tables, title):
+        return rows
+    names = " and ".join(dict.fromkeys(rows.table.name for rows in tables))
+    titles = listed(list(dict.fromkeys(t for r in tables for t in r.table.titles.values())), 20)
+    raise InputError(f"{names}: no column {quoted(title)} for {flag} among {titles}{advice}")
+
+
+def patient_codes(tables: list[SeriesRows], group: str | None) -> tuple[np.ndarray, str] | None:
+    """[series] each one's patient or "", from --group or a conventional column, and its title."""
+    spare = [t for r in tables for t in r.table.spare_titles() if not r.table.reading.uses(t)]
+    for title in [group] if group else patient_columns(spare):
+        if rows := holder(tables, title):
+            return rows.texts(title), title
+    return None
 
 
 def positions(names: np.ndarray, ids: np.ndarray) -> np.ndarray:

@@ -92,29 +92,16 @@ def _refuse_open_marks(table: Table, column: str) -> None:
 
 def read_numbers(table: Table, column: str, decimal: str, limit: float) -> np.ndarray:
     """[rows] float64, NaN where the cell is missing, and otherwise within ±`limit`."""
-    cells, title = table.columns[column], quoted(table.titles[column])
+    cells = table.columns[column]
     if table.is_text(column):
-        numbers = _parse(table, column, decimal)[cells.indices.to_numpy()]
-    elif pa.types.is_temporal(cells.type):
-        raise table.error(0, f"column {title} holds dates, not numbers")
+        numbers = to_numbers(cells.dictionary, decimal)
+        numbers = np.where(np.isnan(numbers) & ~is_gap(cells.dictionary), np.inf, numbers)
+        numbers = numbers[cells.indices.to_numpy()]
     else:
         numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    if (beyond := np.abs(numbers) > limit).any():
-        row = int(np.argmax(beyond))
-        cell = quoted(cells[row].as_py())
-        raise table.error(row, f"{cell} in column {title} is not a finite number within ±{limit:g}")
-    return numbers
-
-
-def _parse(table: Table, column: str, decimal: str) -> np.ndarray:
-    cells = table.columns[column].dictionary
-    numbers = to_numbers(cells, decimal)
-    if (wrong := np.isnan(numbers)).any() and (wrong := wrong & ~is_gap(cells)).any():
-        row, _ = _first(table, column, wrong)
-        cell = table.columns[column][row].as_py()
-        raise table.error(
-            row, _not_a_number(cell, f"column {quoted(table.titles[column])}", decimal)
-        )
+    if (wrong := np.abs(numbers) > limit).any():
+        row = int(np.argmax(wrong))
+        raise table.error(row, not_a_number(cells[row].as_py(), table.titles[column], limit))
     return numbers
 
 
@@ -166,8 +153,11 @@ def looks_like_number(text: str, decimal: str | None = None) -> bool:
     return any(re.match(pattern, text, re.IGNORECASE) for pattern in patterns)
 
 
-def _not_a_number(cell: str, where: str, decimal: str) -> str:
-    marked = looks_like_number(cell) and re.search("[.,]", cell)
-    return f"{quoted(cell)} in {where} is not a finite number" + (
-        f" with a decimal {decimal}" if marked else ""
-    )
+def not_a_number(cell: float | str, name: str, limit: float) -> str:
+    """Say that a cell is no number that can be used, and why."""
+    cause = f"{quoted(cell)} in {quoted(name)} is not a finite number"
+    if isinstance(cell, str) and looks_like_number(cell, "comma") != looks_like_number(
+        cell, "point"
+    ):
+        return f"{cause} with a decimal {'point' if looks_like_number(cell, 'comma') else 'comma'}"
+    return f"{cause} within ±{limit:g}" if looks_like_number(str(cell)) else cause

@@ -9,7 +9,7 @@ from typing import Literal
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text, name_key
 from contime.data.readers.values.cells import MAX_VALUE, Cell
-from contime.data.readers.values.numbers import looks_like_number, to_bound, to_pair
+from contime.data.readers.values.numbers import looks_like_number, not_a_number, to_bound, to_pair
 from contime.errors import InputError
 
 MAX_VARIABLES = 500
@@ -74,10 +74,7 @@ class Variable:
             return self._indicators(cell)
         numbers = self._numbers(cell, decimal)
         if max(map(abs, numbers)) > MAX_VALUE:
-            raise InputError(
-                f"{quoted(cell)} in {quoted(self.name)} is not a finite number "
-                f"within ±{MAX_VALUE:g}"
-            )
+            raise InputError(not_a_number(cell, self.name, MAX_VALUE))
         return list(enumerate(numbers, self.first))
 
     def is_new(self, cell: Cell, decimal: str | None) -> bool:
@@ -89,23 +86,21 @@ class Variable:
     def _is_word(self, cell: float | str, decimal: str | None) -> bool:
         if not (self.words and self.numeric and isinstance(cell, str)):
             return bool(self.words and not self.numeric)
-        known = word_key(cell) in self.words
-        return known or not (
-            looks_like_number(cell, decimal) or to_bound(cell, decimal) is not None
-        )
+        number = looks_like_number(cell, decimal) or to_bound(cell, decimal) is not None
+        return word_key(cell) in self.words or not number
 
     def _numbers(self, cell: float | str, decimal: str | None) -> tuple[float, ...]:
+        advice = ", as all its values were at fit; blank it, or fit with --missing"
         if self.pair:
             if (pair := to_pair(str(cell), decimal)) is None:
-                raise InputError(
-                    f"{quoted(cell)} in {quoted(self.name)} is not two numbers such as 120/80, "
-                    "as all its values were at fit; blank it, or fit with --missing"
-                )
+                cause = f"{quoted(cell_text(cell))} in {quoted(self.name)} is not two numbers"
+                raise InputError(f"{cause} such as 120/80{advice}")
             return pair
         if not isinstance(cell, str):
             return (cell,)
         if (number := _TRUTH.get(word_key(cell), to_bound(cell, decimal))) is None:
-            raise InputError(self._refusal(cell))
+            cause = not_a_number(cell, self.name, MAX_VALUE)
+            raise InputError(cause if looks_like_number(cell) else cause + advice)
         return (number,)
 
     @cached_property
@@ -120,14 +115,6 @@ class Variable:
         first = self.first + self.numeric
         return [(first + index, float(index == chosen)) for index in range(len(self.words))]
 
-    def _refusal(self, cell: str) -> str:
-        cause = f"{quoted(cell)} in {quoted(self.name)} is not a finite number"
-        if not looks_like_number(cell):
-            return f"{cause}, as all its values were at fit; blank it, or fit with --missing"
-        if "," in cell:
-            return f"{cause} with a decimal point"
-        return f"{cause} with a decimal comma" if "." in cell else cause
-
 
 def in_order(variables: Sequence[Variable]) -> tuple[Variable, ...]:
     """The variables with their inputs numbered end to end."""
@@ -136,7 +123,7 @@ def in_order(variables: Sequence[Variable]) -> tuple[Variable, ...]:
 
 
 def titles(variables: Sequence[Variable]) -> list[str]:
-    """The variables' names for people: a weight at triage is not the weight that is charted later."""
+    """The variables' names for people, which tell a weight at triage from one charted later."""
     timed = {name_key(variable.name) for variable in variables if not variable.static}
     return [v.name + " (static)" * (v.static and name_key(v.name) in timed) for v in variables]
 
