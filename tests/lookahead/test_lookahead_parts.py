@@ -199,7 +199,7 @@ def revealed_at_half():
     """Paths that know nothing before 0.5 and everything from then on."""
     labels = np.arange(2000) % 2
     probability = np.where((GRID >= 0.5)[:, None], np.eye(2)[labels][:, None], 0.5)
-    return Paths.on_grid(GRID, probability, np.ones(len(labels))), labels
+    return Paths.join([(GRID, own.astype(float)) for own in probability]), labels
 
 
 def test_waiting_is_worth_the_loss_it_removes_over_the_time_it_takes():

@@ -26,17 +26,6 @@ class Paths:
         offsets = np.cumsum([0, *map(len, fractions)])
         return cls(offsets, np.concatenate(fractions), np.concatenate(probabilities))
 
-    @classmethod
-    def on_grid(cls, grid: np.ndarray, probability: np.ndarray, span: np.ndarray) -> "Paths":
-        """Take any classifier's [series, grid, classes], and cut each series at its `span`."""
-        lengths = np.searchsorted(grid, span) + 1
-        return cls.join(
-            [
-                (np.minimum(grid[:length], end), rows[:length].astype(np.float64))
-                for rows, length, end in zip(probability, lengths, span, strict=True)
-            ]
-        )
-
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Progress
+from contime.early.lookahead.batch import each_series
 from contime.early.lookahead.classifier.calibration import calibrate
 from contime.early.lookahead.classifier.ensemble import Classifier
 from contime.early.lookahead.classifier.linear import fit_linear
@@ -30,11 +31,12 @@ def fit_classifiers(
 ) -> list[Classifier]:
     """Fit a classifier without each fold, and then one on all series."""
     order, seed = rng.permutation(len(series)), int(rng.integers(2**31))
+    each, ends = each_series(scale, series), np.minimum(series.end, scale.horizon)
 
     def shapes_on(count: int) -> tuple[np.ndarray, Readouts | None]:
         some = np.sort(order[:count])
-        used = rows.of(some)
-        return used, fit_shapes(scale, series.take(some), rows.take(used), rng, threads)
+        used, own = rows.of(some), [each[i] for i in some]
+        return used, fit_shapes(scale, own, ends[some], rows.take(used), rng, threads)
 
     progress("trying shapes", 0.05)
     binned, linear = threads.submit(bin_rows, rows), threads.submit(fit_linear, rows)

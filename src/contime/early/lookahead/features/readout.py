@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import linalg
 
-from contime.data.series import SeriesSet
-from contime.early.lookahead.batch import SeriesRunner, each_series
+from contime.early.lookahead.batch import SeriesRunner
 from contime.early.lookahead.classifier.ensemble import no_classifier
 from contime.early.lookahead.classifier.prefixes import PrefixRows
 from contime.early.lookahead.features.intervals import MEASURES, bin_scores, quantile_edges
@@ -21,6 +20,7 @@ from contime.early.lookahead.features.shapes import (
     pass_stage,
 )
 from contime.early.lookahead.features.summaries import Scale
+from contime.early.lookahead.series_kernel import Observations
 
 BANKS, MOST_TRACKS = 16, 32  # with more tracks than banks, each has one
 LEAST_VALUES = 8  # that a variable has in the mean series, if it is to have a shape
@@ -39,7 +39,8 @@ class Readouts(NamedTuple):
 
 def fit_shapes(
     scale: Scale,
-    series: SeriesSet,
+    series: list[Observations],
+    ends: np.ndarray,
     rows: PrefixRows,
     rng: np.random.Generator,
     threads: Executor,
@@ -48,9 +49,8 @@ def fit_shapes(
     bare = _grid(scale, series)
     if bare is None:
         return None
-    ends = np.minimum(series.end, scale.horizon)
     runner = SeriesRunner(scale, no_classifier()._replace(shapes=bare))
-    tracks = [memory.tracks for memory in runner.memories_at(each_series(scale, series), ends)]
+    tracks = [memory.tracks for memory in runner.memories_at(series, ends)]
     history = np.array([own.history for own in tracks])
     closed = np.array([own.counts[CLOSED] for own in tracks])
     stages = 1 + np.unique(np.rint(np.linspace(0, 1, STAGES) ** CROWDING * (bare.stages[0] - 1)))
@@ -85,14 +85,14 @@ def fit_shapes(
     )
 
 
-def _grid(scale: Scale, series: SeriesSet) -> Shapes | None:
+def _grid(scale: Scale, series: list[Observations]) -> Shapes | None:
     """Choose the variables to track and a grid step to suit their usual gap, with no kernel yet."""
-    inside = series.time <= scale.horizon
-    counts = np.bincount(series.variable[inside], minlength=len(scale.centre))
+    inside = [(time, variable[time <= scale.horizon]) for time, variable, _ in series]
+    counts = np.sum([np.bincount(own, minlength=len(scale.centre)) for _, own in inside], axis=0)
     tracked = np.argsort(-counts, kind="stable")[:MOST_TRACKS]
     tracked = tracked[counts[tracked] >= LEAST_VALUES * len(series)]
-    used = inside & np.isin(series.variable, tracked)
-    gaps = np.diff(series.time[used][np.argsort(series.variable[used], kind="stable")])
+    by_track = [time[: len(own)][own == v] for v in tracked for time, own in inside]
+    gaps = np.diff(np.concatenate([[], *by_track]))
     if not (gaps > 0).any():
         return None
     gap = np.median(gaps[gaps > 0])
@@ -188,10 +188,10 @@ def _ridge(
     return weights, duals.sum(axis=2, dtype=float), gain * scores
 
 
-def _passed(shapes: Shapes, series: SeriesSet, times: np.ndarray) -> np.ndarray:
+def _passed(shapes: Shapes, series: list[Observations], times: np.ndarray) -> np.ndarray:
     """[series, prefixes] the number of stages that observations have closed by `times`."""
     closed = np.empty(times.shape)
-    for i, own in enumerate(np.split(series.time, series.offsets[1:-1])):
+    for i, (own, _, _) in enumerate(series):
         latest = np.append(-np.inf, own)[own.searchsorted(times[i], "right")]
         closed[i] = latest / shapes.grid_step + SLACK + 1
     return shapes.stages.searchsorted(closed, "right")
