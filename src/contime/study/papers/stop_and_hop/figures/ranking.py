@@ -44,7 +44,12 @@ def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
     ranks, groups = ranking.ranks, ranking.ties()
     for row, (first, last) in enumerate(groups):
         ends = ranks.iloc[[first, last]]
-        look: dict[str, Any] = {"color": theme.BLACK, "linewidth": 3, "solid_capstyle": "projecting", "zorder": 3}
+        look: dict[str, Any] = {
+            "color": theme.BLACK,
+            "linewidth": 3,
+            "solid_capstyle": "projecting",
+            "zorder": 3,
+        }
         ax.plot(ends, [0.4 * row + 0.5] * 2, label="Not shown to differ", **look)
     rows = 0.4 * len(groups) + 1 + np.arange(len(ranks))
     for row, ((method, _), rank) in zip(rows, ranks.items(), strict=True):
