@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -259,6 +261,17 @@ def test_the_config_gives_an_added_method_its_grid_variants_seeds_and_device(stu
         (0.5, seed + 100, "cpu"),
     ]
     assert rows.groupby("variant")["seed"].nunique().to_dict() == {"main": 1, "soft": 2}
+
+
+def test_the_page_s_config_gives_its_method_a_grid_and_a_variant(study):
+    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8").replace("centroid", "my-rule")
+    source = re.search(r"# methods/my-rule.py\n(.*?)```", page, re.DOTALL)[1]
+    values = yaml.safe_load(re.search(r"```yaml\n(early:.*?)```", page, re.DOTALL)[1])["early"]
+    _, runs = study(source, **values)
+    found = Counter((run.variant, run.stage, run.params["sharpness"]) for run in runs)
+    assert found.pop(("soft", "sweep", 0.1)) == 3
+    assert found.pop(("main", "tune", 1)) == found.pop(("main", "tune", 10)) == 1
+    assert [*found.values()] == [3 * 3]  # the winner, at each earliness and seed
 
 
 def test_a_setting_that_fit_does_not_take_is_named(study):

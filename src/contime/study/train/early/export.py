@@ -22,7 +22,6 @@ from contime.evaluation.flagging import Flagging
 from contime.evaluation.shift import Profile
 from contime.models.card import Card, given_options
 from contime.study.train.context import Context, Run
-from contime.study.train.early.same_grid import OnGrid
 from contime.study.train.early.split import SeriesSplit
 
 
@@ -51,8 +50,6 @@ def _predictor(model: Any, run: Run, data: SeriesSplit) -> EarlyPredictor:
     task, schema = data.task, _schema(data.dataset)
     if isinstance(model, Network):  # the study samples a policy's actions; the commands do not
         model = deterministic(model, task)
-    if isinstance(model, OnGrid):
-        model = model.model
     groups = pd.factorize(data.validation_units["group"])[0]
     validation = LabelledSeries(
         task.validation, task.validation_labels, groups, np.full(len(groups), np.inf)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from contime.early import methods
 from contime.early.contract import EarlyModel, PrefixClassifier, Task, Tunable
 from contime.early.tuning import candidates, cost
 from contime.study.train.context import Context, Product, Run
-from contime.study.train.early import curves, same_grid
+from contime.study.train.early import curves
 from contime.study.train.early.split import SeriesSplit
 
 
@@ -24,7 +23,9 @@ def sweep(context: Context) -> Iterator[Product]:
     if getattr(method, "CROSS_VALIDATES", False):  # or it would train on more series than others
         none = np.zeros(0, int)
         task = replace(task, validation=task.validation.take(none), validation_labels=none)
-    fit = partial(_fit, method, params.get("same_grid"))
+
+    def fit(task: Task, earliness: float, point: dict[str, Any]) -> EarlyModel:
+        return method.fit(task, earliness, lambda stage, fraction: None, **point)
 
     best, *others = candidates(method, params["optimiser"], params["grid"], params["settings"])
     model, lowest = fit(task, middle, best), np.inf
@@ -50,15 +51,6 @@ def sweep(context: Context) -> Iterator[Product]:
                 yield data.tested(record, own.decide, *made_by, own)
         if isinstance(model, PrefixClassifier):
             yield from _baselines(data, model, replicate)
-
-
-def _fit(
-    method: ModuleType, steps: int | None, task: Task, earliness: float, point: dict[str, Any]
-) -> EarlyModel:
-    if steps:
-        task = replace(task, train=same_grid.binned(task.train, task.horizon, steps))
-    model = method.fit(task, earliness, lambda stage, fraction: None, **point)
-    return same_grid.OnGrid(model, task.horizon, steps) if steps else model
 
 
 def _run(

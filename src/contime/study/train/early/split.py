@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from contime.data.dataset import Dataset
 from contime.data.series import SeriesSet
 from contime.data.store import load
 from contime.early.contract import Decisions, Task
@@ -21,13 +22,14 @@ class SeriesSplit:
     """The split that the job's `dataset`, `split` and `seed` name.
 
     A further data set of the job, such as PhysioNet's set B, joins its test series. A data set
-    that spares no series for validation is validated on its training series.
+    that spares no series for validation is validated on its training series. With `same_grid`,
+    observations and halts move to the ends of that many steps, as they do for the networks.
     """
 
     def __init__(self, context: Context) -> None:
         self.params = params = context.params
         self.dataset = dataset = load(params["dataset"], context.data)
-        parts, series = split(dataset, params["split"], params["seed"]), dataset.series
+        parts, series = split(dataset, params["split"], params["seed"]), self._series(dataset)
         validation = parts.validation if len(parts.validation) else parts.train
         labels, units = dataset.labels, dataset.units[["id", "group", "label"]]
         self.task = Task(
@@ -46,7 +48,7 @@ class SeriesSplit:
         self.validation_units = units.iloc[validation]
         self.test_units = units.iloc[parts.test].assign(fresh=False)
         for fresh in (load(name, context.data) for name in context.datasets[1:]):
-            self.test = SeriesSet.join([self.test, fresh.series])
+            self.test = SeriesSet.join([self.test, self._series(fresh)])
             self.test_units = pd.concat([self.test_units, fresh.units[[*units]].assign(fresh=True)])
         self._sampler = np.random.default_rng(self.task.seed)
 
@@ -66,7 +68,8 @@ class SeriesSplit:
 
     def validated(self, run: Run, validation: Decisions) -> Product:
         """Record a candidate of a tuning grid, which never sees the test series."""
-        return Product(run, {"validation": self._rows(run, self.validation_units, validation)})
+        rows = self._rows(run, self.validation_units, self.task.validation, validation)
+        return Product(run, {"validation": rows})
 
     def tested(
         self,
@@ -84,19 +87,33 @@ class SeriesSplit:
         name = f"{run.method} ({run.variant}) at knob {run.params['knob']:g} on {run.dataset}"
         check_causal(name, decide, self.test, test, self.task.horizon, self._sampler)
         product = self.validated(run, validation)
-        predictions = self._rows(run, self.test_units, test, final)
+        predictions = self._rows(run, self.test_units, self.test, test)
+        if final is not None:
+            predictions = predictions.assign(**{f"final_{c}": p for c, p in enumerate(final.T)})
         return replace(product, rows=product.rows | {"predictions": predictions}, model=model)
 
+    def _series(self, dataset: Dataset) -> SeriesSet:
+        series = dataset.series
+        if not self.params.get("same_grid"):
+            return series
+        time = self._on_grid(series.time, series.end[series.owner])
+        parts = series.owner, time, series.variable, series.value
+        return SeriesSet.build(series.ids, *parts, series.variables, series.end, series.static)
+
+    def _on_grid(self, time: np.ndarray, end: np.ndarray) -> np.ndarray:
+        if not (steps := self.params.get("same_grid")):
+            return time
+        step = np.ceil((time / self.dataset.horizon * steps).round(9)).clip(1)
+        return np.minimum(step / steps * self.dataset.horizon, end)
+
     def _rows(
-        self, run: Run, units: pd.DataFrame, made: Decisions, final: np.ndarray | None = None
+        self, run: Run, units: pd.DataFrame, series: SeriesSet, made: Decisions
     ) -> pd.DataFrame:
         columns = {name: getattr(run, name) for name in ("dataset", "method", "variant", "split")}
         columns |= {"seed": run.replicate, "knob": float(run.params.get("knob", np.nan))}
         columns |= {name: column.array for name, column in units.items()}
-        columns["halt_time"] = made.halt_time / self.task.horizon
+        columns["halt_time"] = self._on_grid(made.halt_time, series.end) / self.task.horizon
         columns |= {f"p_{c}": column for c, column in enumerate(made.probability.T)}
         if made.decisions is not None:
             columns["decisions"] = made.decisions
-        if final is not None:
-            columns |= {f"final_{c}": column for c, column in enumerate(final.T)}
         return pd.DataFrame(columns)
