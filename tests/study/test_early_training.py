@@ -264,7 +264,8 @@ def test_the_config_gives_an_added_method_its_grid_variants_seeds_and_device(stu
 
 
 def test_the_page_s_config_gives_its_method_a_grid_and_a_variant(study):
-    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8").replace("centroid", "my-rule")
+    page = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    page = re.sub(r"\bcentroid\b", "my-rule", page)
     source = re.search(r"# methods/my-rule.py\n(.*?)```", page, re.DOTALL)[1]
     values = yaml.safe_load(re.search(r"```yaml\n(early:.*?)```", page, re.DOTALL)[1])["early"]
     _, runs = study(source, **values)
