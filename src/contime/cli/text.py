@@ -206,12 +206,14 @@ def explain(
 ) -> None:
     """Write a page of the phrases that decided each note."""
     from contime.cli.outputs import writable
-    from contime.node.page import labeller_page
+    from contime.data.readers import collected_notes
+    from contime.node.page import notes_page
 
-    with reporting():
+    with reporting(), collected_notes() as said:
         target = writable(out, model, notes)
         predictor, table = _opened(model, device, notes, encoding, labelled=False)
         table = table.sort_values("position")
-        ids, texts = table["id"].tolist(), table["text"].tolist()
-        write_text(target, labeller_page(predictor, ids, texts))
         predictor.notes(table)
+        write_text(
+            target, notes_page(predictor, table["id"].tolist(), table["text"].tolist(), said)
+        )

@@ -53,8 +53,6 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.predictor_
 
-    labeller = predictor
-
     @property
     def classes_(self) -> np.ndarray:
         return self.predictor.classes

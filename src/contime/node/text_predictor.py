@@ -43,14 +43,6 @@ class TextPredictor:
     profile: Profile = field(default_factory=Profile)  # of the training notes
 
     @property
-    def links(self) -> list[str]:
-        return self.collocations
-
-    @property
-    def top_words(self) -> list[list[tuple[str, float]]]:
-        return self.top_phrases
-
-    @property
     def classes(self) -> np.ndarray:
         return np.array(self.card.classes)
 

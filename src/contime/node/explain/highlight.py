@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from contime.node import inputs
-from contime.node.contract import Matrix
+from contime.node.contract import Matrix, Span
 from contime.node.explain.saliency import Target, saliency
 from contime.node.model import Model
 from contime.node.text.words import Tokenized, Word, gaps, words_with_offsets
@@ -38,7 +38,9 @@ def _word_weights(
     model: Model, notes: list[str], tokens: Tokenized, scores: list[Matrix]
 ) -> list[np.ndarray]:
     """Treat the notes as one long text, so that NumPy handles all their spans at once."""
-    spans = [model.features.spans(n, t) if t else [] for n, t in zip(notes, tokens, strict=True)]
+    spans: list[list[Span]] = [
+        model.features.spans(n, t) if t else [] for n, t in zip(notes, tokens, strict=True)
+    ]
     row, counts = np.repeat(np.arange(len(notes)), list(map(len, spans))), list(map(len, tokens))
     first_word, shift = np.cumsum([0, *counts]), np.cumsum([0, *map(len, notes)])[:-1]
     weights = np.zeros((first_word[-1], len(scores)))

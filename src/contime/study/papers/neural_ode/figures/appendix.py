@@ -24,8 +24,7 @@ def gradient_norms(results: ResultsFolder, table: pd.DataFrame) -> Figure:
         if np.isinf(run["growth"]).all():
             ax.plot(1, 2 * GROWTH, "x", color=theme.RED, label="Diverged")
         else:
-            look = {"color": theme.BLACK, "lw": 0.7, "alpha": 0.5, "label": "One training run"}
-            ax.plot(run["update"], run["growth"], **look)
+            ax.plot(run["update"], run["growth"], c=theme.BLACK, lw=0.7, alpha=0.5, label="One run")
     ax.set(title=results.title(table["dataset"].iloc[0]), xlabel="Update", yscale="log")
     ax.set_ylabel(f"Gradient norm ÷ its median\nin the first {FIRST_UPDATES} updates")
     return theme.finish(fig)

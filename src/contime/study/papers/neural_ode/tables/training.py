@@ -88,7 +88,8 @@ def gradient_norms(results: Results) -> pd.DataFrame:
     `growth` is the norm over its median in the run's first updates. A run that diverged has one
     row, of infinite growth.
     """
-    dataset, runs = Roles(results.datasets, results.config["data"]).notes, []
+    dataset = Roles(results.datasets, results.config["data"]).notes
+    runs: list[pd.DataFrame] = []
     for record in results.fits:
         key = Key(*(record[name] for name in KEY))
         if key not in (Key(dataset, ODE), Key(dataset, ODE, BERT_ROWS)) or too_few_rows(record):
