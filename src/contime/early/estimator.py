@@ -1,43 +1,41 @@
 """Early classification as a scikit-learn estimator."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import KW_ONLY, asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from contime.data.readers import Cohort, Dialect, Horizon, Reading, Schema, read_labelled, read_new
+from contime.data.readers import Horizon
 from contime.early import fitting
-from contime.early.contract import Goal, Progress
+from contime.early.base_estimator import SeriesEstimator, reading_parameters
+from contime.early.contract import Goal
 from contime.early.explain import explanation
 from contime.early.predictor import EarlyPredictor
 from contime.early.scoring.assessment import EarlyAssessment, evaluate_cohort
 from contime.early.scoring.local_sample import tune_on_cohort
 from contime.early.scoring.operating_point import goal_of
-from contime.early.sklearn_validation import checked, checked_pair
+from contime.early.sklearn_validation import checked_pair
 from contime.early.stream.stream import Stream
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging
 from contime.evaluation.tuning import LocalTuning
-from contime.models.card import Card
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_READING = [field.name for field in fields(Reading) if field.name != "text"]
 
-
-class EarlyClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class EarlyClassifier(ClassifierMixin, SeriesEstimator):
     """Classifies each series as soon as it is worth stopping.
 
     `X` is a long or wide table (a frame, a file or a folder) or an array [series, channels, steps].
-    Results have one row per series, in the order in which `X` first names them. A method's own
-    `static` stands in for the parameter of that name.
+    Results have one row per series, in the order in which `X` first names them. The reading options
+    are those of `SeriesEstimator`.
 
     Args:
         method: A halting method: "lookahead", "stop-and-hop", "earliest", "e-gru" or "preset".
@@ -50,13 +48,8 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         balanced: Without those: label with the class most raised above its base rate, or if
             False with the likeliest.
         horizon: The timeline's length, in the unit of the times, or such as "48h" for timestamps.
-        origin: Where numeric times count from: "zero", each series' "first", or "auto".
         holdout: None cross-validates for `assessment_`; a share scores on one split; 0 skips it.
         refit: If False, score on one split and keep the very model that was scored.
-        id, time, variable, value, label, positive, static, start, event_time, until, group, unit,
-            padding, ignore, use, missing: The reading options of the command line.
-        dialect: How to read text that leaves its decimal mark or its dates open.
-        progress: Called with what is being done and the fraction of it that is done.
 
     Attributes:
         classes_: The classes, in the order of `predict_proba`'s columns.
@@ -65,78 +58,20 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         predictor_: The fitted method, with how it reads its input and its operating point.
     """
 
-    tuning_: LocalTuning | None
-
-    def __init__(
-        self,
-        method: str = "lookahead",
-        *,
-        encoder: str | None = None,
-        earliness: float | None = None,
-        delay_price: float | None = None,
-        sensitivity: float | None = None,
-        alarm_rate: float | None = None,
-        miss_cost: float | None = None,
-        threshold: float | None = None,
-        balanced: bool = True,
-        horizon: Horizon = None,
-        origin: str = "auto",
-        holdout: float | None = None,
-        refit: bool = True,
-        id: str | None = None,
-        time: str | Sequence[str] | None = None,
-        variable: str | None = None,
-        value: str | Sequence[str] | None = None,
-        label: str | None = None,
-        positive: Any = None,
-        static: Any = None,
-        start: str | None = None,
-        event_time: str | None = None,
-        until: str | None = None,
-        group: str | None = None,
-        unit: str | None = None,
-        padding: str | None = None,
-        ignore: Sequence[str] | None = (),
-        use: Sequence[str] | None = (),
-        missing: Sequence[Any] | None = (),
-        device: str = "auto",
-        random_state: int = 0,
-        dialect: Dialect | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        self.method = method
-        self.encoder = encoder
-        self.earliness = earliness
-        self.delay_price = delay_price
-        self.sensitivity = sensitivity
-        self.alarm_rate = alarm_rate
-        self.miss_cost = miss_cost
-        self.threshold = threshold
-        self.balanced = balanced
-        self.horizon = horizon
-        self.origin = origin
-        self.holdout = holdout
-        self.refit = refit
-        self.id = id
-        self.time = time
-        self.variable = variable
-        self.value = value
-        self.label = label
-        self.positive = positive
-        self.static = static
-        self.start = start
-        self.event_time = event_time
-        self.until = until
-        self.group = group
-        self.unit = unit
-        self.padding = padding
-        self.ignore = ignore
-        self.use = use
-        self.missing = missing
-        self.device = device
-        self.random_state = random_state
-        self.dialect = dialect
-        self.progress = progress
+    method: str = "lookahead"
+    _: KW_ONLY
+    encoder: str | None = None
+    earliness: float | None = None
+    delay_price: float | None = None
+    sensitivity: float | None = None
+    alarm_rate: float | None = None
+    miss_cost: float | None = None
+    threshold: float | None = None
+    balanced: bool = True
+    horizon: Horizon = None
+    holdout: float | None = None
+    refit: bool = True
+    device: str = "auto"
 
     def fit(self, X: Any, y: Any = None, static: Any = None) -> Self:
         """Fit and score a model.
@@ -148,13 +83,11 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
             self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced, self.threshold
         )
         X, y = checked_pair(X, y)
-        options = {name: getattr(self, name) for name in _READING}
-        options["dialect"] = self.dialect or Dialect()
         fitted = fitting.fit(
             X,
             y,
             self._static(static),
-            Reading(**options),
+            self._reading(),
             method=self.method,
             encoder=self.encoder,
             goal=goal,
@@ -168,7 +101,8 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
             progress=self.progress or (lambda step, done: None),
         )
         self.predictor_, self.classes_ = fitted.predictor, fitted.classes
-        self.assessment_, self.tuning_ = fitted.assessment, None
+        self.assessment_ = fitted.assessment
+        self.tuning_: LocalTuning | None = None
         return self
 
     def decide(self, X: Any, static: Any = None) -> pd.DataFrame:
@@ -272,17 +206,6 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         dates = self.dialect.dates if self.dialect else None
         return Stream(self.predictor_, dates, static=self._static(static), state=state, watch=watch)
 
-    def inspect(self) -> Card:
-        """The model card."""
-        check_is_fitted(self)
-        return self.predictor_.card
-
-    def export(self, mlflow: str | Path) -> None:
-        """Write a folder that `mlflow models serve` can serve."""
-        from contime.serving import export_mlflow
-
-        export_mlflow(self.save, mlflow)
-
     def plot_tradeoff(self) -> "Figure":
         """Held-out AUROC against earliness, beside preset halting."""
         check_is_fitted(self)
@@ -290,18 +213,11 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("this model has no fresh scores to plot: use evaluate(X, y).plot()")
         return self.assessment_.plot()
 
-    def save(self, path: str | Path) -> None:
-        """Write the model file, which records the fit and any `tune`."""
-        check_is_fitted(self)
-        self.predictor_.save(path)
-
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read a model file, with the parameters that it was fitted and tuned with."""
         predictor = EarlyPredictor.load(path)
-        reading = {name: getattr(predictor.schema.reading, name) for name in _READING}
-        if reading["dialect"] == Dialect():
-            reading["dialect"] = None
+        reading = reading_parameters(predictor.schema.reading)
         params = predictor.fitted_with | reading | _operating_point(predictor)
         loaded = cls(predictor.method, encoder=predictor.card.encoder, **params)
         text = isinstance(predictor.classes[0], str)
@@ -313,22 +229,6 @@ class EarlyClassifier(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
-
-    def _static(self, static: Any) -> Any:
-        return self.static if static is None else static
-
-    def _read(self, X: Any, static: Any) -> Cohort:
-        check_is_fitted(self)
-        schema = self.predictor_.schema
-        return read_new(schema, checked(X), static=self._static(static), dialect=self.dialect)
-
-    def _reader(
-        self, X: Any, y: Any, static: Any, by: str | None = None
-    ) -> Callable[[Schema], Cohort]:
-        """A function that reads labelled series as a model of some schema does."""
-        check_is_fitted(self)
-        options = {"static": self._static(static), "by": by, "dialect": self.dialect}
-        return lambda schema: read_labelled(schema, checked(X), y, **options)
 
 
 def _operating_point(predictor: EarlyPredictor) -> dict[str, Any]:

@@ -1,0 +1,93 @@
+"""The reading options and the methods that every estimator of series shares."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from contime.data.readers import Cohort, Dialect, Reading, Schema, read_labelled, read_new
+from contime.early.contract import Progress
+from contime.early.sklearn_validation import checked
+from contime.models.card import Card
+
+_READING = [field.name for field in fields(Reading) if field.name not in ("text", "dialect")]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SeriesEstimator(BaseEstimator):
+    """An estimator whose fit is a `predictor_`. A method's `static` stands in for the parameter.
+
+    Args:
+        id, time, variable, value, label, positive, static, start, event_time, until, group, unit,
+            padding, ignore, use, missing: The reading options of the command line.
+        origin: Where numeric times count from: "zero", each series' "first", or "auto".
+        dialect: How to read text that leaves its decimal mark or its dates open.
+        progress: Called with what is being done and the fraction of it that is done.
+    """
+
+    id: str | None = None
+    time: str | Sequence[str] | None = None
+    variable: str | None = None
+    value: str | Sequence[str] | None = None
+    label: str | None = None
+    positive: Any = None
+    static: Any = None
+    start: str | None = None
+    event_time: str | None = None
+    until: str | None = None
+    group: str | None = None
+    unit: str | None = None
+    padding: str | None = None
+    ignore: Sequence[str] | None = ()
+    use: Sequence[str] | None = ()
+    missing: Sequence[Any] | None = ()
+    origin: str = "auto"
+    random_state: int = 0
+    dialect: Dialect | None = None
+    progress: Progress | None = None
+
+    def inspect(self) -> Card:
+        """Give the model card."""
+        return self._fitted().card
+
+    def export(self, mlflow: str | Path) -> None:
+        """Write a folder that `mlflow models serve` can serve."""
+        from contime.serving import export_mlflow
+
+        export_mlflow(self.save, mlflow)
+
+    def save(self, path: str | Path) -> None:
+        """Write the model file, which records the fit and any `tune`."""
+        self._fitted().save(path)
+
+    def _fitted(self) -> Any:
+        check_is_fitted(self)
+        return self.predictor_
+
+    def _reading(self) -> Reading:
+        options = {name: getattr(self, name) for name in _READING}
+        return Reading(**options, dialect=self.dialect or Dialect())
+
+    def _static(self, static: Any) -> Any:
+        return self.static if static is None else static
+
+    def _read(self, X: Any, static: Any) -> Cohort:
+        schema = self._fitted().schema
+        return read_new(schema, checked(X), static=self._static(static), dialect=self.dialect)
+
+    def _reader(
+        self, X: Any, y: Any, static: Any, by: str | None = None
+    ) -> Callable[[Schema], Cohort]:
+        """Make a function that reads labelled series as a model of some schema does."""
+        check_is_fitted(self)
+        options = {"static": self._static(static), "by": by, "dialect": self.dialect}
+        return lambda schema: read_labelled(schema, checked(X), y, **options)
+
+
+def reading_parameters(reading: Reading) -> dict[str, Any]:
+    """Turn a loaded model's reading options back into an estimator's parameters."""
+    dialect = None if reading.dialect == Dialect() else reading.dialect
+    return {name: getattr(reading, name) for name in _READING} | {"dialect": dialect}
