@@ -51,14 +51,14 @@ def notes(count, classes):
     )
     pale = random.random(count) < np.where(label == classes - 1, 0.9, 0.2)
     filler = random.choice(["cough", "rash", "fall", "sprain"], count)
-    text = [f"{word} today" + ", pale" * sign for word, sign in zip(filler, pale, strict=True)]
+    text = [f"{word} today" + ", pale" * int(sign) for word, sign in zip(filler, pale, strict=True)]
     return pd.DataFrame({"id": range(count), "text": text, "admitted": label})
 
 
 @pytest.fixture(scope="module")
 def pages():
     train, (new, outcomes) = stays(200, 0), stays(60, 1)
-    early = EarlyClassifier(earliness=0.7, label="died", holdout=0).fit(*train)
+    early = EarlyClassifier("preset", earliness=0.7, label="died", holdout=0).fit(*train)
     three = EarlyClassifier(label="course", holdout=0).fit(*train)
     risk = RiskModel(within="4h", label="died", event_time="death").fit(*train)
     found = {

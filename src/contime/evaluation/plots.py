@@ -23,7 +23,7 @@ def tradeoff(found: Evaluation, curve: Curve, preset_curve: Curve, horizon: str)
         label = "this model, 95% interval"
         axes.plot(found.halt_time, found.auroc, "o", color=_MODEL, markersize=9, label=label)
     axes.set_xlim(-0.02, 1.02)
-    axes.legend(loc="best", frameon=False)
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
 
 

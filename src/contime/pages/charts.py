@@ -17,10 +17,8 @@ class Axis:
     high: float
 
     def position(self, value: Any) -> Any:
-        """Place a number or an array on the axis, in percent. One of no length has its middle."""
-        if self.high == self.low:
-            return value * 0 + 50
-        return 100 * (value - self.low) / (self.high - self.low)
+        """Place a number or an array on the axis, in percent."""
+        return 100 * (value - self.low) / (self.high - self.low or 1)
 
     @property
     def step(self) -> float:

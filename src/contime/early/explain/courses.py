@@ -39,7 +39,7 @@ def course(schema: Schema, series: SeriesSet, index: int, name: str, until: floa
         words[1 : 2 - MOST_WORDS] = ["…"]
     parts = filter(None, [_numbers(value[number]), " → ".join(words)])
     text = "; ".join(parts) or ("not given" if variable.static else "not measured")
-    if number.sum() < 2:
+    if len(np.unique(value[number])) < 2:
         return Course(text)
     height = Axis(value[number].min(), value[number].max()).position(value[number])
     return Course(text, polyline(Axis(0, until).position(time[number]), height))

@@ -16,7 +16,7 @@ from contime.pages.rendering import render
 
 MOST_SERIES = 1_000  # beyond this a browser struggles
 SHOWN_VARIABLES = 6  # for each series
-RANKED_VARIABLES = 25  # over all series
+RANKED_VARIABLES = 15  # over all series
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _time_unit(schema: Schema, span: float) -> tuple[str, float]:
 def _when(schema: Schema, cohort: Cohort, one: ExplainedSeries, unit: str, length: float) -> str:
     """Give the explained time since the series' start, and on the user's own clock."""
     own = schema.timeline.user_time(one.time, cohort.starts[one.index], cohort.zoned)
-    elapsed = f"{one.time / length:.4g}"
+    elapsed = np.format_float_positional(one.time / length, 3, fractional=False, trim="-")
     if isinstance(own, str):
         return f"{elapsed} {unit} ({own[:19].replace('T', ' ')}{' UTC' * cohort.zoned})"
     elapsed = f"{elapsed} {unit}" if unit else f"time {elapsed}"
