@@ -4,12 +4,17 @@ import json
 import pickle
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from typer.testing import CliRunner
 
+from contime import EarlyClassifier
+from contime.cli import app
 from contime.data.series import SeriesSet
 from contime.early import encoders, methods, observations
 from contime.early.contract import Goal, Task
@@ -23,6 +28,7 @@ from contime.early.policy.population import GriddedTask, Training, train
 from contime.early.policy.rules import Member, Rule
 from contime.errors import InputError
 
+EXAMPLES = Path(__file__).parents[2] / "examples"
 METHODS = ["stop-and-hop", "earliest", "e-gru", "preset", "lookahead"]
 OWN = """
 import torch
@@ -218,3 +224,26 @@ def test_an_encoder_that_breaks_the_interface_is_refused(write_encoder, file, re
     write_encoder(file, result)
     with pytest.raises(InputError, match=message):
         fitting.fit_classifier(task_for(file.removesuffix(".py").replace("_", "-")), None)
+
+
+def test_a_users_files_fit_save_tune_explain_and_stream_on_an_encoder(tmp_path):
+    path, new = tmp_path / "model", EXAMPLES / "new-vitals.csv"
+    data = [str(EXAMPLES / name) for name in ("vitals.csv", "outcomes.csv")]
+    options = "--encoder", "ode-rnn", "--holdout", "0", "--out", str(path)
+    with patch.multiple(fitting, ENCODER_UPDATES=100):
+        outcome = CliRunner().invoke(app, ["early", "fit", *data, *options])
+    assert outcome.exit_code == 0, outcome.output
+    model = EarlyClassifier.load(path)
+    assert (model.method, model.encoder, model.inspect().encoder) == ("lookahead", *["ode-rnn"] * 2)
+    sooner = model.decide(new)
+    later = model.tune(earliness=0.7).decide(new)
+    assert later["halt_time"].mean() > sooner["halt_time"].mean()
+    assert model.evaluate(*data).auroc > 0.9
+    assert model.explain(new).table()["id"].nunique() == len(later)
+
+    stream, first = model.stream(), later.iloc[0]
+    rows = pd.read_csv(new, dtype={"id": str}).dropna().query("id == @first.id").sort_values("time")
+    live = [stream.push(*row) for row in rows[["id", "time", "variable", "value"]].to_numpy()]
+    (record,) = [*filter(None, live), *stream.close()]
+    assert record["halt_time"] == pytest.approx(first["halt_time"])
+    assert record["p_stable"] == pytest.approx(first["p_stable"], abs=1e-5)

@@ -10,6 +10,7 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.policy.compiled import Binned, clock, summarise
+from contime.models.rounding import rounded_scale
 
 WILD = 100.0  # typical deviations from the median, beyond which a value is no measurement
 
@@ -48,7 +49,7 @@ class Grid:
         centre = np.bincount(variable, value, size) / count
         spread = np.sqrt(np.bincount(variable, (value - centre[variable]) ** 2, size) / count)
         varies = spread > 1e-12 * np.abs(centre)
-        return cls(steps, float(horizon), centre, np.where(varies, spread, 1.0))
+        return cls(steps, float(horizon), *rounded_scale(train, centre, spread * varies))
 
     @cached_property
     def edges(self) -> np.ndarray:
