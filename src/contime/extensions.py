@@ -52,6 +52,40 @@ def load(kind: Kind, name: str) -> ModuleType:
     return importlib.import_module(module)
 
 
+class Registry:
+    """The modules of one built-in package, together with the study's files of the same kind."""
+
+    def __init__(self, package: str, kind: Kind) -> None:
+        self._package, self._kind = package, kind
+        files = Path(sys.modules[package].__path__[0]).glob("[!_.]*.py")
+        self._built_in = {path.stem.replace("_", "-"): path for path in files}
+
+    def names(self) -> list[str]:
+        """List the names as users spell them: `stop_and_hop.py` is `stop-and-hop`."""
+        return sorted({*self._built_in, *find(self._kind)})
+
+    def path(self, name: str) -> Path:
+        """Return the file of this name."""
+        added, built_in = find(self._kind).get(name), self._built_in.get(name)
+        noun = self._kind.removesuffix("s")
+        if added and built_in:
+            raise InputError(f"{added}: {name!r} is a built-in {noun}; give the file another name")
+        if not (found := added or built_in):
+            raise InputError(f"unknown {noun} {name!r}: choose one of {', '.join(self.names())}")
+        return found
+
+    def module_name(self, name: str) -> str:
+        """Return the name under which the file is imported, and by which its code is hashed."""
+        stem = self.path(name).stem
+        package = self._package if name in self._built_in else f"{PACKAGE}.{self._kind}"
+        return f"{package}.{stem}"
+
+    def get(self, name: str) -> ModuleType:
+        """Import the file of this name."""
+        module = self.module_name(name)
+        return importlib.import_module(module) if name in self._built_in else load(self._kind, name)
+
+
 def candidates(imported: str) -> list[str]:
     """Return every module of the study that importing this dotted name from its files may run."""
     parts = imported.removeprefix(f"{PACKAGE}.").strip(".").split(".")

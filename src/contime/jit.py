@@ -9,7 +9,7 @@ import inspect
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -35,24 +35,16 @@ def _folder(module: str) -> Path | None:
     processor = settings.CPU_NAME or binding.get_host_cpu_name()
     features = settings.CPU_FEATURES or binding.get_host_cpu_features().flatten()
     version = digest([_code(package).hash([module]), numba.__version__, processor, features])
-    for parent in _cache_folders(package):
-        folder = parent / f"{module}-{version[:16]}"
-        with suppress(OSError):
+    home = os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    # In Numba's order of preference. `expanduser` raises for an account that has no home.
+    for parent in filter(None, [settings.CACHE_DIR, package / "__pycache__", f"{home}/contime"]):
+        with suppress(OSError, RuntimeError):
+            folder = Path(parent).expanduser() / f"{module}-{version[:16]}"
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
             _remove_truncated(folder)
             return folder
     return None
-
-
-def _cache_folders(package: Path) -> Iterator[Path]:
-    """Yield the places for the cache, in Numba's order of preference."""
-    if settings.CACHE_DIR:
-        yield Path(settings.CACHE_DIR)
-    yield package / "__pycache__"
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    if home.is_absolute():  # an account may have no home
-        yield home / package.name
 
 
 def _remove_truncated(folder: Path) -> None:

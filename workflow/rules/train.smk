@@ -202,7 +202,7 @@ rule embed:
         EMBED.group
     priority: EMBED.priority
     shell:
-        "{STUDY} embed {RESULTS} --dataset {wildcards.dataset} --split {wildcards.split} > {log} 2>&1"
+        "{STUDY} run {RESULTS} embeddings/{wildcards.dataset}/{wildcards.split} > {log} 2>&1"
 
 
 rule measure:
@@ -226,7 +226,7 @@ rule measure:
         MEASURE.group
     priority: MEASURE.priority
     shell:
-        "{STUDY} measure {RESULTS} --dataset {wildcards.dataset} > {log} 2>&1"
+        "{STUDY} run {RESULTS} probes/{wildcards.dataset} > {log} 2>&1"
 
 
 # A rule for each name under the config's `together`. It stands in for the jobs above that it lists.
@@ -254,7 +254,7 @@ for joined in (job for job in design.scheduled.values() if job.parts):
             gpu=TOGETHER.gpu,
         priority: TOGETHER.priority
         shell:
-            "{STUDY} together {RESULTS} {params.jobs} > {log} 2>&1"
+            "{STUDY} run {RESULTS} {params.jobs} > {log} 2>&1"
 
 
 def holding(w):

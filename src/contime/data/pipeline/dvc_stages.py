@@ -1,6 +1,5 @@
 """Write dvc.yaml from the catalog, and bring dvc.lock up to date after a Snakemake run."""
 
-import importlib.util
 import os
 import subprocess
 import sys
@@ -77,25 +76,14 @@ def record(names: Iterable[str], root: Path) -> list[str]:
     Returns the stages that it recorded, which outside a DVC project are none. A failure is only
     a warning: the study does not need DVC.
     """
-    project = root.resolve().parent
-    in_project = (project / ".dvc").is_dir() and (project / "dvc.yaml").is_file()
-    if root.name != ROOT.name or not in_project or importlib.util.find_spec("dvc") is None:
+    if root != ROOT or not (Path(".dvc").is_dir() and Path("dvc.yaml").is_file()):
         return []
-    listed = yaml.safe_load((project / "dvc.yaml").read_bytes()).get("stages", {})
-    public = catalog.sources()
-    current = [name for name in names if name in public and manifest.is_prepared(name, root)]
-    named = (f"{step}-{name}" for name in current for step in _steps(public[name]))
-    stages = [stage for stage in named if stage in listed]
-    if not stages:
-        return []
-    done = subprocess.run(
-        [sys.executable, "-m", "dvc", "commit", "--force", *stages],
-        cwd=project,
-        env=os.environ | {"DVC_NO_ANALYTICS": "1"},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        print(f"warning: dvc.lock is not updated: {' '.join(done.stderr.split())}", file=sys.stderr)
-        return []
+    listed = yaml.safe_load(Path("dvc.yaml").read_bytes()).get("stages", {})
+    current = [n for n in names if f"prepare-{n}" in listed and manifest.is_prepared(n, root)]
+    if stages := [f"{step}-{name}" for name in current for step in _steps(catalog.source(name))]:
+        command = [sys.executable, "-m", "dvc", "commit", "--force", *stages]
+        environment = os.environ | {"DVC_NO_ANALYTICS": "1"}
+        if subprocess.run(command, env=environment).returncode:
+            print("warning: dvc.lock is not updated", file=sys.stderr)
+            return []
     return stages

@@ -8,30 +8,6 @@ from contime.errors import InputError
 PARTS = ("Snakefile", "config.yaml", "workflow", "reports/notebooks")
 EXAMPLES = "workflow/examples"  # what it holds goes beside the Snakefile
 IGNORED = "/data/\n/results/\n/.snakemake/\n/mlflow.db*\n/mlruns/\n__pycache__/\n"
-README = """\
-# A contime study
-
-With contime's `study` extra installed, run one of these in this folder:
-
-    snakemake all --cores all --configfile workflow/quick.yaml   # minutes
-    snakemake all --cores all                                    # the protocol of config.yaml
-    snakemake all --profile workflow/profiles/slurm              # the same on a cluster
-
-The report is `results/<protocol>/report/index.html`. After a crash, the same command resumes.
-Set `CONTIME_DATA` to a folder of the data's files to spare their download.
-
-Add your own series or notes under `data.own` in `config.yaml`:
-
-    own:
-      ward: {observations: vitals.csv, labels: outcomes.csv}   # id,time,variable,value; id,label
-      referrals: {notes: referrals.csv}                        # id,text,label
-
-`methods/`, `encoders/`, `datasets/` and `metrics/` each hold an example. This runs all four:
-
-    snakemake all --cores all --configfile example.yaml
-
-The pages that `config.yaml` names are in the folder `docs/` of contime's source.
-"""
 
 
 def template() -> Path:
@@ -47,7 +23,7 @@ def init(folder: str | Path) -> None:
         raise InputError(f"{folder}: not a folder")
     parts = {part: template() / part for part in PARTS}
     parts |= {path.name: path for path in (template() / EXAMPLES).glob("[!_.]*")}
-    for part in (*parts, "profiles", "README.md"):
+    for part in (*parts, "profiles"):
         if (folder / part).exists():
             raise InputError(f"{folder / part}: already exists; choose a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
@@ -59,6 +35,5 @@ def init(folder: str | Path) -> None:
             shutil.copyfile(source, folder / part)
     # Snakemake looks for the default profile beside the Snakefile.
     (folder / "profiles").symlink_to("workflow/profiles")
-    (folder / "README.md").write_text(README, encoding="utf-8")
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text(IGNORED, encoding="utf-8")

@@ -80,25 +80,11 @@ def compare_engines(design: Design, version: str) -> list[Path]:
 
 def train(design: Design, dataset: str, method: str, variant: str, split: str) -> list[Path]:
     """Run the job that tunes, sweeps or fits these models."""
-    return _run(design, [f"models/{dataset}/{method}/{variant}/{split}"])
+    return run(design, f"models/{dataset}/{method}/{variant}/{split}")
 
 
-def embed(design: Design, dataset: str, split: str) -> list[Path]:
-    """Encode a share of a source's notes with a frozen BERT."""
-    return _run(design, [f"embeddings/{dataset}/{split}"])
-
-
-def measure(design: Design, dataset: str) -> list[Path]:
-    """Probe a data set's trained classifiers."""
-    return _run(design, [f"probes/{dataset}"])
-
-
-def together(design: Design, *jobs: str) -> list[Path]:
-    """Run several training jobs, named by their folders, in one process."""
-    return _run(design, list(jobs))
-
-
-def _run(design: Design, folders: list[str]) -> list[Path]:
+def run(design: Design, *folders: str) -> list[Path]:
+    """Run the training jobs that write these folders, in one process."""
     from contime.study.train import job
 
     if unknown := [folder for folder in folders if folder not in design.jobs]:
@@ -229,7 +215,7 @@ def _folders(design: Design, jobs: list[Job]) -> list[Path]:
 
 
 STEPS = (
-    *(fetch, prepare, version, download, compare_engines, train, embed, measure, together),
+    *(fetch, prepare, version, download, compare_engines, train, run),
     *(predictions, export, analyse, tables, collect, leaderboard, scores, mlflow),
     *(draw, notebook, report),
 )

@@ -45,10 +45,6 @@ class Job:
     parts: tuple["Job", ...] = ()  # under the config's `together`: the jobs that it runs in turn
 
     @property
-    def place(self) -> JobKey:
-        return self.key
-
-    @property
     def has_models(self) -> bool:
         """Whether it writes a `runs.json`."""
         return self.rule in ("tune", "sweep", "fit")

@@ -1,5 +1,0 @@
-"""Moved to `contime.hashing`."""
-
-from contime.hashing import PACKAGE, CodeIndex, digest, file_hash
-
-__all__ = ["PACKAGE", "CodeIndex", "digest", "file_hash"]
