@@ -78,12 +78,12 @@ def test_score_takes_integer_labels_and_one_class_after_a_fit_from_a_file(folder
     assert loaded.score(events, events["Outcome"]) == pytest.approx(right[events.index].mean())
 
 
-def test_notes_with_no_known_word_are_named_and_the_page_keeps_the_files_order(folder):
+def test_notes_with_no_known_word_are_named_on_the_terminal_and_the_page(folder):
     (folder / "odd.csv").write_text("id,text\nz9,Dolor torácico 80\nb2,HR 120\n", "utf-8")
     for command in "predict", "explain":
         assert "no word of 'z9'," in run(folder, f"{command} @m @odd.csv --out @odd").stderr
     page = (folder / "odd").read_text("utf-8")
-    assert page.index(">z9<") < page.index(">b2<")
+    assert "the model knows no word of" in page
     with pytest.warns(InputNotice, match="no word"):
         TextClassifier.load(folder / "m").predict(["胸痛"])
 

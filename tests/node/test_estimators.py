@@ -65,6 +65,17 @@ def test_clone_pipeline_and_cross_validation(fitted):
     assert cross_val_score(pipeline, table, LABELS, cv=2, scoring="roc_auc_ovr").min() == 1
 
 
+@pytest.mark.parametrize("method", ["latent-ode", "neural-ode"])
+def test_stopping_early_leaves_time_to_learn_how_two_words_interact(method):
+    random = np.random.default_rng(0)
+    colour, animal = random.choice(["red", "blue"], 400), random.choice(["cat", "dog"], 400)
+    between = [" ".join(random.choice(list("abcdefgh"), 4)) for _ in range(400)]
+    notes = list(map(" ".join, zip(colour, between, animal, strict=True)))
+    labels = (colour == "red") ^ (animal == "cat")
+    fitted = TextClassifier(method, holdout=0).fit(notes[:200], labels[:200])
+    assert fitted.score(notes[200:], labels[200:]) > 0.95
+
+
 def test_two_notes_are_enough():
     with pytest.warns(InputNotice, match="without a score"):
         classifier = TextClassifier(settings=PUBLIC).fit(["good", "bad"], [True, False])

@@ -13,7 +13,7 @@ hub = pytest.importorskip("huggingface_hub")
 
 def refused(checkpoint, cause):
     with pytest.raises(EncoderUnavailableError, match=cause) as caught:
-        embedding.load(str(checkpoint))
+        embedding.embed(["fever"], str(checkpoint), device="cpu")
     assert "\n" not in str(caught.value)
 
 

@@ -40,13 +40,12 @@ def evidence(model, inputs, target):
     return logits[:, target] - np.delete(logits, target, axis=1).mean(1)
 
 
-@pytest.mark.parametrize("kind", ["integrated", "gradient"])
-def test_planted_words_are_recovered(model, kind):
+def test_planted_words_are_recovered(model):
     ranked = top_phrases(
         list(phrases(model, NOTES, [])), model.classes, Privacy.of(NOTES, None, 1), count=2
     )
     assert [{word for word, _ in words} for words in ranked] == PLANTED
-    strongest = np.asarray(saliency(model, NOTES, np.arange(60) % 3, kind).argmax(1)).ravel()
+    strongest = np.asarray(saliency(model, NOTES, np.arange(60) % 3).argmax(1)).ravel()
     assert all(model.features.words[w] in PLANTED[i % 3] for i, w in enumerate(strongest))
 
 
@@ -56,16 +55,6 @@ def test_integrated_gradients_sum_to_the_change_from_an_empty_note(model):
     change = evidence(model, notes, 1) - evidence(model, [""], 1)
     assert sparse.issparse(scores)
     assert np.asarray(scores.sum(1)).ravel() == pytest.approx(change, rel=0.011, abs=0.011)
-
-
-def test_gradient_times_input_matches_finite_differences(model):
-    x, h = model.features.transform(NOTES[:1]).toarray(), 1e-2
-    columns = np.flatnonzero(x[0])
-    nudges = h * x * np.eye(x.shape[1], dtype=np.float32)[columns]
-    up, down = (np.log(model.predictor.probability(x + sign * nudges)) for sign in (1, -1))
-    slope = (up - down) @ [1, -0.5, -0.5] / (2 * h)
-    found = saliency(model, NOTES[:1], target=0, kind="gradient").toarray()[0, columns]
-    assert found == pytest.approx(slope, abs=0.02)
 
 
 @pytest.mark.parametrize("method", ["neural-ode", "cnn"])

@@ -80,7 +80,7 @@ def deletion(lead, noise=0.01, lstm=0.1, encoder=0.1):
         extra = mean + noise * np.random.default_rng(len(method)).permutation([-1, 1] * 50)
         moved = {"before": 0.9, "top": 0.5 - extra, "matched": 0.5, "random": 0.6}
         key = {"method": method, "variant": "main", "split": 0, "group": np.arange(100)}
-        tables.append(pd.DataFrame(key | moved | {"attribution_sum": 1.0, "evidence_change": 1.0}))
+        tables.append(pd.DataFrame(key | moved))
     return on_notes(deletion=stack(tables))
 
 

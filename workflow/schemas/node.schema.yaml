@@ -52,9 +52,9 @@ properties:
   measure:
     type: object
     additionalProperties: false
-    required: [notes, solver_rows, states, repeats]
+    required: [notes, states, repeats]
     properties:
       notes: {type: integer, minimum: 10}
-      solver_rows: {type: integer, minimum: 1}
+      solver_rows: {type: integer, minimum: 1}   # has no effect
       states: {type: array, minItems: 3, uniqueItems: true, items: {type: integer, minimum: 2}}
       repeats: {type: integer, minimum: 1}

@@ -38,6 +38,7 @@ class NetworkSettings(Settings):
     updates: int = 600
     max_epochs: int = 100
     patience: IntOrZero = 0  # stop after this many checks without a gain; 0 never stops early
+    patience_updates: IntOrZero = 0  # and not before this many updates without one
     batch: int = 128
     lr: float = 1e-3
     weight_decay: FloatOrZero = 1e-2

@@ -36,7 +36,8 @@ from contime.node.training.trainer import LINEAR, Sample, Split, note_groups
 # The settings in which a user's notes differ from the study's.
 DEFAULTS: dict[str, Any] = {"terms": "rich", "min_patients": 3}
 # On thousands of notes a flow overfits within a few epochs, and the rest would be thrown away.
-_STOP_EARLY: dict[str, Any] = {"patience": 3}
+# On a few hundred, an epoch is an update or two, which is too little to judge by.
+_STOP_EARLY: dict[str, Any] = {"patience": 3, "patience_updates": 50}
 METHOD_DEFAULTS = {
     "neural-ode": _STOP_EARLY | {"terms": "signs"},  # the paper's state has a coordinate per word
     "latent-ode": _STOP_EARLY,

@@ -13,8 +13,6 @@ from contime.node.features import Tfidf
 from contime.node.model import Model
 from contime.node.settings import Settings
 from contime.node.text import vocabulary
-from contime.node.text.clinical_features import ClinicalFeatures
-from contime.node.training.selection import evidence
 
 DELETED = 5
 
@@ -44,17 +42,11 @@ def deletions(model: Model, notes: Sequence[str], seed: int) -> pd.DataFrame:
         for name, gone in ("top", top), ("matched", matched), ("random", columns[:DELETED]):
             edited[name].append(delete(terms, notes[row], gone))
     probability, target, index = probability[usable], target[usable], np.arange(len(usable))
-    empty = model.predict_proba([""]).repeat(len(usable), axis=0)
-    after, before = (evidence(np.log(p.clip(1e-300)), target) for p in (probability, empty))
-    # Saliency starts from an empty note only where that is the zero input.
-    change = after - before if isinstance(model.features, Tfidf | ClinicalFeatures) else np.nan
     return pd.DataFrame(
         {
             "row": usable,
             "before": probability[index, target],
             **{name: model.predict_proba(texts)[index, target] for name, texts in edited.items()},
-            "attribution_sum": np.asarray(scores[usable].sum(1)).ravel(),
-            "evidence_change": change,
         }
     )
 

@@ -1,4 +1,4 @@
-"""Saliency of a network, by integrated gradients or gradient × input.
+"""Saliency of a network, by integrated gradients.
 
 F is the evidence for a class: its logit less the mean of the others.
 """
@@ -20,26 +20,20 @@ MIN_INTERVALS, MAX_INTERVALS = 8, 512
 TOLERANCE = 0.01  # on the sum: of the change in evidence, or of 1 if that is larger
 
 
-def attribute(network: Network, x: Matrix, targets: np.ndarray, integrated: bool) -> Matrix:
+def attribute(network: Network, x: Matrix, targets: np.ndarray) -> Matrix:
     """Compute the saliency of each entry of `x`. A note read in order has a column per token."""
     network.eval()
     if isinstance(network, SequenceNetwork):
         steps, order = network.saliency_steps, by_length(x)
-        alphas = (np.arange(steps) + 0.5) / steps if integrated else np.ones(1)
+        alphas = (np.arange(steps) + 0.5) / steps
         scores = [
             _token_saliency(network, x[rows], targets[rows], alphas)
             for rows in chunks(order, network.chunk)
         ]
         return sparse.vstack([x[:0].astype(np.float32), *scores], format="csr")[np.argsort(order)]
-    method = integrated_gradients if integrated else gradient_times_input
     batches = zip(chunks(x, network.chunk), chunks(targets, network.chunk), strict=True)
-    parts = [x[:0], *(method(network, rows, classes) for rows, classes in batches)]
+    parts = [x[:0], *(integrated_gradients(network, rows, classes) for rows, classes in batches)]
     return sparse.vstack(parts, format="csr") if sparse.issparse(x) else np.concatenate(parts)
-
-
-def gradient_times_input(network: Network, x: Matrix, target: np.ndarray) -> Matrix:
-    """Gradient × input: x ⊙ ∇F(x)."""
-    return _gradient_at(network, x, target, 1.0)[0]
 
 
 def integrated_gradients(network: Network, x: Matrix, target: np.ndarray) -> Matrix:

@@ -4,8 +4,6 @@ The evidence is the class's logit less the mean of the others: for two classes, 
 The point of comparison is the zero input: an empty note, or the mean training image.
 """
 
-from typing import Literal
-
 import numpy as np
 from scipy import sparse
 
@@ -14,7 +12,6 @@ from contime.node.contract import Inputs, Matrix
 from contime.node.model import Model
 from contime.node.training.linear import Linear
 
-Attribution = Literal["integrated", "gradient"]
 Target = int | np.ndarray | None
 
 
@@ -24,9 +21,7 @@ def has_saliency(model: Model) -> bool:
     return differentiable and (model.kind != "notes" or hasattr(model.features, "spans"))
 
 
-def saliency(
-    model: Model, inputs: Inputs, target: Target = None, kind: Attribution = "integrated"
-) -> Matrix:
+def saliency(model: Model, inputs: Inputs, target: Target = None) -> Matrix:
     """Compute how much each column or pixel adds to the evidence for a class.
 
     The result is sparse [n, columns] for notes, [n, height, width] after shrinking for images, or
@@ -36,8 +31,6 @@ def saliency(
         raise InputError(
             f"{model.method} gives no saliency; fit logistic-regression, latent-ode or neural-ode"
         )
-    if kind not in ("integrated", "gradient"):
-        raise InputError(f"kind: {kind!r} is not one of integrated, gradient")
     x = model.features.transform(inputs)
     if target is None:
         target = model.predict_proba(inputs).argmax(1)
@@ -47,7 +40,7 @@ def saliency(
     else:
         from contime.node.explain.gradients import attribute
 
-        scores = attribute(model.network, x, targets, kind == "integrated")
+        scores = attribute(model.network, x, targets)
     if model.recalibration:
         scores = scores * model.recalibration.slope
     return scores if sparse.issparse(scores) else scores.reshape(-1, *model.features.shape)

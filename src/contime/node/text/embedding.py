@@ -15,11 +15,6 @@ from contime.node.text.pretrained import BERT, load_encoder, load_tokenizer
 BATCH = 16
 
 
-def load(checkpoint: str = BERT) -> tuple[Any, Any]:
-    """Load the tokenizer and encoder of a name on the Hugging Face hub, or of a folder."""
-    return load_tokenizer(checkpoint), load_encoder(checkpoint).eval()
-
-
 def word_pieces(tokenizer: Any, inputs: Inputs, max_tokens: int) -> list[list[int]]:
     limit = min(max_tokens, tokenizer.model_max_length)
     return tokenizer(texts(inputs), truncation=True, max_length=limit)["input_ids"]
@@ -32,16 +27,11 @@ def truncated(tokenizer: Any, notes: list[str], max_tokens: int) -> int:
     return sum(len(ids) > limit for ids in pieces)
 
 
-def pooled(encoder: Any, ids: Tensor, mask: Tensor) -> Tensor:
-    """The last layer, averaged over a note's tokens: [n, tokens] → [n, hidden].
+def mean_state(states: Tensor, mask: Tensor) -> Tensor:
+    """Average the last layer over each note's tokens: [n, tokens, hidden] → [n, hidden].
 
     Without fine-tuning, [CLS] is trained for next-sentence prediction and not to sum up a note.
     """
-    states = encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state
-    return mean_state(states, mask)
-
-
-def mean_state(states: Tensor, mask: Tensor) -> Tensor:
     return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
 
 
@@ -55,8 +45,7 @@ def embed(
 ) -> np.ndarray:
     """Embed each note: [n, hidden]. Notes of like length share a batch, to spare padding."""
     where = resolve(device)
-    tokenizer, encoder = load(checkpoint)
-    encoder.to(where)
+    tokenizer, encoder = load_tokenizer(checkpoint), load_encoder(checkpoint).eval().to(where)
     vectors = np.empty((len(inputs), encoder.config.hidden_size), dtype=np.float32)
     pieces = word_pieces(tokenizer, inputs, max_tokens) if len(inputs) else []
     order = np.argsort([len(ids) for ids in pieces], kind="stable")
@@ -66,5 +55,6 @@ def embed(
         batch = tokenizer.pad({"input_ids": [pieces[row] for row in rows]}, return_tensors="pt")
         ids, mask = batch["input_ids"].to(where), batch["attention_mask"].to(where)
         with mixed_precision(where, bfloat16):
-            vectors[rows] = pooled(encoder, ids, mask).float().cpu().numpy()
+            states = encoder(input_ids=ids, attention_mask=mask).last_hidden_state
+        vectors[rows] = mean_state(states.float(), mask).cpu().numpy()
     return vectors

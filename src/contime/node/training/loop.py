@@ -92,7 +92,7 @@ def train_network(
 
     curves: dict[str, list[float]] = defaultdict(list)
     best = (-math.inf, -math.inf)
-    kept, waited, losses = network.arrays(), 0, []
+    kept, kept_at, waited, losses = network.arrays(), 0, 0, []
     generator = np.random.default_rng(problem.seed)
     steps = (b for _ in range(epochs) for b in network.batches(train.inputs, batches, generator))
     network.train()
@@ -114,8 +114,8 @@ def train_network(
             problem.progress(done / total, f"epoch {math.ceil(done / batches)} of {epochs}")
             losses, waited = [], waited + 1
             if now > best:
-                best, kept, waited = now, network.arrays(), 0
-            elif waited == settings.patience:
+                best, kept, kept_at, waited = now, network.arrays(), done, 0
+            elif 0 < settings.patience <= waited and done - kept_at >= settings.patience_updates:
                 break
     optimiser.zero_grad()
     if keep_best:

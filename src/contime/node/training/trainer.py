@@ -7,10 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from contime.data.duplicates import text_groups
+from contime.data.readers import merged_groups
 from contime.errors import InputError
 from contime.evaluation import folds, scores
 from contime.node.contract import Examples, GridPoint, Progress
@@ -44,11 +43,10 @@ def note_groups(texts: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
     copies = text_groups(pd.Series(texts))
     if patients is None:
         return copies
-    patients, n = np.unique(patients, return_inverse=True)[1], len(texts)
-    graph = sparse.csr_matrix((np.ones(n), (patients, n + copies)), (2 * n, 2 * n))
-    joined = connected_components(graph, directed=False)[1][patients]
+    patients = np.unique(patients, return_inverse=True)[1]
+    joined = merged_groups(patients, copies)
     # A text that chains a large share of the patients together is a stock phrase, not a copy.
-    return joined if np.bincount(joined).max() <= n / folds.FOLDS else patients
+    return joined if np.bincount(joined).max() <= len(texts) / folds.FOLDS else patients
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import itertools
 import numpy as np
 import pandas as pd
 import torch
-from scipy.optimize import root
 from torch import Tensor, nn
 
 from contime.node.contract import DivergedError
@@ -33,7 +32,7 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         rest = come_to_rest(field, torch.tensor(start).double(), saved.seed)
         tables["rest"].append(rest.assign(label=sample.labels, **sample.key))
         if sample.fit.split == 0:
-            tables["field"].append(_drawing(sample, field, saved).assign(**sample.key))
+            tables["field"].append(_drawing(sample, saved).assign(**sample.key))
     return {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -61,28 +60,8 @@ def _flow(field: nn.Module, states: Tensor) -> Tensor:
         return torch.cat([_flow(field, half) for half in states.chunk(2)])
 
 
-def fixed_points(field: nn.Module, low: np.ndarray, high: np.ndarray) -> pd.DataFrame:
-    """The isolated zeros of the field within a box, each with its kind."""
-
-    def at(point: Tensor) -> Tensor:
-        return field(point.new_zeros(()), point[None])[0]
-
-    found: list[tuple[float, float, str]] = []
-    for guess in itertools.product(*np.linspace(low, high, 7).T):
-        result = root(lambda point: at(torch.tensor(point)).numpy(), guess)
-        inside = np.all((low <= result.x) & (result.x <= high))
-        new = all(np.hypot(*(result.x - old[:2])) > 1e-3 for old in found)
-        if not (result.success and inside and new and np.abs(result.fun).max() < 1e-6):
-            continue
-        rates = np.linalg.eigvals(torch.func.jacrev(at)(torch.tensor(result.x)).numpy()).real
-        if np.abs(rates).min() > 1e-6:  # otherwise it is one of a whole region of resting points
-            kind = ("repeller", "saddle", "attractor")[int(np.sum(rates < 0))]
-            found.append((result.x[0], result.x[1], kind))
-    return pd.DataFrame(found, columns=["x", "y", "name"])
-
-
-def _drawing(sample: ModelSample, field: nn.Module, saved: SavedModels) -> pd.DataFrame:
-    """Tabulate the paths, arrows and fixed points to draw, told apart by `part`."""
+def _drawing(sample: ModelSample, saved: SavedModels) -> pd.DataFrame:
+    """Tabulate the paths and arrows to draw, told apart by `part`."""
     model, chosen = sample.model, sample.first_of_each_class(PATHS)
     paths = trajectories(model, sample.inputs[chosen], np.linspace(0, 1, 11), SOLVER)
     low, high = paths.states.min((0, 1)), paths.states.max((0, 1))
@@ -97,11 +76,9 @@ def _drawing(sample: ModelSample, field: nn.Module, saved: SavedModels) -> pd.Da
         )
         for i, row in enumerate(chosen)
     )
-    points = fixed_points(field, low.astype(float), high.astype(float))
     return stack(
         [
             arrows.assign(part="arrow", probability=probability, name=saved.dataset.classes[-1]),
             lines.assign(part="path"),
-            points.assign(part="fixed point"),
         ]
     )

@@ -4,7 +4,6 @@ This illustrates appendix A.3 and decides no claim, since it turns on the field'
 """
 
 import copy
-from collections.abc import Callable
 from dataclasses import asdict
 
 import pandas as pd
@@ -17,7 +16,6 @@ from contime.study.probes.saved_models import SavedModels
 
 ROWS = 8
 FACTORS = (1, 2, 5, 10)
-STEPS = 10  # of the RNN, per unit of time
 SOLVER = Solver("dopri5", rtol=1e-4, atol=1e-6)
 
 
@@ -29,44 +27,26 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         network = copy.deepcopy(sample.model.network).double().requires_grad_(False)
         x = torch.tensor(sample.model.features.transform(sample.inputs).toarray()).double()
         direction = network.head.weight[-1] - network.head.weight[:-1].mean(0)
-        norm = float(torch.linalg.matrix_norm(network.field.linear.weight.float(), 2))
-        cases = [("horizon", f, f, 1) for f in FACTORS] + [("scale", f, 1, f) for f in FACTORS]
-        for grown, factor, horizon, scale in cases:
-            field = copy.deepcopy(network.field)
-            field.linear.weight.mul_(scale)
-            for name, run in ("neural-ode", ode), ("rnn", rnn):
-                norms = gradient_norms(run, field, horizon, x, direction)
-                case = {"model": name, "grown": grown, "factor": factor, "weight_norm": norm}
-                case["field_rate"] = asdict(sample.model.settings)["field_rate"]
-                records += [
-                    case | {"split": sample.fit.split, "row": row, "norm": value}
-                    for row, value in enumerate(norms.tolist())
-                ]
+        model = {
+            "split": sample.fit.split,
+            "field_rate": asdict(sample.model.settings)["field_rate"],
+        }
+        for factor in FACTORS:
+            for grown, horizon, scale in ("horizon", factor, 1), ("scale", 1, factor):
+                field = copy.deepcopy(network.field)
+                field.linear.weight.mul_(scale)
+                norms = gradient_norms(field, horizon, x, direction).tolist()
+                case = model | {"grown": grown, "factor": factor}
+                records += [case | {"row": row, "norm": norm} for row, norm in enumerate(norms)]
     return {"gradients": pd.DataFrame(records)}
 
 
-def ode(field: nn.Module, x: Tensor, horizon: int) -> Tensor:
-    return solve(field, x, SOLVER, (0.0, float(horizon))).states[-1]
-
-
-def rnn(field: nn.Module, x: Tensor, horizon: int) -> Tensor:
-    """Iterate h ← tanh(W h + b) with the field's weights, so that only the architecture differs."""
-    for _ in range(STEPS * horizon):
-        x = field.get_submodule("linear")(x).tanh()
-    return x
-
-
-def gradient_norms(
-    run: Callable[[nn.Module, Tensor, int], Tensor],
-    field: nn.Module,
-    horizon: int,
-    x: Tensor,
-    direction: Tensor,
-) -> Tensor:
+def gradient_norms(field: nn.Module, horizon: float, x: Tensor, direction: Tensor) -> Tensor:
     """‖∂(direction · x(horizon)) / ∂x(0)‖ for each row of x [n, d]; infinite on overflow."""
     x = x.clone().requires_grad_()
     try:
-        (gradient,) = torch.autograd.grad((run(field, x, horizon) @ direction).sum(), x)
+        end = solve(field, x, SOLVER, (0.0, horizon)).states[-1]
+        (gradient,) = torch.autograd.grad((end @ direction).sum(), x)
     except DivergedError:
         return torch.full((len(x),), torch.inf)
     return gradient.norm(dim=1).nan_to_num(nan=torch.inf, posinf=torch.inf)

@@ -22,7 +22,7 @@ SOLVERS = [
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     records = []
     models = [("neural-ode", "main"), ("latent-ode", "main")]
-    for sample in saved.load(models, saved.sizes["solver_rows"]):
+    for sample in saved.load(models, 64):
         model = sample.model
         roles = [("paper", PAPER), ("used", model.network.solver)]
         roles += [("other", solver) for solver in SOLVERS if sample.fit.method == "neural-ode"]

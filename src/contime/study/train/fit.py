@@ -35,5 +35,5 @@ class Fit:
 
     @property
     def frozen(self) -> bool:
-        """Whether it reads BERT's vectors, which all such fits of a source share."""
+        """Whether it trains on a frozen BERT's vectors, which the fits of one job share."""
         return self.method == "bert" and not self.settings.get("fine_tune", False)

@@ -1,9 +1,10 @@
 """The job that tunes classifiers of notes and images, and stores their predictions."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ SHUFFLED = {
     ("lstm", "main"): "shuffled",
     ("lstm", "subsample"): "subsample-shuffled",
 }
+_VECTORS: dict[tuple, dict[str, np.ndarray]] = defaultdict(dict)  # by encoder, and then by note
 
 
 def train(context: Context) -> Iterator[Product]:
@@ -126,14 +128,24 @@ def _train(
 def _reader(
     fit: Fit, dataset: Dataset, context: Context
 ) -> tuple[Callable[[np.ndarray], np.ndarray], dict[str, Any]]:
-    """How to get the model's inputs for some rows, and the model's settings."""
-    settings = dict(fit.settings)
+    """Return the function that gives the model's inputs for some rows, and its settings."""
+    settings, read = dict(fit.settings), partial(inputs, dataset, fit.variant)
     if fit.method in ENCODERS:
         settings["checkpoint"] = context.encoders[fit.method]
     if not fit.frozen:
-        return lambda positions: inputs(dataset, fit.variant, positions), settings
-    vectors = pd.concat(pd.read_parquet(folder / "vectors.parquet") for folder in context.needs)
-    return lambda positions: vectors.loc[dataset.units["id"].iloc[positions]].to_numpy(), settings
+        return read, settings
+    options = settings["max_tokens"], context.device, settings.get("bfloat16_predictions", False)
+    return lambda positions: _embedded(read(positions), settings["checkpoint"], *options), settings
+
+
+def _embedded(notes: np.ndarray, *options: Any) -> np.ndarray:
+    """Embed notes with a frozen encoder, each only once for all the tasks and splits of a job."""
+    from contime.node.text.embedding import embed
+
+    known = _VECTORS[options]
+    if new := [note for note in dict.fromkeys(notes) if note not in known]:
+        known.update(zip(new, embed(new, *options), strict=True))
+    return np.array([known[note] for note in notes])
 
 
 def _grid_run(fit: Fit, grid_point: GridPoint, stage: str) -> Run:

@@ -1,4 +1,4 @@
-"""Plan the jobs of the Neural ODE half: fit the models, embed notes for a frozen BERT, probe."""
+"""Plan the jobs of the Neural ODE half: those that fit models, and those that probe them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,6 @@ IMAGE_BASELINES = ("svm", "cnn", "vgg")
 GPU_METHODS = ("neural-ode", *COSTLY_TEXT, "cnn", "vgg")
 # The sources whose visits are written out twice: at triage, and once the visit is over.
 VISIT_SOURCES = ("nhamcs", "mimic")
-EMBEDDING_PARTS = 4  # as one job, BERT would be the longest chain of the whole study
 # The paper's model at other learning rates of its field, for the probe of gradients.
 FIELD_RATES = ("field-rate-0.3", "field-rate-2")
 ON_REQUEST = ("frozen", *FIELD_RATES)  # variants that are left out unless a rule says `skip: false`
@@ -43,21 +42,17 @@ def jobs(config: Config) -> Iterator[Job]:
     _check_probes(config)
     shared: dict[JobKey, list[tuple[Fit, int]]] = defaultdict(list)
     for fit, found in planned(config):
-        place = _place(fit, found.get("job_per", ["method"]))
-        shared[place].append((fit, found.get("minutes", 60)))
-    every = [fit for fits in shared.values() for fit, _ in fits]
-    embeddings = list(_embed_jobs([fit for fit in every if fit.frozen], config))
+        key = _job_key(fit, found.get("job_per", ["method"]))
+        shared[key].append((fit, found.get("minutes", 60)))
     saved: dict[str, list[tuple[Job, Fit]]] = defaultdict(list)
-    for place, timed in shared.items():
+    for key, timed in shared.items():
         fits = [fit for fit, _ in timed]
-        frozen = {fit.source for fit in fits if fit.frozen}
         job = Job(
             "fit",
-            place,
+            key,
             "contime.study.train.node:train",
             {"fits": [asdict(fit) for fit in fits]},
             tuple(sorted({fit.dataset for fit in fits})),
-            needs=tuple(job for job in embeddings if job.key.dataset in frozen),
             encoders=tuple(sorted({fit.method for fit in fits}.intersection(ENCODERS))),
             modules=tuple(sorted({methods.module_name(fit.method) for fit in fits})),
             minutes=max(minutes for _, minutes in timed),
@@ -146,36 +141,12 @@ def _each(methods: tuple[str, ...], variant: str) -> list[tuple[str, str]]:
     return [(method, variant) for method in methods]
 
 
-def _place(fit: Fit, job_per: list[str]) -> JobKey:
+def _job_key(fit: Fit, job_per: list[str]) -> JobKey:
     """Fits of one source that agree in the fields `job_per` share a job."""
     # An encoder's fits stay apart, so that no other model waits for its weights.
     apart = {*job_per, "method"} if fit.method in ENCODERS else set(job_per)
     rest = (str(getattr(fit, name)) if name in apart else ALL for name in JobKey._fields[1:])
     return JobKey(fit.dataset if "dataset" in apart else fit.source, *rest)
-
-
-def _embed_jobs(fits: list[Fit], config: Config) -> Iterator[Job]:
-    for source in sorted({fit.source for fit in fits}):
-        samples = {(fit.dataset, fit.subsample) for fit in fits if fit.source == source}
-        params = {
-            "samples": sorted(samples, key=str),
-            "seed": config["seed"],
-            "max_tokens": config["node"]["bert"]["max_tokens"],
-            "bfloat16": all(fit.settings.get("bfloat16_predictions") for fit in fits),
-            "parts": EMBEDDING_PARTS,
-        }
-        for part in range(EMBEDDING_PARTS):
-            yield Job(
-                "embed",
-                JobKey(source, "bert", ALL, f"part-{part}"),
-                "contime.study.train.embed:embed_part",
-                params | {"part": part},
-                tuple(sorted({dataset for dataset, _ in samples})),
-                encoders=("bert",),
-                minutes=120,
-                mem_mb=2500,
-                gpu=True,
-            )
 
 
 def _probes(dataset: str, config: Config) -> list[str]:

@@ -49,7 +49,7 @@ def stable_gradients(results: Results) -> Finding:
 
 def _stretched(results: Results, dataset: str) -> list[Part]:
     """How far the gradient with respect to the input moves when a trained model is stretched."""
-    measured = where(results.probes.get("gradients", pd.DataFrame()), dataset=dataset, model=ODE)
+    measured = where(results.probes.get("gradients", pd.DataFrame()), dataset=dataset)
     if measured.empty:
         return []
     table = dynamics.gradients(measured)

@@ -36,9 +36,8 @@ def gradients(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
     fig, axes = theme.panels(2, size=(3.6, 2.7))
     for ax, (grown, label) in zip(axes, GROWN.items(), strict=True):
         for i, (rate, models) in enumerate(where(rows, grown=grown).groupby("field_rate")):
-            for model, name, line in (ODE, "Neural ODE", "-"), ("rnn", "tanh RNN", ":"):
-                mean = where(models, model=model).groupby("factor")["change"].mean()
-                ax.plot(mean, line, color=theme.PALETTE[i], label=f"{name}, field rate {rate:g}")
+            mean = models.groupby("factor")["change"].mean()
+            ax.plot(mean, "o-", color=theme.PALETTE[i], label=f"Field rate {rate:g}")
         ax.set(xlabel=label, xticks=rows["factor"].unique(), title=results.title(notes))
         ax.set_ylabel("Gradient norm ÷ as trained (log₁₀)")
     return theme.finish(fig)

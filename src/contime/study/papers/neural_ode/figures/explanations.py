@@ -38,19 +38,13 @@ def deletion(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
     return theme.finish(fig)
 
 
-def field(results: ResultsFolder, table: pd.DataFrame, attractors: pd.DataFrame) -> Figure | None:
+def field(results: ResultsFolder, table: pd.DataFrame, *unused: object) -> Figure | None:
     wanted = [("moons", ODE), ("moons", OURS), (roles_in(results, table).notes, OURS)]
     if not (shown := [(d, m) for d, m in wanted if len(where(table, dataset=d, method=m))]):
         return None
     fig, axes = theme.panels(len(shown), size=(3.3, 3.4))
     for ax, (dataset, method) in zip(axes, shown, strict=True):
-        rows = where(table, dataset=dataset, method=method)
-        _field(ax, rows)
-        # A stable point that no test state reaches explains no decision.
-        tested = where(attractors, dataset=dataset, method=method, split=rows["split"].iloc[0])
-        stable = where(rows, part="fixed point", name="attractor")
-        if len(stable) and (tested["attracted"] > 0).any():
-            ax.plot(stable["x"], stable["y"], "*", color=theme.BLACK, ms=9, label="Attractor")
+        _field(ax, where(table, dataset=dataset, method=method))
         ax.set_title(f"{method_name(method)}\n{results.title(dataset)}")
     return theme.finish(fig)
 

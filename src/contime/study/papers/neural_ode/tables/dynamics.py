@@ -40,10 +40,10 @@ def attractors(rest: pd.DataFrame) -> pd.DataFrame:
 def gradients(norms: pd.DataFrame) -> pd.DataFrame:
     """Per model: log10 of the gradient's norm over its norm as trained; the median over notes."""
     norms = norms.assign(log=np.log10(norms["norm"].clip(1 / LARGEST, LARGEST)))
-    series = ["dataset", "model", "field_rate", "grown", "split"]
+    series = ["dataset", "field_rate", "grown", "split"]
     start = norms.sort_values("factor").groupby([*series, "row"])["log"].transform("first")
     table = norms.assign(change=norms["log"] - start).groupby([*series, "factor"])
-    return table[["change", "log", "weight_norm"]].median().reset_index()
+    return table[["change", "log"]].median().reset_index()
 
 
 def solvers(measured: pd.DataFrame) -> pd.DataFrame:

@@ -79,7 +79,6 @@ def moved(results: Results, key: Key, beside: Key | None = None) -> dict[str, Es
 
 def deletion(results: Results) -> Iterator[Row]:
     for names, notes in results.probe("deletion").groupby(KEY):
-        key, error = Key(*names), (notes["attribution_sum"] - notes["evidence_change"]).abs()
-        facts = {"notes": len(notes), "sum_error": error.mean(), "worst_sum_error": error.max()}
+        key = Key(*names)
         for name, mean in moved(results, key).items():
-            yield {"deleted": name} | mean.columns() | key.row() | facts
+            yield {"deleted": name} | mean.columns() | key.row() | {"notes": len(notes)}

@@ -1,4 +1,4 @@
-"""Every model's scores, and the paired differences that the report quotes."""
+"""Tables of every model's scores, and the rule for an undertrained baseline."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,6 @@ from contime.study.papers.neural_ode.published import (
     BERT_ROWS,
     COSTLY,
     LINEAR,
-    ODE,
     OURS,
     UNDERTRAINED,
 )
@@ -47,22 +46,10 @@ def scores(results: Results) -> Iterator[Row]:
 
 
 def gaps(results: Results) -> Iterator[Row]:
-    """Paired differences in AUROC: each model less the `other` that it is compared with."""
-    for key in results.predictions:
-        others = {}
-        if key.method == OURS and key.variant in ("main", "whole-visit", "subsample"):
-            others = {name: key._replace(method=name) for name in (LINEAR, "lightgbm", ODE)}
-        if key[1:] == (OURS, "main"):
-            others |= {
-                "no-flow": key._replace(variant="no-flow"),
-                "mlp": key._replace(method="mlp"),
-            }
-        if key[1:] == (ODE, "main"):
-            others["same-words"] = Key(key.dataset, LINEAR, "same-words")
-        if key.method in COSTLY and key.variant in ("main", "subsample", "frozen"):
-            others[LINEAR] = on_rows_of(results, key, LINEAR)
-        if key.variant == "longer":
-            others["main"] = key._replace(variant="main")
+    """What latent-ode's flow adds in AUROC, over no flow and over a perceptron of its size."""
+    for dataset in results.datasets:
+        key = Key(dataset, OURS)
+        others = {"no-flow": key._replace(variant="no-flow"), "mlp": key._replace(method="mlp")}
         for name, other in others.items():
-            if other in results:
+            if key in results and other in results:
                 yield key.row() | {"other": name} | results.gap(key, other, "auroc").columns()
