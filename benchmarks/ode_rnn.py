@@ -19,7 +19,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 from contime.data.store import load
 from contime.early.contract import Task
 from contime.early.policy import embedding
-from contime.early.policy.compiled import Binned
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.fitting import ENCODER_BATCH
 from contime.early.policy.population import GriddedTask, Training, train
 from contime.early.policy.rules import Member, Rule

@@ -16,7 +16,7 @@ from contime.data.sources.synthetic import generate
 from contime.early.contract import Task
 from contime.early.encoders.gru_d import history
 from contime.early.policy import embedding
-from contime.early.policy.compiled import Binned
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.population import GriddedTask, Training, train
 from contime.early.policy.rules import Member, Rule
 

@@ -21,7 +21,7 @@ from contime.early.contract import Goal, Task
 from contime.early.policy import embedding, fitting, network
 from contime.early.policy.agreement import SERIES, random_task, varied_members
 from contime.early.policy.autograd import AutogradEngine
-from contime.early.policy.compiled import CompiledEngine
+from contime.early.policy.compiled.engine import CompiledEngine
 from contime.early.policy.halting import deterministic
 from contime.early.policy.lookahead import EncoderLookahead
 from contime.early.policy.population import GriddedTask, Training, train

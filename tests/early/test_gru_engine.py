@@ -13,7 +13,9 @@ from contime.early.encoders import gru_d
 from contime.early.policy import agreement, embedding, equations, network
 from contime.early.policy.agreement import SERIES, random_task, random_weights, varied_members
 from contime.early.policy.autograd import AutogradEngine
-from contime.early.policy.compiled import Binned, CompiledEngine, CompiledNetwork, memory
+from contime.early.policy.compiled import memory
+from contime.early.policy.compiled.engine import CompiledEngine, CompiledNetwork
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.grid import Grid
 from contime.early.policy.model import Network
 from contime.early.policy.population import Training, exploration, train

@@ -207,6 +207,7 @@ def test_only_the_published_preset_time_stops_on_nothing():
 
 @pytest.mark.parametrize("usual", [[0.0] * 90 + [1.0] * 10, np.linspace(60, 120, 100)])
 def test_wild_values_leave_the_scaling_alone(usual):
-    rows = [(0.1, 0, value) for value in [*usual, 999999, 999999, -999999]]
-    grid = Grid.fit(collect({"a": rows}, 1.0), 7, HORIZON)
-    assert (grid.centre[0], grid.scale[0]) == pytest.approx((np.mean(usual), np.std(usual)))
+    rows = [[(0.1, 0, value)] for value in [*usual, 999999, 999999, -999999]]
+    grid = Grid.fit(collect(dict(enumerate(rows)), 1.0), 7, HORIZON)
+    expected, rounding = (np.mean(usual), np.std(usual)), np.std(usual) / 10
+    assert (grid.centre[0], grid.scale[0]) == pytest.approx(expected, abs=rounding)

@@ -11,7 +11,7 @@ import torch
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
 from contime.early.policy.autograd import Learner
-from contime.early.policy.compiled import CompiledEngine
+from contime.early.policy.compiled.engine import CompiledEngine
 from contime.early.policy.model import Network
 from contime.early.policy.network import Weights, Widths
 from contime.early.policy.population import GriddedTask, Training

@@ -10,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from contime.device import resolve
-from contime.early.policy import compiled, embedding, equations
-from contime.early.policy.compiled import Binned
+from contime.early.policy import embedding, equations
+from contime.early.policy.compiled.noise import hop_draw, mix, stop_draw
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.equations import Parameters
 from contime.early.policy.model import Network
 from contime.early.policy.network import Weights, is_encoder, is_policy
@@ -174,7 +175,8 @@ class Learner:
         if not member.rule.learns_policy:
             loss = prefix_loss(batch, self.head)
             return loss, loss
-        draws = self._tensor(compiled.draws(rows.keys[index], stream, MAX_DECISIONS))
+        keyed = mix(rows.keys[index, None], np.array([stream])), np.arange(MAX_DECISIONS)
+        draws = self._tensor(np.stack([stop_draw(*keyed), hop_draw(*keyed)], -1))
         return policy_loss(batch, draws, self.head, member, epsilon)
 
     def step(self, loss: Tensor) -> None:

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from contime.early import encoders
-from contime.early.policy.compiled import Binned
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.network import Weights, is_encoder
 from contime.errors import InputError
 

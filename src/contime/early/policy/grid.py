@@ -9,7 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.policy.compiled import Binned, clock, summarise
+from contime.early.policy.compiled.engine import summarise
+from contime.early.policy.compiled.rows import Binned, clock
 from contime.models.rounding import rounded_scale
 
 WILD = 100.0  # typical deviations from the median, beyond which a value is no measurement

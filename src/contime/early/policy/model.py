@@ -1,6 +1,5 @@
 """Run a trained network: its outputs on every prefix, and its policy sampled as in the paper."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,8 @@ import numpy as np
 from contime.data.series import SeriesSet
 from contime.early import encoders
 from contime.early.contract import Decisions
-from contime.early.policy.compiled import Binned, CompiledNetwork, Episodes, as_rows, standardise
+from contime.early.policy.compiled.engine import CompiledNetwork, Episodes, as_rows, standardise
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.grid import Grid
 from contime.early.policy.network import Weights, Widths
 from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
@@ -140,7 +140,9 @@ class Network:
         return self.compiled.extend(self.compiled.blank(), step, steps, row)[0], memory
 
     def prefixes(self, series: SeriesSet) -> Prefixes:
-        outputs, observed = zip(*map(self._unroll, _chunks(series)), strict=True)
+        chunks = np.split(np.arange(len(series)), range(CHUNK, len(series), CHUNK))
+        parts = map(series.take, chunks) if len(chunks) > 1 else [series]
+        outputs, observed = zip(*map(self._unroll, parts), strict=True)
         return Prefixes(np.concatenate(outputs), np.concatenate(observed))
 
     def _unroll(self, series: SeriesSet) -> tuple[np.ndarray, np.ndarray]:
@@ -168,15 +170,6 @@ class Network:
         if self.encoder != encoders.DEFAULT:
             settings["encoder"] = self.encoder
         return arrays, settings | {"member": member}
-
-
-def _chunks(series: SeriesSet) -> Iterator[SeriesSet]:
-    if len(series) <= CHUNK:
-        yield series
-    else:
-        yield from map(
-            series.take, np.split(np.arange(len(series)), range(CHUNK, len(series), CHUNK))
-        )
 
 
 def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Network:

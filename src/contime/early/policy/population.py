@@ -3,18 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from contime.early import encoders
 from contime.early.contract import Task
-from contime.early.policy.compiled import Binned, CompiledEngine, Map
+from contime.early.policy.compiled.engine import CompiledEngine, Map
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.grid import Grid
 from contime.early.policy.model import Network
-from contime.early.policy.network import Weights, Widths, initial, is_policy
+from contime.early.policy.network import Widths, initial, is_policy
 from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 from contime.errors import InputError
+
+if TYPE_CHECKING:
+    from contime.early.policy.autograd import AutogradEngine
 
 SETTLED = 0.1  # while ε is above this, a policy's latest epoch counts as its best
 
@@ -77,18 +81,6 @@ class TrainedMember:
     failure: str | None = None
 
 
-class Engine(Protocol):
-    """Trains members an epoch at a time: compiled, or in PyTorch."""
-
-    def weights(self, member: int) -> Weights:
-        """Copy a member's current weights."""
-
-    def epoch(
-        self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
-    ) -> np.ndarray:
-        """Train the active members once over `orders` [members, series]; sum their objectives."""
-
-
 def exploration(training: Training) -> np.ndarray:
     """Give ε for each epoch: it falls from 1 to e⁻⁷, and stays there."""
     falling = np.exp(-np.linspace(0, 7, training.exploring or training.epochs))
@@ -97,7 +89,7 @@ def exploration(training: Training) -> np.ndarray:
 
 def _engine(
     problem: GriddedTask, networks: list[Network], batch_size: int, device: str, each: Map
-) -> Engine:
+) -> "CompiledEngine | AutogradEngine":
     data, members = (problem.train, problem.train_labels), [net.member for net in networks]
     # At these sizes the compiled engine is ahead of a GPU, and `auto` stays on the CPU too.
     if problem.encoder == encoders.DEFAULT or all(member.frozen for member in members):

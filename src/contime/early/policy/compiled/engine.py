@@ -128,13 +128,6 @@ def as_rows(embeddings: np.ndarray) -> np.ndarray:
     return rows
 
 
-def draws(keys: np.ndarray, stream: int, decisions: int) -> np.ndarray:
-    """Give the stop and hop draws that the engine takes: [series, decisions, 2]."""
-    out = np.zeros((len(keys), decisions, 2))
-    kernels.draws(_array("keys", keys, np.uint64, len(keys)), stream, out)
-    return out
-
-
 class Episodes(NamedTuple):
     """Episodes with sampled actions, each [series]."""
 
@@ -245,9 +238,6 @@ class CompiledEngine:
         self._vectors = [pack(named, shape) for named in weights]
         self._optimisers = [_optimiser(length(shape), int(batch_size)) for _ in members]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("an engine cannot be pickled: its state might come back read-only")
-
     def weights(self, member: int) -> Weights:
         return unpack(self._vectors[member], self._shape)
 
@@ -257,6 +247,7 @@ class CompiledEngine:
     def epoch(
         self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
     ) -> np.ndarray:
+        """Train the active members once over `orders` [members, series]; sum their objectives."""
         count, visits = len(self._members), orders.shape[-1]
         orders = _indices("orders", orders, len(self._labels), count, visits)
         streams, sums = _array("streams", streams, np.int64, count), np.zeros(count)

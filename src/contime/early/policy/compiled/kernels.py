@@ -9,7 +9,6 @@ from contime.early.policy.compiled.episode import advance, begin, policy, read_o
 from contime.early.policy.compiled.layout import Layout, layout, refresh_transposes
 from contime.early.policy.compiled.loss import backward, score
 from contime.early.policy.compiled.memory import Memory, readout_layout, work_layout
-from contime.early.policy.compiled.noise import hop_draw, mix, stop_draw
 from contime.early.policy.compiled.rows import Binned, clock
 from contime.early.policy.compiled.simd import compiled, pointer
 from contime.early.policy.network import HOP, STOP, Widths
@@ -153,12 +152,3 @@ def unroll(
                 break
         for j in range(len(carried)):
             carried[j] = work[_carried_at(j, net)]
-
-
-@_entry
-def draws(keys: np.ndarray, stream: int, out: np.ndarray) -> None:
-    """Fill `out` [series, decisions, 2] with the stop and hop draws that `sample` would take."""
-    for i in range(len(keys)):
-        key = mix(keys[i], stream)
-        for n in range(out.shape[1]):
-            out[i, n, 0], out[i, n, 1] = stop_draw(key, n), hop_draw(key, n)
