@@ -40,7 +40,7 @@ def test_the_first_value_that_is_filled_counts(ward, saved, listing, as_file):
     codes = labels[["id"]].assign(time=1, variable="swab", code=np.resize(["POS", "neg"], 24))
     X = pd.concat([numbers, codes])
     X = saved(X.to_csv(index=False)) if as_file else X
-    assert "'swab' have no value in 'value'" in read_training(X, labels)[1].notes[0]
+    assert "'swab' have no value, and" in read_training(X, labels)[1].notes[0]
     schema, cohort = read_training(X, labels, reading=Reading(value=["value", "code"]))
     assert schema.variables == ("pulse", "swab=neg", "swab=pos")
     assert [row[3] for row in listing(cohort) if row[2] == "pulse"] == table["pulse"].tolist()

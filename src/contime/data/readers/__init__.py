@@ -17,7 +17,7 @@ from contime.data.readers.names import (
     patient_columns,
     with_unit,
 )
-from contime.data.readers.reading import Dialect, Reading
+from contime.data.readers.reading import MAX_VARIABLES, Dialect, Reading
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.labels import sides
 from contime.data.readers.tables.notes import read_notes
@@ -26,4 +26,3 @@ from contime.data.readers.training import read_training
 from contime.data.readers.values.cells import MAX_VALUE, missing_codes
 from contime.data.readers.values.times import MAX_TIME
 from contime.data.readers.values.timestamps import parse_duration, parse_timestamp
-from contime.data.readers.values.variables import MAX_VARIABLES

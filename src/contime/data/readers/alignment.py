@@ -33,9 +33,7 @@ class SeriesTimes:
 
     def any(self, chosen: np.ndarray) -> np.ndarray:
         """[series] whether one of its times is chosen."""
-        found = np.zeros(len(self.ids), bool)
-        found[self.series[chosen]] = True
-        return found
+        return np.bincount(self.series[chosen], minlength=len(self.ids)) > 0
 
 
 @dataclass(frozen=True)

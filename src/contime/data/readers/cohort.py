@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contime.data.readers.alignment import Alignment, SeriesTimes, align
-from contime.data.readers.files.table import no_column
+from contime.data.readers.alignment import SeriesTimes, align
 from contime.data.readers.files.table_list import TableList
-from contime.data.readers.groups import by_first_member, with_copies
+from contime.data.readers.groups import by_first_member, copies, merged_groups
 from contime.data.readers.messages import collected_notes, notify, quoted
-from contime.data.readers.reading import Dialect
+from contime.data.readers.names import name_key
+from contime.data.readers.reading import Dialect, option
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.assembly import assemble, attributes, compare_variables
 from contime.data.readers.tables.inputs import Inputs, read_attributes
 from contime.data.readers.tables.outcomes import Outcomes
 from contime.data.readers.tables.padding import closing_runs
-from contime.data.readers.tables.series_rows import SeriesRows
+from contime.data.readers.tables.series_rows import SeriesRows, holder, require
 from contime.data.series import SeriesSet
 from contime.errors import InputError
 
@@ -67,11 +67,7 @@ def read_new(
     schema: Schema, X: Any, *, static: Any = None, dialect: Dialect | None = None
 ) -> Cohort:
     """Read series to decide. `dialect` replaces the one that the model remembers."""
-    with collected_notes() as notes:
-        inputs = _inputs(schema, X, None, static, dialect)
-        cohort = gather(schema, inputs, None, *series_times(schema, inputs, None))
-        compare_variables(schema, inputs.observations, cohort.series)
-    return replace(cohort, notes=tuple(notes))
+    return _read(schema, X, None, static, dialect, labelled=False)
 
 
 def read_labelled(
@@ -84,15 +80,7 @@ def read_labelled(
     dialect: Dialect | None = None,
 ) -> Cohort:
     """Read series as `read_new` does, with labels as `read_training` takes them."""
-    with collected_notes() as notes:
-        inputs = _inputs(schema, X, y, static, dialect)
-        outcomes = inputs.outcomes(schema, schema.timeline.rolling)
-        cohort = gather(schema, inputs, outcomes, *series_times(schema, inputs, outcomes))
-        compare_variables(schema, inputs.observations, cohort.series)
-        subgroups = None if by is None else inputs.require(by, "--by").texts(by)
-        groups = with_copies(inputs.patients()[0], cohort.series)
-        cohort, early = with_events(cohort, outcomes, schema)
-    return replace(cohort, groups=groups, by=subgroups, notes=tuple(notes)).without(early)
+    return _read(schema, X, y, static, dialect, labelled=True, by=by)
 
 
 def read_static(schema: Schema, static: Any) -> dict[str, Known]:
@@ -131,77 +119,73 @@ def series_times(
 
 def gather(
     schema: Schema, inputs: Inputs, outcomes: Outcomes | None, given: SeriesTimes, kept: np.ndarray
-) -> Cohort:
-    """Assemble every series, each in a group of its own, from the result of `series_times`."""
-    points, timeline = inputs.observations.points, schema.timeline
+) -> tuple[Cohort, np.ndarray]:
+    """Assemble every series from the result of `series_times`, each in a group of its own.
+
+    Also [series] whether it has no observation before its event, and so cannot be used.
+    """
+    found, points, timeline = inputs.observations, inputs.observations.points, schema.timeline
     aligned, timed = align(timeline, given), kept & inputs.before_event(outcomes)
-    series = assemble(
-        schema, inputs.observations, timed, aligned, attributes(schema, inputs.static)
-    )
-    if outcomes and outcomes.events and len(cut := points.series[kept & ~timed]):
-        # A series whose rows go on to its event was watched until then.
-        event = timeline.elapsed(outcomes.events.values[cut], aligned.starts[cut])
-        watched = ~timeline.unused(event, series.end[cut])
-        series.end[cut[watched]] = np.maximum(np.nextafter(event[watched], -np.inf), 0)
-    return Cohort(
-        series,
+    series = assemble(schema, found, timed, aligned, attributes(schema, inputs.static))
+    starts, early, events = (
         aligned.starts,
-        points.times.zoned,
-        points.appearance,
-        np.arange(len(series)),
-        None if outcomes is None else outcomes.labels,
-        times=_usable_times(given, aligned) if timeline.rolling else None,
+        np.zeros(len(series), bool),
+        np.full(len(series), np.inf),
     )
+    cohort = Cohort(series, starts, points.times.zoned, points.appearance, np.arange(len(series)))
+    if timeline.rolling:
+        # All times before a series' start are one, which is 0.
+        new = aligned.used & ((aligned.time > 0) | (np.diff(given.series, prepend=-1) != 0))
+        times = _one_variable(series.ids, given.series[new], aligned.time[new], np.zeros(new.sum()))
+        cohort = replace(cohort, times=times)
+    if outcomes is None or outcomes.events is None:
+        return replace(cohort, labels=outcomes.labels if outcomes else None), early
 
-
-def with_events(cohort: Cohort, outcomes: Outcomes, schema: Schema) -> tuple[Cohort, np.ndarray]:
-    """Put the events on the timeline, and mark the series that have nothing before theirs."""
-    if outcomes.events is None:
-        return cohort, np.zeros(len(cohort.series), bool)
-    happened, series, timeline = ~outcomes.events.missing, cohort.series, schema.timeline
-    events = np.full(len(series), np.inf)
-    events[happened] = timeline.elapsed(outcomes.events.values[happened], cohort.starts[happened])
-    if rows := outcomes.rows:
-        time = np.maximum(timeline.elapsed(rows.times.values, cohort.starts[rows.series]), 0)
-        labelled = _one_variable(series.ids, rows.series, time, rows.positive, "label")
-        cohort = replace(cohort, row_labels=labelled)
-    early = outcomes.cut & happened & ((events <= 0) | np.isinf(series.first))
-    if early.all():
+    happened = ~outcomes.events.missing
+    events[happened] = timeline.elapsed(outcomes.events.values[happened], starts[happened])
+    # A series whose rows go on to its event was watched until then.
+    cut = points.series[kept & ~timed]
+    cut = cut[~timeline.unused(events[cut], series.end[cut])]
+    series.end[cut] = np.maximum(np.nextafter(events[cut], -np.inf), 0)
+    if outcomes.rows:
+        owner, written, positive = outcomes.rows
+        time = np.maximum(timeline.elapsed(written.values, starts[owner]), 0)
+        cohort = replace(cohort, row_labels=_one_variable(series.ids, owner, time, positive))
+    elif (early := happened & ((events <= 0) | np.isinf(series.first))).all():
         raise InputError(
             f"{outcomes.source}: no series has an observation before its event; "
             "event times must be on the clock of the observations"
         )
-    if early.any():
+    elif early.any():
         message = f"left out {early.sum():,} series that have no observation before their event"
         notify(message, outcomes.source, series.ids[early])
-    return replace(cohort, events=events), early
+    return replace(cohort, labels=outcomes.labels, events=events), early
 
 
-def _inputs(schema: Schema, X: Any, y: Any, static: Any, dialect: Dialect | None) -> Inputs:
-    reading = replace(schema.reading, dialect=dialect or schema.reading.dialect)
-    return Inputs.read(X, y, static, reading, schema)
+def _read(
+    schema: Schema, X: Any, y: Any, static: Any, dialect: Any, labelled: bool, by: str | None = None
+) -> Cohort:
+    with collected_notes() as notes:
+        reading = replace(schema.reading, dialect=dialect or schema.reading.dialect)
+        inputs = Inputs.read(X, y, static, reading, schema)
+        outcomes = inputs.outcomes(schema, schema.timeline.rolling) if labelled else None
+        cohort, early = gather(schema, inputs, outcomes, *series_times(schema, inputs, outcomes))
+        compare_variables(schema, inputs.observations, cohort.series)
+    if labelled:
+        cohort = replace(cohort, groups=merged_groups(inputs.patients()[0], *copies(cohort.series)))
+    subgroups = None if by is None else require(inputs.tables, by, "--by").texts(by)
+    return replace(cohort, by=subgroups, notes=tuple(notes)).without(early)
 
 
 def _static_times(schema: Schema, tables: list[SeriesRows], role: str) -> tuple[list[Any], bool]:
     """Each id's start or cut-off, None where it has none, and whether they name a time zone."""
-    for rows in tables:
-        if (column := rows.table.roles.get(role)) in rows.table.columns:
-            times = rows.times(column, rows.rows(column))
-            schema.timeline.check(times, rows.table.name)
-            return np.ma.array(times.values, mask=times.missing).tolist(), times.zoned
-    if role == "start" and schema.reading.start:
-        titles = [title for rows in tables for title in rows.table.titles.values()]
-        raise no_column(tables[0].table.name, titles, [role], schema.reading)
-    return [None] * len(tables[0].ids), False
+    title = getattr(schema.reading, role)
+    if title is None or (role == "until" and not holder(tables, title)):
+        return [None] * len(tables[0].ids), False
+    rows = require(tables, title, option(role))
+    schema.timeline.check(times := rows.times(name_key(title)), rows.table.name)
+    return np.ma.array(times.values, mask=times.missing).tolist(), times.zoned
 
 
-def _usable_times(given: SeriesTimes, aligned: Alignment) -> SeriesSet:
-    series, time = given.series[aligned.used], aligned.time[aligned.used]
-    new = (np.diff(series, prepend=-1) != 0) | (time > 0)  # all times before the start are 0
-    return _one_variable(given.ids, series[new], time[new], np.zeros(new.sum()), "row")
-
-
-def _one_variable(
-    ids: np.ndarray, series: np.ndarray, time: np.ndarray, value: np.ndarray, name: str
-) -> SeriesSet:
-    return SeriesSet.build(ids, series, time, np.zeros(len(time), np.int32), value, (name,))
+def _one_variable(ids: Any, series: np.ndarray, time: np.ndarray, value: np.ndarray) -> SeriesSet:
+    return SeriesSet.build(ids, series, time, np.zeros(len(time), np.int32), value, ("row",))

@@ -25,11 +25,6 @@ def by_first_member(groups: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(first))[inverse]
 
 
-def with_copies(patients: np.ndarray, series: SeriesSet) -> np.ndarray:
-    """[series] the groups of `patients`, joined wherever two hold copies of a series."""
-    return merged_groups(patients, *_copies(series))
-
-
 def merged_groups(*links: np.ndarray) -> np.ndarray:
     """[series] one number for all that are linked, through any of several numberings from 0."""
     groups = np.arange(count := len(links[0]))
@@ -44,8 +39,8 @@ def merged_groups(*links: np.ndarray) -> np.ndarray:
             return by_first_member(groups)
 
 
-def _copies(series: SeriesSet) -> list[np.ndarray]:
-    """Series with the same observations, and those with the same opening on any clock."""
+def copies(series: SeriesSet) -> list[np.ndarray]:
+    """Numberings that link series with the same observations, or the same opening on any clock."""
     time, variable, value, offsets = series.time, series.variable, series.value, series.offsets
     if series.static:
         measured = np.flatnonzero(~np.isin(variable, series.static))

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 _collectors: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("notes", default=())
 
@@ -12,7 +13,7 @@ class InputNotice(UserWarning):
     """Input that was accepted, with a consequence that its owner should know."""
 
 
-def notify(message: str, source: str | None = None, examples: Sequence[object] = ()) -> None:
+def notify(message: str, source: str | None = None, examples: Any = ()) -> None:
     """Warn with an `InputNotice`, and add the message to any notes that are being collected.
 
     `source` names the file. `examples` are the ids or cells concerned, which may be private.

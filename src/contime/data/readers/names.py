@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 # Compared in lower case. None of them applies to an id or to a note's text.
 MISSING_LABEL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 MISSING_VALUE = MISSING_LABEL | {"none", ".", "\\n"}
+NO_VALUE = "it has no value within the horizon"  # this and the next: why a variable is left out
 PATIENT = "its name is that of a patient's identifier"
 _CONVENTIONS = {
     PATIENT: "subject_id patient_id person_id mrn",
@@ -26,6 +28,7 @@ _CONVENTIONAL = {
 _DIGITS = re.compile(r"[0-9]+")
 
 
+@lru_cache(maxsize=1 << 12)
 def name_key(name: str) -> str:
     """Column and variable names match whatever their case, and with spaces for underscores."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -51,11 +54,6 @@ def with_unit(variable: str, unit: object) -> str:
     """The name that a variable has under --unit: "temp [degF]". Blanks in a unit do not count."""
     text = "".join(cell_text(unit).split())
     return variable if not variable or text.lower() in MISSING_VALUE else f"{variable} [{text}]"
-
-
-def without_unit(name: str) -> str:
-    """Undo `with_unit`."""
-    return re.sub(r" \[\S+\]$", "", name)
 
 
 def conventional(name: str) -> str | None:

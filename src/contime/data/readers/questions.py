@@ -32,10 +32,9 @@ UNIT_COLUMNS = ("unit", "units", "valueuom")
 
 def ask(questions: list[str]) -> None:
     """Stop with all the questions at once, if there are any."""
-    if len(questions) == 1:
-        raise InputError(questions[0])
+    heading = [f"{len(questions)} questions before training:"] if len(questions) > 1 else []
     if questions:
-        raise InputError("\n".join([f"{len(questions)} questions before training:", *questions]))
+        raise InputError("\n".join(heading + questions))
 
 
 def about_variable(variable: Variable, candidate: Candidate, labels: np.ndarray) -> Iterator[str]:

@@ -1,12 +1,14 @@
 """A user's reading options, which a model remembers."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-from contime.data.readers.names import cell_text, name_key, without_unit
+from contime.data.readers.names import cell_text, name_key
 from contime.errors import InputError
 
+MAX_VARIABLES = 500
 # A column plays one of these roles under its role's own name, unless an option names another.
 PLAIN_ROLES = ("id", "time", "variable", "value", "label", "text")
 ROLES = (*PLAIN_ROLES, "start", "event_time", "until", "group", "unit")
@@ -87,7 +89,7 @@ class Reading:
 
     def plain_name(self, name: str) -> str:
         """A variable's name without the unit that --unit has added."""
-        return without_unit(name) if self.unit else name
+        return re.sub(r" \[\S+\]$", "", name) if self.unit else name
 
     def ignores(self, name: str) -> bool:
         """Whether --ignore names a column or a variable."""
@@ -113,7 +115,7 @@ class Reading:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Reading":
-        return cls(**stored | {"dialect": Dialect(**stored["dialect"])})
+        return replace(cls(**stored), dialect=Dialect(**stored["dialect"]))
 
 
 OPTIONS = tuple(f.name for f in (*fields(Reading), *fields(Dialect)) if f.name != "dialect")

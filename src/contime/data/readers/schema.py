@@ -6,12 +6,12 @@ from numbers import Real
 from typing import Any
 
 from contime.data.readers.messages import listed, quoted
-from contime.data.readers.names import MISSING_VALUE, name_key, with_unit
+from contime.data.readers.names import MISSING_VALUE, NO_VALUE, name_key, with_unit
 from contime.data.readers.reading import Reading
 from contime.data.readers.timeline import Timeline
 from contime.data.readers.values.cells import Cell, missing_codes
 from contime.data.readers.values.numbers import to_number
-from contime.data.readers.values.variables import NO_VALUE, Variable, titles
+from contime.data.readers.values.variables import Variable, titles
 from contime.errors import InputError
 
 
@@ -80,10 +80,8 @@ class Schema:
         """One live observation as (input, value) pairs, by the rules of `read_new`."""
         if self.reading.unit:
             variable = with_unit(variable, unit)
-        found = self.find(variable, True) if static else self._spelled.get(variable)
-        if found is None and (static or (found := self.find(variable)) is None):
-            return []
-        return found.encode(self._cell(cell), self.reading.dialect.decimal)
+        found = self.find(variable, static)
+        return found.encode(self._cell(cell), self.reading.dialect.decimal) if found else []
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -131,8 +129,3 @@ class Schema:
         """An attribute may come with a time too, as on a stream."""
         attributes = {key: v for key, v in self._attributes.items() if key not in self._unused}
         return attributes | {name_key(v.name): v for v in self.own if not v.static}
-
-    @cached_property
-    def _spelled(self) -> dict[str, Variable]:
-        """The usual spellings, which spare a stream the `name_key`."""
-        return {variable.name: variable for variable in self._timed.values()} | self._timed

@@ -8,12 +8,12 @@ import numpy as np
 
 from contime.data.readers import questions
 from contime.data.readers.alignment import fit_timeline
-from contime.data.readers.cohort import Cohort, gather, series_times, with_events
+from contime.data.readers.cohort import Cohort, gather, series_times
 from contime.data.readers.files.sources import is_frame, is_path
 from contime.data.readers.files.table import require_named
-from contime.data.readers.groups import with_copies
+from contime.data.readers.groups import copies, merged_groups
 from contime.data.readers.messages import collected_notes, listed, notify, quoted
-from contime.data.readers.names import name_key
+from contime.data.readers.names import NO_VALUE, name_key
 from contime.data.readers.reading import Reading, option
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.assembly import unobserved
@@ -21,15 +21,10 @@ from contime.data.readers.tables.inputs import Inputs
 from contime.data.readers.tables.labels import one_class
 from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.outcomes import Outcomes
-from contime.data.readers.tables.selection import (
-    VariableSelector,
-    candidates,
-    reason_by_name,
-    report_left_out,
-)
-from contime.data.readers.tables.series_rows import holder
+from contime.data.readers.tables.selection import VariableSelector, candidates, report_left_out
+from contime.data.readers.tables.series_rows import require
 from contime.data.readers.timeline import Horizon, Timeline
-from contime.data.readers.values.variables import MAX_VARIABLES, NO_VALUE, in_order, input_names
+from contime.data.readers.values.variables import in_order, input_names
 from contime.errors import InputError
 
 
@@ -50,7 +45,6 @@ def read_training(
     with collected_notes(anonymous=True) as notes:
         inputs = Inputs.read(X, y, static, reading or Reading())
         source = inputs.observations.table.name
-        _check_count(inputs.observations)
         _check_options(inputs, named_labels=y is None or is_path(y) or is_frame(y))
         outcomes = inputs.outcomes(None, rolling)
         patients, column = inputs.patients()
@@ -60,9 +54,8 @@ def read_training(
         schema = _choose_variables(inputs, outcomes, patients, rolling)
         given, kept = series_times(schema, inputs, outcomes)
         schema = replace(schema, timeline=fit_timeline(given, horizon, origin, rolling))
-        cohort = gather(schema, inputs, outcomes, given, kept)
-        cohort = replace(cohort, groups=with_copies(patients, cohort.series))
-        cohort, unusable = with_events(cohort, outcomes, schema)
+        cohort, unusable = gather(schema, inputs, outcomes, given, kept)
+        cohort = replace(cohort, groups=merged_groups(patients, *copies(cohort.series)))
         if (unusable := unusable | np.isinf(cohort.series.first)).all():
             raise InputError(f"{source}: nothing is measured before the horizon")
         schema, cohort = _without_unobserved(schema, cohort.without(unusable))
@@ -111,17 +104,6 @@ def _choose_variables(
     return schema
 
 
-def _check_count(found: Observations) -> None:
-    """Refuse too many variables. Event codes are not counted: of those, the commonest are kept."""
-    names = [name for column in found.columns for name in column.valued() if name]
-    count = sum(not reason_by_name(name, found.table.reading) for name in names)
-    if count > MAX_VARIABLES:
-        raise InputError(
-            f"{found.table.name}: {count:,} variables, and the limit is {MAX_VARIABLES}; "
-            "keep the rows or columns that matter"
-        )
-
-
 def _check_options(inputs: Inputs, named_labels: bool) -> None:
     """Refuse a misspelt option, since what it was meant to leave out would be used."""
     found = inputs.observations
@@ -131,17 +113,15 @@ def _check_options(inputs: Inputs, named_labels: bool) -> None:
         require_named(inputs.label_holder.table, ("label",))
     for role in ("group", "until"):
         for title in inputs.reading.titles(role):
-            inputs.require(title, option(role))
+            require(inputs.tables, title, option(role))
     if inputs.reading.unit and not any("variable" in part.table.roles for part in found.parts):
         raise InputError(f"{found.table.name}: --unit is for a long table, and this one is wide")
     names = [name for part in found.parts for name in part.names + part.unread]
-    names += [title for rows in inputs.tables for title in rows.table.spare_titles()]
+    names += [title for rows in inputs.tables for title in rows.table.titles.values()]
     known = {name_key(name) for name in (*names, *map(found.table.reading.plain_name, names))}
     for table in (rows.table for rows in inputs.tables):
         for flag, given in (("--use", table.reading.use), ("--ignore", table.reading.ignore)):
-            if unknown := [
-                n for n in given if name_key(n) not in known and not holder(inputs.tables, n)
-            ]:
+            if unknown := [name for name in given if name_key(name) not in known]:
                 among = listed(list(dict.fromkeys(names)), shown=20)
                 raise InputError(f"{found.table.name}: {flag} {listed(unknown)} is none of {among}")
 
@@ -150,10 +130,10 @@ def _report_events(schema: Schema, found: Observations) -> None:
     """Name the variables that have no value, since their results may be in another column."""
     for part in found.parts:
         names = [n for n in part.names if (v := schema.find(n)) and v.coded and not v.static]
-        if names and (value := part.table.roles.get("value")) and part.table.spare_titles():
+        if names and (spare := part.table.spare_titles()):
             notify(
-                f"rows of {listed(names)} have no value in {quoted(part.table.titles[value])}, and "
-                "are read as events; if another column has their results, add it with --value",
+                f"rows of {listed(names)} have no value, and are read as events; "
+                f"if one of {listed(spare, shown=20)} has their results, add it with --value",
                 part.table.name,
             )
 
@@ -168,8 +148,6 @@ def _without_unobserved(schema: Schema, cohort: Cohort) -> tuple[Schema, Cohort]
         renumbered[old.inputs] = new.inputs
     left_out = schema.left_out | {variable.name: NO_VALUE for variable in unseen}
     schema = replace(schema, variables=input_names(own), own=own, left_out=left_out)
-    variable = renumbered[cohort.series.variable]
-    series = replace(
-        cohort.series, variable=variable, variables=schema.variables, static=schema.static
-    )
+    series = replace(cohort.series, variable=renumbered[cohort.series.variable])
+    series = replace(series, variables=schema.variables, static=schema.static)
     return schema, replace(cohort, series=series)

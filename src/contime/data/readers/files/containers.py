@@ -10,8 +10,7 @@ from contime.data.readers.files.sources import is_frame, is_path, read_table
 from contime.data.readers.files.table import Table
 from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text, name_key
-from contime.data.readers.reading import Reading
-from contime.data.readers.values.variables import MAX_VARIABLES
+from contime.data.readers.reading import MAX_VARIABLES, Reading
 from contime.errors import InputError
 
 ARRAY = "the array"
@@ -79,7 +78,7 @@ def _arrays(collection: Any) -> list[np.ndarray]:
             for series in collection
         ]
     except (TypeError, ValueError):
-        raise InputError(f"{ARRAY}: expected a table, or numbers shaped {_SHAPES}") from None
+        arrays = []
     arrays = [series[None] if series.ndim == 1 else series for series in arrays]
     if not arrays or any(series.ndim != 2 or not len(series) for series in arrays):
         raise InputError(f"{ARRAY}: expected a table, or numbers shaped {_SHAPES}")
@@ -99,12 +98,10 @@ def _from_arrays(arrays: list[np.ndarray], reading: Reading, fitted: int | None)
         raise InputError(f"{ARRAY}: {channels:,} channels, and {limit}; {_TRANSPOSE}")
     if fitted is None and channels > longest:
         notify(f"{ARRAY} is read as {channels} channels of {longest} steps; {_TRANSPOSE}")
-    unpadded = []
+    unpadded, nothing = [], np.full((channels, 1), np.nan)
     for series in arrays:
         filled = np.flatnonzero(~np.isnan(series).all(axis=0))
-        unpadded.append(
-            series[:, : filled[-1] + 1] if len(filled) else np.full((channels, 1), np.nan)
-        )
+        unpadded.append(series[:, : filled[-1] + 1] if len(filled) else nothing)
     steps = np.array([series.shape[1] for series in unpadded])
     owner = np.repeat(np.arange(len(arrays), dtype=np.int32), steps)
     columns = {

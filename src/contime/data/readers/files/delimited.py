@@ -112,10 +112,10 @@ class DelimitedText:
         columns = [_encoded_by_runs(c) if c.type == pa.string() else c for c in table.columns]
         return pa.table(columns, table.column_names)
 
-    def line_of(self, row: int) -> int:
+    def locate(self, row: int) -> str:
         """The line on which a row of `columns` starts. It rereads the text, so is for errors."""
         whole = (line for line, cells in self._records() if len(cells) == len(self.header))
-        return next(islice(whole, row, None))
+        return f"line {next(islice(whole, row, None))}"
 
     def _split_all(self, unusual: dict[int, pa.DataType]) -> Iterator[pa.Table]:
         """Each block on one of as many threads as Arrow may use, while the next is being read."""

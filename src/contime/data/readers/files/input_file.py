@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -77,11 +78,7 @@ class InputFile:
         file = cls(str(path), lambda: decompress(path) if decompress else path.open("rb"))
         size = path.stat().st_size if path.is_file() else 0
         file.check_size(size)
-        return file if size > _SMALL else cls.holding(file.name, file.read())
-
-    @classmethod
-    def holding(cls, name: str, content: bytes) -> "InputFile":
-        return cls(name, lambda: io.BytesIO(content))
+        return file if size > _SMALL else cls(file.name, partial(io.BytesIO, file.read()))
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -107,7 +104,9 @@ class InputFile:
         """This file as UTF-8 text."""
         if codecs.lookup(encoding).name == "utf-8":
             return self
-        return InputFile.holding(self.name, self.decode(self.read(), encoding).encode())
+        return InputFile(
+            self.name, partial(io.BytesIO, self.decode(self.read(), encoding).encode())
+        )
 
     def decode(self, content: bytes, encoding: str = "utf-8") -> str:
         """Decode the file or a part of it. An error names the line."""

@@ -35,27 +35,24 @@ def read_table(
     source: Source, required: tuple[str, ...], reading: Reading, name: str = "the DataFrame"
 ) -> Table:
     """Read a table that has a column for each `required` role. `name` is that of a frame."""
-    if not is_path(source):
-        if not is_frame(source):
-            raise InputError(f"{name}: expected a path or a table, not {type(source).__name__}")
-        return _from_arrow(name, _arrow(source), required, reading, first_row=0)
-    if Path(source).is_dir():
+    if is_path(source) and Path(source).is_dir():
         return _from_folder(Path(source), required, reading)
-    found = _open(Path(source), required, reading)
+    if is_path(source):
+        found, name, first = _open(Path(source), required, reading), str(source), 1
+    elif is_frame(source):
+        found, first = _arrow(source), 0
+    else:
+        raise InputError(f"{name}: expected a path or a table, not {type(source).__name__}")
     if isinstance(found, pa.Table):
-        return _from_arrow(str(source), found, required, reading, first_row=1)
-    roles = find_roles(str(source), found.header, required, reading)
+        header, columns = found.column_names, found.columns
+        del found  # so that `tidy` can free each column in turn
+        table = tidy(name, header, columns, required, reading, lambda row: f"row {row + first}")
+        return table.without_unused()
+    roles = find_roles(name, found.header, required, reading)
     names = {key for role, key in roles.items() if role not in ("time", "value")}
     values = [i for i, title in enumerate(found.header) if name_key(title) not in names]
-    return tidy(
-        str(source),
-        found.header,
-        found.columns(values if "time" in required else ()),
-        roles,
-        lambda row: f"line {found.line_of(row)}",
-        reading,
-        found.delimiter,
-    )
+    columns = found.columns(values if "time" in required else ())
+    return tidy(name, found.header, columns, required, reading, found.locate, found.delimiter)
 
 
 def _open(path: Path, required: tuple[str, ...], reading: Reading) -> DelimitedText | pa.Table:
@@ -95,15 +92,6 @@ def _arrow_column(column: Any) -> pa.Array:
         return pa.array(list(map(cell_text, cells)), pa.string())
 
 
-def _from_arrow(
-    name: str, table: pa.Table, required: tuple[str, ...], reading: Reading, first_row: int
-) -> Table:
-    roles = find_roles(name, table.column_names, required, reading)
-    header, columns = table.column_names, table.columns
-    found = tidy(name, header, columns, roles, lambda row: f"row {row + first_row}", reading)
-    return found.without_unused()
-
-
 def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> Table:
     """The files' rows end to end. A file without an id column is the series that it is named."""
     paths = _table_files(folder)
@@ -132,16 +120,15 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
     def locate(row: int) -> str:
         index = int(np.searchsorted(ends, row, "right"))
         file, row = files[index], row - int(ends[index]) + lengths[index]
-        where = f"row {row + 1}" if isinstance(file, pa.Table) else f"line {file.line_of(row)}"
+        where = f"row {row + 1}" if isinstance(file, pa.Table) else file.locate(row)
         return f"{paths[index]}, {where}"
 
     try:
         table = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"{folder}: its files' columns do not match ({error})") from None
-    roles = find_roles(str(folder), table.column_names, required, reading)
-    delimiter = getattr(files[0], "delimiter", None)
-    found = tidy(str(folder), table.column_names, table.columns, roles, locate, reading, delimiter)
+    header, delimiter = table.column_names, getattr(files[0], "delimiter", None)
+    found = tidy(str(folder), header, table.columns, required, reading, locate, delimiter)
     return found.without_unused()
 
 

@@ -144,15 +144,16 @@ def tidy(
     name: str,
     header: list[str],
     columns: list[pa.ChunkedArray],
-    roles: dict[str, str],
-    locate: Callable[[int], str],
+    required: tuple[str, ...],
     reading: Reading,
+    locate: Callable[[int], str],
     delimiter: str | None = None,
 ) -> Table:
     """Trim the cells; drop empty rows, repeats of the header, a total and nameless columns.
 
     It empties `columns` as it goes, so that a large file is not held twice.
     """
+    roles = find_roles(name, header, required, reading)
     blank = np.ones(len(columns[0]), bool)
     repeat = blank.copy()  # files joined end to end repeat their header
     named: dict[str, pa.Array] = {}
@@ -173,11 +174,11 @@ def tidy(
             named[key], titles[key] = cells, title
     pa.default_memory_pool().release_unused()
     kept = ~(blank | repeat)
-    if kept.any() and _is_total(
-        named[roles["id"]], last := len(kept) - 1 - int(kept[::-1].argmax())
-    ):
+    ids, rows = named[roles["id"]], np.flatnonzero(kept)
+    total = len(rows) and str(ids[rows[-1]]).lower() in ("total", "totals", "grand total")
+    if total and _rows_equal(ids, str(ids[rows[-1]])).sum() == 1:
         notify("the last row is a total and is ignored", name)
-        kept[last] = False
+        kept[rows[-1]] = False
     if not kept.any():
         raise InputError(f"{name}: no rows below the header")
     table = Table(name, named, titles, roles, locate, reading, delimiter)
@@ -201,9 +202,8 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
         cells = column.cast(pa.float64()).combine_chunks()
         gap = pc.is_nan(cells)
         return pc.if_else(gap, None, cells) if pc.any(gap).as_py() else cells
-    if pa.types.is_integer(kind) or pa.types.is_boolean(kind) or pa.types.is_duration(kind):
-        return column.combine_chunks()
-    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+    temporal = pa.types.is_temporal(kind) and not pa.types.is_time(kind)
+    if temporal or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         return column.combine_chunks()
     try:
         text = column.cast(pa.string())
@@ -236,14 +236,6 @@ def _without_unused(column: pa.Array) -> pa.Array:
     if not used.all():
         codes, cells = (np.cumsum(used) - 1).astype(codes.dtype)[codes], cells.filter(used)
     return pa.DictionaryArray.from_arrays(codes, cells, safe=False)
-
-
-def _is_total(ids: pa.Array, row: int) -> bool:
-    cell = ids[row].as_py()
-    return (
-        str(cell).lower() in ("total", "totals", "grand total")
-        and _rows_equal(ids, cell).sum() == 1
-    )
 
 
 def _is_empty(cells: pa.Array) -> np.ndarray:

@@ -15,7 +15,6 @@ from contime.data.series import SeriesSet, order_by_moment
 from contime.errors import InputError
 
 _NOTHING: Encoded = (np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
-_STRETCH = 1 << 16
 
 
 def attributes(schema: Schema, static: list[SeriesRows]) -> Encoded:
@@ -82,7 +81,7 @@ def _require_times(schema: Schema, found: Observations, timeless: np.ndarray) ->
             variable = schema.find(name)
             if variable is None or schema.find(name, static=True):
                 continue
-            if len(rows := rows if variable.event else rows[column.cells.filled()[rows]]):
+            if len(rows := rows if variable.event else rows[column.cells.filled[rows]]):
                 raise found.table.error(rows[0], "the time is missing")
 
 
@@ -105,10 +104,7 @@ def compare_variables(schema: Schema, found: Observations, series: SeriesSet) ->
 def unobserved(schema: Schema, series: SeriesSet) -> list[Variable]:
     """The model's variables that no series has."""
     seen = np.zeros(len(schema.variables), bool)
-    for start in range(0, len(series.variable), _STRETCH):
-        seen[series.variable[start : start + _STRETCH]] = True
-        if seen.all():  # which most often takes only the first few series
-            break
+    seen[series.variable] = True
     return [v for v in schema.own if not seen[v.inputs].any()]
 
 

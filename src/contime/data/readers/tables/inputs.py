@@ -1,6 +1,6 @@
 """Reading one command's tables together: observations, static tables and labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,16 +14,11 @@ from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.names import name_key, patient_columns
 from contime.data.readers.reading import Reading, option
 from contime.data.readers.schema import Schema
+from contime.data.readers.tables import series_rows
 from contime.data.readers.tables.labels import Labels, label_table
 from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.outcomes import Outcomes, outcomes_of_times, read_outcomes
-from contime.data.readers.tables.series_rows import (
-    SeriesRows,
-    holder,
-    join_by_id,
-    patient_codes,
-    require,
-)
+from contime.data.readers.tables.series_rows import SeriesRows, holder, require
 from contime.data.readers.values.times import Times
 from contime.errors import InputError
 
@@ -44,7 +39,11 @@ class Inputs:
     ) -> "Inputs":
         """Read the tables for `fit`, or for the fitted model whose `schema` is given."""
         tables = TableList.of(X, y, static)
-        reading = _with_listed_options(reading, tables, X, fitted=schema is not None)
+        amended = reading.amended(tables.options)
+        if schema:  # a tables.yaml may rename columns, but the model keeps what it was taught
+            reading = replace(amended, positive=reading.positive, padding=reading.padding)
+        else:  # the command's own options win
+            reading = amended.amended(vars(reading))
         parts = [
             Observations.read(table.source, reading.amended(table.options), schema)
             for table in tables.observations
@@ -55,14 +54,8 @@ class Inputs:
             reading = reading.amended({"dates": reading.dialect.dates or points.times.dates})
         attributes = read_attributes(tables.static, reading, points.ids)
         if tables.labels:
-            table = label_table(
-                tables.labels.source,
-                points.ids[points.appearance],
-                reading.amended(tables.labels.options),
-                found.positional,
-                found.container,
-            )
-            labels = SeriesRows.of(table, points.ids)
+            own = reading.amended(tables.labels.options)
+            labels = SeriesRows.of(label_table(tables.labels.source, found, own), points.ids)
         if schema and not attributes and not points.times.missing.any():
             schema.require_static()
         typed = not is_path(tables.labels.source if tables.labels else X)
@@ -79,28 +72,24 @@ class Inputs:
         labelled = (rows for rows in self._observed if "label" in rows.table.roles)
         return self.labels or next(labelled, self._observed[0])
 
-    def require(self, title: str, flag: str) -> SeriesRows:
-        """The first table that has the column which an option names."""
-        return require(self.tables, title, flag, "; pass the table that has it as --static")
-
     def times(self, role: str) -> Times | None:
         """[series] the start, the event time or the cut-off, where a column is named for it."""
         if (title := getattr(self.reading, role)) is None:
             return None
-        rows, column, found = self.require(title, option(role)), name_key(title), self.observations
-        times = rows.times(column, rows.rows(column))
+        rows = require(self.tables, title, option(role), "; pass its table as --static")
+        times = rows.times(name_key(title))
         both = f"{quoted(title)} and the observations' times"
-        times.require_like(found.points.times, rows.table.name, both)
+        times.require_like(self.observations.points.times, rows.table.name, both)
         return times
 
     def patients(self) -> tuple[np.ndarray, str | None]:
         """[series] a number for each patient, and the name of the column that tells them."""
         found, count = self.observations, len(self.observations.points.ids)
-        if patients := patient_codes(self.tables, self.reading.group):
+        if patients := series_rows.patient_codes(self.tables, self.reading.group):
             return numbered(patients[0], patients[0] != ""), patients[1]
         for name in patient_columns(n for n in found.names if not found.table.reading.uses(n)):
             column = next(column for column in found.columns if name in column.names)
-            own = np.flatnonzero(column.marks([other == name for other in column.names], True))
+            own = np.flatnonzero(column.which == column.names.index(name))
             keys, owner = np.full(count, np.nan), found.points.spread(found.points.series)
             np.fmax.at(keys, owner[own], column.values(own))
             return numbered(keys, ~np.isnan(keys)), name
@@ -109,7 +98,7 @@ class Inputs:
     def outcomes(self, schema: Schema | None, rolling: bool) -> Outcomes:
         """Each series' class and event. The classes are the `schema`'s, or else those found."""
         rows, events = self.label_holder, self.times("event_time")
-        classes = schema and schema.classes
+        classes = schema.classes if schema else None
         if "label" in rows.table.roles:
             labels = Labels.read(rows, self.typed)
             labels.require_all(self._observed)
@@ -138,22 +127,19 @@ class Inputs:
         if title is None:
             return ~points.times.missing
         until = self.times("until") if holder(self.tables, title) else None
-        if len(lacking := points.ids if until is None else points.ids[until.missing]):
-            notify(
-                f"{len(lacking):,} series have no cut-off in {quoted(title)}, "
-                "so all their rows are used",
-                self.observations.table.name,
-                lacking,
+        until = until or Times(np.full(len(points.ids), np.nan))
+        if len(lacking := points.ids[until.missing]):
+            message = (
+                f"{len(lacking):,} series have no cut-off in {quoted(title)}, and are used whole"
             )
-        if until is None:
-            return ~points.times.missing
+            notify(message, self.observations.table.name, lacking)
         until = until.take(points.series)
         return ~points.times.missing & (until.missing | (points.times.values <= until.values))
 
     def before_event(self, outcomes: Outcomes | None) -> np.ndarray:
         """[time points] False from a series' event on."""
         points = self.observations.points
-        if outcomes is None or outcomes.events is None or not outcomes.cut:
+        if outcomes is None or outcomes.events is None or outcomes.rows:
             return np.ones(len(points), bool)
         events = outcomes.events.take(points.series)
         return events.missing | (points.times.values < events.values)
@@ -173,7 +159,7 @@ def read_attributes(
     ]
     if ids is None:
         every = np.array(sorted({name for table in tables for name in table.ids()[1]}), object)
-        return join_by_id([SeriesRows.of(table, every) for table in tables])
+        return series_rows.join_by_id([SeriesRows.of(table, every) for table in tables])
     found = [SeriesRows.of(table, ids) for table in tables]
     if found and not any(len(rows.owner) for rows in found):
         raise InputError(
@@ -184,15 +170,4 @@ def read_attributes(
         if len(absent := ids[rows.first_rows() < 0]):
             message = f"no row, and so no attributes, for {len(absent):,} series"
             notify(message, rows.table.name, absent)
-    return join_by_id(found)
-
-
-def _with_listed_options(reading: Reading, tables: TableList, X: Any, fitted: bool) -> Reading:
-    """Add the options of a tables.yaml. To a fitted model it may give other names of columns."""
-    amended = reading.amended(tables.options)
-    for name in ("positive", "padding") if fitted else tables.options:
-        given = getattr(reading, name, None)
-        if (fitted or isinstance(given, str)) and getattr(amended, name) != given:
-            other = "the model was fitted with" if fitted else "is given as"
-            raise InputError(f"{X}: its `{name}` differs from what {other} {option(name)}")
-    return amended
+    return series_rows.join_by_id(found)

@@ -13,6 +13,7 @@ from contime.data.readers.files.table import Table
 from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.names import MISSING_LABEL, cell_text, name_key
 from contime.data.readers.reading import Reading
+from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.series_rows import SeriesRows
 from contime.errors import InputError
 
@@ -39,9 +40,8 @@ class Labels:
                 continue
             other = spelling.setdefault(key := loosely(cell), cell)
             # 1 and 1.0 are surely one label, but A and a may be two.
-            if other != cell and (
-                positive is None or (key == loosely(positive) and not key.isdigit())
-            ):
+            harmless = positive is not None and (key.isdigit() or key != loosely(positive))
+            if other != cell and not harmless:
                 raise table.error(
                     np.argmax(codes == code),
                     f"labels {quoted(cell)} and {quoted(other)} look like one class; "
@@ -56,12 +56,6 @@ class Labels:
         """The index of a label in `names`, or their number if it is not among them."""
         keys = [loosely(name) for name in self.names]
         return [*keys, key := loosely(cell_text(label))].index(key)
-
-    def change_within_series(self) -> bool:
-        """Whether some series has more than one label."""
-        given = self.codes >= 0
-        first = self.by_id.first_rows(given)
-        return bool((given & (self.codes != self.codes[first[self.by_id.owner]])).any())
 
     def per_series(self) -> np.ndarray:
         """[series] an index into `names`."""
@@ -93,18 +87,19 @@ class Labels:
 
     def classes(self, positive: str | None) -> tuple[Any, ...]:
         """The classes to fit, sorted."""
-        source = self.by_id.table.name
         if positive is not None and self.code_of(positive) == len(self.names):
-            raise InputError(
-                f"{source}: no label is {quoted(positive)}; "
-                f"give --positive one of {listed(sorted(self.names), shown=20)}"
-            )
+            raise self.no_positive(f"no label is {quoted(positive)}")
         if len(self.names) < 2:
-            raise one_class(source, self.names[0])
+            raise one_class(self.by_id.table.name, self.names[0])
         if positive is not None and len(self.names) > 2:
             name = self.names[self.code_of(positive)]
             return tuple(sorted((name, "rest" if loosely(name) == "other" else "other")))
         return tuple(sorted(self._given()))
+
+    def no_positive(self, cause: str) -> InputError:
+        """The error that asks for the positive label."""
+        names = listed(sorted(self.names), shown=20)
+        return InputError(f"{self.by_id.table.name}: {cause}; give --positive one of {names}")
 
     def as_classes(self, classes: tuple[Any, ...], positive: str | None) -> np.ndarray:
         """[names] each as the one of `classes` that it is; any other stays as it was given."""
@@ -141,21 +136,18 @@ def one_class(source: str, label: Any) -> InputError:
     return InputError(f"{source}: every label is {quoted(label)}; at least two classes are needed")
 
 
-def label_table(y: Any, ids: np.ndarray, reading: Reading, ordered: bool, keyless: bool) -> Table:
-    """Read `y`, in any of its forms, as a table. `ids` are the series in the order of X.
-
-    With `ordered` even a pandas Series is taken in order, as for an array, which has no ids.
-    With `keyless` one is if it has the default index.
-    """
-    if is_path(y) or (is_frame(y) and not (keyless and y.shape[1] == 1)):
+def label_table(y: Any, found: Observations, reading: Reading) -> Table:
+    """Read `y`, in any of its forms, as a table. Labels without ids follow the order of `found`."""
+    ids = found.points.ids[found.points.appearance]
+    if is_path(y) or (is_frame(y) and not (found.container and y.shape[1] == 1)):
         required = ("id",) if reading.event_time and not reading.label else ("id", "label")
         return read_table(y, required, reading, name="y")
     import pandas as pd
 
-    if isinstance(y, pd.Series) and not ordered:
+    if isinstance(y, pd.Series) and not found.positional:
         if not isinstance(y.index, pd.RangeIndex) or y.index.name is not None:
             ids = y.index.to_numpy()
-        elif not keyless:  # row numbers could silently match the ids 0, 1, 2, …
+        elif not found.container:  # row numbers could silently match the ids 0, 1, 2, …
             raise InputError("y: index the labels by id, as in labels.set_index('id')['label']")
     elif isinstance(y, Mapping):
         ids, y = np.array(list(y), object), list(y.values())

@@ -11,14 +11,15 @@ import numpy as np
 from contime.data.readers.files.containers import is_container, read_container
 from contime.data.readers.files.sources import is_frame, read_table
 from contime.data.readers.files.table import Table, no_column, stack_cells
-from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import name_key, natural_key
 from contime.data.readers.reading import Reading
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.series_rows import SeriesRows, positions
 from contime.data.readers.tables.time_points import TimePoints
-from contime.data.readers.tables.value_column import ValueColumn, marks_of, wide_columns
+from contime.data.readers.tables.value_column import ValueColumn
 from contime.data.readers.values.cells import Cells
+from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.times import Times
 from contime.errors import InputError
 
@@ -41,24 +42,21 @@ class Observations:
     def read(cls, X: Any, reading: Reading, schema: Schema | None) -> "Observations":
         """Read one table. Of a wide one, only the columns that a `schema` knows are parsed."""
         if container := is_container(X, reading):
-            channels = None if schema is None else len(schema.measured)
-            table = read_container(X, reading, channels)
+            table = read_container(X, reading, len(schema.measured) if schema else None)
         else:
             table = read_table(X, ("id", "time"), reading)
         table = _first_filled(_first_filled(table, "time"), "value")
         time, unread = table.roles["time"], []
         if "variable" in table.roles:
-            marks = marks_of(table, [time, *filter(None, [table.roles.get("value")])])
+            marks = decimal_marks(table, [time, *filter(None, [table.roles.get("value")])])
             columns = [ValueColumn.long(table, _long_values(table, marks))]
         else:
             _refuse_nameless_values(table)
-            keys = []
-            for key in sorted(table.columns.keys() - {table.roles["id"], time}):
-                title = table.titles[key]
-                wanted = not reading.ignores(title) and (schema is None or schema.find(title))
-                keys.append(key) if wanted else unread.append(title)
-            marks = marks_of(table, [*keys, time])
-            columns = wide_columns(table, keys, marks)
+            others = sorted(table.columns.keys() - {table.roles["id"], time, *reading.keys("time")})
+            keys = [k for k in others if not reading.ignores(k) and (not schema or schema.find(k))]
+            unread = [table.titles[key] for key in others if key not in keys]
+            marks = decimal_marks(table, [*keys, time])
+            columns = [ValueColumn.wide(table, key, marks[key]) for key in keys]
 
         points = TimePoints.read(table, marks[time], reading.dialect.dates)
         if "variable" in table.roles and "label" not in table.roles:
@@ -90,12 +88,8 @@ class Observations:
             unit=next((each.unit for each in own if each.unit), None),
         )
         column = ValueColumn.stack(pieces, reading)
-        points = TimePoints.of_runs(
-            every,
-            np.concatenate(series),
-            Times.stack(times, column.table.name),
-            np.arange(len(column.table) + 1, dtype=np.int32),
-        )
+        stacked, bounds = Times.stack(times, column.table.name), np.arange(len(column.table) + 1)
+        points = TimePoints.of_runs(every, np.concatenate(series), stacked, bounds)
         return cls(column.table, [column], unread, points, joined=tuple(parts))
 
     @property
@@ -117,7 +111,7 @@ class Observations:
     def size(self) -> int:
         """The rows of a long table, or the values of a wide one: about its observations."""
         return sum(
-            int(np.count_nonzero(c.cells.filled())) if c.which is None else len(c.which)
+            int(np.count_nonzero(c.cells.filled)) if c.which is None else len(c.which)
             for c in self.columns
         )
 
@@ -138,7 +132,7 @@ class Observations:
             return
         # A row with no value still shows that its series was watched.
         yield ValueColumn(self.table, Cells.empty(len(self.table)), [""]), everything
-        yield from ((column, np.flatnonzero(column.cells.filled())) for column in self.columns)
+        yield from ((column, np.flatnonzero(column.cells.filled)) for column in self.columns)
 
 
 def _first_filled(table: Table, role: str) -> Table:
@@ -146,7 +140,7 @@ def _first_filled(table: Table, role: str) -> Table:
     keys = [key for key in map(name_key, table.reading.titles(role)) if key in table.columns]
     if len(keys) < 2:
         return table
-    source = np.argmax([Cells.read(table, key).filled() for key in keys], axis=0)
+    source = np.argmax([Cells.read(table, key).filled for key in keys], axis=0)
     cells = stack_cells([table.columns[key].filter(source == i) for i, key in enumerate(keys)])
     cells = cells.take(np.argsort(np.argsort(source, kind="stable")))
     title = " or ".join(table.titles[key] for key in keys)  # no key has spaces
@@ -169,12 +163,6 @@ def _long_values(table: Table, marks: dict[str, str]) -> Cells:
             f"{table.name}: there is a column {quoted(table.titles[table.roles['variable']])} but "
             f"no column {listed(reading.titles('value') or ['value'])} among "
             f"{listed(others, shown=20)}; name it with --value"
-        )
-    if others:
-        notify(
-            "with no column of values each row is an event; "
-            f"if one of {listed(others)} holds them, name it with --value",
-            table.name,
         )
     return Cells.empty(len(table))
 

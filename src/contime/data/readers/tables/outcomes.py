@@ -5,21 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from contime.data.readers.messages import listed, notify
+from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text
 from contime.data.readers.tables.labels import Labels, class_array, sides
 from contime.data.readers.tables.series_rows import SeriesRows
 from contime.data.readers.values.times import Times
-from contime.errors import InputError
-
-
-@dataclass(frozen=True)
-class RowLabels:
-    """The labelled rows of a table that gives a label with each time."""
-
-    series: np.ndarray  # [rows]
-    times: Times  # [rows]
-    positive: np.ndarray  # [rows] bool
 
 
 @dataclass(frozen=True)
@@ -32,8 +22,8 @@ class Outcomes:
     positive: str | None  # the class that is the event; never None where there are `events`
     events: Times | None  # [series] on the user's clock; missing for none
     label_turns: bool = False  # the events are those of a label in each row
-    cut: bool = True  # a series' rows are unused from its event on
-    rows: RowLabels | None = None  # for rolling risk, where each row has a label
+    # For rolling risk, each such row's series, time and whether it is positive. No event then cuts.
+    rows: tuple[np.ndarray, Times, np.ndarray] | None = None
 
 
 def read_outcomes(
@@ -46,10 +36,12 @@ def read_outcomes(
     """Find each series' outcome. `classes` and `label_turns` are a fitted model's, if any."""
     found, positive = labels.by_id, labels.by_id.table.reading.positive
     time, rows = found.table.roles.get("time"), None
-    turns = time is not None and (label_turns or labels.change_within_series())
+    given = labels.codes >= 0
+    changes = (given & (labels.codes != labels.codes[found.first_rows(given)[found.owner]])).any()
+    turns = time is not None and (label_turns or bool(changes))
     if time and turns:
         positive = positive or _later_label(labels)
-        hit, given = labels.codes == labels.code_of(positive), labels.codes >= 0
+        hit = labels.codes == labels.code_of(positive)
         first_hit = _earliest(found, hit)
         codes = labels.codes[np.where(first_hit >= 0, first_hit, found.first_rows(given))]
         if event_times is None:
@@ -57,7 +49,7 @@ def read_outcomes(
             if rolling:
                 times = found.times(time, np.arange(len(given)))
                 given &= ~times.missing
-                rows = RowLabels(found.owner[given], times.take(given), hit[given])
+                rows = found.owner[given], times.take(given), hit[given]
     else:
         codes = labels.per_series()
         if event_times is not None:
@@ -69,7 +61,7 @@ def read_outcomes(
         positive = cell_text(sides(classes, positive)[1])
     if event_times is not None:
         event_times = _of_events(found, event_times, codes == labels.code_of(positive))
-    return Outcomes(found.table.name, chosen, classes, positive, event_times, turns, not rows, rows)
+    return Outcomes(found.table.name, chosen, classes, positive, event_times, turns, rows)
 
 
 def outcomes_of_times(
@@ -102,9 +94,8 @@ def _later_label(labels: Labels) -> str:
         begins = labels.codes[_earliest(by_id, both[by_id.owner] & (labels.codes >= 0))]
         if not 0.1 < (share := begins[both].mean()) < 0.9:
             return labels.names[int(share < 0.5)]
-    raise InputError(
-        f"{by_id.table.name}: the label changes within series; name the one that is the event "
-        f"with --positive: one of {listed(sorted(labels.names), shown=20)}"
+    raise labels.no_positive(
+        "the label changes within series, and it is unclear which is the event"
     )
 
 
@@ -117,10 +108,7 @@ def _label_with_times(labels: Labels, codes: np.ndarray, timed: np.ndarray) -> s
         for yes in ("1", "true", "yes"):
             if labels.code_of(yes) < 2:
                 return labels.names[labels.code_of(yes)]
-    raise InputError(
-        f"{labels.by_id.table.name}: name the label whose time --event-time gives with --positive: "
-        f"one of {listed(sorted(labels.names), shown=20)}"
-    )
+    raise labels.no_positive("it is unclear which label's time --event-time gives")
 
 
 def _of_events(by_id: SeriesRows, times: Times, positive: np.ndarray) -> Times:

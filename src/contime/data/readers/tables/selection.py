@@ -9,22 +9,15 @@ import numpy as np
 
 from contime.data.readers.arrays import distinct
 from contime.data.readers.messages import listed, notify, quoted
-from contime.data.readers.names import conventional, name_key
-from contime.data.readers.reading import ROLES, Reading, option
+from contime.data.readers.names import NO_VALUE, conventional, name_key
+from contime.data.readers.reading import MAX_VARIABLES, ROLES, Reading, option
 from contime.data.readers.tables.inputs import Inputs
 from contime.data.readers.tables.value_column import ValueColumn, static_columns
 from contime.data.readers.values.cells import CellKind
 from contime.data.readers.values.numbers import to_bound, to_pair
 from contime.data.readers.values.times import looks_like_date
-from contime.data.readers.values.variables import (
-    MAX_VARIABLES,
-    NO_VALUE,
-    OTHER_WORD,
-    Origin,
-    Variable,
-    in_order,
-    word_key,
-)
+from contime.data.readers.values.variables import OTHER_WORD, Origin, Variable, in_order, word_key
+from contime.errors import InputError
 
 FEWEST_HOLDERS = 3  # a word or a code of fewer patients could identify them in the model file
 MAX_WORDS = 30
@@ -62,14 +55,14 @@ def candidates(inputs: Inputs, timed: np.ndarray) -> Iterator[Candidate]:
     timeless = np.flatnonzero(found.points.spread(found.points.times.missing))
     for column in found.columns if len(timeless) else ():
         measured = {name: len(distinct(owner[rows])) for name, rows in column.variables(with_time)}
-        filled = column.cells.filled()
+        filled = column.cells.filled
         for name, rows in column.variables(timeless):
             # A measurement that has lost its time here and there is an error, not an attribute.
             if not measured[name] or 2 * len(distinct(owner[rows[filled[rows]]])) > measured[name]:
                 yield Candidate(name, column, rows, owner[rows], "timeless rows")
 
 
-def reason_by_name(name: str, reading: Reading) -> str | None:
+def _reason_by_name(name: str, reading: Reading) -> str | None:
     """Why an option or a convention leaves out a variable of this name, if one does."""
     if reading.ignores(name):
         return IGNORED
@@ -88,14 +81,15 @@ class VariableSelector:
     several_values: bool  # --value names several columns, so their words are results too
     left_out: dict[str, str] = field(default_factory=dict)
     _found: list[tuple[Variable, int]] = field(default_factory=list)  # and an event's patients
+    _measured: int = 0
 
     def consider(self, candidate: Candidate) -> Variable | None:
         """Take a candidate in as a variable, or record why not."""
         name, attributes = candidate.name, (v.name for v, _ in self._found if v.static)
         if candidate.origin != "timed rows" and name_key(name) in map(name_key, attributes):
-            return None
+            return None  # a static table has given it already
         reading = candidate.column.table.reading
-        variable = reason_by_name(name, reading) or self._describe(candidate)
+        variable = _reason_by_name(name, reading) or self._describe(candidate)
         if isinstance(variable, str):
             if self.left_out.get(name, NO_VALUE) == NO_VALUE:
                 self.left_out[name] = variable
@@ -103,6 +97,12 @@ class VariableSelector:
         variable = replace(variable, bare=candidate.bare and not variable.event)
         holders = len(distinct(self.patients[candidate.series])) if variable.event else 0
         self._found.append((variable, holders + FEWEST_HOLDERS * reading.uses(name)))
+        self._measured += not (variable.static or variable.event)
+        if self._measured > MAX_VARIABLES:
+            raise InputError(
+                f"{candidate.column.table.name}: at least {self._measured} variables, and the "
+                f"limit is {MAX_VARIABLES}; keep the rows or columns that matter"
+            )
         return variable
 
     def variables(self, ignored: list[str]) -> tuple[Variable, ...]:
@@ -196,7 +196,7 @@ def _without_melted_gaps(
     """Drop the empty rows of a wide table that was melted with its gaps, as they are no events."""
     if column.which is None or len({len(rows) for _, rows in variables}) != 1:
         return variables
-    filled = column.cells.filled()
+    filled = column.cells.filled
     if not any(filled[rows].any() and not filled[rows].all() for _, rows in variables):
         return variables
     return [(name, rows[filled[rows]]) for name, rows in variables]

@@ -60,20 +60,21 @@ class SeriesRows:
         """[series] the row that holds its cell, or -1 if its cells are all gaps."""
         cells = Cells.read(self.table, column)
         values = cells.comparable if cells.codes is None else cells.comparable[cells.codes]
-        return self.agreed_rows(column, values, cells.filled())
+        return self.agreed_rows(column, values, cells.filled)
 
     def texts(self, title: str) -> np.ndarray:
         """[series] each one's cell as a str object, "" for a gap."""
         codes, cells = self.table.text(column := name_key(title))
         return np.array([*cells, ""], object)[np.append(codes, -1)[self.rows(column)]]
 
-    def times(self, column: str, rows: np.ndarray) -> Times:
-        """[len(rows)] the time in each of the rows; missing where that is -1."""
+    def times(self, column: str, rows: np.ndarray | None = None) -> Times:
+        """The time in each of the rows, by default each series' own; missing where that is -1."""
+        rows = self.rows(column) if rows is None else rows
         given, dialect = rows >= 0, self.table.reading.dialect
         if not given.any():
             return Times(np.full(len(rows), np.nan))
         table = self.table.take(rows[given], column)
-        decimal = dialect.decimal or decimal_marks(table, [column])[column]
+        decimal = decimal_marks(table, [column])[column]
         return read_times(table, column, decimal, dialect.dates).scattered(given)
 
 
@@ -123,7 +124,7 @@ def join_by_id(tables: list[SeriesRows]) -> list[SeriesRows]:
         own = {k: cells for k, cells in columns if k not in shared or k == rows.table.roles["id"]}
         joined.append(replace(rows, table=replace(rows.table, columns=own)))
     for key, parts in shared.items():
-        filled = [(p, np.flatnonzero(Cells.read(p.table, key).filled())) for p in parts]
+        filled = [(p, np.flatnonzero(Cells.read(p.table, key).filled)) for p in parts]
         owner = np.concatenate([part.owner[rows] for part, rows in filled])
         table = stack_rows([(part.table, rows) for part, rows in filled], key)
         joined.append(SeriesRows(table, parts[0].ids, owner))

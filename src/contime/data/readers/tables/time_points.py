@@ -34,9 +34,14 @@ class TimePoints:
         cls, ids: np.ndarray, series: np.ndarray, times: Times, bounds: np.ndarray
     ) -> "TimePoints":
         """Gather runs of rows with one id and time: run `i` is `bounds[i]:bounds[i + 1]`."""
-        if _rise(series, times.sortable):
+        time = times.sortable
+        later = (series[1:] == series[:-1]) & (time[1:] > time[:-1])
+        if (later | (series[1:] > series[:-1])).all():
             return cls(ids, series, times, bounds)
-        ranked, new = _sorted(series, times)
+        key = ranks(time)
+        key += series * (key.max() + 1)
+        ranked = stable_order(key).astype(np.int32)
+        new = np.diff(key[ranked], prepend=-1) != 0
         counts, firsts = np.diff(bounds)[ranked], ranked[new]
         order = spans(bounds[ranked], counts)
         bounds = np.append(0, np.cumsum(np.add.reduceat(counts, np.flatnonzero(new))))
@@ -75,8 +80,6 @@ class TimePoints:
 
     def any(self, marked: np.ndarray) -> np.ndarray:
         """[points] whether one of its rows is `marked`."""
-        if marked.all():
-            return np.ones(len(self), bool)
         in_order = marked if self.order is None else marked[self.order]
         return np.logical_or.reduceat(in_order, self.bounds[:-1])
 
@@ -86,18 +89,3 @@ def _changes(table: Table, column: str) -> np.ndarray:
     cells = table.columns[column]
     plain = (cells.indices if table.is_text(column) else cells).to_numpy(zero_copy_only=False)
     return np.append(True, plain[1:] != plain[:-1])
-
-
-def _rise(series: np.ndarray, time: np.ndarray) -> bool:
-    """Whether each pair is followed by a greater one."""
-    later = (series[1:] == series[:-1]) & (time[1:] > time[:-1])
-    return bool((later | (series[1:] > series[:-1])).all())
-
-
-def _sorted(series: np.ndarray, times: Times) -> tuple[np.ndarray, np.ndarray]:
-    """The stable order of the pairs, and for each in that order whether it is a new one."""
-    key = ranks(times.sortable)
-    key += series * (key.max() + 1)
-    order = stable_order(key).astype(np.int32)
-    key = key[order]
-    return order, np.append(True, key[1:] != key[:-1])

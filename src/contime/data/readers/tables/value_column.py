@@ -12,8 +12,8 @@ from contime.data.readers.names import name_key, with_unit
 from contime.data.readers.reading import Reading
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.series_rows import SeriesRows
-from contime.data.readers.values.cells import MAX_VALUE, CellKind, Cells
-from contime.data.readers.values.numbers import decimal_marks, is_numeral
+from contime.data.readers.values.cells import MAX_VALUE, Cells
+from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.variables import Variable
 from contime.data.series import stable_order
 from contime.errors import InputError
@@ -32,16 +32,20 @@ class ValueColumn:
     new_words: set[str] = field(default_factory=set)  # the variables in which `encode` met one
 
     @classmethod
+    def wide(cls, table: Table, key: str, decimal: str) -> "ValueColumn":
+        """A column of a wide or static table, which is one variable."""
+        return cls(table, Cells.read(table, key, decimal), [table.titles[key]])
+
+    @classmethod
     def long(cls, table: Table, cells: Cells) -> "ValueColumn":
         """The values of a long table. Under --unit, each unit of a variable has its own name."""
         codes, written = table.text(table.roles["variable"])
-        if "" in written and (nameless := (codes == written.index("")) & cells.filled()).any():
+        if "" in written and (nameless := (codes == written.index("")) & cells.filled).any():
             raise table.error(np.argmax(nameless), "a value has no variable")
         if "unit" in table.roles:
             unit, units = table.text(table.roles["unit"])
-            pairs, codes = np.unique(
-                codes.astype(np.int64) * len(units) + unit, return_inverse=True
-            )
+            both = codes.astype(np.int64) * len(units) + unit
+            pairs, codes = np.unique(both, return_inverse=True)
             written = [with_unit(written[p // len(units)], units[p % len(units)]) for p in pairs]
         return cls._named(table, cells, codes, written)
 
@@ -77,34 +81,22 @@ class ValueColumn:
     def variables(self, rows: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         """Each variable's name and its part of `rows`. An empty cell of a wide table is no part."""
         if self.which is None:
-            yield self.names[0], rows[self.cells.filled()[rows]]
+            yield self.names[0], rows[self.cells.filled[rows]]
             return
         which = self.which[rows]
         ends = np.cumsum(np.bincount(which, minlength=len(self.names)))
         parts = np.split(rows[np.argsort(which, kind="stable")], ends[:-1])
         yield from ((name, part) for name, part in zip(self.names, parts, strict=True) if name)
 
-    def valued(self) -> list[str]:
-        """The names that have a value in some row."""
-        if self.which is None:
-            return self.names
-        return [self.names[i] for i in np.flatnonzero(np.bincount(self.which[self.cells.filled()]))]
-
-    def marks(self, chosen: list[bool], filled: bool) -> np.ndarray:
-        """[rows] whether a row is of a `chosen` name, and if that is asked for, has a value."""
-        if not any(chosen):
-            return np.zeros(len(self.table), bool)
-        if self.which is None:
-            return self.cells.filled()
-        named = np.ones(len(self.table), bool) if all(chosen) else np.array(chosen)[self.which]
-        return named & self.cells.filled() if filled else named
-
     def measurements(self, schema: Schema, attributes: bool = False) -> np.ndarray:
         """[rows] whether a row has a value or an event that the model measures over time."""
         found = [schema.find(name) for name in self.names]
         used = [v if v and (attributes or not v.static) else None for v in found]
-        valued = self.marks([bool(v and not v.event) for v in used], filled=True)
-        return valued | self.marks([bool(v and v.coded) for v in used], filled=False)
+        if self.which is None:
+            return self.cells.filled & bool(used[0])
+        # What a row needs, to count: 0 for nothing, 1 for a value, and 2 if it never does.
+        needs = np.array([2 if v is None else not v.coded for v in used], np.int8)
+        return self.cells.filled >= needs.take(self.which)
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """The `Cells.comparable` value of each of the rows; NaN for a gap."""
@@ -118,9 +110,7 @@ class ValueColumn:
         `variables` go with `names`.
         """
         if self.which is None:
-            filled = np.flatnonzero(
-                self.cells.kinds.take(self.cells.entries(rows)) >= CellKind.NUMBER
-            )
+            filled = np.flatnonzero(self.cells.filled.take(rows))
             rows, tags, which = rows[filled], tags[filled], np.zeros(len(filled), np.int8)
         else:
             which = self.which.take(rows)
@@ -135,7 +125,7 @@ class ValueColumn:
         rest = np.flatnonzero(~plain)
         rest = rest[np.array([v is not None for v in variables])[which[rest]]]
         event = np.array([v is not None and v.coded for v in variables])[which[rest]]
-        rest = rest[event | (self.cells.kinds[entry[rest]] >= CellKind.NUMBER)]
+        rest = rest[event | self.cells.filled[rows[rest]]]
         rest = rest[stable_order(rows[rest])]  # so that an error names the first line
         # Typed numbers have an entry for each row, so like ones are told by their value.
         cell = entry[rest] if self.cells.codes is not None else ranks(value[rest])
@@ -165,30 +155,14 @@ class ValueColumn:
             raise self.table.error(row, str(error)) from None
 
 
-def marks_of(table: Table, keys: list[str]) -> dict[str, str]:
-    """Each column's decimal mark. A column of remarks has no say, whatever is typed in it."""
-    if decimal := table.reading.dialect.decimal:
-        return dict.fromkeys(keys, decimal)
-    texts = [key for key in keys if table.is_text(key) and len(table.columns[key].dictionary)]
-    numeric = [k for k in texts if is_numeral(table.columns[k].dictionary[:1000]).mean() >= 0.05]
-    return dict.fromkeys(keys, "point") | decimal_marks(table, numeric)
-
-
-def wide_columns(table: Table, keys: list[str], marks: dict[str, str]) -> list[ValueColumn]:
-    """Some columns of a wide or static table, each of which is one variable."""
-    return [ValueColumn(table, Cells.read(table, k, marks[k]), [table.titles[k]]) for k in keys]
-
-
 def static_columns(
     tables: list[SeriesRows], wanted: Callable[[str], object]
 ) -> Iterator[tuple[ValueColumn, np.ndarray, np.ndarray]]:
     """Each `wanted` column of some static tables, the rows of its cells, and their series."""
     for static in tables:
         table = static.table
-        titles = {k: table.titles[k] for k in sorted(table.columns) if k != table.roles["id"]}
-        keys = [
-            k for k, title in titles.items() if wanted(title) and not table.reading.ignores(title)
-        ]
-        for key, column in zip(keys, wide_columns(table, keys, marks_of(table, keys)), strict=True):
+        keys = sorted(table.columns.keys() - {table.roles["id"]})
+        keys = [key for key in keys if wanted(key) and not table.reading.ignores(key)]
+        for key, mark in decimal_marks(table, keys).items():
             rows = static.rows(key)
-            yield column, rows[rows >= 0], np.flatnonzero(rows >= 0)
+            yield ValueColumn.wide(table, key, mark), rows[rows >= 0], np.flatnonzero(rows >= 0)

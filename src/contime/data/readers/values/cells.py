@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from contime.data.readers.files.table import Table
-from contime.data.readers.values.numbers import is_gap, to_numbers
+from contime.data.readers.values.numbers import is_gap, to_number, to_numbers
 
 MAX_VALUE = 1e15  # its square must fit the models' 32-bit floats
 Cell: TypeAlias = float | str | None
@@ -92,14 +92,11 @@ class Cells:
     def entries(self, rows: np.ndarray) -> np.ndarray:
         return rows if self.codes is None else self.codes.take(rows)
 
+    @cached_property
     def filled(self) -> np.ndarray:
         """[rows] whether there is a number or a word."""
         filled = self.kinds >= CellKind.NUMBER
-        if self.codes is None:
-            return filled
-        # Gaps have few spellings, and comparing with each is quicker than looking every row up.
-        gaps = np.flatnonzero(~filled).astype(self.codes.dtype)
-        return np.isin(self.codes, gaps, invert=True, kind="sort")
+        return filled if self.codes is None else filled.take(self.codes)
 
     def cell(self, entry: int) -> Cell:
         if self.text is not None and self.kinds[entry] == CellKind.WORD:
@@ -110,7 +107,5 @@ class Cells:
 @cache
 def missing_codes(missing: tuple[str, ...]) -> tuple[frozenset[str], frozenset[float]]:
     """The texts of --missing in lower case, and those that are numbers: -1 matches -1.0."""
-    if not missing:  # Arrow imports pandas to make an array, and a stream needs no other
-        return frozenset(), frozenset()
-    numbers = to_numbers(pa.array([text.replace(",", ".") for text in missing], "string"), "point")
-    return frozenset(map(str.lower, missing)), frozenset(numbers[~np.isnan(numbers)].tolist())
+    numbers = (to_number(text.replace(",", "."), "point") for text in missing)
+    return frozenset(map(str.lower, missing)), frozenset(n for n in numbers if n is not None)

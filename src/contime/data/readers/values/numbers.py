@@ -27,11 +27,6 @@ def _fits(cells: pa.Array, decimal: str) -> np.ndarray:
     return pc.match_substring_regex(cells, _pattern(decimal)).to_numpy(zero_copy_only=False)
 
 
-def is_numeral(cells: pa.Array) -> np.ndarray:
-    """[cells] whether each is a number under one mark or the other."""
-    return _fits(cells, "point") | _fits(cells, "comma")
-
-
 def is_gap(cells: pa.Array) -> np.ndarray:
     markers = pa.array(sorted(MISSING_VALUE))
     return pc.is_in(pc.utf8_lower(cells), markers).to_numpy(zero_copy_only=False)
@@ -46,14 +41,19 @@ def _first(table: Table, column: str, chosen: np.ndarray) -> tuple[int, str]:
 
 def decimal_marks(table: Table, columns: list[str]) -> dict[str, str]:
     """Each column's decimal mark: what its own cells prove, or else what all the others' do."""
-    texts = [column for column in columns if table.is_text(column)]
+    if decimal := table.reading.dialect.decimal:
+        return dict.fromkeys(columns, decimal)
+    heads = {key: table.columns[key].dictionary[:1000] for key in columns if table.is_text(key)}
+    numerals = {key: _fits(cells, "point") | _fits(cells, "comma") for key, cells in heads.items()}
+    # A column of remarks has no say, whatever is typed in it.
+    texts = [key for key, fits in numerals.items() if 20 * fits.sum() >= len(fits)]
     proven = {column: _proven_mark(table, column) for column in texts}
     in_use = {mark for mark in proven.values() if mark}
     usual = in_use.pop() if len(in_use) == 1 else None
     for column in texts:
         if not (proven[column] or usual):
             _refuse_open_marks(table, column)
-    return {column: proven.get(column) or usual or "point" for column in columns}
+    return dict.fromkeys(columns, "point") | {key: proven[key] or usual or "point" for key in texts}
 
 
 def _proven_mark(table: Table, column: str) -> str | None:
@@ -95,8 +95,8 @@ def read_numbers(table: Table, column: str, decimal: str, limit: float) -> np.nd
     cells = table.columns[column]
     if table.is_text(column):
         numbers = to_numbers(cells.dictionary, decimal)
-        numbers = np.where(np.isnan(numbers) & ~is_gap(cells.dictionary), np.inf, numbers)
-        numbers = numbers[cells.indices.to_numpy()]
+        words = np.isnan(numbers) & ~is_gap(cells.dictionary)
+        numbers = np.where(words, np.inf, numbers)[cells.indices.to_numpy()]
     else:
         numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     if (wrong := np.abs(numbers) > limit).any():

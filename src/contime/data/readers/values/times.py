@@ -10,14 +10,8 @@ import pyarrow.compute as pc
 from contime.data.readers.files.table import Table
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text
+from contime.data.readers.values import timestamps
 from contime.data.readers.values.numbers import is_gap, read_numbers
-from contime.data.readers.values.timestamps import (
-    HL7,
-    parse_duration,
-    parse_many,
-    parse_timestamp,
-    proven_order,
-)
 from contime.errors import InputError
 
 MAX_TIME = 1e19  # room for nanoseconds since 1970
@@ -86,7 +80,9 @@ class Times:
 
 def looks_like_date(text: str) -> bool:
     """Whether a cell is written as a date or a time of day, valid or not."""
-    return bool(_WRITTEN_DATE.match(text) or _PACKED_DATE.fullmatch(text) or HL7.fullmatch(text))
+    return bool(
+        _WRITTEN_DATE.match(text) or _PACKED_DATE.fullmatch(text) or timestamps.HL7.fullmatch(text)
+    )
 
 
 def read_times(table: Table, column: str, decimal: str, dates: str | None) -> Times:
@@ -101,7 +97,7 @@ def read_times(table: Table, column: str, decimal: str, dates: str | None) -> Ti
         zone = getattr(cells.type, "tz", None)
         stamps = cells.cast(pa.timestamp("us", zone), safe=False).cast("int64")
         return Times(stamps.fill_null(_NO_TIME).to_numpy(), "timestamps", bool(zone))
-    if all(HL7.fullmatch(cell_text(end.as_py())) for end in pc.min_max(cells).values()):
+    if all(timestamps.HL7.fullmatch(cell_text(end.as_py())) for end in pc.min_max(cells).values()):
         codes, written = table.text(column)
         text = pa.DictionaryArray.from_arrays(codes, written)
         return _from_text(replace(table, columns={column: text}), column, decimal, dates)
@@ -127,29 +123,31 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
     codes, written = table.columns[column].indices.to_numpy(), table.columns[column].dictionary
     given = np.flatnonzero(~is_gap(written))
     sample = written.take(given[:99]).to_pylist()
-    numbers = [cell for cell in sample if _NUMBER.fullmatch(cell) and not HL7.fullmatch(cell)]
+    numbers = [
+        cell for cell in sample if _NUMBER.fullmatch(cell) and not timestamps.HL7.fullmatch(cell)
+    ]
     if 2 * len(numbers) >= len(sample):
         return _from_numbers(table, column, decimal)
     time = np.full(len(written), _NO_TIME)
-    if found := parse_many(written.take(given), dates):
+    if found := timestamps.parse_many(written.take(given), dates):
         time[given] = found[0]
         return Times(time[codes], "timestamps", *found[1:])
 
     cells = written.to_pylist()
-    if 2 * sum(parse_duration(cell) is not None for cell in sample) >= len(sample):
+    if 2 * sum(timestamps.parse_duration(cell) is not None for cell in sample) >= len(sample):
         hours = np.full(len(cells), np.nan)
         for code in given.tolist():
-            if (length := parse_duration(cells[code])) is None:
+            if (length := timestamps.parse_duration(cells[code])) is None:
                 cause = f"time {quoted(cells[code])} is not a duration such as 36:05, as others are"
                 raise table.error(np.argmax(codes == code), cause)
             hours[code] = length
         return Times(hours[codes], "durations")
 
-    dates = dates or proven_order(cells)
+    dates = dates or timestamps.proven_order(cells)
     zoned = np.zeros(len(cells), bool)
     for code in given.tolist():
         try:
-            time[code], zoned[code] = parse_timestamp(cells[code], dates)
+            time[code], zoned[code] = timestamps.parse_timestamp(cells[code], dates)
         except InputError as error:
             raise table.error(np.argmax(codes == code), str(error)) from None
     if zoned.any() != zoned[given].all():

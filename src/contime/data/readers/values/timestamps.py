@@ -50,10 +50,6 @@ _DURATION = re.compile(
 )
 
 
-class OpenOrderError(InputError):
-    """A date that needs to be told whether its day or its month comes first."""
-
-
 def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
     """Microseconds since 1970, and whether the text names a time zone: then they count in UTC."""
     try:
@@ -63,14 +59,13 @@ def parse_timestamp(text: str, dates: str | None) -> tuple[int, bool]:
             moment = datetime.fromisoformat(text)
             zoned = moment.tzinfo is not None
             return (moment - (_UTC_EPOCH if zoned else _EPOCH)) // _MICROSECOND, zoned
-        day, clock = _split(text)
+        if len(text) >= 80 or not (parts := _DAY_AND_CLOCK.fullmatch(text.lower())):
+            raise ValueError
+        day, clock = parts.groups()
         within_day, zoned = _clock(clock) if clock else (0, False)
         return _midnight(day, dates) + within_day, zoned
-    except OpenOrderError:
-        raise OpenOrderError(
-            f"{quoted(text)} may be day-first or month-first; "
-            "pass --dates day-first or --dates month-first"
-        ) from None
+    except InputError:
+        raise
     except (ValueError, KeyError):
         order = f"{dates} " if dates else ""
         raise InputError(
@@ -97,7 +92,7 @@ def parse_many(cells: pa.Array, dates: str | None) -> tuple[np.ndarray, bool, st
     try:
         midnight = np.array([_midnight(day, dates) for day in days.dictionary.to_pylist()])
         since, zoned = np.array([_clock(text.lower()) for text in clocks.dictionary.to_pylist()]).T
-    except (ValueError, OpenOrderError):
+    except ValueError:
         return None
     time = midnight[days.indices.to_numpy()] + since[clocks.indices.to_numpy()]
     return (time, bool(zoned.any()), dates) if zoned.any() == zoned.all() else None
@@ -126,13 +121,6 @@ def format_timestamp(microseconds: int, zoned: bool) -> str:
     return moment.isoformat(timespec="microseconds")
 
 
-def _split(text: str) -> tuple[str, str | None]:
-    parts = _DAY_AND_CLOCK.fullmatch(text.lower()) if len(text) < 80 else None
-    if not parts:
-        raise ValueError
-    return parts[1], parts[2]
-
-
 @lru_cache(maxsize=1 << 14)
 def _midnight(day: str, dates: str | None) -> int:
     return (_day(day, dates) - _EPOCH.date()) // _MICROSECOND
@@ -151,7 +139,8 @@ def _day(text: str, dates: str | None) -> date:
     first, second = int(parts[1]), int(parts[2])
     dates = dates or proven_order([text])
     if dates is None and (first != second or len(parts[3]) < 4):
-        raise OpenOrderError
+        options = "--dates day-first or --dates month-first"
+        raise InputError(f"{quoted(text)} may be day-first or month-first; pass {options}")
     day, month = (first, second) if dates == "day-first" else (second, first)
     return date(_year(parts[3]), month, day)
 

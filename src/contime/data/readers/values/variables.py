@@ -12,9 +12,7 @@ from contime.data.readers.values.cells import MAX_VALUE, Cell
 from contime.data.readers.values.numbers import looks_like_number, not_a_number, to_bound, to_pair
 from contime.errors import InputError
 
-MAX_VARIABLES = 500
 OTHER_WORD = "(other)"  # stands for the words that were too rare to keep, and for new ones
-NO_VALUE = "it has no value within the horizon"
 Origin = Literal["timed rows", "timeless rows", "static table"]
 _TRUTH = {"false": 0.0, "true": 1.0}
 
