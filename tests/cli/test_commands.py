@@ -50,6 +50,10 @@ FIT = "early fit vitals.csv outcomes.csv"
         (f"{FIT} --out old --earliness 0.25 --delay-price 1", "give one of them"),
         (f"{FIT} --out old --sensitivity 0.8 --no-balanced", "give one of them"),
         ("early tune early.model --out old", "say what to change"),
+        ("early tune early.model --out old --threshold 1", "flags nobody"),
+        ("early tune early.model --out old --labels outcomes.csv", "name it with --data"),
+        ("early tune early.model --out vitals.csv --data vitals.csv", "would overwrite"),
+        ("early predict early.model tables.yaml --out vitals.csv", "would overwrite"),
         ("early evaluate early.model vitals.csv outcomes.csv --json vitals.csv", "would overwrite"),
         ("early evaluate early.model vitals.csv outcomes.csv --by unit --out old", "'unit'"),
         ("inspect vitals.csv", "not a contime model"),
@@ -72,6 +76,7 @@ FIT = "early fit vitals.csv outcomes.csv"
 def test_a_refusal_is_one_line_and_touches_no_file(line, message):
     Path("old").write_text("an earlier result")
     Path("bad.csv").write_text(",id,time,heart_rate\n0,a,0,80\n1,a,1,high\n")
+    Path("tables.yaml").write_text("observations:\n  - file: vitals.csv\n")
     Path("link.csv").symlink_to("vitals.csv")
     before = {path: path.read_bytes() for path in Path().glob("*.*") if path.is_file()}
     result = contime(line)

@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -132,6 +133,38 @@ def test_the_card_defines_the_outcome_and_gives_the_achieved_earliness():
     card = EarlyClassifier.load("lookahead").inspect()
     assert (card.outcome, card.sample_left_out) == ("the series' 'label' is 1", 0)
     assert card.achieved_earliness == pytest.approx(0.7, abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore::contime.InputNotice")
+def test_a_late_event_stays_an_event_and_the_card_counts_those_left_out():
+    table, labels = hospital(6, 100)
+    labels["death"] = np.where(labels["label"], 30.0, np.nan)
+    labels.loc[labels.query("label == 1").index[:2], "death"] = 0  # before any observation
+    model = EarlyClassifier(event_time="death", horizon=8).fit(table, labels)
+    card, found = model.inspect(), model.evaluate(table, labels)
+    assert model.assessment_.events == found.events == labels["label"].sum() - 2
+    assert (card.sample_size, card.sample_left_out) == (98, 2)
+    assert card.notes and found.notes and "6-" not in str(card)
+
+
+def test_three_classes_of_different_lengths_are_recalibrated():
+    table, labels = hospital(7, 300)
+    labels["label"] += np.arange(300) % 2 * labels["label"]
+    ends = np.where(labels["label"] == 2, 4, 8).repeat(9)
+    table = table[table["time"] <= ends]
+    model = EarlyClassifier(earliness=0.4, holdout=0).fit(table, labels).tune(table, labels)
+    shares = labels["label"].value_counts(normalize=True).sort_index()
+    np.testing.assert_allclose(model.predict_proba(table).mean(axis=0), shares, atol=0.03)
+    assert "Recalibrated on 300" in model.tuning_.summary()[0]
+
+
+def test_a_model_of_format_1_can_be_tuned_on_a_sample():
+    here = Path(__file__).parent
+    sample = [here.parents[1] / "examples" / name for name in ("vitals.csv", "outcomes.csv")]
+    EarlyClassifier.load(here / "format-1/early-e-gru.model").tune(*sample, sensitivity=0.8).save(
+        "m"
+    )
+    assert EarlyClassifier.load("m").evaluate(*sample).sensitivity == pytest.approx(0.8, abs=0.01)
 
 
 def test_earliness_and_a_delay_price_together_are_refused():

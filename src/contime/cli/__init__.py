@@ -88,6 +88,7 @@ def init(
 
 
 def main() -> None:
+    """Set up the process, and run the command line."""
     # Searching the imported libraries' objects for garbage would slow every start and exit.
     gc.set_threshold(500_000)
     atexit.register(gc.freeze)

@@ -23,7 +23,7 @@ _FORMULA = re.compile(
 
 
 def writable(path: Path, *others: Path | None) -> Path:
-    """Where to write `path`, through any link, provided that it is none of the `others`."""
+    """Check that `path` can be written and is none of the `others`, and resolve any link."""
     if path == STANDARD_OUTPUT or (path.exists() and not path.is_file()):
         raise InputError(f"{path}: the output must be an ordinary file")
     target = path.resolve()
@@ -48,7 +48,7 @@ def _with_listed(path: Path) -> list[Path]:
 
 
 def table_target(path: Path, *inputs: Path | None) -> Path:
-    """Where to write a table, which may be standard output."""
+    """Check where a table is to be written, which may be standard output."""
     if path.suffix.lower() in _UNWRITTEN:
         raise InputError(f"{path}: {path.suffix} files are not written; use .csv or .parquet")
     return path if path == STANDARD_OUTPUT else writable(path, *inputs)
@@ -67,6 +67,7 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 
 
 def _as_csv(table: "pd.DataFrame") -> str:
+    """Write a table as CSV text in which no cell can run as a spreadsheet's formula."""
     from contime.data.readers import listed, notify
 
     worded = [column for column in ("id", "label", "variable") if column in table]

@@ -19,6 +19,7 @@ def say(kind: str, message: object) -> None:
 
 
 def flush(notices: Notices) -> None:
+    """Print the warnings that have been held so far."""
     while notices:
         say("note", notices.pop(0).message)
 
@@ -41,7 +42,7 @@ def reporting() -> Iterator[Notices]:
 
 @contextmanager
 def progress(notices: Notices) -> Iterator[Callable[[str, float], None]]:
-    """A bar on a terminal; in a log, one line for each stage ("stage: step")."""
+    """Show progress: as a bar on a terminal, or in a log as a line for each "stage: step"."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 

@@ -106,7 +106,7 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         return self
 
     def decide(self, X: Any, static: Any = None) -> pd.DataFrame:
-        """The columns `id`, `label`, `halt_time`, `stopped` and `p_<class>`."""
+        """Decide each series: the columns `id`, `label`, `halt_time`, `stopped` and `p_<class>`."""
         cohort = self._read(X, static)
         decisions = self.predictor_.decide(cohort)
         if self.predictor_.schema.timeline.timestamps:
@@ -114,12 +114,12 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         return decisions.iloc[cohort.appearance].reset_index(drop=True)
 
     def predict(self, X: Any, static: Any = None) -> np.ndarray:
-        """[series] the label, or None for a series with no observation."""
+        """Give each series' label, or None for a series with no observation."""
         labels = self.decide(X, static)["label"]
         return labels.to_numpy(object if labels.hasnans else self.classes_.dtype)
 
     def predict_proba(self, X: Any, static: Any = None) -> np.ndarray:
-        """[series, classes] at each series' halt time."""
+        """Give the probabilities [series, classes] at each series' halt time."""
         return self.decide(X, static).iloc[:, -len(self.classes_) :].to_numpy(copy=True)
 
     def trajectory(self, X: Any, static: Any = None) -> pd.DataFrame:
@@ -145,7 +145,7 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
     def evaluate(
         self, X: Any, y: Any = None, static: Any = None, by: str | None = None, against: Any = None
     ) -> EarlyAssessment:
-        """Scores with intervals, as a live system would earn them.
+        """Score the model on labelled series, with intervals, as a live system would do.
 
         `by` names a column of subgroups. `against` is another fitted `EarlyClassifier`, or its
         file, from which to give paired differences.

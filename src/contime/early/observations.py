@@ -1,4 +1,4 @@
-"""Series with some of their observations taken away."""
+"""Removing observations from series, to see what a model says without them."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from contime.data.series import SeriesSet
 
 
 def only(series: SeriesSet, kept: np.ndarray) -> SeriesSet:
-    """Every series, with the observations that are `kept` [observations]."""
+    """Keep every series, but only the observations that are `kept` [observations]."""
     rows = np.flatnonzero(kept)
     return replace(
         series,
@@ -20,5 +20,5 @@ def only(series: SeriesSet, kept: np.ndarray) -> SeriesSet:
 
 
 def until(series: SeriesSet, times: np.ndarray) -> SeriesSet:
-    """Each series with its observations up to its own of `times` [series]. Its `end` stays."""
+    """Cut each series at its own of `times` [series], and leave its `end` as it is."""
     return only(series, series.time <= times[series.owner])

@@ -1,4 +1,4 @@
-"""A fitted method in its user's terms: their ids, variables, classes and clock.
+"""Applying, saving and loading a fitted early model, with its user's ids, classes and clock.
 
 This is all that `predict` and `stream` need, so it imports neither scikit-learn nor torch.
 """
@@ -77,7 +77,7 @@ class EarlyPredictor:
     def record(
         self, series_id: str, decision: Decision, start: float, zoned: bool, seen: bool = True
     ) -> dict:
-        """One row of `predict`, or one line of `stream`. With nothing `seen` there is no label."""
+        """Make a row of `predict`, or a line of `stream`. With nothing `seen`, it has no label."""
         return {
             "id": series_id,
             "label": self.classes[choose(decision.probability, self.weights)] if seen else None,
@@ -89,11 +89,11 @@ class EarlyPredictor:
         return {f"p_{c}": float(p) for c, p in zip(self.classes, probability, strict=True)}
 
     def notes(self, cohort: Cohort) -> list[str]:
-        """What reading set aside, and the variables that have left their training range."""
+        """List what reading set aside, and the variables that have left their training range."""
         return [*cohort.notes, *self.ranges.notes(cohort.series)]
 
     def decide(self, cohort: Cohort) -> "pd.DataFrame":
-        """One record for each series."""
+        """Make the table of `predict`, and warn of variables that are out of range."""
         import pandas as pd  # a stream starts without it
 
         series = cohort.series
@@ -113,7 +113,7 @@ class EarlyPredictor:
         return table
 
     def tuned(self, goal: Goal | None, flagging: Flagging | None) -> Self:
-        """At another operating point. What is None stays as it was."""
+        """Move to another operating point without data. What is None stays as it was."""
         operating = self.operating.tuned(goal, flagging)
         if operating is self.operating:
             return self

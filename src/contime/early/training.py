@@ -63,7 +63,7 @@ class Trainer:
     def _fit(
         self, stage: str, data: LabelledSeries, refits: bool
     ) -> tuple[EarlyPredictor, HeldOut, dict[Goal, Decisions]]:
-        """The predictor, and the held-out decisions that its operating points rest on."""
+        """Fit a predictor, and give the held-out decisions that its operating points rest on."""
         model, train, validation = self._train(stage, data)
         goals = list(dict.fromkeys([self.goal, *GOALS]))
         settings = model.settings(goals) if isinstance(model, Tunable) else []
@@ -94,7 +94,7 @@ class Trainer:
         return EarlyPredictor(model, self.schema, operating, *summaries), held_out, made
 
     def _train(self, stage: str, data: LabelledSeries) -> tuple[Any, np.ndarray, np.ndarray]:
-        """A model, and the positions of its training and validation series."""
+        """Train one model, and give the positions of its training and validation series too."""
 
         def report(step: str, fraction: float) -> None:
             self.progress(f"{stage}: {step}", fraction)
@@ -152,7 +152,7 @@ class Trainer:
 def _scored(
     predictor: EarlyPredictor, how: str, found: EarlyAssessment
 ) -> tuple[EarlyPredictor, EarlyAssessment]:
-    """The predictor with the scores in its card, and the scores with the card's notes."""
+    """Put the scores in the predictor's card, and the card's notes beside the scores."""
     card = replace(
         predictor.card.scored(how, found), achieved_earliness=float(found.halt_time or 0)
     )

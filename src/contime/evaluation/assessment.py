@@ -52,11 +52,11 @@ class Assessment(Evaluation):
         return wording.remarks(self)
 
     def figures(self) -> list[tuple["Figure", str]]:
-        """With their captions, to go before those that every page has."""
+        """Draw any plots of this kind of model, with their captions, for the page."""
         return []
 
     def page(self) -> str:
-        """One self-contained page of HTML."""
+        """Render one self-contained page of HTML."""
         from contime.evaluation.page import evaluation_page
 
         return evaluation_page(self)

@@ -17,7 +17,7 @@ _MARGIN = 1e-6  # keeps a risk that equals the threshold on its side, whatever t
 
 
 def choose(probability: np.ndarray, weights: Sequence[float]) -> np.ndarray:
-    """[…] the index of the label, from probability […, classes]."""
+    """Choose the index of each label […], from probability […, classes]."""
     return np.argmax(probability * weights, axis=-1)
 
 
@@ -101,7 +101,7 @@ class RiskDistribution:
             raise InputError(f"this operating point flags nobody, as {cause}")
 
     def rates(self, weights: Sequence[float]) -> dict[str, float]:
-        """What to expect under `weights`; nothing where that cannot be known."""
+        """Give the sensitivity and other rates to expect under `weights`, where that is known."""
         if self.event is None or self.quantiles is None:
             return {}
         flagged = self.flagged(np.array([threshold_of(weights, self.event)]))[:, 0]
@@ -122,7 +122,7 @@ class RiskDistribution:
 
 @dataclass(frozen=True)
 class Flagging:
-    """When to flag. `balanced` decides where none of the others is given."""
+    """The options that say when to flag. `balanced` decides where no other is given."""
 
     sensitivity: float | None = None
     alarm_rate: float | None = None
@@ -132,14 +132,14 @@ class Flagging:
 
     @classmethod
     def given(cls, balanced: bool | None = None, **targets: float | None) -> Self | None:
-        """From the options of `tune`; None where none of them says when to flag."""
+        """Build it from the options of `tune`; None where none of them says when to flag."""
         if balanced is None and all(target is None for target in targets.values()):
             return None
         return cls(**targets, balanced=balanced is not False)
 
     @classmethod
     def from_json(cls, point: dict[str, Any]) -> Self:
-        """From a card's operating point."""
+        """Read it from a card's operating point."""
         targets = {name: point.get(name) for name in ("sensitivity", "alarm_rate", "miss_cost")}
         by_hand = point["threshold"] if point.get("set_by_hand") else None
         return cls(**targets, balanced=bool(point.get("balanced")), threshold=by_hand)
@@ -164,6 +164,7 @@ class Flagging:
         }
 
     def check(self, classes: int) -> None:
+        """Refuse an option that needs one event, where there are more than two classes."""
         if classes > 2 and (targets := list(self._targets())):
             raise InputError(
                 f"{targets[0]} needs one event, and there are {classes} classes: "

@@ -24,6 +24,7 @@ def scoring_share(holdout: float | None, refit: bool) -> float | None:
 def require_examples(
     source: str, classes: Sequence[object], labels: np.ndarray, groups: np.ndarray
 ) -> None:
+    """Refuse data in which a class has too few patients to split."""
     pairs = np.unique(np.column_stack([labels, groups]), axis=0)
     counts = np.bincount(pairs[:, 0], minlength=len(classes))
     if scarce := [classes[index] for index in np.flatnonzero(counts < FEWEST).tolist()]:
@@ -37,7 +38,7 @@ def require_examples(
 def set_aside(
     labels: np.ndarray, groups: np.ndarray, fraction: float, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Positions (kept, aside). Unlike scikit-learn's split, even a rare class is on both sides."""
+    """Split positions into (kept, aside), so that even a rare class is on both sides."""
     chosen = [
         members[: min(max(1, round(fraction * len(members))), len(members) - 1)]
         for members in _strata(labels, groups, seed)
@@ -49,7 +50,7 @@ def set_aside(
 def cut(
     labels: np.ndarray, groups: np.ndarray, count: int, seed: int
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Positions (kept, aside) of each fold; fewer than `count` only if there are fewer groups."""
+    """Split positions into (kept, aside) for each of `count` folds, or of as many as groups."""
     dealt = np.concatenate(list(_strata(labels, groups, seed)))
     folds = [np.isin(groups, dealt[fold::count]) for fold in range(min(count, len(dealt)))]
     return [(np.flatnonzero(~aside), np.flatnonzero(aside)) for aside in folds]

@@ -87,7 +87,7 @@ def mean(
 
 
 def rate(counts: np.ndarray, exposure: np.ndarray) -> Statistic | None:
-    """Occurrences per unit of exposure, such as alarms per day, from each patient's totals."""
+    """Count occurrences per unit of exposure, such as alarms per day, from patients' totals."""
     if not (total := float(exposure.sum())):
         return None
     value, patients = float(counts.sum() / total), total**2 / float(exposure @ exposure)

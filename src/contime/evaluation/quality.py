@@ -94,7 +94,7 @@ class Evaluation:
 
     @property
     def net_benefit_of_flagging_all(self) -> float | None:
-        """What a useful model's net benefit exceeds, as it does the 0 of flagging nobody."""
+        """The net benefit of flagging everyone, which a useful model exceeds."""
         if self.events is None or self.threshold is None or self.net_benefit is None:
             return None
         return (self.events / sum(self.counts) - self.threshold) / (1 - self.threshold)
@@ -143,7 +143,7 @@ def assess(
     by: np.ndarray | None = None,
     threshold: float | None = None,
 ) -> Evaluation:
-    """Every score with its interval. `by` [rows] names each row's subgroup."""
+    """Compute every score with its interval. `by` [rows] names each row's subgroup."""
     names = [] if by is None else np.unique(by).tolist()
     if len(names) > MOST_SUBGROUPS:
         raise InputError(
@@ -183,7 +183,7 @@ def differences(
 
 
 def auroc(made: Predictions) -> float:
-    """The value that `assess` gives, without its interval; NaN with one class."""
+    """Compute the AUROC that `assess` gives, without its interval; NaN with one class."""
     found = _ranked(_numbered(made), ranking.auroc, 0.5, None)
     return math.nan if found is None else found.value
 

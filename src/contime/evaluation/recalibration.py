@@ -23,17 +23,17 @@ class Recalibration:
 
     @classmethod
     def fit(cls, labels: np.ndarray, probability: np.ndarray) -> Self:
-        """From labels [rows], among which every class occurs, and probability [rows, classes]."""
+        """Fit to labels [rows], among which every class occurs, and probability [rows, classes]."""
         logits = _log(probability)
         slope = max(1 + _regress(labels, logits, SLOPE_PRIOR**-2)[0][-1], LEAST_SLOPE)
         return cls(float(slope), (0.0, *_regress(labels, slope * logits, None)[0].tolist()))
 
     def __call__(self, probability: np.ndarray) -> np.ndarray:
-        """[…, classes] recalibrated."""
+        """Recalibrate probabilities […, classes]."""
         return _softmax(self.slope * _log(probability) + self.offsets)
 
     def explain(self, start: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Logits […, classes] that add up to a prediction, changed to add up to the new one."""
+        """Rescale an explanation's logits […, classes] to add up to the new prediction."""
         return self.slope * start + self.offsets, self.slope * parts
 
     def after(self, earlier: "Recalibration | None") -> "Recalibration":

@@ -19,7 +19,7 @@ def score(
     weights: np.ndarray | None = None,
     predicted: np.ndarray | None = None,
 ) -> np.ndarray:
-    """[resamples] from labels [rows], probability [rows, classes], weights [rows, resamples].
+    """Compute a metric [resamples] of probability [rows, classes] under weights [rows, resamples].
 
     With two classes, class 1 is the event. With more, F1, AUROC and AUPRC are means over the
     classes, each against the rest. `predicted` replaces the most probable class.
@@ -49,13 +49,13 @@ def score(
 
 
 def auroc(labels: np.ndarray, probability: np.ndarray) -> float:
-    """For choosing among models: a sample of one class cannot rank them, so it gives 0.5."""
+    """Compute AUROC for choosing among models, as 0.5 where the sample has one class."""
     value = float(score("auroc", labels, probability)[0])
     return 0.5 if np.isnan(value) else value
 
 
 def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """[…, resamples] from values […, rows] and weights [rows, resamples]."""
+    """Average values […, rows] under weights [rows, resamples], giving […, resamples]."""
     total = np.asarray(values, dtype=weights.dtype) @ weights
     with np.errstate(invalid="ignore"):
         return total / weights.sum(0).astype(np.float64)

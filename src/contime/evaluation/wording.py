@@ -10,7 +10,7 @@ FEW = 20
 
 
 def shown(score: Score | None, interval: bool = True) -> str:
-    """Such as `0.821 (0.803 to 0.838)`."""
+    """Format a score, such as `0.821 (0.803 to 0.838)`."""
     if score is None:
         return "–"
     if not interval or math.isnan(score.low):
@@ -19,7 +19,7 @@ def shown(score: Score | None, interval: bool = True) -> str:
 
 
 def side_by_side(columns: Mapping[str, Evaluation]) -> list[list[str]]:
-    """A header, and a row for each score that one of the evaluations has."""
+    """Make a table with a column for each evaluation, and a row for each score that one has."""
     rows = [
         [title, *(shown(found.scores[name]) for found in columns.values())]
         for name, title in TITLES.items()
@@ -31,7 +31,7 @@ def side_by_side(columns: Mapping[str, Evaluation]) -> list[list[str]]:
 
 
 def headlines(rows: Mapping[str, Evaluation], sizes: bool = False) -> list[list[str]]:
-    """A header, and a row of the main scores for each evaluation.
+    """Make a table with a row of the main scores for each evaluation.
 
     With `sizes`, as for subgroups, it has counts and the intervals of the flags too.
     """
@@ -86,13 +86,15 @@ def remarks(found: Evaluation) -> list[str]:
         said.append(
             f"Caution: the rarest class has only {min(found.counts)} here, so the scores are rough."
         )
+    if found.flagged == 0:
+        said.append("Caution: nobody was flagged at this operating point.")
     if found.auroc is not None and found.auroc.low <= 0.5:
         said.append("Caution: the AUROC is not clearly above chance (0.5).")
     return said
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Lines of a table for a terminal, on which no user's text can act."""
+    """Lay out a table for a terminal, with users' control characters escaped."""
     rows = [[cell if cell.isprintable() else repr(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]

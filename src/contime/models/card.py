@@ -64,7 +64,7 @@ class Card:
     def flagged(
         self, flagging: Flagging, weights: tuple[float, ...], risks: RiskDistribution
     ) -> Self:
-        """With the sample and the way of flagging filled in."""
+        """Record when the model flags, and its sample if that is not yet recorded."""
         point = self.operating_point | flagging.to_json()
         card, size = self, sum(risks.counts)
         if risks.event is not None:
@@ -76,7 +76,7 @@ class Card:
         return replace(card, operating_point=point)
 
     def scored(self, how: str, found: "Evaluation") -> Self:
-        """With these scores, and without the notes of an assessment, which may name patients."""
+        """Record these scores, without an assessment's notes, which may name patients."""
         from contime.evaluation.quality import Evaluation
 
         return replace(self, scored_by=how, held_out=Evaluation.to_json(found))
@@ -88,7 +88,7 @@ class Card:
         risks: RiskDistribution,
         new_halts: Mapping[str, float] | None = None,
     ) -> Self:
-        """At another operating point, with the scores that the stored `risks` lead one to expect.
+        """Record another operating point, and the scores that `risks` lead one to expect.
 
         `new_halts` holds the expected scores of a model that now stops at other times.
         """
@@ -106,7 +106,7 @@ class Card:
         return replace(card, held_out=held_out)
 
     def recalibrated(self, local: "LocalTuning") -> Self:
-        """With the operating point and the scores of a local sample."""
+        """Record the operating point and the scores of a local sample."""
         counts = dict(zip(map(str, self.classes), local.after.counts, strict=True))
         card = self.flagged(local.flagging, local.weights, local.risks)
         card = replace(card, sample_size=self.sample_size, prevalence=self.prevalence)

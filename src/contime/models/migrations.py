@@ -76,7 +76,7 @@ def _schema_from_format_1(settings: Settings) -> Settings:
 
 
 def _policy_from_format_1(model: Settings) -> None:
-    """It numbered the rules, and kept a threshold or a preset time in the place of λ."""
+    """Name the rule, which was numbered, and move its threshold or time out of λ's place."""
     member, median, never = model["member"], math.log(2), 1e30
     member["rule"], threshold, deadline = {
         0: ("hops", median, 1.0),
@@ -90,7 +90,7 @@ def _policy_from_format_1(model: Settings) -> None:
 
 
 def _lookahead_from_format_1(arrays: Arrays, model: Settings) -> None:
-    """It could draw a share of the ids to pay a second, higher price. Now all pay the first."""
+    """Add later arrays, and drop the higher price that a random share of the ids paid."""
     leaf, ends = arrays["leaf"], arrays["calibration"]
     arrays["leaf"] = leaf.astype(np.float64)
     arrays["cover"] = np.full(leaf.shape, 1 / leaf.shape[1], np.float32)
@@ -125,7 +125,7 @@ def _early_to_format_4(arrays: Arrays, settings: Settings) -> None:
 
 
 def _node_from_format_1(kind: str, settings: Settings) -> None:
-    """It recorded no class shares, so its label stays the likeliest class."""
+    """Add a card, and even weights, since no class shares were recorded."""
     params = settings["params"]
     settings["card"] = _bare_card(kind, params["method"], settings["classes"])
     if kind == "text":
@@ -153,7 +153,7 @@ def _node_to_format_4(settings: Settings) -> None:
 
 
 def _quantity_in_words(phrase: str) -> str:
-    """Such as "a higher number before 'yom'" for "(high) yom"."""
+    """Reword `(high) yom` as `a higher number before 'yom'`, and so on."""
     if not (parts := re.fullmatch(r"(.*?) ?\((high|low)\) ?(.*)", phrase)):
         return phrase
     sides = {"after": parts[1], "before": re.sub(r" ?\((high|low)\)", "", parts[3]).strip()}

@@ -43,7 +43,7 @@ def save(
 
 
 def load(path: str | Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """The arrays and settings that `save` was given, for a model of `kind`."""
+    """Read the arrays and settings of a model file, which must be of `kind`."""
     stored = read(path)
     if stored.kind != kind:
         raise InputError(f"{path}: this model is of kind {stored.kind!r}, not {kind!r}")

@@ -10,7 +10,7 @@ FEWEST_SERIES = 3
 def rounded_scale(
     series: SeriesSet, centre: np.ndarray, width: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Both [variables], on a grid of a fifth of the width or finer.
+    """Round both, [variables], to a fifth of the width or finer.
 
     A variable with no width, or that hardly any series has, keeps only its centre's first digit.
     """

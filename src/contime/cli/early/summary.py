@@ -15,7 +15,7 @@ _EXPECTED = {"halt_time": "mean halt", "auroc": "AUROC", "ppv": "PPV", "alarm_ra
 
 
 def variable_lines(card: "Card") -> list[str]:
-    """The variables that are measured over time, known from the start, and left out."""
+    """List the variables that are measured over time, known from the start, and left out."""
     kinds = {
         "Measured over time": [v for v in card.variables if v not in card.known_from_start],
         "Known from the start": card.known_from_start,
@@ -25,7 +25,7 @@ def variable_lines(card: "Card") -> list[str]:
 
 
 def fit_summary(predictor: "EarlyPredictor", found: "EarlyAssessment | None") -> list[str]:
-    """The horizon, the variables and the held-out scores."""
+    """Describe a fit: its horizon, its variables and its held-out scores."""
     from contime.evaluation import wording
 
     card, timeline = predictor.card, predictor.schema.timeline
@@ -48,7 +48,7 @@ def fit_summary(predictor: "EarlyPredictor", found: "EarlyAssessment | None") ->
 
 
 def tune_summary(operating: "OperatingPoints") -> list[str]:
-    """The new operating point, and what to expect of it."""
+    """Describe the new operating point, and what to expect of it."""
     point = operating.card.operating_point
     current = operating.current
     targets = {name: target for name, target in point.items() if isinstance(target, float)}
@@ -64,7 +64,7 @@ def _numbers(values: dict[str, float], style: str) -> str:
 
 
 def off_target(halt: float | None, wanted: float | None) -> list[str]:
-    """A caution, if the mean halt is far from the wanted one."""
+    """Give a caution if the mean halt is far from the wanted one."""
     if halt is None or wanted is None or abs(halt - wanted) <= _OFF_TARGET:
         return []
     sooner = "Series stop sooner where waiting gains nothing, or where their rows end."

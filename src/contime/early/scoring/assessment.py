@@ -58,6 +58,7 @@ class EarlyAssessment(Assessment):
         return [*super().remarks(), *lead, *[matched] * self.matched, *[waiting] * evened]
 
     def plot(self) -> "Figure":
+        """Draw AUROC against the mean halt, beside preset halting."""
         from contime.evaluation.plots import tradeoff
 
         return tradeoff(self, self.curve, self.preset_curve, self.horizon)
@@ -171,6 +172,6 @@ def _differences(*both: tuple[EarlyPredictor, Cohort]) -> dict[str, Score]:
 
 
 def _in_hours(found: Predictions, timeline: Timeline) -> Predictions:
-    """With lead times in hours if the times are timestamps, which a model counts in seconds."""
+    """Convert lead times to hours for timestamps, which a model counts in seconds."""
     assert found.lead_time is not None
     return replace(found, lead_time=found.lead_time / (3600 if timeline.timestamps else 1))

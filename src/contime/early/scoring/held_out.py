@@ -69,7 +69,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, data: LabelledSeries, model: Any, horizon: float) -> Self:
-        """One fold, for a model that has seen none of the series."""
+        """Make one fold, for a model that has seen none of the series."""
         return cls(data, [(np.arange(len(data.labels)), model)], horizon)
 
     @property
@@ -80,13 +80,13 @@ class HeldOut:
         return _joined([m.decide(part) for m, part in zip(self.models, self._parts, strict=True)])
 
     def sweep(self, settings: Sequence[Sequence[Setting]]) -> list[Decisions]:
-        """From [folds, points] settings, the decisions at each point."""
+        """Decide at each operating point, from [folds, points] settings."""
         each = zip(self.models, self._parts, settings, strict=True)
         swept = [model.sweep(part, own) for model, part, own in each]
         return [_joined(point) for point in zip(*swept, strict=True)]
 
     def presets(self, times: Sequence[float]) -> list[Decisions]:
-        """The classifier stopped at each time, or at the next of them that has an observation."""
+        """Stop the classifier at each time, or at the next of them that has an observation."""
         grid = np.unique([*times, self.horizon])
         prefixes, rows = self._prefixes(grid), np.arange(len(self._end))
         steps = [np.searchsorted(grid, np.maximum(time, self._first)) for time in times]
@@ -107,7 +107,7 @@ class HeldOut:
         return min(share + 1e-9, 1) * self.horizon
 
     def waiting(self, weights: Sequence[float], event: int | None) -> Predictions:
-        """The classifier's answer at each series' own end, or at the horizon if that is sooner.
+        """Label each series at its own end, or at the horizon if that is sooner.
 
         Where lengths differ by class, that time would give the class away. Each series then
         answers no later than one drawn from every other class ends, which evens out the times.
@@ -126,7 +126,7 @@ class HeldOut:
     def predictions(
         self, made: Decisions, weights: Sequence[float], event: int | None
     ) -> Predictions:
-        """A series is decided if the model stopped on some observation, and before any event."""
+        """Label each series whose halt came after an observation, and before any event."""
         decided = made.stopped & (made.halt_time < self._events)
         decided &= ~unseen(self._first, made.halt_time)
         predicted = np.where(decided, choose(made.probability, weights), -1)
@@ -149,7 +149,7 @@ class HeldOut:
         counts: Sequence[int],
         event: int | None,
     ) -> OperatingPoint:
-        """What a model file keeps of the decisions that were `made` for one goal."""
+        """Summarise the decisions that were `made` for one goal, for a model file to keep."""
         found = self.predictions(made, [1.0] * len(counts), event)
         expected = {"halt_time": float(made.halt_time.mean() / self.horizon)}
         # Ranking at shared times costs too much to repeat for every point.

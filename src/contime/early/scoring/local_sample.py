@@ -15,7 +15,7 @@ from contime.evaluation.tuning import LocalTuning, tune_on_sample
 def tune_on_cohort(
     predictor: EarlyPredictor, cohort: Cohort, goal: Goal | None, flagging: Flagging | None
 ) -> tuple[EarlyPredictor, LocalTuning]:
-    """The recalibrated predictor, and what the sample gave. What is None stays as it was.
+    """Recalibrate a predictor and set its threshold. What is None stays as it was.
 
     Every stored operating point is measured again, so that a later `tune` without data rests on
     this sample too.

@@ -59,7 +59,7 @@ class OperatingPoints:
     def at(
         cls, points: tuple[OperatingPoint, ...], goal: Goal, flagging: Flagging, card: Card
     ) -> Self:
-        """With the point of `goal` in use, and its threshold chosen by `flagging`."""
+        """Put the point of `goal` in use, with its threshold chosen by `flagging`."""
         new = cls(points, goal, flagging, (), card)
         weights = flagging.weights(risks := new.current.risks, len(card.classes))
         return replace(
@@ -125,7 +125,7 @@ class OperatingPoints:
 
     @classmethod
     def take(cls, arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Self:
-        """The inverse of `store`. It leaves only the method's own arrays."""
+        """Read itself from a model file's contents, and leave only the method's own arrays."""
         card, stored = Card(**settings["card"]), settings["operating"]
         sample = tuple(stored["counts"]), stored["event"]
         quantiles = arrays.pop(_RISKS, [None] * len(stored["points"]))

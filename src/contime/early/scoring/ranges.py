@@ -75,7 +75,7 @@ class Ranges:
 
 
 class RangeWatch:
-    """The same judgement for values that come one by one. It reports each variable once."""
+    """Checks a stream's values against their ranges, and reports each variable once."""
 
     def __init__(
         self, ranges: Ranges, variables: Sequence[str], report: Callable[[str], None]
@@ -121,6 +121,6 @@ class _Tally:
 
 
 def _is_far(value: Any, low: float, high: float) -> Any:
-    """Three widths beyond the range, or under a third of a positive lower end."""
+    """Whether it is three widths beyond the range, or under a third of a positive lower end."""
     width = high - low
     return (value < low - 3 * width) | (value > high + 3 * width) | (value > 0) & (3 * value < low)
