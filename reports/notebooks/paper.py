@@ -478,7 +478,7 @@ page.figure(
     "node-field",
     "**Fields in two dimensions (the paper's Figure 1).** Each state has two coordinates, so the "
     "field is the model itself. Test rows flow from hollow marks to filled ones, coloured by true "
-    "class, over the head's probability. An attractor is marked only if a class comes to rest.",
+    "class, over the head's probability.",
 )
 
 # %% [markdown]

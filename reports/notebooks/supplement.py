@@ -328,19 +328,8 @@ page.figure(
     "**The deletion test.** If saliency finds the words that decide, deleting them moves the "
     "prediction further than deleting other words of the same note.",
 )
-examples = run.table("node-examples", dataset=roles.notes)
 
 # %% [markdown]
-# {% if examples | length %}
-# **Example notes** from {{ notes }}. Bold words speak for "{{ examples.towards.iloc[0] }}" and
-# italic ones against.
-#
-# {% for _, pieces in examples.groupby("note") %}
-# > {{ page.highlighted(pieces) }} <sub>Truth: {{ pieces["class"].iloc[0] }}. Probability:
-# > {{ pieces.probability.iloc[0] | round(2) }}.</sub>
-#
-# {% endfor %}
-# {% endif %}
 # ### Fields and images
 
 # %%
@@ -368,12 +357,6 @@ page.table(
     f"**{run.title(images)}, with images split at random (the paper's Table 3).**",
 )
 page.figure(
-    "node-pixels",
-    "**Saliency on images.** Test images as the neural ODE sees them, with the probability that it "
-    "gives the truth. Colour shows each pixel's integrated gradient, blurred, where it is strong. "
-    "After a random split, a map may mark a subject and not a class.",
-)
-page.figure(
     "node-along-time",
     "**Class probabilities along t (the paper's Figure 2).** The head is applied to the state at "
     "each time. The thick line is the true class.",
@@ -387,7 +370,7 @@ page.figure(
     "node-gradients",
     "**Stretching a trained model.** The gradient of the log-odds with respect to the input, as "
     "the flow runs longer or its weights are scaled up. Each colour is one learning rate of the "
-    "field. The RNN has the same weights. This decides no claim.",
+    "field. This decides no claim.",
 )
 page.figure(
     "node-convergence",
@@ -413,21 +396,11 @@ page.table(
     ),
     "**Cost beside attention (5.3),** for one raw text. The neural ODE uses dopri5, as published.",
 )
-page.figure(
-    "node-solvers",
-    "**Solvers (A.6).** The trained model, solved again with more steps or tighter tolerances "
-    "along each line. The second panel shows how much of the error reaches the decisions.",
-)
 page.table(
     "node-sentiment",
     frames.benchmark(run, "goemotions"),
     "**Three-class sentiment (A.7)** on GoEmotions. The paper describes the task and gives no "
     "result.",
-)
-page.figure(
-    "node-ours",
-    "**latent-ode's lead over other models,** paired on the same test rows. Right of the line, "
-    "ours is ahead.",
 )
 gains = run.table("node-gaps", method="latent-ode", variant="main", other=["no-flow", "mlp"])
 if len(gains):

@@ -145,7 +145,6 @@ page, text = Page(results), {AWKWARD!r}
 print(text)
 warnings.warn("from this machine")
 page.claims(["S1"])
-page.highlighted(pd.DataFrame({{"text": [text], "weight": [1.0]}}))
 
 # %%
 pd.DataFrame({{text: [text]}})
@@ -169,7 +168,7 @@ def test_whatever_a_researcher_adds_is_in_the_report_and_text_stays_text(tmp_pat
     for html in page, MarkdownIt("commonmark").enable("table").render(markdown):
         assert f"Computed: 2 claims in {sys.executable}" in html and "this machine" not in html
         assert not re.search(r'<script|<em>|<code>|href="c"|src="e"', html)
-        assert html.count("&lt;script&gt;x()&lt;/script&gt; | *a* [b](c)") >= 5
+        assert html.count("&lt;script&gt;x()&lt;/script&gt; | *a* [b](c)") >= 4
         assert "{{ 7 * 7 }}" in html and "<th>&lt;script" in html
     assert '<h2 id="my-own-section">' in page and page.count('src="data:image/png') == 1
     assert (run / "report" / re.findall(r"\((plots/.+?)\)", markdown)[0]).is_file()

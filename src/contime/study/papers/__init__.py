@@ -13,9 +13,9 @@ TABLES = {
     "node": tuple(
         f"node-{name}"
         for name in (
-            *("scores", "gaps", "training", "convergence", "words", "word-agreement", "deletion"),
-            *("attractors", "gradients", "solvers", "scaling", "attention", "neighbours"),
-            *("examples", "field", "pixels", "along-time", "along-time-images"),
+            *("scores", "gaps", "training", "convergence", "words", "deletion"),
+            *("attractors", "gradients", "scaling", "attention", "neighbours"),
+            *("field", "along-time", "along-time-images"),
             *("along-time-accuracy", "gradient-norms", "evidence"),
         )
     ),

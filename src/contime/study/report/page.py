@@ -174,18 +174,6 @@ class Page:
             back = [self._to_figure(name, "Its figure or table"), link("all verdicts", "verdicts")]
             show("\n".join(f"> {line}" for line in [*lines, "", " · ".join(back)]))
 
-    @staticmethod
-    def highlighted(pieces: pd.DataFrame) -> Written:
-        """A note's strong words, bold if they speak for the class and italic if against it."""
-        strong = 0.25 * pieces["weight"].abs().max()
-
-        def marked(text: str, weight: float) -> str:
-            inert = "".join(" " if p.isspace() else escape(p) for p in re.split(r"(\s+)", text))
-            tag = "b" if weight > 0 else "i"
-            return f"<{tag}>{inert}</{tag}>" if abs(weight) > strong else inert
-
-        return Written("".join(map(marked, pieces["text"].fillna(""), pieces["weight"])))
-
 
 def _anchor(name: str) -> str:
     return f'<a id="{name}"></a>'

@@ -63,19 +63,16 @@ FIGURES = {
     "early-reliability": _early("diagnostics:reliability", "reliability"),
     "early-learning": _early("diagnostics:learning", "learning"),
     "node-hindsight": _node("scores:hindsight", "scores"),
-    "node-ours": _node("scores:ours", "gaps"),
     "node-subjects": _node("scores:subjects", "scores", also_reads=("node-neighbours",)),
     "node-deletion": _node("explanations:deletion", "deletion"),
-    "node-field": _node("explanations:field", "field", "attractors"),
+    "node-field": _node("explanations:field", "field"),
     "node-along-time": _node(
         "explanations:along_time", "along-time", "along-time-images", "along-time-accuracy"
     ),
-    "node-pixels": _node("explanations:pixels", "pixels"),
     "node-gradient-norms": _node("appendix:gradient_norms", "gradient-norms", since=3),
     "node-gradients": _node("appendix:gradients", "gradients", since=3),
     "node-convergence": _node("appendix:convergence", "convergence"),
     "node-scaling": _node("appendix:scaling", "scaling"),
-    "node-solvers": _node("appendix:solvers", "solvers"),
 }
 
 
