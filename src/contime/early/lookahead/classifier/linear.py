@@ -29,7 +29,9 @@ def fit_linear(rows: PrefixRows) -> tuple[list[Ridge], np.ndarray]:
     """Fit a model without each fold, then one on all rows; give held-out scores too."""
     inputs, t = rows.inputs[:, :MOST_INPUTS], rows.inputs[:, :1]
     sample = inputs[:: max(1, len(inputs) // 4000) | 1]
-    bounds = np.quantile(sample, [0.005, 0.995], axis=0).astype(np.float32)
+    low, high = 10 * np.quantile(sample, [0.005, 0.995], axis=0)
+    # Rounded outwards, since an exact extreme would give back one patient's value.
+    bounds = np.array([np.floor(low) / 10, np.ceil(high) / 10], np.float32)
     bounds[:, 0] = 0, 1  # the time
     x = np.ones((len(inputs), 2 * inputs.shape[1] + 1), np.float32)  # the last for an intercept
     terms = x[:, :-1]

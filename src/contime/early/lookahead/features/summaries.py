@@ -7,6 +7,7 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.lookahead.compiled import inline, inner, larger, smaller
+from contime.models.rounding import rounded_scale
 
 FAST, SLOW = 0.35, 0.1  # the weight of the newest value in the two moving averages
 BRIEF, LATELY = 0.01, 0.1  # of the timeline, over which the two decaying counts forget
@@ -39,7 +40,7 @@ class Scale(NamedTuple):
 
 def fit_scale(series: SeriesSet, horizon: float) -> Scale:
     """Find each variable's median, and a width that is 1 for a standard normal."""
-    centre, width = np.zeros(len(series.variables)), np.ones(len(series.variables))
+    centre, width = np.zeros((2, len(series.variables)))
     inside = series.time <= horizon
     value = series.value if inside.all() else series.value[inside]
     variable = series.variable.astype(np.min_scalar_type(len(centre)))[inside]  # sorts far faster
@@ -48,7 +49,8 @@ def fit_scale(series: SeriesSet, horizon: float) -> Scale:
         if len(values):
             low, centre[v], high = np.quantile(values, [0.05, 0.5, 0.95])
             # A variable that is nearly always the same has no range between its quantiles.
-            width[v] = (high - low) / 3.29 or np.abs(values - centre[v]).mean() or 1.0
+            width[v] = (high - low) / 3.29 or np.abs(values - centre[v]).mean()
+    centre, width = rounded_scale(series, centre, width)
     return Scale(float(horizon), centre, width, np.isin(np.arange(len(centre)), series.static))
 
 
