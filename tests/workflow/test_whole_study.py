@@ -43,7 +43,8 @@ def finished(new_study):
     study = new_study()
     (study.root / "src/sitecustomize.py").write_text(NO_NETWORK)
     for module in examples("extending.md"):
-        if path := re.match(r"# (\S+\.py)\n", module):
+        path = re.match(r"# (\S+\.py)\n", module)
+        if path and not (study.root / path[1]).exists():  # `study init` wrote the others
             (study.root / path[1]).write_text(module)
     (study.root / "shared.py").write_text("SCALE = 1.0\n")
     study.edit(study.root / "methods/margin.py", "import shared")
