@@ -90,23 +90,6 @@ page.table(
     + " For ExtraSensory they are episodes. The paper counts PhysioNet's id as a variable."
     * page.tested("S"),
 )
-page.continue_if(page.tested("S"))
-page.table(
-    "early-sides",
-    frames.columns(
-        run,
-        run.table("early-sides"),
-        dataset="Data",
-        part="Part",
-        windows="Windows",
-        episodes="Episodes",
-        event_movement="Movement with the activity",
-        other_movement="Movement without",
-    ),
-    "**ExtraSensory's parts.** Movement is the standard deviation of the accelerometer's norm, in "
-    "g, for the median window. Where the test part reverses the training part's order, a curve "
-    "below chance says nothing about a method.",
-)
 page.continue_if(len(run.table("node-training")))
 page.table(
     "node-data",
@@ -137,10 +120,6 @@ page.table(
     frames.crossed(run, areas, ["dataset", "variant"], "against", signed=True),
     "**Stop&Hop's lead in area over each other method.** `figure-data/early-areas.csv` adds the "
     "halting times that each pair shares, and the spread between splits.",
-)
-page.figure(
-    "early-released",
-    "**The policies as `released`,** beside the paper's model as described, in black.",
 )
 page.figure(
     "early-pooled",
@@ -201,27 +180,12 @@ if len(gaps := run.table("early-coverage", variant=["main", "released"], covered
         "**Curves of AUROC with too few points, or a gap that no knob filled.** An area across a "
         "gap rests on a straight line.",
     )
-
-# %% [markdown]
-# ### lookahead and calibration
-
-# %%
 if len(binned := run.table("early-areas", variant="same-grid")):
     page.table(
         "early-same-grid",
         frames.crossed(run, binned, ["dataset"], "against", signed=True),
         "**lookahead on its rivals' grid of times:** its lead in area over each method.",
     )
-page.figure(
-    "early-reliability",
-    "**Predicted against observed risk.** On the dotted line, a probability means what it says.",
-)
-points = run.table("early-points", dataset=["physionet", *run.own], variant="main")
-page.table(
-    "early-points",
-    frames.crossed(run, points, ["dataset", "method", "point"], "metric"),
-    "**Two points of each curve.** Compare rows only where their halting times agree.",
-)
 board = run.table("early-leaderboard")
 how_to_read = leaderboard.explanation(run, board)
 page.continue_if(len(board))
@@ -434,11 +398,6 @@ page.table(
         True,
     ),
     "**Area gained by longer training.**",
-)
-page.figure(
-    "early-learning",
-    "**Stop&Hop's learning curves at its smallest λ.** Undertraining would show as a validation "
-    "line that still falls at its end, or a halting time that still moves.",
 )
 page.table(
     "early-training",

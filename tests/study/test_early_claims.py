@@ -22,7 +22,6 @@ from contime.study.papers.stop_and_hop.claims import CLAIMS
 from contime.study.papers.stop_and_hop.claims.sensitivity import spearman
 from contime.study.papers.stop_and_hop.signals import ks_distance
 from contime.study.papers.stop_and_hop.tables import halting, tradeoff, training
-from contime.study.papers.stop_and_hop.tables.data import movement
 
 CONFIG = {"bootstrap": 100, "seed": 0, "metrics": []}
 CONFIG["leaderboard"] = {"reference": "preset", "prices": [0.1]}
@@ -266,7 +265,6 @@ def test_the_paper_has_two_chances(main, released, verdict, variant, level):
 def test_a_claim_cannot_fail_while_one_chance_is_untried():
     found = claim("S4", {"physionet": {OURS: rising(0.7)}}, released=False)
     assert found.verdict == INCONCLUSIVE and "tested as released" in found.evidence
-    assert np.isnan(found.more_data)
 
 
 def test_set_b_decides_and_the_papers_protocol_is_shown_beside():
@@ -436,13 +434,6 @@ def test_each_rule_meets_preset_on_its_own_encoder_with_intervals_for_all_at_onc
     assert rows.loc[("e-gru", "gru-d"), "low"] < alone.low
 
 
-def test_movement_is_the_spread_of_the_norm_over_time():
-    owner, time, value = [0, 0, 0, 0, 2, 2], [0, 0, 1, 1, 0, 0], [3, 4, 0, 1, 9, 9]
-    arrays = map(np.array, (list("abc"), owner, time, [0, 1] * 3, value))
-    found = movement(SeriesSet.build(*arrays, ("x", "y")))
-    assert found == pytest.approx([np.std([5, 1], ddof=1), 0, 0])
-
-
 def test_rank_correlation_and_distance_match_scipy():
     random = np.random.default_rng(0)
     first, second = random.integers(0, 6, (2, 30)) / 10
@@ -464,15 +455,6 @@ def test_unfinished_and_diverged_training_is_counted():
     runs = [run(0) | {"curves": {"validation_loss": loss}} for loss in losses]
     (row,) = training.training(Results(CONFIG, runs=[*runs, run(0) | {"failure": "overflow"}]))
     assert (row["models"], row["diverged"], row["still_falling"]) == (4, 1, pytest.approx(1 / 3))
-
-
-def test_learning_curves_are_means_at_the_smallest_lambda_while_every_split_trains():
-    losses = [(0, [3, 2, 1]), (0, [5, 4]), (0.1, [9, 9, 9])]
-    runs = [run(knob) | {"curves": {"validation_loss": loss}} for knob, loss in losses]
-    assert [row["validation_loss"] for row in training.learning(Results(CONFIG, runs=runs))] == [
-        4,
-        3,
-    ]
 
 
 def test_the_hop_is_followed_from_its_start_to_the_epoch_that_was_kept():

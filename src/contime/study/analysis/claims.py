@@ -23,11 +23,10 @@ from contime.study.names import in_list, listed
 
 COLUMNS = (
     *("id", "claim", "paper", "ours", "low", "high", "verdict", "data"),
-    *("level", "variant", "more_data", "measure", "test", "evidence", "figure"),
+    *("level", "variant", "measure", "test", "evidence", "figure"),
     *("ours_check", "stand_in", "datasets"),
 )
 EVIDENCE = ("id", "variant", "measure", "value", "low", "high", "level", "needs", "verdict")
-MULTIPLES = (1.5, 2, 3, 5, 10, 20, 50, 100)  # of the data, tried on an undecided claim
 
 
 @dataclass(frozen=True)
@@ -39,14 +38,11 @@ class Part:
     criterion: Criterion = UNBOUNDED
     settled: str = ""  # a verdict that stands whatever the interval
     level: float = LEVEL  # of the interval that it takes to hold; to fail always takes LEVEL
-    multiple: float = 1  # of the data: the interval is shrunk as that much would shrink it
 
     def bounds(self, level: float) -> Bounded:
         found = self.estimate
         found = replace(found, level=level) if isinstance(found, Estimate) else found
-        ends = np.array([found.low, found.high])
-        ends = found.value + (ends - found.value) / np.sqrt(self.multiple)
-        return Bounded(found.value, *ends)
+        return Bounded(found.value, found.low, found.high)
 
     @property
     def verdict(self) -> str:
@@ -99,8 +95,8 @@ class Finding:
         verdict = all_of(part.verdict for part in self.parts)
         return min((p for p in self.parts if p.verdict == verdict), key=lambda part: part.margin)
 
-    def at(self, level: float, multiple: float = 1) -> "Finding":
-        return replace(self, parts=[replace(p, level=level, multiple=multiple) for p in self.parts])
+    def at(self, level: float) -> "Finding":
+        return replace(self, parts=[replace(p, level=level) for p in self.parts])
 
     def showing(self, *parts: Part) -> "Finding":
         return replace(self, beside=[*self.beside, *parts])
@@ -149,7 +145,6 @@ class Claim:
         )
         part = findings[variant].deciding
         level, bounds = part.shown
-        more, prospect = self._more_data(findings) if verdict == INCONCLUSIVE else (np.nan, "")
         told = [self._told(name, found) for name, found in findings.items()]
         told += [
             f"It cannot fail until it is tested as {name} too. {absent[name]}" for name in absent
@@ -160,14 +155,14 @@ class Claim:
             shown = replace(shown, data=", ".join(filter(None, [shown.data, which])))
         return row | {
             **{"ours": bounds.value, "low": bounds.low, "high": bounds.high, "level": level},
-            **{"variant": variant, "measure": part.measure, "more_data": more},
-            "evidence": " ".join(filter(None, [*told, prospect])),
+            **{"variant": variant, "measure": part.measure},
+            "evidence": " ".join(filter(None, told)),
             "parts": list(self._parts(findings)),
             **_data_columns(results, shown),
         }
 
-    def _verdict(self, findings: dict[str, Finding], multiple: float = 1) -> str:
-        verdicts = [found.at(self.level, multiple).verdict for found in findings.values()]
+    def _verdict(self, findings: dict[str, Finding]) -> str:
+        verdicts = [found.at(self.level).verdict for found in findings.values()]
         if HOLDS in verdicts:
             return HOLDS
         return verdicts[0] if verdicts == verdicts[:1] * len(self.chances) else INCONCLUSIVE
@@ -184,21 +179,6 @@ class Claim:
         chance = "It cannot hold, as a null model is not shown to do worse." * barred
         heading = f"As {variant}: {found.verdict}." * (len(self.chances) > 1)
         return " ".join(filter(None, [heading, found.evidence, chance]))
-
-    def _more_data(self, findings: dict[str, Finding]) -> tuple[float, str]:
-        """The multiple of the data that would decide it, were every estimate to stay as it is."""
-        for multiple in MULTIPLES:
-            if (verdict := self._verdict(findings, multiple)) != INCONCLUSIVE:
-                return multiple, (
-                    f"If the estimates stayed as they are, about {multiple:g} times the test units "
-                    f"and seeds would decide it ({verdict})."
-                )
-        if self._verdict(findings, np.inf) == INCONCLUSIVE:  # something other than size is lacking
-            return np.nan, ""
-        return (
-            np.inf,
-            f"It lies so near its bound that {MULTIPLES[-1]} times the data would not do.",
-        )
 
 
 def _data_columns(results: Results, finding: Finding) -> Row:

@@ -159,10 +159,6 @@ class KnobMeans:
     def top(self) -> float:
         return float(defined_mean(self.score[..., 0]).max())
 
-    def nearest(self, time: float) -> float:
-        """Find the knob whose mean halting time is nearest."""
-        return float(self.curves.knobs[np.abs(self.times - time).argmin()])
-
     def saturation(self, margin: float) -> Estimate:
         """Find the halting time at which the score first comes within `margin` of its own top."""
 

@@ -59,8 +59,8 @@ def chosen_knobs(results: Results, key: Key, objective: Objective) -> dict[Repli
         merit = pd.Series(objective.sign * objective.of(scores.get), scores.index)
     else:
         merit = -(scores["halt_time"] - FIXED_TIME).abs()
-    best = merit.dropna().groupby(["split", "seed"]).idxmax()
-    return {Replicate(split, seed): knob for split, seed, knob in best}
+    best = merit.dropna().sort_index().groupby(["split", "seed"]).idxmax()
+    return {Replicate(split, seed): knob for knob, split, seed in best}
 
 
 def _draws(results: Results, key: Key, objective: Objective) -> np.ndarray:

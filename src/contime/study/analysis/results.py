@@ -183,13 +183,20 @@ class Results:
         stacked = self.stacked(key.dataset, draws, self.seeds(key))
         return self.bootstrap(key.dataset).over_seeds(stacked)
 
+    def weights(self, dataset: str, split: int, ids: pd.Series) -> np.ndarray:
+        """Give `Bootstrap.weights`, and keep them for the next model if it has the same rows."""
+        name, last_ids, weights = self._kept.get(("", "weights"), (None, None, None))
+        if name != (dataset, split) or not ids.array.equals(last_ids):
+            weights = self.bootstrap(dataset).weights(split, ids)
+            self._kept["", "weights"] = (dataset, split), ids.array, weights
+        return weights
+
     def model_draws(self, key: Key, metric: str, knob: float, at: Replicate) -> np.ndarray:
         """[1 + resamples] a metric of one trained model, as observed and in each resample."""
 
         def draw() -> np.ndarray:
             rows = self.points(key)[knob][at]
-            weights = self.bootstrap(key.dataset).weights(at.split, rows["id"])
-            return metrics.resampled(metric, rows, weights)
+            return metrics.resampled(metric, rows, self.weights(key.dataset, at.split, rows["id"]))
 
         return self.once((*key, metric, knob, at), draw)
 
@@ -264,18 +271,20 @@ def validation_scores(
 ) -> dict[Key, pd.DataFrame]:
     """Score halting models on their validation rows, by which operating points are chosen.
 
-    Each table is indexed by split, seed and knob, and has accuracy, halt_time and the `added`.
+    Each table is indexed by knob, split and seed, and has accuracy, halt_time and the `added`.
     """
-    found = defaultdict(list)
+    scored = []
     for table in tables:
-        for (*key, knob, split, seed), rows in metrics.models(table):
-            once = np.ones((len(rows), 1))
-            names = ("accuracy", "halt_time", *added)
-            scores = {name: metrics.resampled(name, rows, once)[0] for name in names}
-            model = {"split": split, "seed": seed, "knob": NO_KNOB if pd.isna(knob) else knob}
-            found[Key(*key)].append(model | scores)
-    index = ["split", "seed", "knob"]
-    return {key: pd.DataFrame(rows).set_index(index).sort_index() for key, rows in found.items()}
+        table = table.assign(seed=table.get("seed", 0), knob=table["knob"].fillna(NO_KNOB))
+        table["accuracy"] = metrics.probabilities(table).argmax(axis=1) == table["label"]
+        models = table.groupby(metrics.MODEL_KEY)
+        scores = models[["accuracy", "halt_time"]].mean()
+        for name in added:
+            once = (metrics.resampled(name, rows, np.ones((len(rows), 1))) for _, rows in models)
+            scores[name] = np.concatenate(list(once))
+        scored.append(scores)
+    by_key = pd.concat(scored).groupby(KEY) if scored else ()
+    return {Key(*key): scores.droplevel(KEY) for key, scores in by_key}
 
 
 def load(

@@ -5,9 +5,9 @@ TABLES = {
     "early": tuple(
         f"early-{name}"
         for name in (
-            *("datasets", "sides", "curves", "measured", "areas", "encoders", "coverage"),
-            *("lambda", "saturation", "halting", "points", "reliability", "decisions", "hops"),
-            *("hop-training", "training", "learning", "leaderboard", "evidence"),
+            *("datasets", "curves", "measured", "areas", "encoders", "coverage"),
+            *("lambda", "saturation", "halting", "decisions", "hops"),
+            *("hop-training", "training", "leaderboard", "evidence"),
         )
     ),
     "node": tuple(

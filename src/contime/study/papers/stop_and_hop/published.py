@@ -2,8 +2,7 @@
 
 SYNTHETIC = ("uniform", "early", "late", "bimodal")
 REAL = ("physionet", "walking", "running")
-CUT = {"walking": "walking-cut", "running": "running-cut"}  # one user, and one cut in time
-OTHER_ACTIVITY = (*CUT.values(), "walking-pooled")
+OTHER_ACTIVITY = ("walking-pooled", "running-pooled", "walking-cut", "running-cut")
 ICU = ("physionet", "sepsis")
 HOP_VARIANTS = ("learned-hop", "no-learned-hop", "time-priced", "no-hops")  # beside `main`
 TREES = "lookahead-classifier"  # the variant of a rule that runs on lookahead's classifier
@@ -22,11 +21,9 @@ DATASETS: dict[str, tuple[int, float, int, int | None]] = {
     "running": (3000, 0.5, 3, 100),
 }
 
-LAMBDA_SETS = ("walking-pooled", "running-cut", "physionet", "bimodal")  # the first decides
+LAMBDA_SETS = ("walking-pooled", "physionet", "bimodal")  # the first decides
 ACCURATE = 0.95  # the accuracy at which halting times and decisions are compared
 NEAR_TOP = 0.01  # in AUROC: a curve this near to its top has saturated
-EARLY = 0.25  # of the timeline
 FEWEST_POINTS = 6  # of a curve
 WIDEST_GAP = 0.25  # in mean halting time, between neighbouring points of a curve
-BINS = 8  # of a reliability diagram
 STILL_FALLING = 0.02  # in validation loss, whose reward of ±1 makes this a point of accuracy

@@ -61,7 +61,9 @@ def against_signals(
         found = {}
         for at, rows in results.points(key)[knob].items():
             rows = with_signals(results, key.dataset, rows)
-            found[at] = statistic(*on_embeddings(rows), bootstrap.weights(at.split, rows["id"]))
+            found[at] = statistic(
+                *on_embeddings(rows), results.weights(key.dataset, at.split, rows["id"])
+            )
         return results.over_replicates(key, found)
 
     estimate = bootstrap.estimate(results.once((*key, statistic, knob), draws))

@@ -12,13 +12,12 @@ from contime.study.analysis.verdicts import INCONCLUSIVE, POSITIVE, Criterion, w
 from contime.study.names import counted, listed, method_name
 from contime.study.papers.stop_and_hop.claims.comparing import (
     area_parts,
-    beside,
     leads_beside,
     paper_claim,
     with_set_b,
 )
 from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
-from contime.study.papers.stop_and_hop.published import CUT, NEAR_TOP, PHYSIONET_AUROC, RIVALS
+from contime.study.papers.stop_and_hop.published import NEAR_TOP, PHYSIONET_AUROC, RIVALS
 
 CLOSE = 0.03
 SATURATED_BY = 80  # minutes
@@ -41,9 +40,7 @@ def leads(results: Results, dataset: str) -> Finding:
 
 
 def best_on_activity(results: Results, dataset: str) -> Finding:
-    single_cut = beside("with one user and one cut", partial(leads, dataset=CUT[dataset]), results)
-    found = leads(results, dataset).showing(*single_cut)
-    found = found.adding(
+    found = leads(results, dataset).adding(
         f"The folds test {counted(results.bootstrap(dataset).units, 'episode')} in all.",
         _perfection(results, dataset),
     )

@@ -14,7 +14,7 @@ from contime.study.analysis.verdicts import Criterion, within
 from contime.study.names import in_list
 from contime.study.papers.stop_and_hop.claims.comparing import area_parts, beside, paper_claim
 from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
-from contime.study.papers.stop_and_hop.published import CUT, LAMBDA_SETS, METHOD
+from contime.study.papers.stop_and_hop.published import LAMBDA_SETS, METHOD
 
 STEADY = -0.8
 SIGMAS, ROBUST = (0.01, 0.1), 0.03
@@ -69,7 +69,8 @@ def _sigmas(results: Results, dataset: str) -> dict[float, Key]:
     return {sigma: keys[sigma] for sigma in sorted(keys) if SIGMAS[0] <= sigma <= SIGMAS[1]}
 
 
-def _robust(results: Results, datasets: list[str]) -> Finding:
+def robust_to_sigma(results: Results) -> Finding:
+    datasets = LAMBDA_SETS[0], "bimodal"
     sweeps = {in_list(results.info(name).title): _sigmas(results, name) for name in datasets}
     pairs = {
         f"lead in area of σ {a:g} over σ {b:g} on {title}": (keys[a], keys[b])
@@ -77,13 +78,8 @@ def _robust(results: Results, datasets: list[str]) -> Finding:
         for a, b in combinations(keys, 2)
     }
     skilled = all(beats_chance(results, key) for keys in sweeps.values() for key in keys.values())
-    return replace(area_parts(results, pairs, within(ROBUST)), at_chance=not skilled)
-
-
-def robust_to_sigma(results: Results) -> Finding:
-    found = _robust(results, [LAMBDA_SETS[0], "bimodal"])
-    running = beside("which decides nothing", partial(_robust, datasets=[CUT["running"]]), results)
-    return replace(found, stand_in=IN_PLACE).showing(*running)
+    found = area_parts(results, pairs, within(ROBUST))
+    return replace(found, at_chance=not skilled, stand_in=IN_PLACE)
 
 
 CLAIMS = [

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.tables import where
-from contime.study.names import encoder_name, method_name, metric_name
+from contime.study.names import encoder_name, metric_name
 from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.published import METHOD
 from contime.study.report.results_folder import ResultsFolder
@@ -120,16 +120,6 @@ def other(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
     drawn = {*published.REAL, *published.SYNTHETIC, *published.OTHER_ACTIVITY, *results.own}
     shown = [name for name in curves["dataset"].unique() if name not in drawn]
     return _figure(results, curves, shown, main_styles(results, curves))
-
-
-def released(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
-    styles = {
-        (rival, "released"): theme.style(rival) | {"label": f"{method_name(rival)}, released"}
-        for rival in published.RIVALS
-    }
-    ran = set(where(curves, variant="released")["dataset"])
-    shown = [name for name in (*published.REAL, "bimodal") if name in ran]
-    return _figure(results, curves, shown, styles | variant_styles("released", "main"))
 
 
 def sigma(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:

@@ -5,7 +5,6 @@ from contime.study.papers.stop_and_hop.tables import data, decisions, halting, t
 
 TABLES = {
     "early-datasets": data.datasets,
-    "early-sides": data.sides,
     "early-curves": tradeoff.mean_curves,
     "early-measured": tradeoff.measured_curves,
     "early-areas": tradeoff.areas,
@@ -14,12 +13,9 @@ TABLES = {
     "early-lambda": tradeoff.lambdas,
     "early-saturation": tradeoff.saturations,
     "early-halting": halting.against_signal_times,
-    "early-points": decisions.points,
-    "early-reliability": decisions.reliability,
     "early-decisions": decisions.counts,
     "early-hops": training.hops,
     "early-hop-training": training.hop_curves,
     "early-training": training.training,
-    "early-learning": training.learning,
     "early-leaderboard": leaderboard,
 }

@@ -8,7 +8,7 @@ import pandas as pd
 
 from contime.study.analysis.results import KEY, Key, Results
 from contime.study.analysis.tables import Row
-from contime.study.papers.stop_and_hop.published import HOP_VARIANTS, METHOD, STILL_FALLING
+from contime.study.papers.stop_and_hop.published import HOP_VARIANTS, STILL_FALLING
 
 
 def _scored_runs(results: Results) -> list[tuple[Key, list[Row]]]:
@@ -71,15 +71,3 @@ def training(results: Results) -> Iterator[Row]:
                 "still_falling": np.mean([still_falling(loss, epochs) for loss in losses]),
             }
         yield row
-
-
-def learning(results: Results) -> Iterator[Row]:
-    """Stop&Hop's mean curves at its smallest λ, over the epochs that every split ran."""
-    for key, runs in _scored_runs(results):
-        trained = [run for run in runs if run["curves"] and not run["failure"]]
-        if key.method == METHOD and key.variant in ("main", "longer") and trained:
-            knob = min(run["params"]["knob"] for run in trained)
-            tables = [pd.DataFrame(r["curves"]) for r in trained if r["params"]["knob"] == knob]
-            means = (sum(tables[1:], tables[0]) / len(tables)).dropna()
-            for epoch, values in enumerate(means.to_dict("records"), start=1):
-                yield key.row(knob) | {"epoch": epoch} | values
