@@ -60,3 +60,20 @@ def test_a_class_too_small_to_split_is_named(tmp_path):
 def test_a_bad_entry_names_its_key(tmp_path, name, entry, cause):
     with pytest.raises(InputError, match=f"data.own.{name}: .*{cause}"):
         fetch(name, tmp_path, {"own": {name: entry}})
+
+
+def test_own_data_takes_the_reading_options(tmp_path):
+    rows = [
+        f"{i},{time},{i + time},{int(i < 30)},{i // 2}" for i in range(50) for time in (0, 1, 5)
+    ]
+    (tmp_path / "obs.csv").write_text("\n".join(["stay,hour,pulse,died,mrn", *rows]))
+    for name in ("age", "cut"):
+        cells = [f"{i},{1 + i % 3}" for i in range(50)]
+        (tmp_path / f"{name}.csv").write_text("\n".join([f"stay,{name}", *cells]))
+    entry = {"id": "stay", "time": "hour", "label": "died", "positive": 1, "until": "cut"}
+    entry["observations"] = str(tmp_path / "obs.csv")
+    entry["static"] = [str(tmp_path / "age.csv"), str(tmp_path / "cut.csv")]
+    prepare("ward", tmp_path, {"own": {"ward": entry}})
+    dataset = store.load("ward", tmp_path)
+    assert dataset.series.variables == ("pulse", "age") and dataset.series.time.max() == 1
+    assert dataset.classes == ("0", "1") and dataset.facts["groups"] == 25

@@ -311,13 +311,14 @@ def test_text_in_parquet_is_read_in_every_encoding(read, tmp_path, encoding):
     assert read(path) == [("a", 2, "x", 3), ("b", 0, "x", 1)]
 
 
-def test_a_long_text_that_a_parquet_file_repeats_is_held_once(tmp_path):
+def test_a_long_text_that_a_parquet_file_repeats_counts_every_time(tmp_path):
     remarks = pa.DictionaryArray.from_arrays(pa.array([0, None] * 5000, pa.int32()), ["x" * 10**6])
     rows = pa.table(
         {"id": ["a"] * 10_000, "time": [0] * 10_000, "x": [1] * 10_000, "note": remarks}
     )
     pyarrow.parquet.write_table(rows, tmp_path / "obs.parquet", store_schema=False)
-    assert len(read_new(MODEL, tmp_path / "obs.parquet").series.time) == 10_000  # 5 GB, written out
+    with pytest.raises(InputError, match="larger than the limit of 2 GB, unpacked"):
+        read_new(MODEL, tmp_path / "obs.parquet")
 
 
 @pytest.mark.parametrize("kind", [pa.decimal128(38, 0), pa.decimal128(38, 10)])
