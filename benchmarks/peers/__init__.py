@@ -1,4 +1,4 @@
-"""`lookahead` beside other tools, in quality and in speed. docs/peers.md has the method.
+"""`lookahead` beside other tools, in quality and in speed. docs/benchmarks.md has the method.
 
 CONTIME_DATA names the data mirror, and CONTIME_PEERS the Python of an environment that holds ml_edm
 and aeon. Whatever needs one of them is skipped without it. Tables go to results/peers/.
