@@ -77,7 +77,7 @@ SERIES_READING = {
     **{"start": Start, "event_time": EventTime, "until": Until, "padding": Padding},
     **{**_SHARED, "ignore": Ignore, "use": Use, **_DIALECT},
 }
-NOTES_READING = {"id": Id, "text": Text, **_SHARED, "use": Use, **_DIALECT}
+NOTES_READING = {"id": Id, "text": Text, **_SHARED, "use": Use, "encoding": OtherEncoding}
 Command = Callable[..., None]
 
 

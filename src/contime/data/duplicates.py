@@ -1,4 +1,4 @@
-"""Copies of one text, which a split must keep on one side."""
+"""Finding copies of one text, which a split must keep on one side."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The user's own series or notes, named under `data.own`, as a data set of the study."""
+"""Reading the user's own series or notes, named under `data.own`, as a data set of the study."""
 
 from pathlib import Path
 from typing import Any

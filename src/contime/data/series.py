@@ -8,9 +8,10 @@ import numpy as np
 
 @dataclass(frozen=True)
 class SeriesSet:
-    """Series `i` holds the observations `offsets[i]:offsets[i + 1]`, by time and then variable.
+    """Many series, of which `i` has the observations `offsets[i]:offsets[i + 1]`.
 
-    Times count from 0 in the data's own unit. A series may have no observation.
+    They are ordered by time and then variable. Times count from 0 in the data's own unit.
+    A series may have no observation.
     """
 
     ids: np.ndarray  # [series] str objects

@@ -1,4 +1,4 @@
-"""scikit-learn's own checks of plain arrays, whose messages its users and its tools expect."""
+"""Checking plain arrays with scikit-learn, whose messages its users and its tools expect."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,11 +16,13 @@ _GAPS = {"allow_nd": True, "ensure_all_finite": False}  # the readers name an in
 
 
 def checked(X: Any) -> Any:
+    """Check `X` if it is a plain array."""
     with _as_input_error():
         return check_array(X, **_GAPS) if _is_plain(X) else X
 
 
 def checked_pair(X: Any, y: Any) -> tuple[Any, Any]:
+    """Check `X` and its labels if both are plain arrays."""
     if not _is_plain(X) or not (y is None or _is_plain(y)):
         return checked(X), y
     with _as_input_error():
@@ -31,7 +33,7 @@ def checked_pair(X: Any, y: Any) -> tuple[Any, Any]:
 
 
 def _is_plain(given: Any) -> bool:
-    """Not a table, masked, or an array of arrays: the readers know those better."""
+    """Whether it is an array, but neither masked nor nested: the readers check those better."""
     if issparse(given):
         return True
     if is_frame(given) or np.ma.isMaskedArray(given) or hasattr(given, "index"):

@@ -9,7 +9,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from operator import ne
 from typing import cast
 
 import pyarrow as pa
@@ -81,21 +80,20 @@ class DelimitedText:
     def columns(self, numeric: Collection[int] = ()) -> list[pa.ChunkedArray]:
         """Every column as dictionary-encoded text, so that each distinct cell is parsed once.
 
-        The first rows show where that can be had cheaper. Of a column whose cells seldom change,
-        only the changes are looked up. One among the `numeric` in which a program wrote numbers
-        with all their digits comes as numbers, unless it turns out to hold anything else.
+        Few cells repeat where a program wrote numbers with all their digits. If the first rows
+        show that of a `numeric` column, it comes as numbers, unless it holds anything else.
         """
         sample = self._sample()
-        runs = {i: pa.string() for i, cells in enumerate(sample) if _has_runs(cells)}
-        floats = {i: pa.float64() for i in numeric if sample and _has_long_floats(sample[i])}
-        for types in [floats | runs, runs] if floats else [runs]:
+        long = {i: set(filter(_LONG_FLOAT.match, sample[i][:100])) for i in numeric if sample}
+        floats = {i: pa.float64() for i, cells in long.items() if len(cells) >= 50}
+        for types in [floats, {}] if floats else [{}]:
             with suppress(pa.ArrowInvalid):
                 return pa.concat_tables(self._split_all(types)).columns
         raise self._first_fault(strict=False)
 
     def split(self, block: memoryview, unusual: dict[int, pa.DataType] | None = None) -> pa.Table:
         types = {str(i): (unusual or {}).get(i, TEXT) for i in range(len(self.header))}
-        table = pyarrow.csv.read_csv(
+        return pyarrow.csv.read_csv(
             pa.py_buffer(block),
             pyarrow.csv.ReadOptions(
                 column_names=list(types), block_size=MAX_ROW_BYTES + BLOCK_BYTES, use_threads=False
@@ -109,8 +107,6 @@ class DelimitedText:
                 check_utf8=False, column_types=types, null_values=["", "NA"]
             ),
         )
-        columns = [_encoded_by_runs(c) if c.type == pa.string() else c for c in table.columns]
-        return pa.table(columns, table.column_names)
 
     def locate(self, row: int) -> str:
         """The line on which a row of `columns` starts. It rereads the text, so is for errors."""
@@ -196,18 +192,3 @@ class DelimitedText:
                     f"{len(self.header)}{hint if len(cells) > len(self.header) else ''}"
                 )
         return InputError(f"{self.file.name}: a row is longer than the limit of 4 MiB")
-
-
-def _has_runs(cells: tuple[bytes, ...]) -> bool:
-    return 10 * sum(map(ne, cells, cells[1:])) < len(cells)
-
-
-def _encoded_by_runs(column: pa.ChunkedArray) -> pa.Array:
-    runs = pc.run_end_encode(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
-    heads = runs.values.dictionary_encode()
-    codes = pc.run_end_decode(pa.RunEndEncodedArray.from_arrays(runs.run_ends, heads.indices))
-    return pa.DictionaryArray.from_arrays(codes, heads.dictionary, safe=False)
-
-
-def _has_long_floats(cells: tuple[bytes, ...]) -> bool:
-    return len(set(filter(_LONG_FLOAT.match, cells[:100]))) >= 50
