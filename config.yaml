@@ -216,16 +216,16 @@ node:                  # Neural ODE classifiers; your own notes are added to the
     - {datasets: ["nhamcs-*", goemotions, alzheimer, mnist], job_per: [dataset, method, variant]}
     - {datasets: [alzheimer], methods: [vgg], variants: [main], job_per: [dataset, method, variant, split]}
     - {methods: [minilm, bert], variants: [main], job_per: [dataset, method, variant, split]}
+    - {variants: [frozen], job_per: [method, variant]}   # so that each note is embedded once
 
   probes:              # measurements on trained models; your own notes get `words`
-    nhamcs-admission: [words, field, gradients, solvers, attention]
+    nhamcs-admission: [words, field, gradients, attention]
     mimic-admission: [words]   # with the credentialed set, list the same five here
     planted-notes: [words]
-    alzheimer: [pixels, neighbours]
+    alzheimer: [neighbours]
     mnist: [along_time]
     moons: [field, scaling]
   measure:
     notes: 400         # test notes per split behind saliency and deletion
-    solver_rows: 128   # test notes per split on which solvers are compared
     states: [256, 512, 1024, 2048, 4096]
     repeats: 3         # of each timing

@@ -73,10 +73,10 @@ node:
     - {datasets: [moons], methods: [neural-ode], settings: {lr: 0.03, updates: 200}}
     - {datasets: [moons], methods: [latent-ode, mlp], settings: {dimensions: 2, updates: 300}}
   probes:
-    nhamcs-admission: [words, field, gradients, solvers]
-    planted-notes: [words, field, gradients, solvers]
-    alzheimer: [pixels, neighbours]
+    nhamcs-admission: [words, field, gradients]
+    planted-notes: [words, field, gradients]
+    alzheimer: [neighbours]
     mnist: [along_time]
-    digits: [along_time, pixels]
+    digits: [along_time]
     moons: [field, scaling]
-  measure: {notes: 100, solver_rows: 64, states: [256, 512, 1024, 2048], repeats: 2}
+  measure: {notes: 100, states: [256, 512, 1024, 2048], repeats: 2}

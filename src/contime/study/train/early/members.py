@@ -9,7 +9,7 @@ from contime.atomic import write_text
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
 from contime.early.policy import model
-from contime.early.policy.compiled import Binned
+from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.model import Network
 from contime.early.policy.population import GriddedTask, TrainedMember, Training, best_of, train
 from contime.early.policy.rules import Member, Rule
