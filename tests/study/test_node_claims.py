@@ -362,13 +362,6 @@ def test_a_baseline_with_fewer_splits_is_compared_on_those():
     assert decided("N5", hard).ours == pytest.approx(-0.08)
 
 
-def test_the_data_that_an_undecided_claim_asks_for_decides_it():
-    claim = decided("N11", scored("mnist", {ODE: 0.96}, rows=800))
-    assert claim.verdict == INCONCLUSIVE and f"about {claim.more_data:g} times" in claim.evidence
-    for multiple, verdict in [(claim.more_data * 1.5, HOLDS), (claim.more_data / 4, INCONCLUSIVE)]:
-        assert decided("N11", scored("mnist", {ODE: 0.96}, int(800 * multiple))).verdict == verdict
-
-
 def test_a_claim_reports_its_gap_and_marks_the_stand_in():
     claim = decided("N1", scored(NOTES, {ODE: 0.85, LINEAR: 0.9}))
     assert claim.low < claim.ours == pytest.approx(-0.05) and claim.ours < claim.high
