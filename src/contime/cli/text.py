@@ -31,17 +31,12 @@ Method = Annotated[
 
 
 @app.command()
+@options.with_reading(options.NOTES_READING)
 def fit(
     notes: Notes,
     out: options.ModelOut,
     labels: Labels = None,
     method: Method = "logistic-regression",
-    id: options.Id = None,
-    text: options.Text = None,
-    label: options.Label = None,
-    positive: options.Positive = None,
-    group: options.Group = None,
-    missing: options.Missing = None,
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
@@ -51,7 +46,8 @@ def fit(
     refit: options.Refit = True,
     seed: options.Seed = 0,
     device: options.Device = "auto",
-    encoding: options.Encoding = "utf-8",
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Fit a model, and score it on notes that it has not seen."""
     from contime.cli.outputs import writable
@@ -74,13 +70,8 @@ def fit(
                 balanced=balanced,
                 holdout=holdout,
                 refit=refit,
-                id=id,
-                text=text,
-                label=label,
-                positive=positive,
-                group=group,
-                missing=missing,
-                dialect=Dialect(encoding),
+                dialect=Dialect(reading.pop("encoding") or "utf-8"),
+                **reading,
             ).fit(notes, labels)
         fitted.save(target)
         if found := fitted.assessment_:

@@ -59,7 +59,7 @@ class TextClassifier(NodeClassifier):
             False with the likeliest.
         holdout: None cross-validates for `assessment_`; a share scores on one split; 0 skips it.
         refit: If False, score on one split and keep the very model that was scored.
-        id, text, label, positive, group, missing, dialect: The command line's reading options.
+        id, text, label, positive, group, use, missing, dialect: The command line's reading options.
 
     Attributes:
         assessment_: Held-out quality; None with `holdout=0`, too few notes, or after `load`.
@@ -92,6 +92,7 @@ class TextClassifier(NodeClassifier):
         label: str | None = None,
         positive: Any = None,
         group: str | None = None,
+        use: Sequence[str] | None = None,
         missing: Sequence[Any] | None = None,
         dialect: Dialect | None = None,
     ) -> None:
@@ -110,6 +111,7 @@ class TextClassifier(NodeClassifier):
         self.label = label
         self.positive = positive
         self.group = group
+        self.use = use
         self.missing = missing
         self.dialect = dialect
 
@@ -123,7 +125,7 @@ class TextClassifier(NodeClassifier):
         return self
 
     def _fit(self, X: Any, y: Any, groups: Any) -> tuple[TextPredictor, Assessment | None]:
-        names = "id", "text", "label", "positive", "group", "missing"
+        names = "id", "text", "label", "positive", "group", "use", "missing"
         options = {name: getattr(self, name) for name in names}
         reading = Reading(**options, dialect=self.dialect or Dialect())
         table = note_tables.labelled(X, y, reading, groups=groups)

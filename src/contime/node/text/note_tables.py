@@ -84,9 +84,8 @@ def _patients(X: Any, reading: Reading, fitting: bool) -> np.ndarray | None:
     """Find the patients' column of a frame: the one that was named, or a conventional one."""
     if reading.group and fitting:
         return _required(X, "group", reading)
-    return _column(
-        X, [*reading.keys("group"), *map(name_key, patient_columns(map(str, _titles(X))))]
-    )
+    titles = [str(title) for title in _titles(X) if not reading.uses(str(title))]
+    return _column(X, [*reading.keys("group"), *map(name_key, patient_columns(titles))])
 
 
 def _is_file(given: Any) -> bool:
