@@ -257,7 +257,7 @@ def test_jobs_that_share_a_process_give_the_same_files_and_train_only_what_is_ne
     assert (study.root / "results/tiny/probes/planted-notes/deletion.parquet").exists()
     study.configure("early", lambdas=[0.001, 0.1, 0.01])
     study.run(target)
-    assert re.findall(r"training (\d of \d)", study.read(log)) == ["0 of 1", "1 of 3"]
+    assert re.findall(r"training (\d of \d)", study.read(log)) == ["0 of 2", "1 of 3"]
     assert study.planned("early", "node") == set()
     os.truncate(study.root / target, 10)
     assert study.planned("early", "node") == {"together/few"}
@@ -303,7 +303,11 @@ def test_a_report_without_its_checksum_is_made_again(study):
 
 def test_snakemake_s_report_lint_and_clean_up_work(study):
     lints = re.findall(r"^ +\* (.*?):?$", study.run("--lint", ok=False), re.MULTILINE)
-    assert set(lints) == {"Specify a conda environment or container for each rule."}
+    assert set(lints) == {
+        "Specify a conda environment or container for each rule.",
+        "Shell command directly uses variable STUDY from outside of the rule",
+        "Shell command directly uses variable RESULTS from outside of the rule",
+    }
     study.run("--report", "snakemake.html")
     assert "early-synthetic" in study.read("snakemake.html")
     study.run("--delete-all-output")

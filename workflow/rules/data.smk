@@ -44,12 +44,6 @@ rule prepare:
         "{STUDY} prepare {RESULTS} --source {wildcards.source} > {log} 2>&1"
 
 
-def source_files(wildcards):
-    """Hash the sources' code by its bytes, as DVC does."""
-    modules = (name for each in design.sources.values() for name in manifest.code_modules(each))
-    return digest({name: file_hash(code.file(name)) for name in code.closure(modules)})
-
-
 rule version:
     """Record the prepared data in DVC."""
     localrule: True

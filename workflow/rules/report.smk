@@ -84,12 +84,6 @@ rule leaderboard:
         "{STUDY} leaderboard {RESULTS} > {log} 2>&1"
 
 
-def figure_outputs(name):
-    """List a figure's files. The one for a screen also goes into Snakemake's own report."""
-    screen, *others = (f"{RESULTS}/{file}" for file in registry.figure_files(name))
-    return [report(screen, category="Figures", labels={"figure": name}), *others]
-
-
 # One module's figures share a job: an edit outdates them all, and imports are half of their time.
 for drawn_by, names in registry.by_module().items():
     drawn = drawn_by.removeprefix("contime.study.papers.").replace(".figures", "").replace(".", "_")
@@ -116,10 +110,6 @@ for drawn_by, names in registry.by_module().items():
 rule figures:
     input:
         [f"{RESULTS}/{file}" for name in registry.FIGURES for file in registry.figure_files(name)],
-
-
-def notebook_source(wildcards):
-    return steps.NOTEBOOKS / f"{wildcards.notebook}.py"
 
 
 rule notebook:

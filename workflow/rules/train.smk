@@ -1,80 +1,8 @@
 # Training. contime/study/workflow/grid/ turns the config into the values of the wildcards, and gives
 # each job its params and resources. A wildcard reads `all` where `job_per` packs fits into one job.
-MODEL = "models/{dataset}/{method}/{variant}/{split}"
-MODEL_OPTIONS = (
-    "--dataset {wildcards.dataset} --method {wildcards.method} "
-    "--variant {wildcards.variant} --split {wildcards.split}"
-)
-# Several rules write under models/. Snakemake passes over one whose input does not exist.
-NO_SUCH_JOB = "(this protocol has no such job)"
-EXPORTERS = {"sweep": "contime.study.train.early.export", "fit": "contime.study.train.export_classifier"}
-BOTH_ENGINES = "contime.early.policy.population"
-# Each module's first job goes early and fills Numba's cache, or several would compile at once.
-COMPILING = set({job.module: job.folder for job in reversed(design.scheduled.values())}.values())
-
-
-def engine_checks(jobs):
-    """Name the comparison of this version of the two engines, if any of the jobs trains with them."""
-    modules = {name for job in jobs for each in job.parts or [job] for name in (each.module, *each.modules)}
-    if BOTH_ENGINES not in code.closure(modules):
-        return []
-    return [f"{RESULTS}/engines/{code.hash([BOTH_ENGINES], NOT_TRAINING)}.json"]
-
-
-class Training:
-    """The directives of a training rule, each a function of the wildcards that name its job."""
-
-    def __init__(self, rule, folder):
-        self.rule, self.folder = rule, folder
-        self.log = f"{RESULTS}/logs/{folder}.log"
-        self.benchmark = f"{RESULTS}/benchmarks/{folder}.tsv"
-
-    def job(self, wildcards):
-        job = design.scheduled.get(self.folder.format(**wildcards))
-        return job if job and job.rule == self.rule else None
-
-    def inputs(self, wildcards):
-        if not (job := self.job(wildcards)):
-            return NO_SUCH_JOB
-        return [
-            rerun_trigger(design.outputs(job)),
-            *dict.fromkeys(design.obtained([job]).values()),
-            *outputs_of(job.needs),
-            *map(ancient, engine_checks([job])),  # comparing them again retrains nothing
-        ]
-
-    def settings(self, wildcards):
-        job = self.job(wildcards)
-        return json.dumps([[each.entry, each.params] for each in job.parts or [job]], sort_keys=True)
-
-    def code(self, wildcards):
-        job = self.job(wildcards)
-        return [design.code_hash(each) for each in job.parts or [job]]
-
-    def priority(self, wildcards):
-        job = self.job(wildcards)
-        return PRIORITY["compile" if job.folder in COMPILING else (job.parts or [job])[0].rule]
-
-    def mem_mb(self, wildcards, attempt):
-        return self.job(wildcards).mem_mb * 2 ** (attempt - 1)
-
-    def runtime(self, wildcards, attempt):
-        return self.job(wildcards).minutes * attempt
-
-    def gpu(self, wildcards):
-        job = self.job(wildcards)
-        return int(any(each.gpu and design.device(each) == "cuda" for each in job.parts or [job]))
-
-    def group(self, wildcards):
-        job = self.job(wildcards)
-        short = job and job.minutes <= SHORT_MINUTES and not self.gpu(wildcards)
-        return f"short-{self.rule}" if short else None
-
-
 TUNE = Training("tune", MODEL)
 SWEEP = Training("sweep", MODEL)
 FIT = Training("fit", MODEL)
-EMBED = Training("embed", "embeddings/{dataset}/{split}")
 MEASURE = Training("measure", "probes/{dataset}")
 
 
@@ -122,7 +50,8 @@ rule tune:
         TUNE.group
     priority: TUNE.priority
     shell:
-        "{STUDY} train {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
+        "{STUDY} train {RESULTS} --dataset {wildcards.dataset} --method {wildcards.method} "
+        "--variant {wildcards.variant} --split {wildcards.split} > {log} 2>&1"
 
 
 rule sweep:
@@ -150,7 +79,8 @@ rule sweep:
         SWEEP.group
     priority: SWEEP.priority
     shell:
-        "{STUDY} train {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
+        "{STUDY} train {RESULTS} --dataset {wildcards.dataset} --method {wildcards.method} "
+        "--variant {wildcards.variant} --split {wildcards.split} > {log} 2>&1"
 
 
 rule fit:
@@ -178,35 +108,12 @@ rule fit:
         FIT.group
     priority: FIT.priority
     shell:
-        "{STUDY} train {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
-
-
-rule embed:
-    """Encode a share of a source's notes with a frozen BERT, for all its tasks and splits."""
-    input:
-        EMBED.inputs,
-    output:
-        vectors=f"{RESULTS}/{EMBED.folder}/vectors.parquet",
-    log:
-        EMBED.log,
-    benchmark:
-        EMBED.benchmark
-    params:
-        settings=EMBED.settings,
-        code=EMBED.code,
-    resources:
-        mem_mb=EMBED.mem_mb,
-        runtime=EMBED.runtime,
-        gpu=EMBED.gpu,
-    group:
-        EMBED.group
-    priority: EMBED.priority
-    shell:
-        "{STUDY} run {RESULTS} embeddings/{wildcards.dataset}/{wildcards.split} > {log} 2>&1"
+        "{STUDY} train {RESULTS} --dataset {wildcards.dataset} --method {wildcards.method} "
+        "--variant {wildcards.variant} --split {wildcards.split} > {log} 2>&1"
 
 
 rule measure:
-    """Probe a data set's trained models: saliency, trajectories, solvers."""
+    """Probe a data set's trained models, as for saliency and trajectories."""
     input:
         MEASURE.inputs,
     output:
@@ -257,17 +164,6 @@ for joined in (job for job in design.scheduled.values() if job.parts):
             "{STUDY} run {RESULTS} {params.jobs} > {log} 2>&1"
 
 
-def holding(w):
-    """Return the jobs that train the model that the wildcards name."""
-    return design.holding(w.dataset, w.method, w.variant, int(w.split))
-
-
-def shared_predictions(w):
-    if MODEL.format(**w) in design.jobs or not (jobs := holding(w)):
-        return NO_SUCH_JOB
-    return [if_damaged("predictions")(w), *(RESULTS / job.folder / "predictions.parquet" for job in jobs)]
-
-
 rule predictions:
     """Gather one model's predictions on request, if it shared a job or was spread over several."""
     localrule: True
@@ -280,7 +176,8 @@ rule predictions:
     log:
         f"{RESULTS}/logs/{MODEL}.log",
     shell:
-        "{STUDY} predictions {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
+        "{STUDY} predictions {RESULTS} --dataset {wildcards.dataset} --method {wildcards.method} "
+        "--variant {wildcards.variant} --split {wildcards.split} > {log} 2>&1"
 
 
 rule export:
@@ -300,4 +197,5 @@ rule export:
         mem_mb=lambda w: max(job.mem_mb for job in holding(w)),
         runtime=lambda w: sum(job.minutes for job in holding(w)),
     shell:
-        "{STUDY} export {RESULTS} " + MODEL_OPTIONS + " > {log} 2>&1"
+        "{STUDY} export {RESULTS} --dataset {wildcards.dataset} --method {wildcards.method} "
+        "--variant {wildcards.variant} --split {wildcards.split} > {log} 2>&1"

@@ -13,7 +13,7 @@ from contime.study.workflow.grid import early, node, together
 from contime.study.workflow.grid.config import Config, checked
 from contime.study.workflow.grid.job import OUTPUTS, Job
 
-HALVES = {"early": ("tune", "sweep"), "node": ("embed", "fit", "measure")}  # their rules
+HALVES = {"early": ("tune", "sweep"), "node": ("fit", "measure")}  # their rules
 # Training calls AUROC to choose among models. Its meaning is fixed, and the tests hold it to that.
 NOT_TRAINING = ["contime.evaluation.scores"]
 

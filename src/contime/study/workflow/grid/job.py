@@ -10,7 +10,6 @@ OUTPUTS = {
     "tune": ("runs.json", "validation.parquet", "best.safetensors"),
     "sweep": ("runs.json", "validation.parquet", "predictions.parquet"),
     "fit": ("runs.json", "validation.parquet", "predictions.parquet", "fits.json", "saved"),
-    "embed": ("vectors.parquet",),
     "measure": (".",),
 }
 
@@ -61,6 +60,4 @@ class Job:
             return f"probes/{self.key.dataset}"
         if self.rule == "together":  # for its log alone
             return f"together/{self.key.dataset}"
-        if self.rule == "embed":
-            return f"embeddings/{self.key.dataset}/{self.key.split}"
         return f"models/{self.key}"
