@@ -180,10 +180,8 @@ def test_the_examples_run_through_the_library(page, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize("page", [PAGE, RELEASED_PAGE])
 def test_the_example_of_a_classifier_of_notes_runs(page, monkeypatch):
-    monkeypatch.setattr("contime.node.methods.names", lambda: ["naive-bayes"])
-    monkeypatch.setitem(
-        sys.modules, "contime.node.methods.naive_bayes", example(page, "naive_bayes")
-    )
+    added = {"naive-bayes": example(page, "naive_bayes")}
+    monkeypatch.setattr("contime.node.methods.get", added.get)
     notes = pd.read_csv(HERE.parents[1] / "examples" / "notes.csv")
     assert (
         TextClassifier("naive-bayes").fit(notes, notes["label"]).score(notes, notes["label"]) > 0.7

@@ -13,39 +13,9 @@ The embedding of a step may depend only on that step and the earlier ones of its
 read at the steps that hold an observation, and stands until the next of them.
 """
 
-import importlib
-import pkgutil
-from types import ModuleType
-
-from contime import extensions
-from contime.errors import InputError
+from contime.extensions import Registry
 
 DEFAULT = "gru-d"  # the paper's encoder, which has a compiled engine
 
-
-def _built_in() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__)]
-
-
-def names() -> list[str]:
-    """List the encoders as users spell them: `ode_rnn.py` is `ode-rnn`."""
-    return sorted({*_built_in(), *extensions.find("encoders")})
-
-
-def module_name(name: str) -> str:
-    """Return the name of the encoder's module, without importing it."""
-    if name not in names():
-        raise InputError(f"unknown encoder {name!r}: choose one of {', '.join(names())}")
-    if name not in _built_in():
-        return extensions.module_name("encoders", name)
-    if path := extensions.find("encoders").get(name):
-        raise InputError(f"{path}: {name!r} is a built-in encoder; give the file another name")
-    return f"{__name__}.{name.replace('-', '_')}"
-
-
-def get(name: str) -> ModuleType:
-    """Import the module that defines the `Encoder` of this name."""
-    module = module_name(name)
-    if name in _built_in():
-        return importlib.import_module(module)
-    return extensions.load("encoders", name)
+_REGISTRY = Registry(__name__, "encoders")
+names, module_name, get = _REGISTRY.names, _REGISTRY.module_name, _REGISTRY.get

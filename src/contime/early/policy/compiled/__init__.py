@@ -2,5 +2,3 @@
 
 Call it through `engine.py` alone. The modules behind that work on raw pointers and check no bounds.
 """
-
-from contime.early.policy.compiled.rows import Binned as Binned
