@@ -111,13 +111,13 @@ page.continue_if(page.tested())
 # {% if learning is not none %}
 # - **Learning how far to hop
 #   {{ frames.side(learning, "helps", "hurts", "is not shown to help") }}**
-#   on the synthetic set BiModal: that model
-#   {{ frames.compared(learning, "one whose hop cannot learn") }} in area.
+#   on the synthetic set BiModal. In area, that model
+#   {{ frames.compared(learning, "one whose hop cannot learn") }}.
 # {% endif %}
 # {% if priced is not none %}
-# - **Our price on time {{ frames.side(priced, "improves", "worsens", "is not shown to improve") }}
-#   the learned hop** there: with it, the model
-#   {{ frames.compared(priced, "the same model without it") }}.
+# - **Charging for the time taken, our own change,
+#   {{ frames.side(priced, "improves", "worsens", "is not shown to improve") }} the learned hop**
+#   there. That model {{ frames.compared(priced, "the same one without the charge") }}.
 # {% endif %}
 # {% if rules | length %}
 # - **On ICU data, a halting rule beats a preset time in {{ ahead | length or "none" }} of
@@ -265,8 +265,8 @@ page.figure(
 # %%
 page.figure(
     "early-hop-training",
-    "**The hop mean over training,** on validation data. Each line is the median over splits, "
-    "seeds and values of λ.",
+    "**The hop mean over training,** as a share of the timeline, on validation data. Each line is "
+    "the median over splits, seeds and values of λ.",
 )
 
 # %% [markdown]

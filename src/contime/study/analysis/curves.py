@@ -254,7 +254,9 @@ def gap(first: Curves, second: Curves) -> Gap:
         for each in (areas[0], lead)
     )
     start, stop = defined_mean(ranges[usable])
-    return Gap(replace(area, limits=(0, 1)), difference, start, stop, left_out)
+    return Gap(
+        replace(area, limits=(0, 1)), replace(difference, limits=(-1, 1)), start, stop, left_out
+    )
 
 
 def lead(results: Results, a: Key, b: Key) -> Gap:

@@ -35,11 +35,11 @@ class Ranking:
 
 
 def rankings(leaderboard: pd.DataFrame) -> list[Ranking]:
-    """Rank by lead the methods that most data sets have, on the data sets that have them all."""
+    """Rank by lead the methods that three quarters of the data sets have, where all are present."""
     found = []
     for metric, rows in leaderboard.groupby("metric", sort=False) if len(leaderboard) else ():
         leads = rows.pivot(index="dataset", columns=["method", "variant"], values="lead")
-        leads = leads.loc[:, leads.notna().mean() > 0.5].dropna()
+        leads = leads.loc[:, leads.notna().mean() >= 0.75].dropna()
         if min(leads.shape) > 1:
             ranks = leads.round(9).rank(axis="columns", ascending=False).mean()
             found.append(Ranking(str(metric), ranks.sort_values(kind="stable"), len(leads)))

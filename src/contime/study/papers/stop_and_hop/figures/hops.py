@@ -38,7 +38,7 @@ def hop_mean(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
                 look = theme.variant_style(variant)
                 ax.plot(rows["epoch"], rows["value"], markevery=0.15, **look)
                 theme.band(ax, rows["epoch"], rows, look["color"], "quartiles")
-        ax.set(title=results.title(dataset), xlabel="Epoch", ylabel="Hop mean (share of timeline)")
+        ax.set(title=results.title(dataset), xlabel="Epoch", ylabel="Hop mean")
         ax.locator_params(axis="x", integer=True, nbins=5)
     return theme.finish(fig)
 
