@@ -45,7 +45,7 @@ def _numbered(series: SeriesSet) -> SeriesSet:
 
 def _training(task: Task, updates: int, batch_size: int) -> Training:
     epochs = round(updates / math.ceil(len(task.train) / batch_size))
-    epochs = min(max(epochs, 10), updates // 10)
+    epochs = min(max(epochs, 10), 400)
     return Training(_steps(task.train), HIDDEN, epochs, batch_size, patience=max(4, epochs // 4))
 
 
