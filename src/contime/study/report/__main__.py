@@ -106,7 +106,7 @@ def compare(results: Run = FULL_RUN, snapshot: Snapshot = SNAPSHOT) -> None:
             print(f"{title}\n{table.to_string(index=False, na_rep='', float_format='%.4g')}\n")
     print(
         f"{len(found.metrics)} of {found.compared} metrics and {len(found.claims)} of "
-        f"{len(published.claims)} claims moved."
+        f"{len({*published.claims.index, *fresh.claims.index})} claims moved."
     )
     raise typer.Exit(0 if found.agrees else 1)
 
