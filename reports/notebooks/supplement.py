@@ -1,7 +1,7 @@
 # %%
 import pandas as pd
 
-from contime.study.names import metric_name
+from contime.study.names import metric_name, model_name
 from contime.study.papers.neural_ode import published as node_paper
 from contime.study.papers.stop_and_hop import published as early_paper
 from contime.study.report import frames, leaderboard
@@ -201,14 +201,15 @@ page.continue_if(len(board))
 # With too few training series for that, each method halts as near as it can to half the timeline.
 # That is so on {{ fixed.dataset.map(run.title) | listed }}.
 # {% endif %}
-# `leaderboard.csv` has every variant too.
+# `leaderboard.csv` has every variant and every lead.
 
 # %%
 if len(board):
     if page.tested():  # or else the paper has them
         page.benchmark_figures()
-    mains = board[board["variant"] == "main"].groupby("metric", sort=False)
-    for index, (metric, rows) in enumerate(mains):
+    shown = board[(board["variant"] == "main") | (not page.tested("S"))]
+    shown = shown.assign(method=list(map(model_name, shown["method"], shown["variant"])))
+    for index, (metric, rows) in enumerate(shown.groupby("metric", sort=False)):
         table = frames.crossed(run, rows, ["dataset"], "method")
         page.table(f"leaderboard-{index}", table, f"**{escape(metric_name(metric))}.**")
 

@@ -85,7 +85,7 @@ class Page:
         show(f"{_anchor(name)}*{_title(caption)}: not shown, as this run lacks its data.*")
 
     def _links(self, figure: str) -> str:
-        shown = self.results.claims.query("figure == @figure")["id"]
+        shown = [n for n in where(self.results.claims, figure=figure).index if self.tested(n[0])]
         links = " · ".join([*map(self.claim_link, shown), link("all verdicts", "verdicts")])
         return f"<br><sub>Claims: {links}</sub>" if len(shown) else ""
 
