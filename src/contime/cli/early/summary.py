@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from contime.early.predictor import EarlyPredictor
     from contime.early.scoring.assessment import EarlyAssessment
     from contime.early.scoring.operating_point import OperatingPoints
+    from contime.evaluation.tuning import LocalTuning
     from contime.models.card import Card
 
 _ORIGINS = {"zero": "time 0", "first": "each series' first time", "start": "each series' start"}
@@ -44,18 +45,19 @@ def fit_summary(predictor: "EarlyPredictor", found: "EarlyAssessment | None") ->
         assert each.halt_time is not None
         row[1] = f"{each.halt_time:.2f} ({timeline.duration(each.halt_time * timeline.horizon)})"
     lines += [*wording.aligned(table), *found.remarks()]
-    return lines + off_target(found.halt_time, predictor.operating.goal.earliness)
+    return lines + _off_target(found.halt_time, predictor.operating.goal.earliness)
 
 
-def tune_summary(operating: "OperatingPoints") -> list[str]:
+def tune_summary(operating: "OperatingPoints", local: "LocalTuning | None") -> list[str]:
     """Describe the new operating point, and what to expect of it."""
-    point = operating.card.operating_point
-    current = operating.current
+    point, current = operating.card.operating_point, operating.current
     targets = {name: target for name, target in point.items() if isinstance(target, float)}
     lines = ["Operating point: " + _numbers(targets, "g")]
-    if expected := current.expected | current.risks.rates(operating.weights):
+    if local:
+        lines += local.summary()
+    elif expected := current.expected | current.risks.rates(operating.weights):
         lines.append("Expected, from series that it was not trained on: " + _numbers(expected, "f"))
-    return lines + off_target(expected.get("halt_time"), operating.goal.earliness)
+    return lines + _off_target(current.expected.get("halt_time"), operating.goal.earliness)
 
 
 def _numbers(values: dict[str, float], style: str) -> str:
@@ -63,7 +65,7 @@ def _numbers(values: dict[str, float], style: str) -> str:
     return ", ".join(f"{name} {value:.3{style}}" for name, value in named.items()) + "."
 
 
-def off_target(halt: float | None, wanted: float | None) -> list[str]:
+def _off_target(halt: float | None, wanted: float | None) -> list[str]:
     """Give a caution if the mean halt is far from the wanted one."""
     if halt is None or wanted is None or abs(halt - wanted) <= _OFF_TARGET:
         return []

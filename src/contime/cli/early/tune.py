@@ -1,19 +1,10 @@
 """`contime early tune`: give a model another operating point, or recalibrate it."""
 
-from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 from contime.cli import options, tuning
 from contime.cli.early.arguments import DelayPrice, Earliness, labelled_reader
-from contime.cli.early.summary import off_target, tune_summary
+from contime.cli.early.summary import tune_summary
 from contime.cli.terminal import reporting
 from contime.errors import InputError
-
-if TYPE_CHECKING:
-    from contime.data.readers import Cohort, Schema
-    from contime.early.contract import Goal
-    from contime.evaluation.flagging import Flagging
 
 
 def tune(
@@ -35,6 +26,7 @@ def tune(
 ) -> None:
     """Give a model another operating point, or recalibrate it. What is not given stays."""
     from contime.cli.outputs import writable
+    from contime.early.predictor import EarlyPredictor
     from contime.early.scoring.operating_point import goal_of
     from contime.evaluation.flagging import Flagging
 
@@ -48,41 +40,15 @@ def tune(
             miss_cost=miss_cost,
             threshold=threshold,
         )
-        if data:
-            read = labelled_reader(data, labels, static, (encoding, decimal, dates))
-            lines = _on_sample(model, target, goal, flagging, read)
-        elif labels or static:
+        if not data and (labels or static):
             raise InputError("--labels and --static describe a local sample: name it with --data")
+        predictor = EarlyPredictor.load(model)
+        if data:
+            from contime.early.scoring.local_sample import tune_on_cohort  # slow to import
+
+            read = labelled_reader(data, labels, static, (encoding, decimal, dates))
+            predictor, local = tune_on_cohort(predictor, read(predictor.schema), goal, flagging)
         else:
-            lines = _without_data(model, target, goal, flagging)
-        print(*lines, f"Wrote {out}.", sep="\n")
-
-
-def _on_sample(
-    model: Path,
-    target: Path,
-    goal: "Goal | None",
-    flagging: "Flagging | None",
-    read: "Callable[[Schema], Cohort]",
-) -> list[str]:
-    from contime.early.predictor import EarlyPredictor
-    from contime.early.scoring.local_sample import tune_on_cohort
-
-    predictor = EarlyPredictor.load(model)
-    predictor, local = tune_on_cohort(predictor, read(predictor.schema), goal, flagging)
-    predictor.save(target)
-    return local.summary() + off_target(local.after.halt_time, predictor.operating.goal.earliness)
-
-
-def _without_data(
-    model: Path, target: Path, goal: "Goal | None", flagging: "Flagging | None"
-) -> list[str]:
-    """Edit the file's contents, which is much quicker than loading the model."""
-    from contime.early.scoring.operating_point import OperatingPoints
-    from contime.models import model_file
-
-    arrays, settings = model_file.load(model, "early")
-    operating = OperatingPoints.take(arrays, settings).tuned(goal, flagging)
-    operating.store(arrays, settings)
-    model_file.save(target, "early", arrays, settings | {"earlier_checksum": None})
-    return tune_summary(operating)
+            predictor, local = predictor.tuned(goal, flagging), None
+        predictor.save(target)
+        print(*tune_summary(predictor.operating, local), f"Wrote {out}.", sep="\n")

@@ -1,7 +1,4 @@
-"""A model's operating points, which say when to stop and when to flag.
-
-`early tune` without data needs nothing else, so this imports NumPy alone.
-"""
+"""A model's operating points, which say when to stop and when to flag."""
 
 import math
 from dataclasses import asdict, dataclass, replace
@@ -114,8 +111,6 @@ class OperatingPoints:
         risks = self.current.risks
         if risks.quantiles is not None:
             arrays[_RISKS] = np.array([point.risks.quantiles for point in self.points])
-        if self.current.setting is not None:
-            settings["model"]["setting"] = self.current.setting
         settings["weights"], settings["card"] = self.weights, self.card.to_json()
         settings["operating"] = {
             "counts": risks.counts,
