@@ -7,16 +7,23 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from typer.testing import CliRunner
 
 from contime.cli import app
 
 ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
     return "".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def run(line):
@@ -36,7 +43,7 @@ def test_tutorial(tmp_path, monkeypatch):
     printed = [run(line) for line in blocks("tutorial.md", "sh").splitlines()]
     exec(blocks("tutorial.md", "python"), {})
 
-    assert len(printed) == 11
+    assert len(printed) == 16
     halt, auroc = re.search(r"lookahead +(\S+) \(.*?\) +(\S+)", printed[0]).groups()
     assert abs(float(halt) - 0.5) <= 0.05
     assert float(auroc) > 0.8
@@ -54,10 +61,26 @@ def test_tutorial(tmp_path, monkeypatch):
     streamed = pd.DataFrame(map(json.loads, Path("decisions.jsonl").read_text().splitlines()))
     pd.testing.assert_frame_equal(streamed.sort_values("id", ignore_index=True), decisions)
 
+    risks = pd.read_csv("risks.csv")
+    assert ",".join(risks) == "id,time,risk,alarm" and 0 < risks["alarm"].mean() < 0.2
+    assert "time since admission" in Path("ward.html").read_text(encoding="utf-8")
+
     triage = pd.read_csv("triage.csv", index_col="id")
     assert list(triage) == ["label", "p_admit", "p_home"]
     assert triage.loc["n601", "label"] == "home"  # an itchy rash, comfortable, walking
     assert "n608" in Path("triage.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    broken = []
+    for link in re.findall(r"\]\(<?(?!https?:)([^)>]+)>?\)", text):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
 
 
 def test_library_page(tmp_path, monkeypatch):
