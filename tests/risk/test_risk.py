@@ -145,6 +145,17 @@ def test_the_stream_gives_the_rows_of_predict(timestamps, lines_of):
     assert_same_rows(streamed(fitted(timestamps), lines_of(rows)), expected)
 
 
+@pytest.mark.parametrize("trained_on_columns", [False, True])
+def test_an_attribute_may_be_repeated_on_wide_rows(trained_on_columns):
+    ages = pd.concat([EVENTS, LATER_EVENTS])[["id", "event_at"]]
+    ages["age"] = np.arange(len(ages)) % 50 + 30 * ages.pop("event_at").notna()
+    data = (VITALS.merge(ages), EVENTS) if trained_on_columns else (VITALS, EVENTS, ages)
+    model = RiskModel(6, event_time="event_at").fit(*data)
+    static = None if trained_on_columns else ages
+    live = streamed(model, wide_lines(SOME.merge(ages)), static=static)
+    assert_same_rows(live, model.predict(SOME.merge(ages), static))
+
+
 def test_a_line_with_only_a_time_is_answered_at_once_as_a_blank_row():
     stream = fitted().stream()
     assert stream.push("a", 1, "heart_rate", 130) == []

@@ -388,6 +388,32 @@ def test_starts_attributes_categories_and_events_reach_the_stream(tmp_path):
     assert len(stream) == 1
 
 
+def test_units_cut_offs_pairs_and_several_static_tables_reach_the_stream():
+    random, rows, names = np.random.default_rng(0), [], [f"p{i}" for i in range(60)]
+    labels = pd.DataFrame({"id": names, "label": np.arange(60) % 2})
+    static = [
+        labels[["id"]].assign(age=random.integers(20, 90, 60)),
+        labels[["id"]].assign(cut="2024-03-01 08:30"),
+    ]
+    for name, label in labels.itertuples(index=False):
+        for hour in range(12):
+            when, celsius = 20240301000000 + 10000 * hour, round(random.normal(37 + label / 3), 1)
+            fahrenheit = (celsius * 1.8 + 32, "degF")
+            rows.append((name, when, "temp", *(fahrenheit if hour % 2 else (celsius, "degC"))))
+            rows.append((name, when, "bp", f"{random.integers(90, 140) - 9 * label}/70", None))
+    table = pd.DataFrame(rows, columns=[*COLUMNS, "units"], dtype=object).astype(str)
+    model = EarlyClassifier(holdout=0, unit="units", until="cut", earliness=1, horizon="11h")
+    predictor = model.fit(table, labels, static=static).predictor_
+    assert len(predictor.schema.variables) == 5
+    lines = encoded(dict(zip(table, row, strict=True)) for row in rows)
+    sink, stream = io.StringIO(), Stream(predictor, static=static)
+    serve(stream, [b"\n".join(lines), b""], sink, predictor.schema.reading)
+    live = pd.DataFrame(map(json.loads, sink.getvalue().splitlines()))
+    batch = predictor.decide(read_new(predictor.schema, table, static=static))
+    pd.testing.assert_frame_equal(live, batch, atol=1e-6)
+    assert live["halt_time"].max().startswith("2024-03-01T08:")
+
+
 def test_durations_are_hours():
     schema = replace(fitted().schema, timeline=Timeline(False, "zero", 24, durations=True))
     rows = [(n, "{:02}:{:02}".format(*divmod(round(t * 60), 60)), *rest) for n, t, *rest in LIVE]

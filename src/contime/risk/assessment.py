@@ -130,9 +130,10 @@ def evaluate_cohort(
         predictor.ranges.report(cohort.series)
         if unwatched := scored.targets.unwatched:
             notify(f"{unwatched:,} events have no earlier row to alarm on, and are not counted")
-        differences = against and _differences(
-            (predictor, scored), (against, ScoredStays.of(against, read(against.schema)))
-        )
+        differences = None
+        if against is not None:
+            other = ScoredStays.of(against, read(against.schema))
+            differences = _differences(predictor, scored, against, other)
     return replace(
         assess(predictor, scored, cohort.by),
         notes=tuple(dict.fromkeys([*cohort.notes, *notes])),
@@ -149,7 +150,7 @@ def assess(
     made = scored.predictions(predictor.threshold)
     row_by = None if by is None else by.astype(str)[scored.targets.rows.owner]
     rows = quality.assess(made, CLASSES, 1, row_by, predictor.threshold)
-    names = [] if row_by is None else np.unique(row_by)
+    names: Any = [] if row_by is None else np.unique(row_by)
     subgroups: dict[str, Evaluation] = {
         title: _with_alarms(found, predictor, scored.take(np.flatnonzero(by == name)))
         for name, (title, found) in zip(names, rows.subgroups.items(), strict=True)
@@ -210,10 +211,12 @@ def _baseline(
     return alone, ranking.auroc(positive, scored.risk, patient).minus(auroc)
 
 
-def _differences(*both: tuple[RiskPredictor, ScoredStays]) -> dict[str, Score]:
+def _differences(
+    first: RiskPredictor, own: ScoredStays, second: RiskPredictor, other: ScoredStays
+) -> dict[str, Score]:
     """Subtract the second model's scores from the first's, on the stays that both read alike."""
-    (first, own), (second, other) = both
-    _, ours, theirs = np.intersect1d(*(s.targets.rows.ids for _, s in both), return_indices=True)
+    ids = own.targets.rows.ids, other.targets.rows.ids
+    _, ours, theirs = np.intersect1d(*ids, return_indices=True)
     alike = np.diff(own.targets.rows.offsets)[ours] == np.diff(other.targets.rows.offsets)[theirs]
     if alike.sum() < len(own.groups):
         notify(f"the differences are on the {alike.sum():,} stays that both models read alike")

@@ -12,13 +12,17 @@ from contime.early.lookahead.classifier.contributions import Background
 from contime.early.lookahead.classifier.ensemble import DEPTH, no_classifier
 from contime.early.lookahead.classifier.trees import binning, flatten, silence
 from contime.early.lookahead.features.summaries import NAMES, Scale, fit_scale
+from contime.early.lookahead.series_kernel import Observations
 from contime.early.observations import only
 from contime.evaluation import folds
 from contime.risk.classifier import RollingClassifier
 from contime.risk.targets import Targets
 from contime.threads import all_cores
 
-SUMMARIES = "last mean low high recent level spread drift since"
+# Summaries of a variable that seldom changes would only help the trees to recognise patients.
+OF_MEASURED = "pulse since"
+OF_CHANGING = "recent level drift mean spread rough_now high low"
+CHANGING = 8  # the variables that change most often; any that come near the first count too
 TIME_UNIT = 8  # of `within`: the unit of time for the summaries
 POSITIVE_ROWS, NEGATIVE_ROWS = 15_000, 45_000  # the most; rows of one stay are alike
 CELLS = 25_000_000  # the most rows × inputs, when there are very many variables
@@ -34,10 +38,11 @@ def train(
     progress("summarising stays", 0.0)
     rng = np.random.default_rng(seed)
     scale = fit_scale(series, np.inf)._replace(horizon=TIME_UNIT * targets.within)
-    columns = _columns(scale)
+    each = each_series(scale, series)
+    columns = _columns(scale, each, series.end)
     sampled = _sample(targets.positive, len(columns), rng)
     rows, labels = only(targets.rows, sampled), targets.positive[sampled]
-    inputs = inputs_at(scale, each_series(scale, series), each_times(rows), columns)
+    inputs = inputs_at(scale, each, each_times(rows), columns)
     binned = lightgbm.Dataset(inputs, labels, params=binning(inputs)).construct()
     held = _held_out(targets.eventful, groups, seed)
     parameters = binning(inputs) | _parameters(labels, int(targets.eventful.sum()), seed)
@@ -63,19 +68,20 @@ def train(
     return final, np.sort(np.concatenate(held)), risk[~np.isnan(risk)]
 
 
-def _columns(scale: Scale) -> np.ndarray:
-    """Choose the inputs: the time, each attribute's value, and some summaries of the rest."""
-    count = len(scale.centre)
-    return np.array(
-        [0]
-        + [
-            1 + NAMES.index(name) * count + variable
-            for name in SUMMARIES.split()
-            for variable in range(count)
-            if name == "last" or not scale.static[variable]
-        ],
-        np.uint32,
-    )
+def _columns(scale: Scale, each: list[Observations], ends: np.ndarray) -> np.ndarray:
+    """Choose the inputs: the time, the latest of every variable, and trends of the commonest."""
+    some, variables = slice(None, None, 1 + len(each) // 500), np.arange(len(scale.centre))
+
+    def of(names: str, chosen: np.ndarray) -> np.ndarray:
+        return np.concatenate([1 + NAMES.index(n) * len(variables) + chosen for n in names.split()])
+
+    final = inputs_at(scale, each[some], ends[some, None], of("count spread", variables))
+    count, spread = np.hsplit(final, 2)
+    changes = (count * (spread > 0)).sum(axis=0)  # `count` is a logarithm
+    least = min(np.sort(changes)[-CHANGING:][0], changes.max() / 2)
+    trends = of(OF_CHANGING, np.flatnonzero((changes >= least) & (changes > 0)))
+    measured = of(OF_MEASURED, variables[~scale.static])
+    return np.concatenate([[0], of("last", variables), measured, trends]).astype(np.uint32)
 
 
 def _sample(positive: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
