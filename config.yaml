@@ -85,27 +85,29 @@ early:                 # Stop&Hop; your own series are added to these data sets
       delay_price: 0.2
       hop_variants: true
       same_grid: true
-      lambdas: [0.000003, 0.0003, 0.001, 0.002, 0.004, 0.01, 0.02, 0.04, 0.1, 0.3, 1.0]
+      lambdas: [0.000003, 0.0003, 0.002, 0.01, 0.02, 0.1, 0.3, 1.0]
       preset_times: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
-    - {datasets: *synthetic, methods: [stop-and-hop, earliest], seeds: 5}
+    - {datasets: *synthetic, methods: [stop-and-hop, earliest], seeds: 5,
+       gap_fillers: 0}                                              # a curve of accuracy gets its chords
     - datasets: [physionet, sepsis]
       pretrained: true
       lambdas: [0.0, 0.0001, 0.0003, 0.0006, 0.001, 0.003, 0.03]
-    - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 20, patience: 6, tuning_lambda: 0.001}
+    - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 20, patience: 6, tuning_lambda: 0.001,
+       gap_fillers: 3}
     - {datasets: [walking, running], splits: 5}                     # their blocked folds
-    - {datasets: ["*-pooled"], weight_decays: [0.0001]}             # a smaller grid
-    - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.025, 0.1]}
-    - {datasets: [physionet, bimodal], hop_variants: true, longer: true}
-    - {datasets: [bimodal], ablations: true}
+    - {datasets: ["*-pooled"], splits: 2, weight_decays: [0.0001]}  # its splits differ only in the seed
+    - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.1]}
+    - {datasets: [physionet, bimodal], methods: [stop-and-hop], hop_variants: true, longer: true}
 
     # A wait penalty that is a mean takes a larger λ to the same effect.
     - {variants: [released*], tuning_lambda: 0.003, lambdas: [0.0, 0.003, 0.006, 0.01, 0.03, 0.1, 1.0]}
     - {variants: [released*], datasets: *synthetic, tuning_lambda: 0.02,
-       lambdas: [0.000003, 0.003, 0.01, 0.02, 0.04, 0.1, 0.3, 1.0]}
+       lambdas: [0.000003, 0.003, 0.02, 0.1, 0.3, 1.0]}
     # A price on time takes a smaller λ.
-    - {variants: [time-priced], tuning_lambda: 0.0001, lambdas: [0.0, 0.00003, 0.0001, 0.0002, 0.0004, 0.001, 0.01]}
+    - {variants: [time-priced], learning_rates: [0.01], tuning_lambda: 0.0001,
+       lambdas: [0.0, 0.00003, 0.0001, 0.0002, 0.0004, 0.001, 0.01]}
     - {variants: [time-priced], datasets: *synthetic, tuning_lambda: 0.002,
-       lambdas: [0.000003, 0.0003, 0.001, 0.0015, 0.002, 0.003, 0.004, 0.006, 0.01, 0.1]}
+       lambdas: [0.000003, 0.001, 0.002, 0.003, 0.004, 0.006, 0.02]}
 
     # Every rule on every encoder, frozen, at one setting of the optimiser.
     - {datasets: [physionet, sepsis], encoders: [gru-d, ode-rnn], baselines: [preset, e-gru]}
@@ -115,15 +117,18 @@ early:                 # Stop&Hop; your own series are added to these data sets
     - {methods: [prefix-classifier], variants: [ode-rnn], batch_size: 128}
     - datasets: [sepsis]
       steps: 24
+      epochs: 10
       learning_rates: [0.01]
       weight_decays: [0.0001]
       thresholds: [0.0, 0.8, 0.85, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98, 0.99, 1.0]   # events are 6%
+      preset_times: [0.042, 0.084, 0.125, 0.167, 0.25, 0.334, 0.417, 0.5, 0.625, 0.75, 0.875, 1.0]   # whole hours
     - {datasets: [sepsis], methods: [stop-and-hop, earliest], variants: [main, released], skip: true}
 
     # These sweeps decide no claim.
-    - {variants: [longer, no-prediction, no-time, no-exploration], seeds: 1}
-    - {datasets: [physionet, sepsis], variants: [gru-d, ode-rnn, time-priced, no-hops], seeds: 1}
-    - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], seeds: 1, released: false}
+    - {variants: [longer, no-hops, no-prediction, no-time, no-exploration], seeds: 1}
+    - {datasets: [physionet, sepsis], variants: [gru-d, ode-rnn, time-priced], seeds: 1}
+    - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], seeds: 1,
+       released: false, weight_decays: [0.0001]}
 
 node:                  # Neural ODE classifiers; your own notes are added to these data sets
   datasets: [nhamcs-admission, nhamcs-discharge, nhamcs-mortality, nhamcs-icu,
