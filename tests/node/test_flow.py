@@ -44,9 +44,8 @@ def moons_model():
 def test_trained_probabilities_agree_with_default_dopri5(paper_model):
     inputs = DIGITS[2].inputs
     exact = trajectories(paper_model, inputs, [0, 1], Solver())
-    cheap = trajectories(paper_model, inputs, [0, 1])
     assert np.abs(paper_model.predict_proba(inputs) - exact.probability[-1]).max() < 0.01
-    assert cheap.evaluations < exact.evaluations / 5
+    assert paper_model.network.solver in SOLVERS_BY_COST[:6]  # at most eight evaluations
 
 
 def test_refining_stops_at_the_first_solver_that_agrees(paper_model):

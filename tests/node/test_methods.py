@@ -123,7 +123,7 @@ def test_tuning_keeps_the_best_point_and_outlives_a_diverged_one():
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("forest", {}, "'forest' is not one of"),
+        ("forest", {}, "unknown method 'forest'"),
         ("cnn", {}, "takes images, not points"),
         ("svm", {"settings": {"depth": 3}}, "no setting 'depth'"),
         ("svm", {"settings": {"c": -1}}, "c must be a number above 0"),

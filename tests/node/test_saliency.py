@@ -8,7 +8,6 @@ from sklearn.datasets import load_digits
 from contime.errors import InputError
 from contime.node.contract import Examples
 from contime.node.explain.deletion import deletions
-from contime.node.explain.highlight import highlight
 from contime.node.explain.phrases import phrases, top_phrases
 from contime.node.explain.saliency import saliency
 from contime.node.text.vocabulary import Privacy
@@ -78,7 +77,8 @@ def test_deleting_the_top_words_moves_any_kind_of_model_most(method, tiny_bert):
     }[method] | {"metric": "log_loss"}
     data = planted_notes(300, seed=0), planted_notes(60, seed=1)
     model = fit(method, *data, n_classes=3, settings=settings, grid={}, device="cpu").model
-    strongest = [max(pieces, key=lambda piece: piece[1])[0] for pieces in highlight(model, NOTES)]
+    by_note = zip(phrases(model, NOTES, []), model.predict_proba(NOTES).argmax(1), strict=True)
+    strongest = [max(note, key=lambda p: p.weights[label]).name for note, label in by_note]
     # Chance is 1 in 11. A network may know one class by the absence of the others' words.
     assert np.mean([word in PLANTED[i % 3] for i, word in enumerate(strongest)]) > 2 / 3
     found = deletions(model, NOTES, seed=0).mean()
@@ -86,15 +86,12 @@ def test_deleting_the_top_words_moves_any_kind_of_model_most(method, tiny_bert):
 
 
 @pytest.mark.parametrize("terms", ["plain", "rich"])
-def test_highlights_give_back_the_note_and_its_whole_saliency(terms):
+def test_a_notes_phrases_share_its_whole_saliency(terms):
     data = planted_notes(90, seed=0), planted_notes(30, seed=1)
     model = fit("logistic-regression", *data, n_classes=3, settings={"terms": terms}).model
     notes = [f"  {data[0].inputs[0].upper()}, İß\n{data[0].inputs[0]}!", ""]
-    for note, pieces, row in zip(
-        notes, highlight(model, notes), saliency(model, notes), strict=True
-    ):
-        assert "".join(text for text, _ in pieces) == note
-        assert sum(weight for _, weight in pieces) == pytest.approx(row.sum(), abs=1e-5)
+    for found, row in zip(phrases(model, notes, []), saliency(model, notes, 1), strict=True):
+        assert sum(phrase.weights[1] for phrase in found) == pytest.approx(row.sum(), abs=1e-5)
 
 
 def test_a_model_without_gradients_says_so():

@@ -48,7 +48,7 @@ properties:
       type: array
       uniqueItems: true
       items:
-        enum: [words, field, along_time, pixels, neighbours, gradients, solvers, scaling, attention]
+        enum: [words, field, along_time, neighbours, gradients, scaling, attention]
   measure:
     type: object
     additionalProperties: false

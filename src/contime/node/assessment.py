@@ -14,7 +14,7 @@ from contime.evaluation.assessment import Assessment
 from contime.evaluation.flagging import Flagging
 from contime.evaluation.quality import Predictions, assess, differences
 from contime.evaluation.tuning import LocalTuning, tune_on_sample
-from contime.node.explain.highlight import tokenize
+from contime.node.explain.word_saliency import tokenize
 from contime.node.text import profile
 from contime.node.text_predictor import TextPredictor
 from contime.node.training.trainer import note_groups

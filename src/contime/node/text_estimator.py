@@ -23,8 +23,8 @@ from contime.node.assessment import evaluate_notes, tune_on_notes
 from contime.node.contract import Progress
 from contime.node.estimators import NodeClassifier, encoded
 from contime.node.explain import phrases
-from contime.node.explain.highlight import tokenize
 from contime.node.explain.saliency import has_saliency
+from contime.node.explain.word_saliency import tokenize
 from contime.node.text import note_tables
 from contime.node.text.corpus import Corpus
 from contime.node.text.profile import profile_of

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from contime.node.contract import Matrix
-from contime.node.explain.highlight import word_weights
 from contime.node.explain.saliency import saliency
+from contime.node.explain.word_saliency import word_weights
 from contime.node.features import Tfidf
 from contime.node.model import Model
 from contime.node.settings import Settings

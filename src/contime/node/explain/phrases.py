@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from contime.node.contract import Inputs
-from contime.node.explain.highlight import tokenize, word_weights
 from contime.node.explain.saliency import saliency_by_class
+from contime.node.explain.word_saliency import tokenize, word_weights
 from contime.node.model import Model
 from contime.node.text import vocabulary
 from contime.node.text.corpus import Corpus

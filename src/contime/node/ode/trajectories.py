@@ -20,7 +20,6 @@ class Trajectories:
     times: np.ndarray  # [T]
     states: np.ndarray  # [T, n, d]
     probability: np.ndarray  # [T, n, classes]: what the head would say at each time
-    evaluations: int  # of the field, in the costliest batch
 
 
 def flow_network(model: Model) -> FlowNetwork:
@@ -39,14 +38,13 @@ def trajectories(
     """Solve each input's path, by default at 21 times and with the model's own solver."""
     network = flow_network(model)
     times = np.linspace(0, 1, 21) if times is None else np.asarray(times, dtype=float)
-    states, probability, evaluations = [], [], 0
+    states, probability = [], []
     for rows in chunks(model.features.transform(inputs), network.chunk):
         start = network.start(to_batch(rows, network.device))
         solution = solve(network.field, start, solver or network.solver, times)
         states.append(solution.states.cpu().numpy())
         probability.append(network.head(solution.states).double().softmax(-1).cpu().numpy())
-        evaluations = max(evaluations, solution.evaluations)
-    return Trajectories(times, np.hstack(states), np.hstack(probability), evaluations)
+    return Trajectories(times, np.hstack(states), np.hstack(probability))
 
 
 @torch.no_grad()

@@ -6,7 +6,7 @@ import pandas as pd
 from contime.node.ode.solver import Solver
 from contime.node.ode.trajectories import trajectories
 from contime.study.analysis.tables import stack
-from contime.study.probes.saved_models import SavedModels, pixel_table
+from contime.study.probes.saved_models import SavedModels
 
 IMAGES, SHOWN = 200, 4
 
@@ -25,9 +25,15 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         accuracy = (paths.probability.argmax(2) == sample.labels).mean(1)
         return {
             "along-time": curves,
-            "along-time-images": pixel_table(sample.inputs[shown]),
+            "along-time-images": _pixel_table(sample.inputs[shown]),
             "along-time-accuracy": pd.DataFrame({"time": paths.times, "accuracy": accuracy}).assign(
                 images=len(sample.labels)
             ),
         }
     return {}
+
+
+def _pixel_table(images: np.ndarray) -> pd.DataFrame:
+    """Turn images [n, height, width] into a table with one row per pixel."""
+    image, row, column = np.indices(images.shape).reshape(3, -1)
+    return pd.DataFrame({"image": image, "row": row, "column": column, "value": images.ravel()})

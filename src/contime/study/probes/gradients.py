@@ -21,7 +21,7 @@ SOLVER = Solver("dopri5", rtol=1e-4, atol=1e-6)
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     records = []
-    variants = {fit.variant for fit, _, _ in saved.files} - {"whole-visit"}
+    variants = {fit.variant for fit, _ in saved.files} - {"whole-visit"}
     for sample in saved.load([("neural-ode", variant) for variant in variants], ROWS):
         # In double precision, so that what overflows is the model and not the arithmetic.
         network = copy.deepcopy(sample.model.network).double().requires_grad_(False)

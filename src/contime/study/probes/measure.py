@@ -16,7 +16,7 @@ def measure(context: Context) -> None:
         for record in json.loads((folder / "fits.json").read_bytes()):
             fit = Fit.of(record)
             if fit.file in params["models"] and "failure" not in record:
-                files.append((fit, folder / fit.file, record))
+                files.append((fit, folder / fit.file))
     saved = SavedModels(dataset, files, params["sizes"], params["seed"])
     for name in params["probes"]:
         tables = import_module(f"contime.study.probes.{name}").measure(saved)

@@ -18,7 +18,7 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     dataset, tables = saved.dataset, []
     _, x = Pixels.fit(dataset.array, Settings(), torch.device("cpu"))
     groups = dataset.units["group"].to_numpy()
-    for main in (fit for fit, _, _ in saved.files if fit.method == "neural-ode"):
+    for main in (fit for fit, _ in saved.files if fit.method == "neural-ode"):
         for variant in ("main", "by-subject") if main.split < SUBJECT_FOLDS else ("main",):
             part = rows(dataset, replace(main, variant=variant, rows=None, subsample=None))
             nearest = part.train[pairwise_distances_argmin(x[part.test], x[part.train])]

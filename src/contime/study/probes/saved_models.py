@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from contime.data.store import Dataset
 from contime.node.model import Model
-from contime.study.train.decisions import decide, restore_prevalence
 from contime.study.train.fit import Fit
 from contime.study.train.rows import inputs, rows
 
@@ -24,18 +22,10 @@ class ModelSample:
     inputs: np.ndarray
     labels: np.ndarray
     groups: np.ndarray
-    weights: np.ndarray  # how many of the data set's rows each stands for
-    record: dict[str, Any]
 
     @property
     def key(self) -> dict[str, Any]:
         return {"method": self.fit.method, "variant": self.fit.variant, "split": self.fit.split}
-
-    def accuracy(self, probability: np.ndarray) -> float:
-        """Accuracy as in metrics.csv: at the natural prevalence and validation's threshold."""
-        restored = restore_prevalence(probability, np.array(self.record["prior"]))
-        predicted = decide(restored, self.record["thresholds"].get("accuracy"))
-        return float(np.average(predicted == self.labels, weights=self.weights))
 
     def first_of_each_class(self, count: int) -> np.ndarray:
         """Positions of examples to show. The sample's order is random, so none is picked by eye."""
@@ -46,7 +36,7 @@ class ModelSample:
 @dataclass(frozen=True)
 class SavedModels:
     dataset: Dataset
-    files: list[tuple[Fit, Path, dict[str, Any]]]  # with each one's entry of fits.json
+    files: list[tuple[Fit, Path]]
     sizes: dict[str, Any]  # the config's node.measure
     seed: int
 
@@ -54,24 +44,15 @@ class SavedModels:
         self, wanted: list[tuple[str, str]], size: int, first_split: bool = False
     ) -> Iterator[ModelSample]:
         """Load the saved models among the wanted (method, variant) pairs, one at a time."""
-        for fit, path, record in self.files:
+        for fit, path in self.files:
             if (fit.method, fit.variant) not in wanted or (first_split and fit.split):
                 continue
             rng = np.random.default_rng([self.seed, fit.split])
-            part = rows(self.dataset, fit)
-            test = rng.permutation(part.test)[:size]
+            test = rng.permutation(rows(self.dataset, fit).test)[:size]
             yield ModelSample(
                 fit,
                 Model.load(path, "cpu"),
                 inputs(self.dataset, fit.variant, test),
                 self.dataset.labels[test],
                 self.dataset.units["group"].iloc[test].to_numpy(),
-                part.weight[self.dataset.labels[test]],
-                record,
             )
-
-
-def pixel_table(images: np.ndarray) -> pd.DataFrame:
-    """Turn images [n, height, width] into a table with one row per pixel."""
-    image, row, column = np.indices(images.shape).reshape(3, -1)
-    return pd.DataFrame({"image": image, "row": row, "column": column, "value": images.ravel()})

@@ -5,11 +5,9 @@ import pandas as pd
 
 from contime.node.contract import Matrix
 from contime.node.explain.deletion import deletions
-from contime.node.explain.highlight import highlight
 from contime.node.explain.saliency import saliency_by_class
 from contime.study.analysis.tables import stack
 from contime.study.probes.saved_models import ModelSample, SavedModels
-from contime.study.train.fit import ENCODERS
 
 MODELS = [
     ("neural-ode", "main"),
@@ -17,12 +15,11 @@ MODELS = [
     ("latent-ode", "main"),
     ("logistic-regression", "same-words"),
 ]
-IN_ORDER = [(method, "main") for method in ("lstm", *ENCODERS)]  # these have no column per word
-EXAMPLES = 2  # of each class
+IN_ORDER = [("lstm", "main"), ("minilm", "main")]  # these have no column per word
 
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
-    means, deleted, examples = [], [], []
+    means, deleted = [], []
     for sample in saved.load(MODELS + IN_ORDER, saved.sizes["notes"]):
         model, notes = sample.model, sample.inputs
         if len(rows := deletions(model, list(notes), saved.seed)):
@@ -30,9 +27,7 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         if (sample.fit.method, sample.fit.variant) in MODELS:
             towards = saliency_by_class(model, notes)
             means.append(_means(sample, towards, saved).assign(**sample.key))
-        if sample.key == {"method": "neural-ode", "variant": "main", "split": 0}:
-            examples.append(_examples(sample, saved.dataset.classes))
-    return {"words": stack(means), "deletion": stack(deleted), "examples": stack(examples)}
+    return {"words": stack(means), "deletion": stack(deleted)}
 
 
 def _means(sample: ModelSample, towards: list[Matrix], saved: SavedModels) -> pd.DataFrame:
@@ -50,23 +45,4 @@ def _means(sample: ModelSample, towards: list[Matrix], saved: SavedModels) -> pd
             }
         )
         for name, attribution in zip(saved.dataset.classes, towards, strict=True)
-    )
-
-
-def _examples(sample: ModelSample, classes: tuple[str, ...]) -> pd.DataFrame:
-    """The first sampled notes of each class, right or wrong, weighed towards the last class."""
-    chosen = sample.first_of_each_class(EXAMPLES)
-    notes = sample.inputs[chosen]
-    probability = sample.model.predict_proba(notes)[:, -1]
-    return pd.DataFrame(
-        {
-            "note": note,
-            "class": classes[sample.labels[chosen[note]]],
-            "towards": classes[-1],
-            "probability": probability[note],
-            "text": text,
-            "weight": weight,
-        }
-        for note, pieces in enumerate(highlight(sample.model, notes, len(classes) - 1))
-        for text, weight in pieces
     )

@@ -6,7 +6,7 @@ COSTLY = ("lstm", *ENCODERS)
 BERT_ROWS = "bert-rows"  # the variant that trains on the rows that BERT could afford
 FIRST_UPDATES, GROWTH = 10, 100  # a gradient explodes past this multiple of its norm in those
 UNDERTRAINED = 0.02  # in AUROC on admission, below logistic regression
-TOP, COMPARED = 5, 20  # words of a class: those listed, and those compared between models
+TOP = 5  # words of a class
 
 TASKS = {
     "admission": "admission",

@@ -33,7 +33,7 @@ PROBED = {
 }
 PROBE_KINDS = {
     **{probe: {"notes"} for probe in ("words", "gradients", "attention")},
-    **{probe: {"images"} for probe in ("along_time", "pixels", "neighbours")},
+    **{probe: {"images"} for probe in ("along_time", "neighbours")},
     "field": {"notes", "points"},
 }
 

@@ -1,4 +1,4 @@
-"""Figures of the appendix's claims: gradients, convergence, cost and solvers."""
+"""Figures of the appendix's claims: gradients, convergence and cost."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,6 @@ from contime.study.report.results_folder import ResultsFolder
 
 GROWN = {"horizon": "Horizon (× trained)", "scale": "Weight scale (× trained)"}
 SIZES = {"rows": "Rows", "steps": "Solver steps", "state": "State size"}
-FLOOR = 1e-7  # single precision sees no smaller gap
 
 
 def gradient_norms(results: ResultsFolder, table: pd.DataFrame) -> Figure:
@@ -78,26 +77,4 @@ def scaling(results: ResultsFolder, table: pd.DataFrame) -> Figure:
         ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         ax.minorticks_off()
-    return theme.finish(fig)
-
-
-def solvers(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
-    notes = roles_in(results, table).notes
-    if (rows := where(table, dataset=notes, method=ODE)).empty:
-        return None
-    rows = rows.assign(gap=rows["gap"].clip(FLOOR))
-    fig, axes = theme.panels(2, size=(3.8, 2.8))
-    used = where(rows, role="used")
-    for ax, column in zip(axes, ("gap", "accuracy"), strict=True):
-        for i, (solver, part) in enumerate(where(rows, role="other").groupby("solver", sort=False)):
-            look = {"color": theme.PALETTE[i], "marker": "osv^D"[i % 5], "label": solver}
-            ax.plot(part["evaluations"], part[column], **look)
-        ax.plot(used["evaluations"], used[column], "*", color=theme.BLACK, ms=10, label="As used")
-        for evaluations in where(rows, role="paper")["evaluations"]:
-            ax.axvline(evaluations, color=theme.GREY, linestyle="--", label="As published")
-        ax.set(xscale="log", xlabel="Evaluations of the field", title=results.title(notes))
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    axes[0].set(yscale="log", ylabel="Largest gap in probability to dopri5")
-    low, high = rows["accuracy"].min(), rows["accuracy"].max()
-    axes[1].set(ylabel="Accuracy", ylim=(low - 0.02, min(high + 0.02, 1.005)))
     return theme.finish(fig)

@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from scipy.ndimage import gaussian_filter
 
 from contime.study import theme
 from contime.study.analysis.tables import where
@@ -16,11 +15,10 @@ from contime.study.report.results_folder import ResultsFolder
 
 DELETED = {"top": "Top five", "matched": "Five of like frequency", "random": "Five at random"}
 TWO_SIDED = LinearSegmentedColormap.from_list("two-sided", [theme.BLUE, "white", theme.ORANGE])
-BLUR = 0.05  # of an image's side: single pixels' shares alternate in sign, and read as noise
 
 
-def _picture(pixels: pd.DataFrame, column: str = "value") -> np.ndarray:
-    return pixels.pivot(index="row", columns="column", values=column).to_numpy(float)
+def _picture(pixels: pd.DataFrame) -> np.ndarray:
+    return pixels.pivot(index="row", columns="column", values="value").to_numpy(float)
 
 
 def deletion(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
@@ -38,7 +36,7 @@ def deletion(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
     return theme.finish(fig)
 
 
-def field(results: ResultsFolder, table: pd.DataFrame, *unused: object) -> Figure | None:
+def field(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
     wanted = [("moons", ODE), ("moons", OURS), (roles_in(results, table).notes, OURS)]
     if not (shown := [(d, m) for d, m in wanted if len(where(table, dataset=d, method=m))]):
         return None
@@ -89,27 +87,5 @@ def along_time(
     axes[-1].set(title=f"{right['images'].iloc[0]} test images", ylabel="Accuracy")
     for ax in axes:
         ax.set(xlabel="Time t of the ODE", xticks=(0, 0.5, 1), ylim=(-0.03, 1.03))
-    fig.suptitle(results.title(dataset))
-    return theme.finish(fig)
-
-
-def pixels(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
-    dataset = roles_in(results, table).shown("alzheimer")
-    if not (shown := [rows for _, rows in where(table, dataset=dataset).groupby("image")]):
-        return None
-    fig, axes = theme.panels(len(shown), size=(1.9, 2.4))
-    maps = [_picture(rows, "attribution") for rows in shown]
-    maps = [gaussian_filter(shares, BLUR * len(shares)) for shares in maps]
-    limit = np.abs(maps).max() or 1.0
-    for ax, rows, shares in zip(axes, shown, maps, strict=True):
-        picture = _picture(rows)
-        ax.imshow(picture, cmap="gray", interpolation="bicubic", alpha=0.75)
-        strength = (2 * np.abs(shares) / limit - 0.3).clip(0, 0.9)
-        colours = TWO_SIDED((np.sign(shares) + 1) / 2, alpha=strength)
-        ax.imshow(colours, interpolation="bicubic")
-        ax.set_title(f"{rows['truth'].iloc[0]}, p = {rows['probability'].iloc[0]:.2f}")
-        ax.set_axis_off()
-    for colour, label in (theme.ORANGE, "For the true class"), (theme.BLUE, "Against it"):
-        axes[0].plot([], [], "s", color=colour, markersize=7, label=label)
     fig.suptitle(results.title(dataset))
     return theme.finish(fig)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.tables import where
-from contime.study.names import method_name, method_word
+from contime.study.names import method_name
 from contime.study.papers.neural_ode import published
 from contime.study.papers.neural_ode.figures import roles_in
 from contime.study.papers.neural_ode.published import LINEAR, ODE, OURS
@@ -39,22 +39,6 @@ def hindsight(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
             theme.dots(ax, rows, [methods.index(m) + shift for m in rows["method"]], **look)
         theme.name_rows(ax, [method_name(method) for method in methods])
         ax.set(title=theme.literal(results.title(dataset), 30), xlabel="AUROC")
-    return theme.finish(fig)
-
-
-def ours(results: ResultsFolder, gaps: pd.DataFrame) -> Figure | None:
-    tasks = [*roles_in(results, gaps).tasks(), "goemotions"]
-    rows = where(gaps, method=OURS, variant="main", dataset=tasks)
-    if not (others := [o for o in (LINEAR, "mlp", "lightgbm", ODE) if o in set(rows["other"])]):
-        return None
-    tasks = [task for task in tasks if task in set(rows["dataset"])]
-    fig, axes = theme.panels(len(others), size=(4.4, 0.8 + 0.3 * len(tasks)))
-    for ax, other in zip(axes, others, strict=True):
-        part = where(rows, other=other)
-        ax.axvline(0, color=theme.GREY, linewidth=0.8)
-        theme.dots(ax, part, part["dataset"].map(tasks.index), **theme.style(OURS))
-        ax.set(title=f"Against {method_word(other)}", xlabel="Lead in AUROC")
-        theme.name_rows(ax, [results.title(task) for task in tasks])
     return theme.finish(fig)
 
 

@@ -9,7 +9,7 @@ from contime.study.papers.neural_ode.tables import dynamics, saliency, scores, t
 
 Table = Callable[[Results], pd.DataFrame]
 # Drawn as measured. Each shows single rows of the data, so private data never enters them.
-_DRAWN = ("examples", "field", "along-time", "along-time-images", "along-time-accuracy", "pixels")
+_DRAWN = ("field", "along-time", "along-time-images", "along-time-accuracy")
 
 
 def _summary(probe: str, summarise: Callable[[pd.DataFrame], pd.DataFrame]) -> Table:
@@ -33,10 +33,8 @@ TABLES = {
     "node-gradient-norms": training.gradient_norms,
     "node-deletion": saliency.deletion,
     "node-words": _summary("words", saliency.top_words),
-    "node-word-agreement": _summary("words", saliency.agreement),
     "node-attractors": _summary("rest", dynamics.attractors),
     "node-gradients": _summary("gradients", dynamics.gradients),
-    "node-solvers": _summary("solvers", dynamics.solvers),
     "node-scaling": _summary("scaling", dynamics.scaling),
     "node-attention": _summary("attention", dynamics.attention),
     "node-neighbours": _summary("neighbours", dynamics.neighbours),

@@ -1,4 +1,4 @@
-"""Summarise the probes' raw measurements of attractors, gradients, solvers and cost."""
+"""Summarise the probes' raw measurements of attractors, gradients and cost."""
 
 from itertools import combinations
 
@@ -44,17 +44,6 @@ def gradients(norms: pd.DataFrame) -> pd.DataFrame:
     start = norms.sort_values("factor").groupby([*series, "row"])["log"].transform("first")
     table = norms.assign(change=norms["log"] - start).groupby([*series, "factor"])
     return table[["change", "log"]].median().reset_index()
-
-
-def solvers(measured: pd.DataFrame) -> pd.DataFrame:
-    """Means over splits, and the worst gap. The solver in use may differ between splits."""
-    used = measured["role"] == "used"
-    measured = measured.assign(
-        solver=measured["solver"].mask(used, "as used"), setting=measured["setting"].mask(used, "")
-    )
-    groups = measured.groupby(["dataset", "method", "role", "solver", "setting"], sort=False)
-    how = {"evaluations": "mean", "gap": "max", "accuracy": "mean", "rows": "sum"}
-    return groups.agg(how).reset_index()
 
 
 def scaling(measured: pd.DataFrame) -> pd.DataFrame:

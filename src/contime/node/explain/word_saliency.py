@@ -5,13 +5,10 @@ from itertools import chain
 
 import numpy as np
 
-from contime.node import inputs
 from contime.node.contract import Matrix, Span
-from contime.node.explain.saliency import Target, saliency
 from contime.node.model import Model
-from contime.node.text.words import Tokenized, Word, gaps, words_with_offsets
+from contime.node.text.words import Tokenized, Word, words_with_offsets
 
-Piece = tuple[str, float]
 CHUNK = 100  # notes whose spans are held at once
 
 
@@ -61,18 +58,3 @@ def _word_weights(
                 inside = first + offset <= last
                 weight += np.bincount(first[inside] + offset, share[inside], len(weight))
     return np.split(weights, first_word[1:-1])
-
-
-def highlight(model: Model, texts: Sequence[str], target: Target = None) -> list[list[Piece]]:
-    """Cut each note into pieces that join to give it back, each with its saliency."""
-    notes = inputs.texts(texts)
-    scores, tokens = saliency(model, notes, target), tokenize(model, notes)
-    return list(map(_pieces, notes, tokens, word_weights(model, notes, tokens, [scores])))
-
-
-def _pieces(note: str, tokens: list[Word], weights: np.ndarray) -> list[Piece]:
-    pieces = []
-    for gap, word, weight in zip(gaps(note, tokens), tokens, weights[:, 0].tolist(), strict=True):
-        pieces += [(gap, 0.0), (note[word.start : word.end], weight)]
-    pieces.append((note[tokens[-1].end if tokens else 0 :], 0.0))
-    return [piece for piece in pieces if piece[0]]
