@@ -132,6 +132,17 @@ def test_attributes_are_the_same_as_a_table_or_as_rows_with_no_time(ward, listin
         read_new(schema, table, static=pd.concat([static, static.assign(age=1)]))
 
 
+def test_an_attribute_on_every_row_is_read_once_and_again_only_if_it_changes(ward, listing):
+    table, labels = ward()
+    table["time"] += 1
+    static = labels[["id"]].assign(age=np.resize([71, 38, 55], 24), sex=np.resize(list("FFM"), 24))
+    schema, cohort = read_training(table, labels, static=static)
+    rows = table.merge(static)
+    assert listing(read_new(schema, rows)) == listing(cohort)
+    rows.loc[2:3, "age"] = 72
+    assert listing(read_new(schema, rows)) == sorted([*listing(cohort), ("101", 3, "age", 72)])
+
+
 def test_an_attribute_may_share_its_name_with_a_measurement(ward):
     table, labels = ward()
     schema, _ = read_training(table, labels, static=labels[["id"]].assign(pulse=70.5))

@@ -71,7 +71,22 @@ def assemble(
 
     series = SeriesSet.join(map(batch, found.batches()), expected=found.size + len(known[0]))
     _report_new_words(found.columns)
-    return series
+    in_rows = any(schema.find(name, static=True) for name in found.names)
+    return _attributes_once(series) if in_rows else series
+
+
+def _attributes_once(series: SeriesSet) -> SeriesSet:
+    """Drop the repeats of attributes that come on every row, and move the first ones to time 0."""
+    owner, time, index, value = series.owner, series.time.copy(), series.variable, series.value
+    own = np.flatnonzero(np.isin(index, series.static))
+    time[own[time[own] <= series.first[owner[own]]]] = 0
+    own = own[np.lexsort((index[own], owner[own]))]
+    repeats = own[1:][np.all([np.diff(field[own]) == 0 for field in (owner, index, value)], axis=0)]
+    if not len(repeats) and (time == series.time).all():
+        return series
+    owner, time, index, value = (np.delete(a, repeats) for a in (owner, time, index, value))
+    rest = series.variables, series.end, series.static
+    return SeriesSet.build(series.ids, owner, time, index, value, *rest)
 
 
 def _require_times(schema: Schema, found: Observations, timeless: np.ndarray) -> None:

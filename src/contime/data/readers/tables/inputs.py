@@ -57,7 +57,9 @@ class Inputs:
             own = reading.amended(tables.labels.options)
             labels = SeriesRows.of(label_table(tables.labels.source, found, own), points.ids)
         if schema and not attributes and not points.times.missing.any():
-            schema.require_static()
+            timed = [variable for name in found.names if (variable := schema.find(name))]
+            if not any(variable.static for variable in timed):
+                schema.require_static()
         typed = not is_path(tables.labels.source if tables.labels else X)
         return cls(reading, found, attributes, labels, typed)
 
