@@ -132,11 +132,7 @@ class Saveable(Protocol):
 
 @runtime_checkable
 class Tunable(Protocol):
-    """One fit with many operating points.
-
-    `export` keeps the current `Setting` under the key "setting", and no array depends on it, so
-    that a saved model is tuned by replacing that key.
-    """
+    """One fit with many operating points."""
 
     def settings(self, goals: Sequence[Goal]) -> list[Setting]:
         """Find what meets each goal on series unseen by the classifier. Needs a fresh fit."""
