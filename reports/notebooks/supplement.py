@@ -135,11 +135,6 @@ page.figure(
     "**Stop&Hop at several σ (the paper's Figure 6).** σ is the noise of a hop, as a share of the "
     "timeline. If it matters little, the curves lie together.",
 )
-page.figure(
-    "early-ablations",
-    "**Stop&Hop with one part changed,** at the same tuned settings. Left of the line, the change "
-    "hurts.",
-)
 
 # %%
 page.table(

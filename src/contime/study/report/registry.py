@@ -58,7 +58,6 @@ FIGURES = {
     "own-series": _early("tradeoff:own", "curves"),
     "early-lambda": _early("halting:against_lambda", "lambda"),
     "early-bimodal": _early("halting:bimodal", "halting", since=3),
-    "early-ablations": _early("hops:ablations", "areas"),
     "node-hindsight": _node("scores:hindsight", "scores"),
     "node-subjects": _node("scores:subjects", "scores", also_reads=("node-neighbours",)),
     "node-deletion": _node("explanations:deletion", "deletion"),

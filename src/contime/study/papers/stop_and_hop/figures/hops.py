@@ -1,4 +1,4 @@
-"""Draw what becomes of Stop&Hop's hop in training, and what it and other parts gain."""
+"""Draw what becomes of Stop&Hop's hop in training, and what it gains and saves."""
 
 import numpy as np
 import pandas as pd
@@ -8,19 +8,10 @@ from matplotlib.figure import Figure
 from contime.study import theme
 from contime.study.analysis.tables import where
 from contime.study.papers.stop_and_hop.figures.tradeoff import curve_panel, variant_styles
-from contime.study.papers.stop_and_hop.published import ACCURATE, HOP_VARIANTS, METHOD, SYNTHETIC
+from contime.study.papers.stop_and_hop.published import ACCURATE, HOP_VARIANTS, SYNTHETIC
 from contime.study.report.results_folder import ResultsFolder
 
 _VARIANTS = ("main", *HOP_VARIANTS)
-ABLATIONS = {
-    "no-hops": "No hops",
-    "no-learned-hop": "Hop mean kept at 0",
-    "learned-hop": "Hop mean starts above 0",
-    "time-priced": "With a price on time (ours)",
-    "no-prediction": "Policy without ŷ",
-    "no-time": "Policy without t",
-    "no-exploration": "No exploration",
-}
 
 
 def _datasets(table: pd.DataFrame) -> list[str]:
@@ -63,19 +54,3 @@ def _decisions(ax: Axes, results: ResultsFolder, table: pd.DataFrame) -> None:
     theme.name_rows(ax, list(map(results.title, datasets)))
     ax.set(title=f"On first reaching accuracy {ACCURATE}", xlabel="Decisions per series")
     ax.set_xlim(left=0)
-
-
-def ablations(results: ResultsFolder, areas: pd.DataFrame) -> Figure | None:
-    rows = where(
-        areas, method=METHOD, against=METHOD, against_variant="main", variant=list(ABLATIONS)
-    )
-    if rows.empty:
-        return None
-    variants = [name for name in ABLATIONS if name in set(rows["variant"])]
-    fig, axes = theme.panels(rows["dataset"].nunique(), size=(4.4, 0.9 + 0.3 * len(variants)))
-    for ax, (dataset, part) in zip(axes, rows.groupby("dataset"), strict=True):
-        ax.axvline(0, color=theme.GREY, linewidth=0.8)
-        theme.dots(ax, part, part["variant"].map(variants.index), color=theme.BLACK, marker="o")
-        theme.name_rows(ax, [ABLATIONS[name] for name in variants])
-        ax.set(title=theme.literal(results.title(str(dataset))), xlabel="Change in area")
-    return theme.finish(fig)
