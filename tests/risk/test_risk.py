@@ -146,14 +146,14 @@ def test_the_stream_gives_the_rows_of_predict(timestamps, lines_of):
 
 
 @pytest.mark.parametrize("trained_on_columns", [False, True])
-def test_an_attribute_may_be_repeated_on_wide_rows(trained_on_columns):
+def test_an_attribute_may_be_repeated_or_change_on_wide_rows(trained_on_columns):
     ages = pd.concat([EVENTS, LATER_EVENTS])[["id", "event_at"]]
     ages["age"] = np.arange(len(ages)) % 50 + 30 * ages.pop("event_at").notna()
     data = (VITALS.merge(ages), EVENTS) if trained_on_columns else (VITALS, EVENTS, ages)
     model = RiskModel(6, event_time="event_at").fit(*data)
     static = None if trained_on_columns else ages
-    live = streamed(model, wide_lines(SOME.merge(ages)), static=static)
-    assert_same_rows(live, model.predict(SOME.merge(ages), static))
+    rows = SOME.merge(ages).eval("age = age + 30 * (time > 20)")
+    assert_same_rows(streamed(model, wide_lines(rows), static=static), model.predict(rows, static))
 
 
 def test_a_line_with_only_a_time_is_answered_at_once_as_a_blank_row():

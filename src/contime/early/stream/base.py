@@ -192,8 +192,13 @@ class BaseStream(ABC):
             series.zoned, series.opened = zoned, moment
         if self._saver:
             self._saver.touch(name)
-        if attributes:
-            self._describe(name, series, attributes)
+        if attributes:  # wide rows repeat them, so only a change counts
+            changed = [pair for pair in attributes if series.attributes.get(pair[0]) != pair[1]]
+            if timed and series.first < math.inf:
+                series.attributes.update(changed)
+                values = [*values, *changed]
+            else:
+                self._describe(name, series, changed)
         if timed:
             current = self._add_timed(name, series, moment, values, variable)
             series.stamp = time if current and values and type(time) in _PLAIN else math.nan
@@ -229,12 +234,12 @@ class BaseStream(ABC):
         return series
 
     def _describe(self, name: str, series: LiveSeries, attributes: Values) -> None:
-        """Give the monitor each attribute that is new. Wide rows repeat them on every line."""
-        for variable, value in attributes:
-            if series.monitor is not None and series.attributes.get(variable) != value:
-                series.attributes[variable] = value
-                series.monitor.observe(series.now * (series.first < math.inf), variable, value)
-                self._ranges.see(name, variable, value)
+        """Give the monitor attributes, which count from the start until something is measured."""
+        series.attributes.update(attributes)
+        time = series.now if series.first < math.inf else 0.0
+        for variable, value in attributes if series.monitor is not None else ():
+            series.monitor.observe(time, variable, value)
+            self._ranges.see(name, variable, value)
 
     def _observe(self, name: str, series: LiveSeries, values: Values) -> None:
         if (monitor := series.monitor) is not None:

@@ -22,6 +22,7 @@ BAG = 0.35  # the share of the prefixes that each tree sees
 LEAF = 0.05  # the fewest series in a leaf, as a share of those in the mean class
 LEAST_ROUNDS = 60  # fewer trees are a poor average, and calibration undoes any excess
 ELABORATE = 0.6  # a split on a summary that is not plain counts this much of its gain
+MANY_INPUTS = 3000
 SAMPLED_CELLS = 6_000_000  # from which the edges of the bins are chosen
 
 
@@ -38,15 +39,18 @@ _BINNING: dict[str, Any] = {
     "is_enable_sparse": False,  # dense columns are faster here
     "enable_bundle": False,
     "feature_pre_filter": False,
-    "histogram_pool_size": 32,  # MB, which binds only with very many inputs
     "num_threads": 1,  # on macOS, more would crash beside torch's own OpenMP
     "verbose": -1,
 }
 
 
 def binning(inputs: np.ndarray) -> dict[str, Any]:
-    """Give the parameters of a `Dataset`. Its sample of rows takes 12 bytes a cell."""
-    return _BINNING | {"bin_construct_sample_cnt": min(5000, SAMPLED_CELLS // inputs.shape[1])}
+    """Give the parameters of the bins, whose memory must stay bounded with very many inputs."""
+    width = inputs.shape[1]
+    return _BINNING | {
+        "bin_construct_sample_cnt": min(5000, SAMPLED_CELLS // width),
+        "histogram_pool_size": -1 if width < MANY_INPUTS else 8,  # MB, or −1 for no limit
+    }
 
 
 def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
