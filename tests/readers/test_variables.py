@@ -48,6 +48,7 @@ def test_words_among_numbers_become_categories(mixed):
     words = {"pain=asleep": 0, "pain=unable": 0, "pain=(other)": 0}
     assert named(schema, schema.encode("pain", "4")) == {"pain": 4}
     assert named(schema, schema.encode("Pain", " ASLEEP")) == words | {"pain=asleep": 1}
+    assert schema.encode("pain", "ａｓｌｅｅｐ") == schema.encode("pain", "asleep")
     assert named(schema, schema.encode("pain", "sedated")) == words | {"pain=(other)": 1}
     assert schema.columns[:5] == ("pain", "pain", "pain", "pain", "pressor")
 

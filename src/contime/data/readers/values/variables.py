@@ -1,6 +1,7 @@
 """A user's variable, and the model's inputs that stand for it."""
 
 import itertools
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +19,8 @@ _TRUTH = {"false": 0.0, "true": 1.0}
 
 
 def word_key(cell: float | str) -> str:
-    """The form in which words are compared, whatever their case and spacing."""
-    return " ".join(cell_text(cell).casefold().split())
+    """The form in which words are compared, whatever their case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", cell_text(cell)).casefold().split())
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Variable:
         if not (self.words and self.numeric and isinstance(cell, str)):
             return bool(self.words and not self.numeric)
         number = looks_like_number(cell, decimal) or to_bound(cell, decimal) is not None
-        return word_key(cell) in self.words or not number
+        return word_key(cell) in self._positions or not number
 
     def _numbers(self, cell: float | str, decimal: str | None) -> tuple[float, ...]:
         advice = ", as all its values were at fit; blank it, or fit with --missing"
@@ -103,7 +104,7 @@ class Variable:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        positions = {word: position for position, word in enumerate(self.words)}
+        positions = {word_key(word): position for position, word in enumerate(self.words)}
         # A column of True and False is words in CSV, and numbers in a frame.
         return {word_key(n): positions[w] for w, n in _TRUTH.items() if w in positions} | positions
 
