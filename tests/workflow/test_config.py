@@ -159,6 +159,15 @@ def test_the_ucr_protocol_runs_three_methods_on_twenty_sets():
     assert {len(job.params["points"]) for job in grid.select("tune")} == {1}
 
 
+def test_any_set_of_an_unpacked_ucr_archive_can_be_named(tmp_path):
+    for name, part in product(("Coffee", "Beef"), ("TRAIN", "TEST")):
+        (tmp_path / name).mkdir(exist_ok=True)
+        (tmp_path / name / f"{name}_{part}.tsv").touch()
+    merged = config((ROOT / "workflow/ucr.yaml").read_bytes())
+    update_config(merged, {"data": {"ucr": str(tmp_path)}, "early": {"datasets": ["ucr-Coffee"]}})
+    assert [info.title for info in Design(merged).datasets.values()] == ["Coffee"]
+
+
 @pytest.mark.parametrize("population", [1, 3, 18])
 def test_populations_share_out_each_grid_point_once(population):
     grid = Design(config(f"early: {{population: {population}}}"))

@@ -23,7 +23,7 @@ class SeriesSplit:
 
     A further data set of the job, such as PhysioNet's set B, joins its test series. A data set
     that spares no series for validation is validated on its training series. With `same_grid`,
-    observations and halts move to the ends of that many steps, as they do for the networks.
+    observations and halts move to the ends of their `steps`, as they do for the networks.
     """
 
     def __init__(self, context: Context) -> None:
@@ -101,8 +101,9 @@ class SeriesSplit:
         return SeriesSet.build(series.ids, *parts, series.variables, series.end, series.static)
 
     def _on_grid(self, time: np.ndarray, end: np.ndarray) -> np.ndarray:
-        if not (steps := self.params.get("same_grid")):
+        if not self.params.get("same_grid"):
             return time
+        steps = self.params["steps"]
         step = np.ceil((time / self.dataset.horizon * steps).round(9)).clip(1)
         return np.minimum(step / steps * self.dataset.horizon, end)
 

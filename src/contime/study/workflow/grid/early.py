@@ -193,9 +193,7 @@ class _Split:
             "delay_price": found["delay_price"],
             "baselines": {name: [float(knob) for knob in found[KNOBS[name]]] for name in baselines},
             "steps": found["steps"],
-            "same_grid": found["steps"]
-            if (method, variant.name) == ("lookahead", "same-grid")
-            else None,
+            "same_grid": (method, variant.name) == ("lookahead", "same-grid"),
         }
         return self._jobs(method, variant, found, "fitted:sweep", params)
 
