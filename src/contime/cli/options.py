@@ -14,7 +14,6 @@ TableOut = Annotated[
     Path,
     typer.Option("--out", metavar="CSV", help="A .csv or .parquet file, or - for standard output."),
 ]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The text encoding of CSV input.")]
 OtherEncoding = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="The text encoding: UTF-8, or the one given to fit."),
@@ -46,38 +45,44 @@ def _text(metavar: str, help: str) -> Any:
     return typer.Option(metavar=metavar, help=help, show_default=False)
 
 
+def _column(help: str) -> Any:
+    return Annotated[str | None, _text("COL", help)]
+
+
+def _repeated(metavar: str, help: str) -> Any:
+    return Annotated[list[str] | None, _text(metavar, f"{help} Repeats.")]
+
+
 # Reading
-Id = Annotated[str | None, _text("COL", "The column that names each series or note.")]
-_FIRST = "Repeats: the first that is filled counts."
-Time = Annotated[list[str] | None, _text("COL", f"The column of times. {_FIRST}")]
-Variable = Annotated[str | None, _text("COL", "In a long table, the column of variable names.")]
-Value = Annotated[list[str] | None, _text("COL", f"A long table's column of values. {_FIRST}")]
-Unit = Annotated[str | None, _text("COL", "A long table's column of units, to keep them apart.")]
-Label = Annotated[str | None, _text("COL", "The column of labels.")]
-Text = Annotated[str | None, _text("COL", "The column of notes.")]
-Positive = Annotated[str | None, _text("LABEL", "The event: this class against all others.")]
-Start = Annotated[str | None, _text("COL", "The column with each series' time zero.")]
-EventTime = Annotated[str | None, _text("COL", "The column with the time of each event.")]
-Until = Annotated[str | None, _text("COL", "The column of cut-offs, after which rows are unused.")]
-Padding = Annotated[
-    Literal["trim", "keep"] | None,
-    typer.Option(help="Drop or keep each series' closing run of empty, zero or repeated rows."),
-]
-Group = Annotated[str | None, _text("COL", "The patient's column; no split parts a patient.")]
-Ignore = Annotated[list[str] | None, _text("COL", "Leave out this column or variable. Repeats.")]
-Use = Annotated[list[str] | None, _text("COL", "Use one that would be left out. Repeats.")]
-Missing = Annotated[list[str] | None, _text("TEXT", "Read this text as missing. Repeats.")]
 Statics = Annotated[
     list[Path] | None, _text("FILE", "A table with one row per id, known from the start. Repeats.")
 ]
-_SHARED = {"label": Label, "positive": Positive, "group": Group, "missing": Missing}
-_DIALECT = {"encoding": OtherEncoding, "decimal": Decimal, "dates": Dates}
-SERIES_READING = {
-    **{"id": Id, "time": Time, "variable": Variable, "value": Value, "unit": Unit},
-    **{"start": Start, "event_time": EventTime, "until": Until, "padding": Padding},
-    **{**_SHARED, "ignore": Ignore, "use": Use, **_DIALECT},
+_ALL_READING = {
+    "id": _column("The column that names each series or note."),
+    "label": _column("The column of labels."),
+    "positive": Annotated[str | None, _text("LABEL", "The event: this class against all others.")],
+    "group": _column("The patient's column; no split parts a patient."),
+    "use": _repeated("COL", "Use one that would be left out."),
+    "missing": _repeated("TEXT", "Read this text as missing."),
+    "encoding": OtherEncoding,
 }
-NOTES_READING = {"id": Id, "text": Text, **_SHARED, "use": Use, "encoding": OtherEncoding}
+NOTES_READING = _ALL_READING | {"text": _column("The column of notes.")}
+SERIES_READING = _ALL_READING | {
+    "decimal": Decimal,
+    "dates": Dates,
+    "time": _repeated("COL", "The column of times; of several, the first that is filled."),
+    "variable": _column("In a long table, the column of variable names."),
+    "value": _repeated("COL", "A long table's values; of several, the first that is filled."),
+    "unit": _column("A long table's column of units, to keep them apart."),
+    "start": _column("The column with each series' time zero."),
+    "event_time": _column("The column with the time of each event."),
+    "until": _column("The column of cut-offs, after which rows are unused."),
+    "padding": Annotated[
+        Literal["trim", "keep"] | None,
+        typer.Option(help="Drop or keep each series' closing run of empty, zero or repeated rows."),
+    ],
+    "ignore": _repeated("COL", "Leave out this column or variable."),
+}
 Command = Callable[..., None]
 
 
