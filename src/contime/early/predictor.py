@@ -125,9 +125,15 @@ class EarlyPredictor:
         if not isinstance(self.model, Saveable):
             raise InputError(f"{self.method} cannot be saved: its model has no `export`")
         arrays, model = self.model.export()
-        arrays, settings = dict(arrays), {"model": dict(model), "fitted_with": self.fitted_with}
-        settings |= {"schema": self.schema.to_json(), "ranges": self.ranges.to_json()}
-        settings |= {"profile": self.profile.to_json(), "earlier_checksum": self.earlier_checksum}
+        arrays = dict(arrays)
+        settings = {
+            "model": model,
+            "fitted_with": self.fitted_with,
+            "schema": self.schema.to_json(),
+            "ranges": self.ranges.to_json(),
+            "profile": self.profile.to_json(),
+            "earlier_checksum": self.earlier_checksum,
+        }
         self.operating.store(arrays, settings)
         model_file.save(path, "early", arrays, settings)
 

@@ -37,7 +37,13 @@ class _Wrapper:
 class RecalibratedModel(_Wrapper):
     """It halts when the model does, since the halting rule still sees the model's own scores."""
 
-    METHODS = ("decide", "prefix_probability", "contributions", "monitor", "export")
+    METHODS: tuple[str, ...] = (
+        "decide",
+        "prefix_probability",
+        "contributions",
+        "monitor",
+        "export",
+    )
     METHODS += ("settings", "under", "sweep")
 
     @classmethod

@@ -35,13 +35,13 @@ class Assessment(Evaluation):
         return {self.method: self}
 
     def to_json(self) -> dict[str, Any]:
-        against = self.against and {name: s.to_json() for name, s in self.against.items()}
+        against = {name: score.to_json() for name, score in (self.against or {}).items()}
         return super().to_json() | {
             "classes": list(self.classes),
             "confusion": list(map(list, self.confusion)),
             "calibration": [part._asdict() for part in self.calibration],
             "shifts": list(map(asdict, self.shifts)),
-            "against": against,
+            "against": against or None,
             "notes": list(self.notes),
         }
 

@@ -20,8 +20,8 @@ Settings = dict[str, Any]
 Checksum = Callable[[Arrays, Settings], str]
 
 _ROLES = ("id", "time", "variable", "value", "label", "text", "positive", "start", "event_time")
-_NO_OPTIONS = dict.fromkeys((*_ROLES, "group")) | {"ignore": [], "use": [], "missing": []}
-_NO_OPTIONS["dialect"] = {"encoding": "utf-8", "decimal": None, "dates": None}  # type: ignore[assignment]
+_NO_OPTIONS: Settings = dict.fromkeys((*_ROLES, "group")) | {"ignore": [], "use": [], "missing": []}
+_NO_OPTIONS["dialect"] = {"encoding": "utf-8", "decimal": None, "dates": None}
 
 
 def to_format_4(kind: str, arrays: Arrays, settings: Settings, checksum: Checksum) -> None:
