@@ -26,9 +26,9 @@ def fit(task, earliness, progress):
         fits.write("fit ")
     while os.environ.get("FAULT") == "hold" and not Path("released").exists():
         time.sleep(0.05)
-    if os.environ.get("FAULT") == "full":  # writes past 2 kB now fail, as on a full disk
+    if os.environ.get("FAULT") == "full":  # writes past 5 kB now fail, as on a full disk
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
     return Model()
 """
 RAW = b"0123456789" * 20_000

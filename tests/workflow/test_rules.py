@@ -11,6 +11,7 @@ from contime.data import catalog
 from contime.data.pipeline import manifest
 from contime.hashing import CodeIndex
 from contime.study.workflow import machine, scaffold
+from contime.study.workflow.provenance import covered
 
 OWN_RULE = '\nrule mine:\n    output: "mine.txt"\n    shell: "echo {} > {{output}}"\n'
 
@@ -86,3 +87,7 @@ def test_a_file_that_a_table_list_names_is_hashed_inside_its_folder(tmp_path):
         part.write_text(text)
         hashes.append(manifest.local_origin(catalog.source("ward", data), data, code))
     assert hashes[0] == hashes[2] != hashes[1]
+
+
+def test_wall_time_leaves_out_pauses_and_counts_overlaps_once():
+    assert covered([(0, 10), (5, 12), (6, 7), (20, 21)]) == 13
