@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits, make_moons
 from contime.node.contract import Examples
 from contime.node.ode.flow import SOLVERS_BY_COST, refine
 from contime.node.ode.solver import Solver
-from contime.node.ode.trajectories import trajectories, velocity
+from contime.node.ode.trajectories import trajectories
 from contime.node.training.tuning import fit
 
 
@@ -106,7 +106,7 @@ def test_in_two_dimensions_the_drawn_field_is_the_model(moons_model):
     inputs, steps = MOONS[2].inputs[:20], 1000
     state = trajectories(moons_model, inputs).states[0]
     for _ in range(steps):
-        state = state + velocity(moons_model, state) / steps
+        state = state + moons_model.network.field(0, torch.tensor(state)).detach().numpy() / steps
     by_hand = moons_model.network.head(torch.tensor(state)).softmax(1).detach().numpy()
     assert by_hand == pytest.approx(moons_model.predict_proba(inputs), abs=0.01)
 

@@ -127,7 +127,7 @@ class ImageClassifier(NodeClassifier):
         images = _images(X)
         classes, labels = encoded(y, len(images))
         trainer = self._trainer(self.method, len(classes), {})
-        tuned = trainer.fit(Sample(images, labels, np.arange(len(labels))))
+        tuned = trainer.fit(Sample(images, labels, groups=np.arange(len(labels))))
         weights, risks = (
             (1.0,) * len(classes),
             RiskDistribution(tuple(np.bincount(labels).tolist()), None),
@@ -136,7 +136,7 @@ class ImageClassifier(NodeClassifier):
         self.predictor_ = TextPredictor(
             tuned.model, card, weights, risks, tuned.validation, self._params()
         )
-        self.grid_points_, self.n_features_in_ = tuned.grid_points, images.shape[1]
+        self.n_features_in_ = images.shape[1]
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

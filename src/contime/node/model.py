@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from contime.errors import InputError
 from contime.evaluation.recalibration import Recalibration
 from contime.models import model_file
 from contime.node import methods
@@ -36,10 +35,7 @@ class Model:
 
     @property
     def network(self) -> Any:
-        from contime.node.networks.network import Network
-
-        if not isinstance(self.predictor, Network):
-            raise InputError(f"{self.method} is not a neural network")
+        """The predictor, for callers that know it to be a PyTorch network."""
         return self.predictor
 
     @property

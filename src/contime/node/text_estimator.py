@@ -135,7 +135,7 @@ class TextClassifier(NodeClassifier):
         flagging = Flagging(*targets, self.balanced, self.threshold)
         flagging.check(len(classes))
         patients = table["group"].to_numpy(str) if "group" in table else None
-        sample = Sample(Corpus.of(texts), labels, note_groups(texts, patients), patients)
+        sample = Sample(Corpus.of(texts), labels, patients, groups=note_groups(texts, patients))
 
         method = self._method()
         trainer = self._trainer(method, len(classes), DEFAULTS | METHOD_DEFAULTS.get(method, {}))
@@ -146,7 +146,6 @@ class TextClassifier(NodeClassifier):
         else:
             tuned = trainer.fit(sample)
             truth, probability = tuned.labels, tuned.probability
-        self.grid_points_ = tuned.grid_points
         warn_of_truncation(tuned.model, texts.tolist())
 
         counts = np.bincount(labels).tolist()

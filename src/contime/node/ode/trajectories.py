@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from contime.errors import InputError
 from contime.node.contract import Inputs
 from contime.node.matrices import chunks
 from contime.node.model import Model
 from contime.node.networks.batches import to_batch
-from contime.node.ode.flow import FlowNetwork
 from contime.node.ode.solver import Solver, solve
 
 
@@ -22,12 +20,6 @@ class Trajectories:
     probability: np.ndarray  # [T, n, classes]: what the head would say at each time
 
 
-def flow_network(model: Model) -> FlowNetwork:
-    if not isinstance(model.predictor, FlowNetwork):
-        raise InputError(f"{model.method} has no vector field; neural-ode and latent-ode have")
-    return model.predictor.eval()
-
-
 @torch.no_grad()
 def trajectories(
     model: Model,
@@ -36,7 +28,7 @@ def trajectories(
     solver: Solver | None = None,
 ) -> Trajectories:
     """Solve each input's path, by default at 21 times and with the model's own solver."""
-    network = flow_network(model)
+    network = model.network.eval()
     times = np.linspace(0, 1, 21) if times is None else np.asarray(times, dtype=float)
     states, probability = [], []
     for rows in chunks(model.features.transform(inputs), network.chunk):
@@ -45,11 +37,3 @@ def trajectories(
         states.append(solution.states.cpu().numpy())
         probability.append(network.head(solution.states).double().softmax(-1).cpu().numpy())
     return Trajectories(times, np.hstack(states), np.hstack(probability))
-
-
-@torch.no_grad()
-def velocity(model: Model, states: np.ndarray) -> np.ndarray:
-    """The field at each state: [m, d] → [m, d]."""
-    network = flow_network(model)
-    x = torch.tensor(states, dtype=torch.float32, device=network.device)
-    return network.field(x.new_zeros(()), x).cpu().numpy()

@@ -12,9 +12,8 @@ from contime.data.duplicates import text_groups
 from contime.data.readers import merged_groups
 from contime.errors import InputError
 from contime.evaluation import folds, scores
-from contime.node.contract import Examples, GridPoint, Progress
+from contime.node.contract import Examples, Progress
 from contime.node.model import Model
-from contime.node.text.corpus import Corpus
 from contime.node.training import tuning
 
 MIN_VALIDATION = 10  # fewer held-out rows than this would choose settings by chance
@@ -22,20 +21,15 @@ LINEAR, UNTUNED_C = "logistic-regression", 3.0
 Split = tuple[np.ndarray, np.ndarray]  # the positions kept, and those set aside
 
 
-@dataclass(frozen=True)
-class Sample:
-    inputs: Corpus | np.ndarray
-    labels: np.ndarray  # [n], from 0 to the number of classes − 1
-    groups: np.ndarray  # [n]; no split parts the rows of one
-    patients: np.ndarray | None = None  # [n], where the user named them
+@dataclass(frozen=True, kw_only=True)
+class Sample(Examples):
+    """A user's rows, which always have groups. No split parts the rows of one."""
+
+    groups: np.ndarray
 
     def take(self, rows: np.ndarray) -> Self:
         patients = None if self.patients is None else self.patients[rows]
-        return type(self)(self.inputs[rows], self.labels[rows], self.groups[rows], patients)
-
-    @property
-    def examples(self) -> Examples:
-        return Examples(self.inputs, self.labels, self.patients, self.groups)
+        return type(self)(self.inputs[rows], self.labels[rows], patients, groups=self.groups[rows])
 
 
 def note_groups(texts: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
@@ -52,7 +46,6 @@ def note_groups(texts: np.ndarray, patients: np.ndarray | None) -> np.ndarray:
 @dataclass(frozen=True)
 class Tuned:
     model: Model
-    grid_points: tuple[GridPoint, ...]
     facts: dict[str, Any]  # of the best grid point
     labels: np.ndarray  # of the rows that tuned it, which may be none
     probability: np.ndarray  # [those rows, classes], from a model that had not trained on them
@@ -97,7 +90,7 @@ class Trainer:
             chosen = self.settings | fitted.grid_points[fitted.best].params | {"c": c or facts["c"]}
             quiet = replace(self, progress=lambda done, step: None)
             model = quiet._tune(sample, held_out, chosen, {}).model
-        return Tuned(model, fitted.grid_points, facts, held_out.labels, probability)
+        return Tuned(model, facts, held_out.labels, probability)
 
     def scored(
         self, sample: Sample, splits: Sequence[Split], refit: bool
@@ -124,8 +117,8 @@ class Trainer:
     def _tune(self, train: Sample, validation: Sample, settings: dict[str, Any], grid: Any) -> Any:
         return tuning.fit(
             self.method,
-            train.examples,
-            validation.examples,
+            train,
+            validation,
             n_classes=self.classes,
             # Users act on the probabilities, which AUROC would not notice to be too timid.
             settings={"metric": "log_loss"} | settings,

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from contime.node.contract import DivergedError
 from contime.node.ode.solver import Solver, solve
-from contime.node.ode.trajectories import trajectories, velocity
+from contime.node.ode.trajectories import trajectories
 from contime.study.analysis.tables import stack
 from contime.study.probes.saved_models import ModelSample, SavedModels
 
@@ -68,8 +68,10 @@ def _drawing(sample: ModelSample, saved: SavedModels) -> pd.DataFrame:
     low, high = low - 0.1 * (high - low), high + 0.1 * (high - low)
     grid = np.array(list(itertools.product(*np.linspace(low, high, GRID).T)))
     with torch.no_grad():
-        probability = model.network.head(torch.tensor(grid).float()).softmax(1)[:, -1].numpy()
-    arrows = pd.DataFrame(np.hstack([grid, velocity(model, grid)]), columns=["x", "y", "u", "v"])
+        states = torch.tensor(grid).float()
+        probability = model.network.head(states).softmax(1)[:, -1].numpy()
+        velocity = model.network.field(states.new_zeros(()), states).numpy()
+    arrows = pd.DataFrame(np.hstack([grid, velocity]), columns=["x", "y", "u", "v"])
     lines = stack(
         pd.DataFrame(paths.states[:, i], columns=["x", "y"]).assign(
             time=paths.times, path=i, name=saved.dataset.classes[sample.labels[row]]
