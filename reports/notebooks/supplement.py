@@ -159,22 +159,6 @@ page.table(
     "**The hop's start, and where it ended.** For `main` and `released`, validation data chose "
     "the start. A hop is a share of the timeline.",
 )
-if len(gaps := run.table("early-coverage", variant=["main", "released"], covered=False)):
-    page.table(
-        "early-coverage",
-        frames.columns(
-            run,
-            gaps,
-            dataset="Data",
-            method="Method",
-            variant="Variant",
-            points="Points",
-            gap_start="Widest gap, from",
-            gap_stop="To",
-        ),
-        "**Curves of AUROC with too few points, or a gap that no knob filled.** An area across a "
-        "gap rests on a straight line.",
-    )
 if len(binned := run.table("early-areas", variant="same-grid")):
     page.table(
         "early-same-grid",

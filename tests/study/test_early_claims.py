@@ -218,7 +218,7 @@ def test_verdict(name, verdict, results):
 def test_two_episodes_decide_nothing_however_large_the_gap(ours):
     found = claim("S3", {"running": methods(ours)}, groups=4)
     assert found.verdict == INCONCLUSIVE and np.isnan(found.low) and abs(found.ours) > 0.1
-    assert "come from 2 episodes" in found.evidence
+    assert "test 2 episodes" in found.evidence
     assert "stand-in" in found.data
 
 
@@ -227,24 +227,6 @@ def test_the_deciding_part_is_reported_and_every_part_is_tabulated():
     assert found.ours == pytest.approx(0.84 - 0.95, abs=1e-3)
     assert "E-GRU" in found.measure
     assert [part["verdict"] for part in found.parts] == [FAILS, HOLDS] * 2
-
-
-@pytest.mark.parametrize(
-    ("longer", "told"),
-    [
-        ({}, "not checked against models trained for more epochs"),
-        ({f"{OURS}/longer": rising(0.68)}, "Trained for longer: does not hold"),
-        ({f"{OURS}/longer": rising(0.9)}, "training may be the cause"),
-    ],
-)
-def test_a_failure_is_checked_against_longer_training(longer, told):
-    found = claim("S4", {"physionet": {OURS: rising(0.7), **longer}})
-    assert found.verdict == FAILS and told in found.evidence
-
-
-def test_a_lead_is_checked_against_rivals_trained_for_longer():
-    found = claim("S1", {"physionet": methods(rising(0.9)) | {"earliest/longer": rising(0.99)}})
-    assert found.verdict == HOLDS and "Trained for longer: does not hold" in found.evidence
 
 
 @pytest.mark.parametrize(
@@ -301,9 +283,9 @@ def test_a_curve_with_a_gap_says_so():
     found = claim("S13", {"physionet": {OURS: even, "preset": even}})
     assert "No setting" not in found.evidence
     found = claim("S13", {"physionet": {OURS: [(0.9, 0.9), *even[:1], *even[2:]], "preset": even}})
-    assert "Stop&Hop has a gap in 2 of 2 curves, at worst from 0.60 to 0.90" in found.evidence
+    assert "Stop&Hop has a gap above 0.25 in 2 of 2 curves" in found.evidence
     late = [(0.8 + time / 5, score) for time, score in even]
-    assert "from 0.00 to 0.80" in claim("S13", {"physionet": {OURS: late, "preset": even}}).evidence
+    assert "has a gap" in claim("S13", {"physionet": {OURS: late, "preset": even}}).evidence
 
 
 DEADLINES = (1, 0.7, 0.5, 0.3, 0.2, 0.1)

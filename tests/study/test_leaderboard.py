@@ -34,13 +34,17 @@ def rows(method, *points):
     return pd.concat(tables)
 
 
+class Sized(list):
+    facts = {}  # noqa: RUF012
+
+
 def board(tested, validated=None, series=1000, **config):
     results = Results(
         CONFIG | config,
         by_model(tested),
         validation=validation_scores(validated or tested, config.get("metrics", ())),
     )
-    results.once(("uniform", "dataset"), lambda: range(series))
+    results.once(("uniform", "dataset"), lambda: Sized(range(series)))
     return pd.DataFrame(leaderboard(results)).set_index(["method", "metric"])
 
 
@@ -109,7 +113,7 @@ def leads(**by_method):
         {"dataset": dataset, "method": method, "variant": "main", "metric": "area", "lead": lead}
         for method, values in by_method.items()
         for dataset, lead in zip(("uniform", "early", "late", "bimodal"), values, strict=False)
-    )
+    ).assign(normalised=False)
 
 
 def test_ranks_share_ties_and_skip_what_few_data_sets_have():
@@ -118,6 +122,13 @@ def test_ranks_share_ties_and_skip_what_few_data_sets_have():
     assert found.ranks.droplevel(1).to_dict() == pytest.approx(
         {"a": 1.5, "preset": 13 / 6, "b": 7 / 3}
     )
+
+
+def test_normalised_sets_are_ranked_apart():
+    table = leads(preset=[0, 0, 0, 0], a=[1, 1, -1, -1])
+    raw, normalised = rankings(table.assign(normalised=table["dataset"].isin(["late", "bimodal"])))
+    assert (raw.ranks["a", "main"], normalised.ranks["a", "main"]) == (1, 2)
+    assert "normalised" in normalised.title and raw.datasets == 2
 
 
 def test_the_critical_difference_is_demsars():

@@ -67,7 +67,7 @@ def make(folder, auroc=0.8, verdict=HOLDS, protocol="paper"):
     leads = points.iloc[::2].assign(
         metric="area", low=0.7, high=0.9, lead=0, lead_low=0, lead_high=0
     )
-    write_table(folder / "figure-data" / "early-leaderboard.csv", leads)
+    write_table(folder / "figure-data" / "early-leaderboard.csv", leads.assign(normalised=False))
     own = {SECRET: {"observations": "/private/o.csv", "labels": "/private/l.csv"}}
     job = {"rule": "sweep", "seconds": 1, "cpu_seconds": 1, "peak_mb": 1}
     provenance = {

@@ -155,10 +155,6 @@ class KnobMeans:
         """The knob that halts latest. No label is consulted."""
         return float(self.curves.knobs[self.times.argmax()])
 
-    @property
-    def top(self) -> float:
-        return float(defined_mean(self.score[..., 0]).max())
-
     def saturation(self, margin: float) -> Estimate:
         """Find the halting time at which the score first comes within `margin` of its own top."""
 

@@ -82,11 +82,12 @@ def _row(key: Key, reference: Key, metric: str, value: Estimate, lead: Estimate 
 def leaderboard(results: Results) -> Iterator[Row]:
     """Yield the rows of leaderboard.csv. A lead is positive where the method is the better one."""
     for dataset in results.datasets:
+        facts = {"normalised": bool(results.dataset(dataset).facts.get("normalised"))}
         reference = Key(dataset, *results.config["leaderboard"]["reference"].split("/", 1))
         keys, bootstrap = results.keys_of(dataset), results.bootstrap(dataset)
         for key in keys:
             gap = curves.lead(results, key, reference if reference in results else key)
-            yield _row(
+            yield facts | _row(
                 key, reference, "area", gap.area, gap.difference if reference in keys else None
             )
         for objective in _objectives(results.config):
@@ -95,4 +96,4 @@ def leaderboard(results: Results) -> Iterator[Row]:
                 value, lead = replace(bootstrap.estimate(draws[key]), limits=objective.limits), None
                 if reference in keys:
                     lead = bootstrap.estimate(objective.sign * (draws[key] - draws[reference]))
-                yield _row(key, reference, objective.name, value, lead)
+                yield facts | _row(key, reference, objective.name, value, lead)

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from contime.evaluation.bootstrap import LEVEL
+from contime.study.names import metric_name
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """The methods' mean ranks in one metric."""
 
-    metric: str
+    title: str
     ranks: pd.Series  # by method and variant, best first; the best possible is 1
     datasets: int
 
@@ -37,10 +38,13 @@ class Ranking:
 def rankings(leaderboard: pd.DataFrame) -> list[Ranking]:
     """Rank by lead the methods that three quarters of the data sets have, where all are present."""
     found = []
-    for metric, rows in leaderboard.groupby("metric", sort=False) if len(leaderboard) else ():
+    # A series that was normalised whole shows its future in its start, so such sets rank apart.
+    groups = leaderboard.groupby(["metric", "normalised"], sort=False) if len(leaderboard) else ()
+    for (metric, normalised), rows in groups:
         leads = rows.pivot(index="dataset", columns=["method", "variant"], values="lead")
         leads = leads.loc[:, leads.notna().mean() >= 0.75].dropna()
         if min(leads.shape) > 1:
             ranks = leads.round(9).rank(axis="columns", ascending=False).mean()
-            found.append(Ranking(str(metric), ranks.sort_values(kind="stable"), len(leads)))
+            title = metric_name(metric) + ", on normalised sets" * normalised
+            found.append(Ranking(title, ranks.sort_values(kind="stable"), len(leads)))
     return found

@@ -5,7 +5,7 @@ TABLES = {
     "early": tuple(
         f"early-{name}"
         for name in (
-            *("datasets", "curves", "measured", "areas", "encoders", "coverage"),
+            *("datasets", "curves", "measured", "areas", "encoders"),
             *("lambda", "saturation", "halting", "decisions", "hops"),
             *("hop-training", "training", "leaderboard", "evidence"),
         )

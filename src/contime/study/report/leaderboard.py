@@ -42,11 +42,11 @@ _OPENING = r"""% Compile this file, or \input it in a document that has \usepack
 def write(folder: Path, config: dict[str, Any] | None = None) -> None:
     """Write the FILES into a folder of results, from its figure-data/early-leaderboard.csv."""
     results = ResultsFolder(folder, config)
-    board = results.table("early-leaderboard").reindex(columns=COLUMNS)
+    board = results.table("early-leaderboard").reindex(columns=[*COLUMNS, "normalised"])
     shown, note = dict(tables(results, board)), explanation(results, board)
     markdown = [f"## {escape(title)}\n\n{markdown_table(table)}" for title, table in shown.items()]
     latex = [_latex_table(title, table) for title, table in shown.items()]
-    write_table(folder / FILES[0], board)
+    write_table(folder / FILES[0], board[list(COLUMNS)])
     write_text(folder / FILES[1], "\n\n".join(["# Leaderboard", escape(note), *markdown]) + "\n")
     write_text(
         folder / FILES[2], "\n\n".join([_OPENING, _latex(note), *latex, "\\leaderboardend\n"])
@@ -68,17 +68,15 @@ def explanation(results: ResultsFolder, board: pd.DataFrame) -> str:
 
 
 def mean_ranks(board: pd.DataFrame) -> pd.DataFrame:
-    """Tabulate each method's mean rank in each metric, with the critical difference below."""
-    columns = {}
-    for ranking in rankings(board):
-        cells = {model_name(*model): f"{rank:.2f}" for model, rank in ranking.ranks.items()}
-        columns[metric_name(ranking.metric)] = cells | {
-            "Critical difference": f"{ranking.critical_difference:.2f}",
-            "Data sets": str(ranking.datasets),
+    """Tabulate the methods' mean ranks, best first, with a row for each ranking."""
+    return pd.DataFrame(
+        {
+            "Metric": ranking.title,
+            "Sets": str(ranking.datasets),
+            "Mean ranks": "; ".join(f"{model_name(*m)} {r:.2f}" for m, r in ranking.ranks.items()),
+            "CD": f"{ranking.critical_difference:.2f}",
         }
-    table = pd.DataFrame(columns).fillna("–").rename_axis("Method")
-    return table.sort_index(
-        key=lambda n: n.isin(["Critical difference", "Data sets"]), kind="stable"
+        for ranking in rankings(board)
     )
 
 
@@ -86,20 +84,22 @@ def scores(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
     """Tabulate one metric's rows, with each data set's best method first."""
     return pd.DataFrame(
         {
-            "Data": results.title(row.dataset),
+            "Data": results.title(row.dataset) + " (normalised)" * row.normalised,
             "Method": model_name(row.method, row.variant),
             "Value": interval_text(row.value, row.low, row.high),
             "Lead": interval_text(row.lead, row.lead_low, row.lead_high, signed=True)
             if row.lead_low != 0 or row.lead_high != 0
             else "reference",
         }
-        for row in rows.sort_values(["dataset", "lead"], ascending=[True, False]).itertuples()
+        for row in rows.sort_values(
+            ["normalised", "dataset", "lead"], ascending=[True, True, False]
+        ).itertuples()
     )
 
 
 def tables(results: ResultsFolder, board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     if len(ranks := mean_ranks(board)):
-        yield "Mean ranks", ranks.reset_index()
+        yield "Mean ranks, and the critical difference (CD) between two", ranks
     for metric, rows in board.groupby("metric", sort=False):
         yield metric_name(str(metric)), scores(results, rows)
 
@@ -118,13 +118,8 @@ def _latex_table(title: str, table: pd.DataFrame) -> str:
     head, *rows = (
         " & ".join(map(_latex, row)) + r" \\" for row in [table.columns, *table.to_numpy()]
     )
-    # Many metrics share the page's width, so their titles must be able to wrap.
-    count = len(table.columns)
-    columns = (
-        "l" * count
-        if count <= 4
-        else "l" + rf"p{{{0.55 / (count - 1):.3f}\textwidth}}" * (count - 1)
-    )
+    wrapped = {"Metric": r"p{0.3\textwidth}", "Mean ranks": r"p{0.45\textwidth}"}
+    columns = "".join(wrapped.get(name, "l") for name in table.columns)
     lines = [
         rf"{{\small\begin{{longtable}}{{{columns}}}",
         rf"\caption{{{_latex(title)}}} \\",

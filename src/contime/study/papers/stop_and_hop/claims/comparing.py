@@ -7,12 +7,11 @@ from functools import partial
 import numpy as np
 
 from contime.study.analysis.claims import Claim, Finding, Part, Test
-from contime.study.analysis.curves import axis, lead
+from contime.study.analysis.curves import Curves, axis, lead
 from contime.study.analysis.results import Key, NotRun, Results
 from contime.study.analysis.verdicts import BEATS, Criterion
 from contime.study.names import counted, model_name
-from contime.study.papers.stop_and_hop.curves import coverage
-from contime.study.papers.stop_and_hop.published import FEWEST_POINTS
+from contime.study.papers.stop_and_hop.published import FEWEST_POINTS, WIDEST_GAP
 
 Pairs = dict[str, tuple[Key, Key]]  # by a name such as `lead in area over E-GRU`
 
@@ -45,15 +44,12 @@ def _sparse(results: Results, keys: list[Key]) -> str:
     """Name the curves of AUROC with too few points or a gap, across which a chord is a guess."""
     flaws = []
     for key in (key for key in keys if axis(results, key.dataset) == "auroc"):
-        row, name = coverage(results, key), model_name(key.method, key.variant)
-        name += f" on {results.info(key.dataset).title}" * any(k[0] != key[0] for k in keys)
-        if row["points"] < FEWEST_POINTS:
-            flaws.append(f"{name} has only {counted(row['points'], 'point')}")
-        elif row["curves_with_gap"]:
-            flaws.append(
-                f"{name} has a gap in {row['curves_with_gap']} of {counted(row['curves'], 'curve')}"
-                f", at worst from {row['gap_start']:.2f} to {row['gap_stop']:.2f}"
-            )
+        curves, name = list(Curves.compared(results, key).times()), model_name(*key[1:])
+        few = sum(len(times) < FEWEST_POINTS for times in curves)
+        gaps = sum(np.diff([0, *times, 1]).max().round(6) > WIDEST_GAP for times in curves)
+        counts = {f"under {FEWEST_POINTS} points": few, f"a gap above {WIDEST_GAP}": gaps}
+        of = counted(len(curves), "curve")
+        flaws += [f"{name} has {flaw} in {n} of {of}" for flaw, n in counts.items() if n]
     return f"No setting filled these curves: {'; '.join(flaws)}." * bool(flaws)
 
 

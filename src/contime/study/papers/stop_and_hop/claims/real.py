@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from contime.evaluation.bootstrap import Estimate
+from contime.evaluation.bootstrap import FEWEST_UNITS, Estimate
 from contime.study.analysis.claims import Finding, Part
 from contime.study.analysis.curves import KnobMeans
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import INCONCLUSIVE, POSITIVE, Criterion, within
-from contime.study.names import counted, listed, method_name
+from contime.study.names import counted, method_name
 from contime.study.papers.stop_and_hop.claims.comparing import (
     area_parts,
     leads_beside,
@@ -40,27 +40,14 @@ def leads(results: Results, dataset: str) -> Finding:
 
 
 def best_on_activity(results: Results, dataset: str) -> Finding:
-    found = leads(results, dataset).adding(
-        f"The folds test {counted(results.bootstrap(dataset).units, 'episode')} in all.",
-        _perfection(results, dataset),
-    )
+    found = leads(results, dataset)
+    episodes = counted(results.bootstrap(dataset).units, "episode")
+    found = found.adding(f"The folds test {episodes} in all, and an interval needs {FEWEST_UNITS}.")
     if any(beats_chance(results, key) for key in _methods(results, dataset)):
         return found
     if dataset == "walking":
         return replace(found, at_chance=True)
     return _undecidable(found, "No method is shown to beat chance, so their order says nothing.")
-
-
-def _perfection(results: Results, dataset: str) -> str:
-    best = {
-        method_name(key.method): KnobMeans.of(results, key, "accuracy").top
-        for key in results.keys_of(dataset)
-        if key.variant == "main"
-    }
-    if perfect := [method for method, top in best.items() if top > 1 - 1e-9]:
-        return f"Perfect classification is reached by {listed(perfect)}."
-    method = max(best, key=best.__getitem__)
-    return f"No method classifies perfectly: the best accuracy is {best[method]:.3f}, by {method}."
 
 
 def physionet_auroc(results: Results) -> Finding:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.ranks import Ranking, rankings
-from contime.study.names import encoder_name, metric_name, model_name
+from contime.study.names import encoder_name, model_name
 from contime.study.papers.stop_and_hop.figures.tradeoff import method_style
 from contime.study.report.results_folder import ResultsFolder
 
@@ -63,5 +63,5 @@ def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
     ax.spines[:].set_visible(False)
     ax.spines["top"].set_visible(True)
     ax.grid(visible=False)
-    ax.set_title(theme.literal(metric_name(ranking.metric), 28))
+    ax.set_title(theme.literal(ranking.title, 28))
     ax.set_xlabel(f"{ranking.datasets} data sets; CD = {ranking.critical_difference:.2f}")

@@ -9,7 +9,6 @@ TABLES = {
     "early-measured": tradeoff.measured_curves,
     "early-areas": tradeoff.areas,
     "early-encoders": tradeoff.rules_by_encoder,
-    "early-coverage": tradeoff.coverages,
     "early-lambda": tradeoff.lambdas,
     "early-saturation": tradeoff.saturations,
     "early-halting": halting.against_signal_times,

@@ -11,7 +11,6 @@ from contime.study.analysis.curves import Curves, KnobMeans, axis, lead
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.tables import Row
 from contime.study.papers.stop_and_hop import published, signals
-from contime.study.papers.stop_and_hop.curves import beats_chance, coverage
 from contime.study.papers.stop_and_hop.published import ICU, METHOD, RIVALS, SYNTHETIC, TREES
 
 SETUPS = ("main", "released")
@@ -46,13 +45,6 @@ def measured_curves(results: Results) -> Iterator[Row]:
             halt, score = (each[split, seed, point, 0] for each in (curves.halt, curves.score))
             model = {"split": curves.bootstrap.splits[split], "seed": seed}
             yield key.row(curves.knobs[point]) | model | {"halt_time": halt, "value": score}
-
-
-def coverages(results: Results) -> Iterator[Row]:
-    """Say of each curve of AUROC whether its points span the timeline."""
-    for key in results.predictions:
-        if axis(results, key.dataset) == "auroc":
-            yield key.row() | coverage(results, key) | {"beats_chance": beats_chance(results, key)}
 
 
 def lambdas(results: Results) -> Iterator[Row]:
