@@ -544,6 +544,9 @@ page.continue_if(not page.tested())
 # accurate, so each method has a curve of its score against its mean halting time.
 # {{ leaderboard.explanation(run, board) }}
 # The supplement has [every score](#leaderboard).
+# {% if "lookahead" in board.method.values %}
+# Our lookahead's settings were chosen on PhysioNet's set A and on the UCR sets' training series.
+# {% endif %}
 # {% endif %}
 
 # %%
