@@ -1,6 +1,7 @@
 """Turn event times, or a label in each row, into the outcome that each row should predict."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ class Targets:
     """
 
     rows: SeriesSet  # one entry for each row
-    positive: np.ndarray  # [rows] an event follows in time, or the row's label is already positive
+    remaining: np.ndarray  # [rows] the time to the next event; 0 if the label is already positive
     event_stay: np.ndarray  # [events]
     event_time: np.ndarray  # [events]
     within: float
@@ -36,24 +37,28 @@ class Targets:
         event_stay, event_time = np.append(stay[onset], -1), np.append(time[onset], 0)
         owner, key = rows.owner, _key(rows.owner, rows.time)
         coming = _key(stay[onset], time[onset]).searchsorted(key)
-        soon = event_time[coming] - rows.time <= within * (1 + ROUNDING)
+        remaining = np.where(event_stay[coming] == owner, event_time[coming] - rows.time, np.inf)
         latest = _key(stay, time).searchsorted(key, "right") - 1
-        already = np.append(np.where(label, stay, -1), -1)[latest] == owner
-        positive = already | (soon & (event_stay[coming] == owner))
+        remaining[np.append(np.where(label, stay, -1), -1)[latest] == owner] = 0
         first_row = np.append(rows.time, np.inf)[rows.offsets[:-1]]
         watched = onset & (time > first_row[stay])
-        return cls(rows, positive, stay[watched], time[watched], within, (onset & ~watched).sum())
+        return cls(rows, remaining, stay[watched], time[watched], within, (onset & ~watched).sum())
 
     def take(self, stays: np.ndarray) -> Self:
         """Keep the stays at those positions, which rise."""
         rows, events = np.isin(self.rows.owner, stays), np.isin(self.event_stay, stays)
         return type(self)(
             self.rows.take(stays),
-            self.positive[rows],
+            self.remaining[rows],
             stays.searchsorted(self.event_stay[events]),
             self.event_time[events],
             self.within,
         )
+
+    @cached_property
+    def positive(self) -> np.ndarray:
+        """[rows] whether an event follows in time, or the row's label is already positive."""
+        return self.remaining <= self.within * (1 + ROUNDING)
 
     @property
     def eventful(self) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Train the trees of a rolling risk on a sample of rows, and predict stays that are held out."""
+"""Train the classifier of a rolling risk on a sample of rows, and predict held-out stays."""
 
 from typing import Any
 
@@ -10,8 +10,10 @@ from contime.early.contract import Progress
 from contime.early.lookahead.batch import each_series, each_times, inputs_at
 from contime.early.lookahead.classifier.contributions import Background
 from contime.early.lookahead.classifier.ensemble import DEPTH, no_classifier
-from contime.early.lookahead.classifier.trees import binning, flatten, silence
-from contime.early.lookahead.features.summaries import NAMES, Scale, fit_scale
+from contime.early.lookahead.classifier.linear import MOST_INPUTS, Ridge, fit_linear
+from contime.early.lookahead.classifier.prefixes import PrefixRows
+from contime.early.lookahead.classifier.trees import Forest, binning, flatten, silence
+from contime.early.lookahead.features.summaries import NAMES, Scale, fit_scale, input_count
 from contime.early.lookahead.series_kernel import Observations
 from contime.early.observations import only
 from contime.evaluation import folds
@@ -21,10 +23,10 @@ from contime.threads import all_cores
 
 # Summaries of a variable that seldom changes would only help the trees to recognise patients.
 OF_MEASURED = "pulse since"
-OF_CHANGING = "recent level drift mean spread rough_now high low"
+OF_CHANGING = "recent level drift"
 CHANGING = 8  # the variables that change most often; any that come near the first count too
 TIME_UNIT = 8  # of `within`: the unit of time for the summaries
-POSITIVE_ROWS, NEGATIVE_ROWS = 15_000, 45_000  # the most; rows of one stay are alike
+POSITIVE_ROWS, NEGATIVE_ROWS = 20_000, 60_000  # the most; rows of one stay are alike
 CELLS = 25_000_000  # the most rows × inputs, when there are very many variables
 HELD_OUT_EVENTS = 300  # enough to calibrate on, so that further folds need not be trained
 ROUNDS, RATE = 200, 0.06
@@ -43,23 +45,26 @@ def train(
     sampled = _sample(targets.positive, len(columns), rng)
     rows, labels = only(targets.rows, sampled), targets.positive[sampled]
     inputs = inputs_at(scale, each, each_times(rows), columns)
-    binned = lightgbm.Dataset(inputs, labels, params=binning(inputs)).construct()
+    # Signs are clearest just before an event, so positive rows count less the earlier they are.
+    weight = np.where(labels, 1 - 0.85 * targets.remaining[sampled] / targets.within, 1) ** 2
+    binned = lightgbm.Dataset(inputs, labels, weight=weight, params=binning(inputs)).construct()
+    parameters = binning(inputs) | _parameters(labels, seed)
     held = _held_out(targets.eventful, groups, seed)
-    parameters = binning(inputs) | _parameters(labels, int(targets.eventful.sum()), seed)
+    fold = np.select([np.isin(rows.owner, stays) for stays in held], range(len(held)), len(held))
 
-    def without(stays: np.ndarray) -> RollingClassifier:
-        seen = np.flatnonzero(~np.isin(rows.owner, stays))
-        booster = lightgbm.Booster(parameters, binned.subset(seen.tolist()))
+    def trees(seen: np.ndarray) -> Forest:
+        booster = lightgbm.Booster(parameters, binned.subset(np.flatnonzero(seen).tolist()))
         for _ in range(ROUNDS):
             booster.update()
-        split, threshold, leaf = flatten(booster, ROUNDS)
-        classifier = no_classifier()._replace(split=split, threshold=threshold, leaf=leaf)
-        background = Background.of(classifier, inputs[:: max(1, len(inputs) // BACKGROUND)])
-        return RollingClassifier(scale, classifier._replace(split=columns[split]), background)
+        return flatten(booster, ROUNDS)
 
     progress("training the classifier", 0.2)
     with all_cores(silence) as threads:
-        final, *blind = threads.map(without, [np.zeros(0, int), *held])
+        forests = threads.map(trees, [fold >= 0, *(fold != k for k in range(len(held)))])
+        *ridges, ridge = _ridges(inputs, labels, weight, fold, len(series))
+        sample = inputs[:: max(1, len(inputs) // BACKGROUND)]
+        pairs = zip(forests, [ridge, *ridges], strict=False)
+        final, *blind = (_assemble(scale, columns, *pair, sample) for pair in pairs)
     progress("predicting held-out stays", 0.7)
     risk = np.full(len(targets.positive), np.nan)
     for model, stays in zip(blind, held, strict=True):
@@ -100,16 +105,51 @@ def _held_out(eventful: np.ndarray, groups: np.ndarray, seed: int) -> list[np.nd
     return held[: events.searchsorted(HELD_OUT_EVENTS) + 1]
 
 
-def _parameters(labels: np.ndarray, events: int, seed: int) -> dict[str, Any]:
+def _parameters(labels: np.ndarray, seed: int) -> dict[str, Any]:
     return {
         "objective": "binary",
         "learning_rate": RATE,
         "max_depth": DEPTH,
         "num_leaves": 2**DEPTH,
         "min_data_in_leaf": int(np.clip(len(labels) / 200, 5, 100)),
-        "lambda_l2": float(np.clip(labels.sum() / 100, 1, 50)),
-        "feature_fraction": 0.1,
+        "lambda_l2": max(labels.sum() / 80, 1),
+        "feature_fraction": 0.2,
         "seed": seed,
         "deterministic": True,
         "force_col_wise": True,
     }
+
+
+def _ridges(
+    inputs: np.ndarray, labels: np.ndarray, weight: np.ndarray, fold: np.ndarray, stays: int
+) -> list[Ridge]:
+    """Fit lookahead's linear model without each fold, and then on all rows."""
+    time, share = inputs[:, :1].clip(0, 1), np.average(labels, weights=weight)
+    rows = PrefixRows(
+        np.hstack([time, inputs[:, 1:MOST_INPUTS]]),
+        time,
+        labels.astype(int),
+        weight / weight.mean(),
+        fold,
+        np.array([1 - share, share]),
+        per_series=max(1, len(labels) // stays),
+        folds=int(fold.max()) + 1,
+    )
+    return fit_linear(rows)[0]
+
+
+def _assemble(
+    scale: Scale, columns: np.ndarray, forest: Forest, ridge: Ridge, sample: np.ndarray
+) -> RollingClassifier:
+    """Join trees and a linear model of those `columns` into a classifier of all the inputs."""
+
+    def widened(array: np.ndarray) -> np.ndarray:
+        wide = np.zeros((*array.shape[:-1], input_count(scale)), np.float32)
+        wide[..., columns[: array.shape[-1]]] = array
+        return wide
+
+    narrow = no_classifier()._replace(**forest._asdict(), **ridge._asdict())
+    cover, terms = Background.of(narrow, sample)
+    linear = {name: widened(getattr(ridge, name)) for name in ("bounds", "weight", "change")}
+    classifier = narrow._replace(split=columns[forest.split], **linear)
+    return RollingClassifier(scale, classifier, Background(cover, widened(terms)))
