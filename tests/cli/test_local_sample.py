@@ -185,7 +185,7 @@ def test_no_value_that_one_patient_has_is_in_the_model_file(method):
     table["extreme"] = np.where(one, planted["extreme"], table["pulse"] ** 2)
     table["else_zero"] = np.where(one, planted["else_zero"], 0)
     EarlyClassifier(method, holdout=0).fit(table, labels).save("planted")
-    _, arrays, settings = model_file.read("planted")
+    arrays, settings = model_file.load("planted")
     written = re.findall(r"\d+\.\d+", json.dumps(settings))
     for name, numbers in (arrays | {"settings": np.array(written, float)}).items():
         for variable, value in planted.items():

@@ -51,4 +51,4 @@ CHECKSUMS = json.loads((HERE / "stream-checksums.json").read_text())
 
 @pytest.mark.parametrize(("name", "checksum"), CHECKSUMS.items(), ids=CHECKSUMS)
 def test_an_older_model_is_still_the_one_that_a_streams_state_was_saved_for(name, checksum):
-    assert model_file.read(HERE / f"{name}.model").settings["earlier_checksum"] == checksum
+    assert model_file.load(HERE / f"{name}.model")[1]["earlier_checksum"] == checksum

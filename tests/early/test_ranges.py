@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from contime.data.series import SeriesSet
-from contime.early.scoring.ranges import Ranges, RangeWatch
+from contime.early.scoring.ranges import RangeWatch, range_notes
+from contime.evaluation.shift import Profile
 
 NAMES = ("temperature", "glucose", "weight")
 
@@ -20,16 +21,16 @@ def stays(count, seed):
     return SeriesSet.build(np.arange(count).astype(str), series, time, variable, value, NAMES)
 
 
-RANGES = Ranges.from_json(json.loads(json.dumps(Ranges.of(stays(500, 0)).to_json())))
+PROFILE = Profile.from_json(json.loads(json.dumps(Profile.of(stays(500, 0)).to_json())))
 
 
 def reports(series):
     """A stream, which is given the same values one by one, must report the same variables."""
     live = []
-    watch = RangeWatch(RANGES, NAMES, live.append)
+    watch = RangeWatch(PROFILE, NAMES, live.append)
     for row in zip(series.ids[series.owner], series.variable, series.value, strict=True):
         watch.see(*row)
-    notes = RANGES.notes(series)
+    notes = range_notes(PROFILE, series)
     assert [note.split()[0] for note in live] == [note.split()[0] for note in notes]
     return notes
 
@@ -55,7 +56,7 @@ def test_a_mix_of_two_units_is_reported(share):
 
 def test_a_stream_notices_a_change_after_a_long_time():
     said = []
-    watch = RangeWatch(RANGES, NAMES, said.append)
+    watch = RangeWatch(PROFILE, NAMES, said.append)
     for number, value in enumerate([37.0] * 50_000 + [98.6] * 30):
         watch.see(str(number), 0, value)
     assert len(said) == 1
@@ -68,5 +69,5 @@ def test_new_patients_a_fever_and_a_typing_error_are_not():
 
 
 def test_ranges_are_round_and_need_several_patients():
-    assert RANGES.bounds["glucose"][0] % 10 == RANGES.bounds["glucose"][1] % 10 == 0
-    assert Ranges.of(stays(9, 0)) == Ranges.from_json({})
+    assert PROFILE.ranges["glucose"][0] % 10 == PROFILE.ranges["glucose"][1] % 10 == 0
+    assert Profile.of(stays(9, 0)).ranges == {}

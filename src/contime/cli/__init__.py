@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import json
 import os
 import sys
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Annotated
 
 import typer
 
-from contime.cli import early, options, risk, text
+from contime.cli import options, risk, text
+from contime.cli.early import commands as early
 from contime.cli.terminal import reporting
 
 app = typer.Typer(
@@ -28,21 +30,15 @@ app.add_typer(text.app, name="text")
 app.add_typer(study, name="study")
 
 
-def _show_version(wanted: bool) -> None:
+@app.callback(invoke_without_command=True)
+def _show_version(
+    wanted: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
     if wanted:
         from importlib.metadata import version
 
         print(f"contime {version('contime')}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    pass
 
 
 @app.command()
@@ -51,8 +47,6 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
     """Print a model's card: its method, variables, options, sample and scores."""
-    import json
-
     from contime.models.card import read_card
 
     with reporting():
@@ -66,11 +60,11 @@ def export(
     mlflow: Annotated[Path, typer.Option(metavar="DIR", help="A new folder to write.")],
 ) -> None:
     """Write a model that `mlflow models serve` can serve."""
-    from contime.models import model_file
+    from contime.models.card import read_card
     from contime.serving import export_mlflow
 
     with reporting():
-        model_file.read(model)  # so that an error names this file, and not its copy
+        read_card(model)  # so that an error names this file, and not its copy
         export_mlflow(lambda copy: copy.write_bytes(model.read_bytes()), mlflow)
     print(f"Wrote {mlflow}.")
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from contime.atomic import atomic_path, write_text
 from contime.errors import InputError
 
-if TYPE_CHECKING:  # `tune` writes no table, and has no time to import pandas
+if TYPE_CHECKING:
     import pandas as pd
 
 STANDARD_OUTPUT = Path("-")
@@ -24,10 +24,12 @@ _FORMULA = re.compile(
 
 def writable(path: Path, *others: Path | None) -> Path:
     """Check that `path` can be written and is none of the `others`, and resolve any link."""
+    from contime.data.readers import input_paths
+
     if path == STANDARD_OUTPUT or (path.exists() and not path.is_file()):
         raise InputError(f"{path}: the output must be an ordinary file")
     target = path.resolve()
-    for other in (listed for given in filter(None, others) for listed in _with_listed(given)):
+    for other in (listed for given in filter(None, others) for listed in input_paths(given)):
         if target == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
             raise InputError(f"{path}: this would overwrite {other}, which this command also uses")
         if other.is_dir() and path.exists() and target.is_relative_to(other.resolve()):
@@ -36,15 +38,6 @@ def writable(path: Path, *others: Path | None) -> Path:
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise InputError(f"{path}: cannot write in {folder}")
     return target
-
-
-def _with_listed(path: Path) -> list[Path]:
-    """An input, and the tables that it lists if it is a YAML file."""
-    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
-        return [path]
-    from contime.data.readers import input_paths  # too slow to import for every command
-
-    return input_paths(path)
 
 
 def table_target(path: Path, *inputs: Path | None) -> Path:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from contime.data.readers import Cohort, Dialect, Reading, Schema, read_labelled, read_new
 from contime.early.contract import Progress
 from contime.early.sklearn_validation import checked
+from contime.errors import InputError
 from contime.models.card import Card
 
 _READING = [field.name for field in fields(Reading) if field.name not in ("text", "dialect")]
@@ -67,9 +69,19 @@ class SeriesEstimator(BaseEstimator):
         check_is_fitted(self)
         return self.predictor_
 
+    def _rival(self, against: Any) -> Any:
+        """Give the predictor of another fitted estimator, or of its file, if there is one."""
+        rival = self.load(against) if isinstance(against, str | Path) else against
+        return rival and rival._fitted()
+
     def _reading(self) -> Reading:
         options = {name: getattr(self, name) for name in _READING}
         return Reading(**options, dialect=self.dialect or Dialect())
+
+    def _seed(self) -> int:
+        if not isinstance(self.random_state, Integral) or self.random_state < 0:
+            raise InputError(f"the seed is a whole number from 0 up, not {self.random_state}")
+        return int(self.random_state)
 
     def _static(self, static: Any) -> Any:
         return self.static if static is None else static

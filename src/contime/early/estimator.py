@@ -10,23 +10,28 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from contime.data.readers import Horizon
-from contime.early import fitting
+from contime.data.readers import Horizon, read_training
+from contime.early import encoders, methods
 from contime.early.base_estimator import SeriesEstimator, reading_parameters
 from contime.early.contract import Goal
 from contime.early.explain import explanation
 from contime.early.predictor import EarlyPredictor
 from contime.early.scoring.assessment import EarlyAssessment, evaluate_cohort
+from contime.early.scoring.held_out import LabelledSeries
 from contime.early.scoring.local_sample import tune_on_cohort
 from contime.early.scoring.operating_point import goal_of
 from contime.early.sklearn_validation import checked_pair
 from contime.early.stream.stream import Stream
+from contime.early.training import Trainer, new_card
 from contime.errors import InputError
+from contime.evaluation import folds
 from contime.evaluation.flagging import Flagging
 from contime.evaluation.tuning import LocalTuning
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+EARLINESS = 0.25
 
 
 @dataclass(eq=False, repr=False)
@@ -78,30 +83,40 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
 
         `y` is a table, a Series or mapping by id, one label per series, or a column of `X`.
         """
-        goal = goal_of(self.earliness, self.delay_price) or Goal(fitting.EARLINESS)
+        goal = goal_of(self.earliness, self.delay_price) or Goal(EARLINESS)
         flagging = Flagging(
             self.sensitivity, self.alarm_rate, self.miss_cost, self.balanced, self.threshold
         )
+        share, seed = folds.scoring_share(self.holdout, self.refit), self._seed()
+        # An unknown method or encoder is refused before any file is read.
+        methods.get(self.method)
+        if self.encoder is not None:
+            encoders.module_name(self.encoder)
+
         X, y = checked_pair(X, y)
-        fitted = fitting.fit(
-            X,
-            y,
-            self._static(static),
-            self._reading(),
-            method=self.method,
-            encoder=self.encoder,
-            goal=goal,
-            flagging=flagging,
-            horizon=self.horizon,
-            origin=self.origin,
-            holdout=self.holdout,
-            refit=self.refit,
-            seed=self.random_state,
-            device=self.device,
-            progress=self.progress or (lambda step, done: None),
-        )
-        self.predictor_, self.classes_ = fitted.predictor, fitted.classes
-        self.assessment_ = fitted.assessment
+        options = {"static": self._static(static), "horizon": self.horizon, "origin": self.origin}
+        schema, cohort = read_training(X, y, reading=self._reading(), **options)
+        assert cohort.labels is not None
+        classes = np.unique(cohort.labels)
+        flagging.check(len(classes))
+        data = LabelledSeries.of(cohort, names := classes.tolist())
+        files = (str(given) for given in (y, X) if isinstance(given, str | Path))
+        folds.require_examples(next(files, "y"), names, data.labels, data.groups)
+
+        card = new_card(self.method, self.encoder, schema, names)
+        card = replace(card, sample_left_out=cohort.left_out, notes=list(cohort.notes))
+        progress = self.progress or (lambda step, done: None)
+        trainer = Trainer(card, schema, goal, flagging, seed, self.device, progress)
+        predictor, self.assessment_ = trainer.fit(data, share, self.refit)
+        timeline = schema.timeline
+        fitted_with = {
+            "horizon": f"{timeline.horizon}s" if timeline.timestamps else timeline.horizon,
+            "origin": "auto" if timeline.origin == "start" else timeline.origin,
+            "holdout": None if self.holdout is None else float(self.holdout),
+            "refit": bool(self.refit),
+            "random_state": seed,
+        }
+        self.predictor_, self.classes_ = replace(predictor, fitted_with=fitted_with), classes
         self.tuning_: LocalTuning | None = None
         return self
 
@@ -123,7 +138,7 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         return self.decide(X, static).iloc[:, -len(self.classes_) :].to_numpy(copy=True)
 
     def trajectory(self, X: Any, static: Any = None) -> pd.DataFrame:
-        """The columns `id`, `time` and `p_<class>`: the risk at each observation and the halt."""
+        """Tabulate `id`, `time` and `p_<class>`: the risk at each observation and the halt."""
         cohort = explanation.in_given_order(self._read(X, static))
         risks = explanation.trajectory(self.predictor_, cohort)
         if self.predictor_.schema.timeline.timestamps:
@@ -131,12 +146,12 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         return risks
 
     def explain(self, X: Any, static: Any = None) -> explanation.Explanation:
-        """Each variable's contribution to each decision: see `table()` and `importance()`."""
+        """Split each decision into its variables' parts: see `table()` and `importance()`."""
         cohort = explanation.in_given_order(self._read(X, static))
         return explanation.explain(self.predictor_, cohort)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, static: Any = None) -> float:
-        """The accuracy of `predict`, with `y` in any form that `fit` takes."""
+        """Give the accuracy of `predict`, with `y` in any form that `fit` takes."""
         cohort = self._reader(X, y, static)(self.predictor_.schema)
         assert cohort.labels is not None
         right = self.predictor_.decide(cohort)["label"].map(str) == cohort.labels.astype(str)
@@ -150,15 +165,10 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         `by` names a column of subgroups. `against` is another fitted `EarlyClassifier`, or its
         file, from which to give paired differences.
         """
-        read, other, name = self._reader(X, y, static, by), None, None
-        if isinstance(against, str | Path):
-            other, name = EarlyPredictor.load(against), Path(against).name
-        elif against is not None:
-            check_is_fitted(against)
-            other, name = against.predictor_, against.predictor_.method
+        read, other = self._reader(X, y, static, by), self._rival(against)
         found = evaluate_cohort(self.predictor_, read, other)
         data = Path(X).name if isinstance(X, str | Path) else None
-        return replace(found, data_name=data, against_name=name)
+        return replace(found, data_name=data, against_name=other and other.method)
 
     def tune(
         self,
@@ -181,13 +191,8 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         """
         check_is_fitted(self)
         goal = goal_of(earliness, delay_price)
-        flagging = Flagging.given(
-            balanced,
-            sensitivity=sensitivity,
-            alarm_rate=alarm_rate,
-            miss_cost=miss_cost,
-            threshold=threshold,
-        )
+        targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
+        flagging = Flagging.given(balanced, **targets, threshold=threshold)
         if data is not None:
             cohort = self._reader(data, labels, static)(self.predictor_.schema)
             self.predictor_, self.tuning_ = tune_on_cohort(self.predictor_, cohort, goal, flagging)
@@ -201,13 +206,12 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
     def stream(
         self, static: Any = None, *, state: str | Path | None = None, watch: bool = False
     ) -> Stream:
-        """A stream that takes live, interleaved series and decides as `decide` does."""
-        check_is_fitted(self)
+        """Open a stream that takes live, interleaved series and decides as `decide` does."""
         dates = self.dialect.dates if self.dialect else None
-        return Stream(self.predictor_, dates, static=self._static(static), state=state, watch=watch)
+        return Stream(self._fitted(), dates, static=self._static(static), state=state, watch=watch)
 
     def plot_tradeoff(self) -> "Figure":
-        """Held-out AUROC against earliness, beside preset halting."""
+        """Draw held-out AUROC against earliness, beside preset halting."""
         check_is_fitted(self)
         if self.assessment_ is None:
             raise InputError("this model has no fresh scores to plot: use evaluate(X, y).plot()")
@@ -232,4 +236,4 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
 
 
 def _operating_point(predictor: EarlyPredictor) -> dict[str, Any]:
-    return asdict(predictor.operating.goal) | asdict(predictor.operating.flagging)
+    return asdict(predictor.goal) | asdict(predictor.flagging)

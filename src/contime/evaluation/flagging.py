@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self, overload
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,32 +21,25 @@ def choose(probability: np.ndarray, weights: Sequence[float]) -> np.ndarray:
     return np.argmax(probability * weights, axis=-1)
 
 
-@overload
-def threshold_of(weights: Sequence[float], event: int) -> float: ...
-@overload
-def threshold_of(weights: Sequence[float], event: int | None) -> float | None: ...
 def threshold_of(weights: Sequence[float], event: int | None) -> float | None:
-    """Of two classes, the event's probability above which `choose` flags it."""
+    """Give the event's probability above which `choose` flags it, of two classes."""
     return None if event is None else weights[1 - event] / sum(weights)
 
 
 def event_of(
     classes: Sequence[object], counts: Sequence[float] | None, positive: object = None
 ) -> int | None:
-    """Of two classes, the one to flag: `positive`, or else a yes beside a no, or else the rarer."""
+    """Choose which of two classes to flag: `positive`, a yes beside a no, or else the rarer."""
     if len(classes) != 2:
         return None
     if positive is not None and str(positive) in (exact := list(map(str, classes))):
         return exact.index(str(positive))
     names = [str(name).casefold() for name in classes]
-    for wanted in (str(positive).casefold() if positive is not None else None, *_yes(names)):
-        if wanted in names:
-            return names.index(wanted)
+    wanted = [] if positive is None else [str(positive).casefold()]
+    for name in wanted + [yes for no, yes in _NO_AND_YES if {no, yes} == set(names)]:
+        if name in names:
+            return names.index(name)
     return None if counts is None else int(counts[1] <= counts[0])
-
-
-def _yes(names: list[str]) -> list[str]:
-    return [yes for no, yes in _NO_AND_YES if {no, yes} == set(names)]
 
 
 @dataclass(frozen=True)
@@ -114,7 +107,7 @@ class RiskDistribution:
         }
 
     def flagged(self, thresholds: np.ndarray) -> np.ndarray:
-        """[2, thresholds] the share of each class whose risk lies above each."""
+        """Give the share of each class whose risk lies above each threshold: [2, thresholds]."""
         assert self.quantiles is not None
         above = [len(r) - np.searchsorted(r, thresholds, "right") for r in self.quantiles]
         return np.array(above) / [[len(risks)] for risks in self.quantiles]
@@ -172,7 +165,7 @@ class Flagging:
             )
 
     def weights(self, risks: RiskDistribution, classes: int) -> tuple[float, ...]:
-        """[classes] the weights under which `choose` flags as asked."""
+        """Choose the weights [classes] under which `choose` flags as asked."""
         self.check(classes)
         if not self.balanced:
             return (1.0,) * classes

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from contime.evaluation.intervals import UNLIMITED, Statistic, patient_count
 
@@ -30,14 +31,14 @@ class Recalibration:
 
     def __call__(self, probability: np.ndarray) -> np.ndarray:
         """Recalibrate probabilities […, classes]."""
-        return _softmax(self.slope * _log(probability) + self.offsets)
+        return softmax(self.slope * _log(probability) + self.offsets, axis=-1)
 
     def explain(self, start: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rescale an explanation's logits […, classes] to add up to the new prediction."""
         return self.slope * start + self.offsets, self.slope * parts
 
     def after(self, earlier: "Recalibration | None") -> "Recalibration":
-        """One recalibration that does the work of `earlier` and then of this one."""
+        """Combine `earlier` and then this one into one recalibration."""
         if earlier is None:
             return self
         offsets = self.slope * np.array(earlier.offsets) + self.offsets
@@ -54,7 +55,7 @@ class Recalibration:
 def calibration_line(
     event: np.ndarray, risk: np.ndarray, groups: np.ndarray, among: np.ndarray
 ) -> tuple[Statistic | None, Statistic | None]:
-    """The calibration slope and intercept of the rows `among` these. Each argument is [rows].
+    """Fit the calibration slope and intercept of the rows `among` these. Each argument is [rows].
 
     The slope is that of a logistic regression of the outcome on the log-odds, and the intercept
     that of one whose slope is held at 1. Each is None where its regression has no finite answer.
@@ -87,7 +88,7 @@ def _regress(
     prior = np.append(np.zeros(classes - 1), precision or 0.0)
 
     def loss(at: np.ndarray) -> tuple[float, np.ndarray]:
-        p = _softmax((1 + at[-1]) * logits + np.append(0.0, at[:-1]))
+        p = softmax((1 + at[-1]) * logits + np.append(0.0, at[:-1]), axis=-1)
         return float(-np.log(p[rows, labels] + 1e-300).sum() + prior @ at**2 / 2), p
 
     found = np.zeros(classes)
@@ -112,8 +113,3 @@ def _regress(
 
 def _log(probability: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probability, _TINY, dtype=np.float64))
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)

@@ -64,20 +64,20 @@ class Card:
     def flagged(
         self, flagging: Flagging, weights: tuple[float, ...], risks: RiskDistribution
     ) -> Self:
-        """Record when the model flags, and its sample if that is not yet recorded."""
+        """Record when the model flags, and its training sample if that is not yet recorded."""
         point = self.operating_point | flagging.to_json()
         card, size = self, sum(risks.counts)
         if risks.event is not None:
             point["threshold"] = threshold_of(weights, risks.event)
             card = replace(card, event=self.classes[risks.event])
-        if size and self.sample_size is None:
+        if size and self.sample_size is None and not self.local_sample:
             shares = {str(c): n / size for c, n in zip(self.classes, risks.counts, strict=True)}
             card = replace(card, sample_size=size, prevalence=shares)
         return replace(card, operating_point=point)
 
     def scored(self, how: str, found: "Evaluation") -> Self:
         """Record these scores, without an assessment's notes, which may name patients."""
-        from contime.evaluation.quality import Evaluation
+        from contime.evaluation.quality import Evaluation  # `inspect` starts without SciPy
 
         return replace(self, scored_by=how, held_out=Evaluation.to_json(found))
 
@@ -108,9 +108,8 @@ class Card:
     def recalibrated(self, local: "LocalTuning") -> Self:
         """Record the operating point and the scores of a local sample."""
         counts = dict(zip(map(str, self.classes), local.after.counts, strict=True))
-        card = self.flagged(local.flagging, local.weights, local.risks)
-        card = replace(card, sample_size=self.sample_size, prevalence=self.prevalence)
-        return replace(card, local_sample=counts).scored("the local sample", local.after)
+        card = replace(self, local_sample=counts).scored("the local sample", local.after)
+        return card.flagged(local.flagging, local.weights, local.risks)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -133,12 +132,12 @@ class Card:
 
 
 def read_card(path: str | Path) -> Card:
-    """The card of a model file of any kind."""
-    return Card(**model_file.read(path).settings["card"])
+    """Read the card of a model file of any kind."""
+    return Card(**model_file.load(path)[1]["card"])
 
 
 def given_options(reading: Any) -> dict[str, Any]:
-    """The options of a `Reading` that were given, for `Card.reading`."""
+    """Collect the options of a `Reading` that were given, for `Card.reading`."""
     options = asdict(reading)
     options |= options.pop("dialect")
     return json.loads(json.dumps({k: v for k, v in options.items() if v not in (None, ())}))

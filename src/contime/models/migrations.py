@@ -120,8 +120,7 @@ def _early_to_format_4(arrays: Arrays, settings: Settings) -> None:
     card["known_from_start"] = [name for name in card["variables"] if name in attributes]
     card["achieved_earliness"] = ((card.get("held_out") or {}).get("halt_time") or {}).get("value")
     operating["points"] = operating.pop("offers")
-    settings.setdefault("ranges", {})
-    settings["profile"] = {"variables": {}, "series": 0}
+    settings["profile"] = {"variables": {}, "series": 0, "ranges": settings.pop("ranges", {})}
 
 
 def _node_from_format_1(kind: str, settings: Settings) -> None:

@@ -6,7 +6,6 @@ Loading one runs no code from it.
 import hashlib
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors
@@ -14,22 +13,12 @@ import safetensors.numpy
 
 from contime.atomic import atomic_path
 from contime.errors import InputError
-from contime.models import migrations
+from contime.models.migrations import Arrays, Settings, to_format_4
 
 FORMAT = 4
 
 
-class Stored(NamedTuple):
-    """The contents of a model file, in today's format."""
-
-    kind: str
-    arrays: dict[str, np.ndarray]
-    settings: dict[str, Any]
-
-
-def save(
-    path: str | Path, kind: str, arrays: dict[str, np.ndarray], settings: dict[str, Any]
-) -> None:
+def save(path: str | Path, kind: str, arrays: Arrays, settings: Settings) -> None:
     """Write a model of `kind` (such as "early" or "text"). Equal models give equal bytes."""
     # safetensors copies an array's memory as it lies, whatever its strides.
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
@@ -42,19 +31,10 @@ def save(
         scratch.write_bytes(content)
 
 
-def load(path: str | Path, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Read the arrays and settings of a model file, which must be of `kind`."""
-    stored = read(path)
-    if stored.kind != kind:
-        raise InputError(f"{path}: this model is of kind {stored.kind!r}, not {kind!r}")
-    return stored.arrays, stored.settings
-
-
-def read(path: str | Path) -> Stored:
-    """Read and check a model file of any kind, and convert it if its format is older."""
+def load(path: str | Path, kind: str | None = None) -> tuple[Arrays, Settings]:
+    """Read and check a model file, of `kind` if one is given, and convert it if it is older."""
     if not Path(path).is_file():
         raise InputError(f"{path}: no such model file")
-    damaged = InputError(f"{path}: not a contime model file, or a damaged one")
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             header = json.loads(file.metadata()["contime"])
@@ -67,18 +47,20 @@ def read(path: str | Path) -> Stored:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["sha256"] != checksum(arrays, header["settings"]):
             raise InputError(f"{path}: the model file is damaged (its checksum does not match)")
-        stored = Stored(header["kind"], arrays, header["settings"])
+        if kind not in (None, header["kind"]):
+            raise InputError(f"{path}: this model is of kind {header['kind']!r}, not {kind!r}")
+        settings = header["settings"]
         if header["format"] < 4:
-            migrations.to_format_4(*stored, checksum)
-        if "card" in stored.settings:
-            stored.settings["card"]["format"] = header["format"]
-        return stored
+            to_format_4(header["kind"], arrays, settings, checksum)
+        if "card" in settings:
+            settings["card"]["format"] = header["format"]
+        return arrays, settings
     except (safetensors.SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
-        raise damaged from error
+        raise InputError(f"{path}: not a contime model file, or a damaged one") from error
 
 
-def checksum(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> str:
-    """The SHA-256 of a model's contents."""
+def checksum(arrays: Arrays, settings: Settings) -> str:
+    """Compute the SHA-256 of a model's contents."""
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
     for name, array in sorted(arrays.items()):
         digest.update(json.dumps([name, array.dtype.name, array.shape]).encode())

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from contime.early.predictor import EarlyPredictor
     from contime.early.scoring.assessment import EarlyAssessment
-    from contime.early.scoring.operating_point import OperatingPoints
     from contime.evaluation.tuning import LocalTuning
     from contime.models.card import Card
 
@@ -45,19 +44,19 @@ def fit_summary(predictor: "EarlyPredictor", found: "EarlyAssessment | None") ->
         assert each.halt_time is not None
         row[1] = f"{each.halt_time:.2f} ({timeline.duration(each.halt_time * timeline.horizon)})"
     lines += [*wording.aligned(table), *found.remarks()]
-    return lines + _off_target(found.halt_time, predictor.operating.goal.earliness)
+    return lines + _off_target(found.halt_time, predictor.goal.earliness)
 
 
-def tune_summary(operating: "OperatingPoints", local: "LocalTuning | None") -> list[str]:
+def tune_summary(predictor: "EarlyPredictor", local: "LocalTuning | None") -> list[str]:
     """Describe the new operating point, and what to expect of it."""
-    point, current = operating.card.operating_point, operating.current
+    point, current = predictor.card.operating_point, predictor.nearest()
     targets = {name: target for name, target in point.items() if isinstance(target, float)}
     lines = ["Operating point: " + _numbers(targets, "g")]
     if local:
         lines += local.summary()
-    elif expected := current.expected | current.risks.rates(operating.weights):
+    elif expected := current.expected | current.risks.rates(predictor.weights):
         lines.append("Expected, from series that it was not trained on: " + _numbers(expected, "f"))
-    return lines + _off_target(current.expected.get("halt_time"), operating.goal.earliness)
+    return lines + _off_target(current.expected.get("halt_time"), predictor.goal.earliness)
 
 
 def _numbers(values: dict[str, float], style: str) -> str:

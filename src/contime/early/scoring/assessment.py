@@ -10,6 +10,7 @@ from contime.data.readers import Cohort, Schema, Timeline, collected_notes, list
 from contime.early.contract import Decisions, Goal
 from contime.early.predictor import EarlyPredictor
 from contime.early.scoring.held_out import HeldOut, LabelledSeries
+from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
 from contime.evaluation import quality
 from contime.evaluation.assessment import Assessment
@@ -77,19 +78,13 @@ def evaluate_cohort(
     against: EarlyPredictor | None = None,
 ) -> EarlyAssessment:
     """Score a model on the labelled cohort that `read` gives for its schema, as `evaluate` does."""
-    cohort = read(predictor.schema)
-    for note in (outside := predictor.ranges.notes(cohort.series)):
-        notify(note)
-    found = replace(
-        evaluate(predictor, LabelledSeries.of(cohort, predictor.classes), cohort.by),
-        notes=(*cohort.notes, *outside),
-        shifts=predictor.profile.shifts(cohort.series),
-    )
-    if against is None:
-        return found
     with collected_notes() as notes:
-        differences = _differences((predictor, cohort), (against, read(against.schema)))
-    return replace(found, against=differences, notes=tuple(dict.fromkeys([*found.notes, *notes])))
+        cohort = read(predictor.schema)
+        report_ranges(predictor.profile, cohort.series)
+        found = evaluate(predictor, LabelledSeries.of(cohort, predictor.classes), cohort.by)
+        paired = against and _differences((predictor, cohort), (against, read(against.schema)))
+    shifts = predictor.profile.shifts(cohort.series)
+    return replace(found, notes=tuple(dict.fromkeys(notes)), shifts=shifts, against=paired)
 
 
 def evaluate(
@@ -97,7 +92,7 @@ def evaluate(
 ) -> EarlyAssessment:
     """Score a model on series that it has not seen."""
     held_out = HeldOut.of(data, predictor.model, predictor.horizon)
-    settings = [p.setting for p in predictor.operating.points if p.setting and p.goal in CURVE]
+    settings = [p.setting for p in predictor.points if p.setting and p.goal in CURVE]
     others = held_out.sweep([settings]) if settings else []
     return assess(predictor, held_out, held_out.decide(), others, by)
 
@@ -145,7 +140,7 @@ def assess(
 
 
 def _differences(*both: tuple[EarlyPredictor, Cohort]) -> dict[str, Score]:
-    """The first model's scores minus the second's, on the series that both could read."""
+    """Subtract the second model's scores from the first's, on the series that both could read."""
     (first, cohort), (second, other) = both
     if list(map(str, first.classes)) != list(map(str, second.classes)):
         raise InputError(

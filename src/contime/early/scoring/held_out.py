@@ -33,8 +33,6 @@ class LabelledSeries:
     labels: np.ndarray  # [series] 0 … classes − 1
     groups: np.ndarray  # [series] a number for each patient
     events: np.ndarray  # [series] the time of each event; infinite for none, or none known
-    notes: tuple[str, ...] = ()  # what reading set aside
-    left_out: int = 0  # the number of series that reading could not use
 
     @classmethod
     def of(cls, cohort: Cohort, classes: Sequence[object]) -> Self:
@@ -47,7 +45,7 @@ class LabelledSeries:
             )
         events = np.full(len(labels), np.inf) if cohort.events is None else cohort.events
         labels = np.array([position[name] for name in names])[labels]
-        return cls(cohort.series, labels, cohort.groups, events, cohort.notes, cohort.left_out)
+        return cls(cohort.series, labels, cohort.groups, events)
 
     def take(self, index: np.ndarray) -> Self:
         parts = {name: getattr(self, name)[index] for name in ("labels", "groups", "events")}
@@ -96,7 +94,7 @@ class HeldOut:
         ]
 
     def preset_time(self, mean_halt: float) -> float:
-        """The one time for all that gives this mean halt, a fraction of the horizon."""
+        """Find the one time for all that gives this mean halt, a fraction of the horizon."""
 
         def surplus(share: float) -> float:
             halts = np.minimum(np.maximum(share * self.horizon, self._first), self._end)
@@ -201,6 +199,7 @@ def _differ_by_class(ends: np.ndarray, labels: np.ndarray) -> bool:
 
 
 def _joined(parts: Sequence[Decisions]) -> Decisions:
+    """Join the decisions of several folds."""
     return Decisions(
         np.concatenate([part.halt_time for part in parts]),
         np.concatenate([part.probability for part in parts]),

@@ -5,9 +5,9 @@ from dataclasses import replace
 from contime.data.readers import Cohort
 from contime.early.contract import Goal
 from contime.early.predictor import EarlyPredictor
-from contime.early.recalibrated import RecalibratedModel
+from contime.early.recalibrated import Recalibrated
 from contime.early.scoring.held_out import HeldOut, LabelledSeries
-from contime.early.scoring.operating_point import OperatingPoints
+from contime.early.scoring.ranges import report_ranges
 from contime.evaluation.flagging import Flagging
 from contime.evaluation.tuning import LocalTuning, tune_on_sample
 
@@ -20,24 +20,22 @@ def tune_on_cohort(
     Every stored operating point is measured again, so that a later `tune` without data rests on
     this sample too.
     """
-    predictor.ranges.report(cohort.series)
-    old, classes = predictor.operating, predictor.classes
-    chosen, data = old.nearest(goal or old.goal), LabelledSeries.of(cohort, classes)
-    model = predictor.model if chosen.setting is None else predictor.model.under(chosen.setting)
-    held_out = HeldOut.of(data, model, predictor.horizon)
-    event = predictor.event_among(data.labels)
-    settings = [point.setting for point in old.points if point.setting]
+    report_ranges(predictor.profile, cohort.series)
+    chosen, data = predictor.nearest(goal), LabelledSeries.of(cohort, predictor.classes)
+    held_out = HeldOut.of(data, predictor.model, predictor.horizon)
+    event, weights = predictor.event_among(data.labels), predictor.weights
+    settings = [point.setting for point in predictor.points if point.setting]
     swept = held_out.sweep([settings]) if settings else [held_out.decide()]
-    made = dict(zip((point.goal for point in old.points), swept, strict=True))
+    index = [point.goal for point in predictor.points].index(chosen.goal)
 
-    before = held_out.predictions(made[chosen.goal], old.weights, event)
-    local = tune_on_sample(before, classes, event, flagging or old.flagging, old.weights)
-    points = []
-    for point, decisions in zip(old.points, swept, strict=True):
-        new = replace(decisions, probability=local.recalibration(decisions.probability))
-        counts = local.risks.counts
-        points.append(held_out.operating_point(point.goal, point.setting, new, counts, event))
-    operating = OperatingPoints(tuple(points), chosen.goal, local.flagging, local.weights, old.card)
-    operating = replace(operating, card=operating.card_with_goal().recalibrated(local))
-    model = RecalibratedModel.of(model, local.recalibration)
-    return replace(predictor, model=model, operating=operating, earlier_checksum=None), local
+    before = held_out.predictions(swept[index], weights, event)
+    flagging = flagging or predictor.flagging
+    local = tune_on_sample(before, predictor.classes, event, flagging, weights)
+    points, counts = [], local.risks.counts
+    for old, made in zip(predictor.points, swept, strict=True):
+        new = replace(made, probability=local.recalibration(made.probability))
+        points.append(held_out.operating_point(old.goal, old.setting, new, counts, event))
+    model = Recalibrated(predictor.model, local.recalibration)
+    card = predictor.card.recalibrated(local)
+    predictor = replace(predictor, model=model, card=card, points=tuple(points))
+    return predictor.at(points[index], flagging, local.weights), local

@@ -9,79 +9,52 @@ import numpy as np
 
 from contime.data.readers import notify, quoted
 from contime.data.series import SeriesSet
-from contime.evaluation.shift import FEWEST_SERIES, by_variable
+from contime.evaluation.shift import Profile, by_variable
 
-TAIL = 0.005  # the share of training values left outside at either end
 # One very ill patient is no change, so the share outside must come from several series.
 OUTSIDE_SHARE, OUTSIDE_SERIES = 0.1, 5
 # No illness explains values far outside, but a typing error explains one or two.
 FAR_SHARE, FAR_VALUES = 0.02, 3
 WINDOW = 1000  # a stream judges about this many of a variable's latest values, at most
+ENDLESS = [-math.inf, math.inf]
 
-Range = tuple[float, float]
+
+def range_notes(profile: Profile, series: SeriesSet) -> list[str]:
+    """Write a sentence for each variable that has too large a share of its values out of range."""
+    bounds = [profile.ranges.get(name, ENDLESS) for name in series.variables]
+    low, high = np.array(bounds).reshape(-1, 2).T
+    value, variable = series.value, series.variable
+    outside = np.flatnonzero((value < low[variable]) | (value > high[variable]))
+    totals, found = np.bincount(variable), []
+    for index, among in by_variable(variable[outside]):
+        rows = outside[among]
+        owners = set((series.offsets.searchsorted(rows, "right") - 1).tolist())
+        far = int(_is_far(value[rows], *bounds[index]).sum())
+        if (tally := _Tally(int(totals[index]), len(rows), far, owners)).is_too_many():
+            found.append(tally.note(series.variables[index], *bounds[index]))
+    return found
 
 
-@dataclass(frozen=True)
-class Ranges:
-    """Quantiles of each variable in training, rounded outwards so that none is a patient's."""
+def report_ranges(profile: Profile, series: SeriesSet) -> None:
+    """Warn of each variable that has left its training range."""
+    for note in range_notes(profile, series):
+        notify(note)
 
-    bounds: dict[str, Range] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, series: SeriesSet) -> "Ranges":
-        bounds, owner = {}, series.owner
-        for variable, rows in by_variable(series.variable):
-            low, high = np.quantile(series.value[rows], [TAIL, 1 - TAIL]).tolist()
-            if high > low and np.count_nonzero(np.diff(owner[rows])) + 1 >= FEWEST_SERIES:
-                digits = -math.floor(math.log10((high - low) / 5))
-                step = 10.0**-digits
-                outward = math.floor(low / step) * step, math.ceil(high / step) * step
-                bounds[series.variables[variable]] = (
-                    round(outward[0], digits),
-                    round(outward[1], digits),
-                )
-        return cls(bounds)
+class Ranges(Profile):
+    """The former name of a profile."""
 
-    def to_json(self) -> dict[str, list[float]]:
-        return {name: list(bound) for name, bound in self.bounds.items()}
-
-    @classmethod
-    def from_json(cls, stored: dict[str, list[float]]) -> "Ranges":
-        return cls({name: (low, high) for name, (low, high) in stored.items()})
-
-    def by_index(self, variables: Sequence[str]) -> list[Range]:
-        """The range of each variable, which is endless where training gave none."""
-        return [self.bounds.get(name, (-math.inf, math.inf)) for name in variables]
-
-    def notes(self, series: SeriesSet) -> list[str]:
-        """A sentence for each variable that has too large a share of its values out of range."""
-        bounds = self.by_index(series.variables)
-        low, high = np.array(bounds).reshape(-1, 2).T
-        value, variable = series.value, series.variable
-        outside = np.flatnonzero((value < low[variable]) | (value > high[variable]))
-        totals, found = np.bincount(variable), []
-        for index, among in by_variable(variable[outside]):
-            rows = outside[among]
-            owners = set((series.offsets.searchsorted(rows, "right") - 1).tolist())
-            far = int(_is_far(value[rows], *bounds[index]).sum())
-            if (tally := _Tally(int(totals[index]), len(rows), far, owners)).is_too_many():
-                found.append(tally.note(series.variables[index], bounds[index]))
-        return found
-
-    def report(self, series: SeriesSet) -> None:
-        """Warn of each of those notes."""
-        for note in self.notes(series):
-            notify(note)
+    notes, report = range_notes, report_ranges
 
 
 class RangeWatch:
     """Checks a stream's values against their ranges, and reports each variable once."""
 
     def __init__(
-        self, ranges: Ranges, variables: Sequence[str], report: Callable[[str], None]
+        self, profile: Profile, variables: Sequence[str], report: Callable[[str], None]
     ) -> None:
         self._variables, self._report = variables, report
-        self._bounds = ranges.by_index(variables)
+        self._bounds = [profile.ranges.get(name, ENDLESS) for name in variables]
         self._tallies = [_Tally() for _ in variables]
 
     def see(self, series_id: str, variable: int, value: float) -> None:
@@ -95,8 +68,8 @@ class RangeWatch:
         tally.far += _is_far(value, low, high)
         tally.series.add(series_id)
         if tally.is_too_many():
-            self._report(tally.note(self._variables[variable], (low, high)))
-            self._bounds[variable] = -math.inf, math.inf
+            self._report(tally.note(self._variables[variable], low, high))
+            self._bounds[variable] = ENDLESS
 
 
 @dataclass(slots=True)
@@ -112,9 +85,9 @@ class _Tally:
         many = self.outside >= OUTSIDE_SHARE * self.values and len(self.series) >= OUTSIDE_SERIES
         return many or self.far >= max(FAR_SHARE * self.values, FAR_VALUES)
 
-    def note(self, name: str, bounds: Range) -> str:
+    def note(self, name: str, low: float, high: float) -> str:
         return (
-            f"{quoted(name)} has left its training range ({bounds[0]:g} to {bounds[1]:g}) in "
+            f"{quoted(name)} has left its training range ({low:g} to {high:g}) in "
             f"{self.outside:,} of {self.values:,} values ({self.outside / self.values:.0%}); "
             "check its unit, and fit again if the change is real"
         )
