@@ -100,7 +100,7 @@ def test_a_method_that_learns_when_to_stop_tunes_only_its_flagging():
     model = EarlyClassifier("earliest", holdout=0).fit(*ward(0, 100))
     with pytest.raises(InputError, match=r"only its flagging.*fit again"):
         model.tune(earliness=0.6)
-    assert model.tune(miss_cost=3).inspect().operating_point["threshold"] == 0.25
+    assert model.tune(miss_cost=7).inspect().operating_point["threshold"] == 0.125
 
 
 def test_save_records_the_fit_and_not_later_parameters(saved, tmp_path):
