@@ -15,12 +15,10 @@ from contime.early.policy.halting import deterministic
 from contime.early.policy.model import Network
 from contime.early.predictor import EarlyPredictor
 from contime.early.scoring.held_out import HeldOut, LabelledSeries
-from contime.early.scoring.operating_point import OperatingPoints
-from contime.early.scoring.ranges import Ranges
+from contime.early.training import new_card
 from contime.errors import InputError
 from contime.evaluation.flagging import Flagging
 from contime.evaluation.shift import Profile
-from contime.models.card import Card, given_options
 from contime.study.train.context import Context, Run
 from contime.study.train.early.split import SeriesSplit
 
@@ -60,19 +58,11 @@ def _predictor(model: Any, run: Run, data: SeriesSplit) -> EarlyPredictor:
     counts = np.bincount(task.train_labels, minlength=task.classes).tolist()
     point = held_out.operating_point(goal, None, made, counts, event)
     typed = {str(name): name for name in schema.classes}
-    card = Card(
-        "early",
-        run.method,
-        [typed[name] for name in data.dataset.classes],
-        list(dict.fromkeys(schema.columns)),
-        schema.left_out,
-        schema.timeline.duration(task.horizon),
-        given_options(schema.reading),
-        encoder=task.encoder,
-        notes=[f"Trained by the study on split {run.split} of {run.dataset}, as {run.variant}."],
-    )
-    operating = OperatingPoints.at((point,), goal, Flagging(balanced=False), card)
-    return EarlyPredictor(model, schema, operating, Ranges.of(task.train), Profile.of(task.train))
+    card = new_card(run.method, task.encoder, schema, [typed[c] for c in data.dataset.classes])
+    note = f"Trained by the study on split {run.split} of {run.dataset}, as {run.variant}."
+    card = replace(card, notes=[note])
+    predictor = EarlyPredictor(model, schema, card, Profile.of(task.train), (point,))
+    return predictor.at(point, Flagging(balanced=False))
 
 
 def _schema(dataset: Dataset) -> Schema:
