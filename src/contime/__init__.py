@@ -4,22 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from contime.data.readers import Dialect, InputNotice
-    from contime.early.estimator import EarlyClassifier
-    from contime.errors import InputError
-    from contime.node.estimators import ImageClassifier
-    from contime.node.text_estimator import TextClassifier
-    from contime.risk.estimator import RiskModel
-
-__all__ = [
-    "Dialect",
-    "EarlyClassifier",
-    "ImageClassifier",
-    "InputError",
-    "InputNotice",
-    "RiskModel",
-    "TextClassifier",
-]
+    from contime.data.readers import Dialect as Dialect
+    from contime.data.readers import InputNotice as InputNotice
+    from contime.early.estimator import EarlyClassifier as EarlyClassifier
+    from contime.errors import InputError as InputError
+    from contime.node.estimators import ImageClassifier as ImageClassifier
+    from contime.node.text_estimator import TextClassifier as TextClassifier
+    from contime.risk.estimator import RiskModel as RiskModel
 
 # Imported on first use: torch and scikit-learn would add seconds to every command and job.
 _HOMES = {
@@ -31,6 +22,7 @@ _HOMES = {
     "RiskModel": "contime.risk.estimator",
     "TextClassifier": "contime.node.text_estimator",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

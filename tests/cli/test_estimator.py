@@ -85,8 +85,8 @@ def test_held_out_series_reach_neither_fitting_nor_tuning(monkeypatch):
     model = EarlyClassifier(refit=False).fit(X, LABELS)
     (used,) = seen
     aside = [index for index in range(len(X)) if str(index) not in used]
-    assert len(aside) == sum(model.assessment_.quality.counts) == 24
-    assert model.assessment_.quality.accuracy == model.score(X[aside], LABELS[aside])
+    assert len(aside) == sum(model.assessment_.counts) == 24
+    assert model.assessment_.accuracy == model.score(X[aside], LABELS[aside])
     halt = model.decide(X[aside])["halt_time"].mean() / 8
     assert model.assessment_.halt_time == pytest.approx(halt)
 

@@ -1,7 +1,7 @@
 """A method's scores, as `evaluate` gives them and as `fit` keeps them."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from contime.evaluation import wording
 from contime.evaluation.intervals import Score
@@ -26,11 +26,6 @@ class Assessment(Evaluation):
     against_name: str | None = None
 
     @property
-    def quality(self) -> Self:
-        """Its own scores, as against those that it is compared with."""
-        return self
-
-    @property
     def compared(self) -> dict[str, Evaluation]:
         return {self.method: self}
 
@@ -49,7 +44,35 @@ class Assessment(Evaluation):
         return f"{self.method} on {sum(self.counts):,} notes."
 
     def remarks(self) -> list[str]:
-        return wording.remarks(self)
+        """Put the scores in context, with sentences on counts, baselines and cautions."""
+        each = zip(self.classes, self.correct, self.counts, strict=True)
+        said = ["Labelled correctly: " + ", ".join(f"{c!r} {k}/{n}" for c, k, n in each) + "."]
+        if self.event is None:
+            majority = max(self.counts) / sum(self.counts)
+            said.append(f"Always answering the commonest class has accuracy {majority:.3f}.")
+        else:
+            share = self.counts[self.event] / sum(self.counts)
+            said.append(f"The event is {self.classes[self.event]!r}, with a rate of {share:.3f}.")
+            if self.threshold is not None:
+                said.append(
+                    f"{self.flagged:,} were flagged, at a threshold of {self.threshold:.3g}."
+                )
+        if self.undecided:
+            said.append(
+                f"{self.undecided:,} series ended undecided. None of them counts as flagged or as "
+                "right, since a live system cannot know that a row is the last."
+            )
+        if absent := [c for c, count in zip(self.classes, self.counts, strict=True) if not count]:
+            said.append(f"Caution: there is no example of {', '.join(map(repr, absent))} here.")
+        elif (rarest := min(self.counts)) < wording.FEW:
+            said.append(
+                f"Caution: the rarest class has only {rarest} here, so the scores are rough."
+            )
+        if self.flagged == 0:
+            said.append("Caution: nobody was flagged at this operating point.")
+        if self.auroc is not None and self.auroc.low <= 0.5:
+            said.append("Caution: the AUROC is not clearly above chance (0.5).")
+        return said
 
     def figures(self) -> list[tuple["Figure", str]]:
         """Draw any plots of this kind of model, with their captions, for the page."""

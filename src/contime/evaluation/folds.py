@@ -13,7 +13,7 @@ FEWEST = 3  # per class: one each to train on, to tune on and to score on
 
 
 def scoring_share(holdout: float | None, refit: bool) -> float | None:
-    """The share that a fit is scored on: 0 for no score, and None to cross-validate."""
+    """Check and give the share to score a fit on: 0 for no score, and None to cross-validate."""
     if holdout is None:
         return None if refit else HELD_OUT
     if not 0 <= holdout < 0.5:
@@ -57,7 +57,7 @@ def cut(
 
 
 def _strata(labels: np.ndarray, groups: np.ndarray, seed: int) -> Iterator[np.ndarray]:
-    """Each class's groups, shuffled. A group of several classes counts for the rarest."""
+    """Yield each class's groups, shuffled. A group of several classes counts for the rarest."""
     generator, taken = np.random.default_rng(seed), groups[:0]
     for label in np.argsort(np.bincount(labels), kind="stable"):
         members = np.setdiff1d(groups[labels == label], taken)

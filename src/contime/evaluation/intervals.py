@@ -45,7 +45,7 @@ class Statistic:
     counted: bool = False  # whether it counts rows, and so moves in whole steps
 
     def score(self) -> Score:
-        """The value with its interval."""
+        """Give the value with its interval."""
         variance, (low, high) = float(self.influence @ self.influence), self.limits
         if self.limits == UNLIMITED:
             return _student(self.value, variance, self.patients)
@@ -55,7 +55,7 @@ class Statistic:
         return Score(self.value, min(bounds[0], self.value), max(bounds[1], self.value))
 
     def minus(self, other: "Statistic") -> Score:
-        """The paired difference from a score of the same patients."""
+        """Give the paired difference from a score of the same patients."""
         apart, patients = self.influence - other.influence, min(self.patients, other.patients)
         # Add half a patient on whom they disagree in each direction, as Agresti and Min do for
         # shares. Two models' probabilities disagree by degrees, which a sample rarely hides.
@@ -70,7 +70,7 @@ def mean(
     among: np.ndarray | None = None,
     limits: tuple[float, float] = (0.0, 1.0),
 ) -> Statistic | None:
-    """The mean of `values` [rows], or of those `among` [rows] them; None if there are none.
+    """Average `values` [rows], or those `among` [rows] them; None if there are none.
 
     `groups` [rows] numbers the patients from 0. An infinite upper limit, as of a lead time, stands
     for twice the largest value.
@@ -96,20 +96,20 @@ def rate(counts: np.ndarray, exposure: np.ndarray) -> Statistic | None:
 
 
 def average(parts: list[Statistic], patients: float) -> Statistic:
-    """The mean of several scores of one sample, such as one for each class."""
+    """Average several scores of one sample, such as one for each class."""
     influence = np.mean([part.influence for part in parts], axis=0)
     value = float(np.mean([part.value for part in parts]))
     return replace(parts[0], value=value, influence=influence, patients=patients)
 
 
 def patient_count(groups: np.ndarray) -> float:
-    """The number of patients, or fewer where some have more rows than others (Kish's formula)."""
+    """Count the patients, as fewer where some have more rows than others (Kish's formula)."""
     rows = np.bincount(groups).astype(np.float64)
     return len(groups) ** 2 / float(rows @ rows)
 
 
 def _bound(value: float, variance: float, patients: float, extreme: int) -> float:
-    """One bound of a score from 0 to 1, with one more patient who scores `extreme`.
+    """Find one bound of a score from 0 to 1, with one more patient who scores `extreme`.
 
     It is a quantile of the beta distribution with the mean and variance of their Bayesian
     bootstrap.

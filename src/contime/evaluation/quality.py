@@ -11,6 +11,7 @@ from contime.errors import InputError
 from contime.evaluation import intervals, ranking
 from contime.evaluation.intervals import Score, Statistic
 from contime.evaluation.recalibration import calibration_line
+from contime.evaluation.scores import squared_error
 
 MOST_SUBGROUPS = 50
 CALIBRATION_BINS = 10
@@ -172,7 +173,7 @@ def assess(
 def differences(
     made: Predictions, other: Predictions, event: int | None, threshold: float | None = None
 ) -> dict[str, Score]:
-    """Each score of `made` minus that of `other`, which has the same rows in the same order.
+    """Subtract the scores of `other`, which has the same rows in the same order, from `made`'s.
 
     Both net benefits weigh a false alarm by the one `threshold`, so that they can be compared.
     """
@@ -201,7 +202,7 @@ def _statistics(
         # A last answer that no live system would have given earns nothing.
         nothing = np.zeros(size) if event is None else np.eye(2)[1 - event]
         probability = np.where(decided[:, None], probability, nothing)
-    error = ((probability - np.eye(size)[labels]) ** 2).sum(axis=1) / (2 if size == 2 else 1)
+    error = squared_error(labels, probability)
     recalls = [s for c in range(size) if (s := intervals.mean(right, groups, labels == c))]
     fewest = min(recall.patients for recall in recalls)
     found = {
@@ -232,7 +233,7 @@ def _statistics(
 
 
 def _ranked(made: Predictions, metric: Any, ties: float, event: int | None) -> Statistic | None:
-    """AUROC or AUPRC: of the event, or else the mean of each class against the rest."""
+    """Compute AUROC or AUPRC: of the event, or else the mean of each class against the rest."""
     present = np.flatnonzero(np.bincount(made.labels)).tolist()
     if len(present) < 2:
         return None
@@ -248,7 +249,7 @@ def _ranked(made: Predictions, metric: Any, ties: float, event: int | None) -> S
 
 
 def _calibration(made: Predictions, event: int | None) -> tuple[CalibrationBin, ...]:
-    """Bins of equal size, by the event's probability or else by the likeliest class's."""
+    """Bin the rows evenly, by the event's probability or else by the likeliest class's."""
     rows = np.arange(len(made.labels))
     called = made.probability.argmax(axis=1) if event is None else np.full(len(rows), event)
     said, true = made.probability[rows, called], made.labels == called

@@ -6,7 +6,7 @@ from contime.evaluation.intervals import Statistic, patient_count
 
 
 def auroc(event: np.ndarray, risk: np.ndarray, groups: np.ndarray) -> Statistic:
-    """The share of (event, other) pairs in the right order, with DeLong's variance.
+    """Compute the share of (event, other) pairs in the right order, with DeLong's variance.
 
     Each argument is [rows], and `event` holds both True and False.
     """
@@ -20,7 +20,7 @@ def auroc(event: np.ndarray, risk: np.ndarray, groups: np.ndarray) -> Statistic:
 
 
 def auprc(event: np.ndarray, risk: np.ndarray, groups: np.ndarray) -> Statistic:
-    """Average precision: the mean, over events, of the precision among rows at least as risky."""
+    """Average, over events, the precision among rows at least as risky."""
     level, events, others = _tally(event, risk)
     true, flagged = (np.cumsum(counts[::-1])[::-1] for counts in (events, events + others))
     precision = true / flagged
@@ -33,7 +33,7 @@ def auprc(event: np.ndarray, risk: np.ndarray, groups: np.ndarray) -> Statistic:
 
 
 def at_shared_times(member: np.ndarray, risk_by_time: np.ndarray, ties: float) -> np.ndarray:
-    """[rows] ranks, from comparing each pair at the last time when both were still observed.
+    """Rank the rows by comparing each pair at the last time when both were still observed.
 
     `risk_by_time` is [rows, times], and NaN once a series has ended. A member of the class is
     ranked above as many of the others as it outranked; a tie counts as `ties`.
@@ -53,6 +53,6 @@ def at_shared_times(member: np.ndarray, risk_by_time: np.ndarray, ties: float) -
 
 
 def _tally(event: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's position among the distinct risks, and the events and others at each of those."""
+    """Number the distinct risks, and count the events and the others at each."""
     level = np.unique(risk, return_inverse=True)[1]
     return level, np.bincount(level, event), np.bincount(level, ~event)

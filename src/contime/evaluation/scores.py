@@ -5,8 +5,6 @@ because an interval needs a thousand weightings of one sorted sample, not a thou
 A metric that a sample leaves undefined, such as AUROC with one class, is NaN.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 METRICS = ("accuracy", "auroc", "f1", "balanced_accuracy", "auprc", "brier")
@@ -33,7 +31,7 @@ def score(
             case "accuracy":
                 return weighted_mean(predicted == labels, weights)
             case "brier":
-                return weighted_mean(_squared_error(labels, probability), weights)
+                return weighted_mean(squared_error(labels, probability), weights)
             case "balanced_accuracy":
                 hits, actual, _ = _tallies(labels, predicted, classes, weights)
                 return defined_mean(hits / actual)
@@ -41,10 +39,11 @@ def score(
                 hits, actual, called = _tallies(labels, predicted, classes, weights)
                 f1 = 2 * hits / (actual + called)
                 return f1[1] if classes == 2 else defined_mean(f1)
-            case "auroc":
-                return _against_rest(_auroc, labels, probability, weights)
-            case "auprc":
-                return _against_rest(_average_precision, labels, probability, weights)
+            case "auroc" | "auprc":
+                area = _auroc if metric == "auroc" else _average_precision
+                events = [1] if classes == 2 else range(classes)
+                each = [area(labels == c, probability[:, c], weights) for c in events]
+                return defined_mean(np.stack(each))
     raise ValueError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
 
 
@@ -62,42 +61,31 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def defined_mean(values: np.ndarray) -> np.ndarray:
-    """The mean along the first axis of what is not NaN. Unlike np.nanmean, it never warns."""
+    """Average what is not NaN along the first axis. Unlike np.nanmean, it never warns."""
     with np.errstate(invalid="ignore"):
         return np.nansum(values, axis=0) / (~np.isnan(values)).sum(0)
 
 
-def _squared_error(labels: np.ndarray, probability: np.ndarray) -> np.ndarray:
+def squared_error(labels: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Give each row's Brier score: of the event with two classes, and summed with more."""
     classes = probability.shape[1]
-    error = ((probability - np.eye(classes)[labels]) ** 2).sum(1)
-    return error / 2 if classes == 2 else error
+    return ((probability - np.eye(classes)[labels]) ** 2).sum(1) / (2 if classes == 2 else 1)
 
 
 def _tallies(
     labels: np.ndarray, predicted: np.ndarray, classes: int, weights: np.ndarray
 ) -> np.ndarray:
-    """[3, classes, resamples]: the weight of each class's hits, members and predictions."""
+    """Weigh each class's hits, members and predictions: [3, classes, resamples]."""
     each = np.arange(classes)[:, None]
     actual, called = labels == each, predicted == each
     rows = np.concatenate([actual & called, actual, called]).astype(weights.dtype)
     return (rows @ weights).astype(np.float64).reshape(3, classes, -1)
 
 
-def _against_rest(
-    metric: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
-    labels: np.ndarray,
-    probability: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
-    classes = [1] if probability.shape[1] == 2 else range(probability.shape[1])
-    values = [metric(labels == c, probability[:, c], weights) for c in classes]
-    return defined_mean(np.stack(values))
-
-
 def _ranked(
     rows: np.ndarray, risk: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The chosen rows' risks in rising order, and the weight before each: [rows + 1, resamples]."""
+    """Sort the chosen rows' risks, and sum the weight before each: [rows + 1, resamples]."""
     order = np.flatnonzero(rows)[np.argsort(risk[rows], kind="stable")]
     before = np.zeros((len(order) + 1, weights.shape[1]), weights.dtype)
     np.cumsum(weights[order], axis=0, out=before[1:])
@@ -105,7 +93,7 @@ def _ranked(
 
 
 def _auroc(event: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The share of (event, other) pairs in the right order; a tie counts half."""
+    """Give the share of (event, other) pairs in the right order; a tie counts half."""
     others, before = _ranked(~event, risk, weights)
     below = before[np.searchsorted(others, risk[event], "left")]
     below += before[np.searchsorted(others, risk[event], "right")]
@@ -115,7 +103,7 @@ def _auroc(event: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> np.ndarr
 
 
 def _average_precision(event: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The mean, over events, of the precision among rows at least as risky."""
+    """Average, over events, the precision among rows at least as risky."""
 
     def at_least(rows: np.ndarray) -> np.ndarray:
         ranked, before = _ranked(rows, risk, weights)

@@ -28,7 +28,7 @@ class LocalTuning:
     after: Evaluation  # on the sample, as it now is
 
     def summary(self) -> list[str]:
-        """Lines for a terminal: what changed, and how uncertain the sample leaves it."""
+        """Say in lines for a terminal what changed, and how uncertain the sample leaves it."""
         table = wording.side_by_side({"before": self.before, "after": self.after})
         heading = f"Recalibrated on {sum(self.after.counts):,} local examples. Scores on those:"
         return [heading, *wording.aligned(table), *uncertainty(self.after)]
@@ -81,7 +81,7 @@ def recalibrate(made: Predictions, classes: Sequence[Any]) -> Recalibration:
 
 
 def uncertainty(found: Evaluation) -> list[str]:
-    """Sentences on how far new patients' scores may lie from those of the tuning sample."""
+    """Say how far new patients' scores may lie from those of the tuning sample."""
     said = []
     if (sensitivity := found.sensitivity) is not None and found.threshold is not None:
         said.append(

@@ -1,4 +1,4 @@
-"""Scores as tables and sentences, for a terminal or a page."""
+"""Scores as tables, for a terminal or a page."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contime.evaluation.intervals import Score
 from contime.evaluation.quality import TITLES, Evaluation
 
-FEW = 20
+FEW = 20  # examples of a class, below which scores are rough
 
 
 def shown(score: Score | None, interval: bool = True) -> str:
@@ -56,41 +56,11 @@ def headlines(rows: Mapping[str, Evaluation], sizes: bool = False) -> list[list[
 
 
 def differences(against: Mapping[str, Score]) -> list[list[str]]:
-    """A row for each paired difference between two models."""
+    """Make a table with a row for each paired difference between two models."""
     return [
         [TITLES.get(name, name.replace("_", " ")), f"{'+' * (score >= 0)}{shown(score)}"]
         for name, score in against.items()
     ]
-
-
-def remarks(found: Evaluation) -> list[str]:
-    """Sentences that put the scores in context: counts, baselines and cautions."""
-    each = zip(found.classes, found.correct, found.counts, strict=True)
-    said = ["Labelled correctly: " + ", ".join(f"{c!r} {k}/{n}" for c, k, n in each) + "."]
-    if found.event is None:
-        majority = max(found.counts) / sum(found.counts)
-        said.append(f"Always answering the commonest class has accuracy {majority:.3f}.")
-    else:
-        share = found.counts[found.event] / sum(found.counts)
-        said.append(f"The event is {found.classes[found.event]!r}, with a rate of {share:.3f}.")
-        if found.threshold is not None:
-            said.append(f"{found.flagged:,} were flagged, at a threshold of {found.threshold:.3g}.")
-    if found.undecided:
-        said.append(
-            f"{found.undecided:,} series ended undecided. None of them counts as flagged or as "
-            "right, since a live system cannot know that a row is the last."
-        )
-    if absent := [c for c, count in zip(found.classes, found.counts, strict=True) if not count]:
-        said.append(f"Caution: there is no example of {', '.join(map(repr, absent))} here.")
-    elif min(found.counts) < FEW:
-        said.append(
-            f"Caution: the rarest class has only {min(found.counts)} here, so the scores are rough."
-        )
-    if found.flagged == 0:
-        said.append("Caution: nobody was flagged at this operating point.")
-    if found.auroc is not None and found.auroc.low <= 0.5:
-        said.append("Caution: the AUROC is not clearly above chance (0.5).")
-    return said
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
