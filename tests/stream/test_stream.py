@@ -24,8 +24,8 @@ from contime.data.readers import Reading, Timeline, read_new
 from contime.early import methods
 from contime.early.explain.explanation import trajectory
 from contime.early.predictor import EarlyPredictor
-from contime.early.scoring.ranges import Ranges
 from contime.early.stream.stream import Stream
+from contime.evaluation.shift import Profile
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -249,7 +249,7 @@ def test_under_watch_a_push_still_gives_its_decision_at_once():
 
 
 def test_a_change_of_unit_is_reported_once():
-    predictor = replace(fitted(), ranges=Ranges({"temperature": (36, 39)}))
+    predictor = replace(fitted(), profile=Profile(ranges={"temperature": [36, 39]}))
     rows = [(*row[:3], row[3] * 1.8 + 32 if row[2] == "temperature" else row[3]) for row in LIVE]
     (note,) = streamed(rows, predictor)[1]
     assert "'temperature' has left its training range" in note

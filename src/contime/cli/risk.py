@@ -3,34 +3,30 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from contime.atomic import write_text
 from contime.cli import options, tuning
-from contime.cli.early.arguments import Observed, labelled_reader
 from contime.cli.early.stream import State, run
 from contime.cli.early.summary import variable_lines
+from contime.cli.outputs import table_target, writable, write_table
+from contime.cli.series import (
+    Labels,
+    Observed,
+    Origin,
+    evaluate_command,
+    labelled_series,
+    new_series,
+)
 from contime.cli.terminal import progress, reporting
-from contime.errors import InputError
-
-if TYPE_CHECKING:
-    from contime.data.readers import Cohort
-    from contime.risk.predictor import RiskPredictor
 
 app = typer.Typer(
     help="Give the risk of an event soon, at any time in a stay, and raise alarms.",
     no_args_is_help=True,
 )
 
-Events = Annotated[
-    Path | None,
-    typer.Argument(
-        metavar="LABELS",
-        help="id and the --event-time column, or id,time,label; unless OBS holds them.",
-        show_default=False,
-    ),
-]
 Sensitivity = Annotated[
     float | None, typer.Option(metavar="S", help="Alarm in time for this share of the events.")
 ]
@@ -60,15 +56,12 @@ def fit(
             "timestamps and durations.",
         ),
     ],
-    labels: Events = None,
+    labels: Labels = None,
     sensitivity: Sensitivity = None,
     alarms_per_day: AlarmsPerDay = None,
     threshold: tuning.Threshold = None,
     snooze: Snooze = None,
-    origin: Annotated[
-        Literal["auto", "zero", "first"],
-        typer.Option(help="Count numeric times from zero, or from each stay's first."),
-    ] = "auto",
+    origin: Origin = "auto",
     static: options.Statics = None,
     seed: options.Seed = 0,
     *,
@@ -79,7 +72,6 @@ def fit(
     Events come from --event-time, or from a label in each row. A stay that ends with no event
     counts as having none.
     """
-    from contime.cli.outputs import writable
     from contime.data.readers import Reading
     from contime.evaluation import wording
     from contime.risk import fitting
@@ -118,40 +110,17 @@ def predict(
     dates: options.Dates = None,
 ) -> None:
     """Write id,time,risk,alarm, with a row for each id and time."""
-    from contime.cli.outputs import table_target, write_table
-
-    with reporting():
-        target = table_target(out, model, observations, *static or ())
-        predictor, cohort = _read(model, observations, static, (encoding, decimal, dates))
-        write_table(predictor.predict(cohort), target)
-
-
-@app.command()
-def evaluate(
-    model: options.Model,
-    observations: Observed,
-    labels: Events = None,
-    static: options.Statics = None,
-    by: options.By = None,
-    against: tuning.Against = None,
-    json: options.Json = None,
-    out: options.Page = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
-) -> None:
-    """Score a model on other labelled stays, beside the time since admission alone."""
-    from contime.cli.evaluation import report, targets
-    from contime.risk.assessment import evaluate_cohort
     from contime.risk.predictor import RiskPredictor
 
     with reporting():
-        where = targets(json, out, model, against, observations, labels, *static or ())
-        read = labelled_reader(observations, labels, static, (encoding, decimal, dates), by)
-        rival = RiskPredictor.load(against) if against else None
-        found = evaluate_cohort(RiskPredictor.load(model), read, rival)
-        found = replace(found, model_name=model.name, data_name=observations.name)
-        report(replace(found, against_name=str(against) if against else None), where)
+        target = table_target(out, model, observations, *static or ())
+        predictor = RiskPredictor.load(model)
+        cohort = new_series(predictor, observations, static, (encoding, decimal, dates))
+        write_table(predictor.predict(cohort), target)
+
+
+_PREDICTOR = "contime.risk.predictor:RiskPredictor"
+app.command()(evaluate_command(_PREDICTOR, "contime.risk.assessment:evaluate_cohort"))
 
 
 @app.command()
@@ -176,13 +145,13 @@ def explain(
     dates: options.Dates = None,
 ) -> None:
     """Show each stay's risk over time, and each variable's part in it."""
-    from contime.atomic import write_text
-    from contime.cli.outputs import table_target, write_table
     from contime.risk import explanation
+    from contime.risk.predictor import RiskPredictor
 
     with reporting():
         target = table_target(out, model, observations, *static or ())
-        predictor, cohort = _read(model, observations, static, (encoding, decimal, dates))
+        predictor = RiskPredictor.load(model)
+        cohort = new_series(predictor, observations, static, (encoding, decimal, dates))
         found = explanation.explain(predictor, cohort, at)
         if out.suffix.lower() in (".html", ".htm"):
             from contime.risk.page import explanation_page
@@ -208,7 +177,6 @@ def tune(
     dates: options.Dates = None,
 ) -> None:
     """Change when a model alarms, or recalibrate it on local stays. What is not given stays."""
-    from contime.cli.outputs import writable
     from contime.evaluation import wording
     from contime.evaluation.tuning import uncertainty
     from contime.risk import fitting
@@ -217,11 +185,9 @@ def tune(
 
     with reporting():
         target = writable(out, model, data, labels, *static or ())
-        if not data and (labels or static):
-            raise InputError("--labels and --static describe a local sample: name it with --data")
         goal = AlarmGoal.given(sensitivity, alarms_per_day, threshold)
         predictor, dialect = RiskPredictor.load(model), (encoding, decimal, dates)
-        cohort = labelled_reader(data, labels, static, dialect)(predictor.schema) if data else None
+        cohort = labelled_series(predictor.schema, data, labels, static, dialect)
         predictor, before, after = fitting.tune(predictor, goal, snooze, cohort)
         predictor.save(target)
         if before and after:
@@ -253,15 +219,3 @@ def stream(
     from contime.risk.stream import RiskStream
 
     run(RiskPredictor.load, partial(RiskStream, dates=dates), model, static, state)
-
-
-def _read(
-    model: Path, observations: Path, static: list[Path] | None, dialect: tuple[Any, Any, Any]
-) -> tuple["RiskPredictor", "Cohort"]:
-    """Load a model, and read new stays for it. `dialect` is (encoding, decimal, dates)."""
-    from contime.data.readers import read_new
-    from contime.risk.predictor import RiskPredictor
-
-    predictor = RiskPredictor.load(model)
-    amended = predictor.schema.reading.dialect.amended(*dialect)
-    return predictor, read_new(predictor.schema, observations, static=static, dialect=amended)

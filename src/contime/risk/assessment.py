@@ -9,6 +9,7 @@ import numpy as np
 
 from contime.data.readers import Cohort, Schema, collected_notes, notify
 from contime.early.observations import only
+from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
 from contime.evaluation import intervals, quality, ranking, wording
 from contime.evaluation.assessment import Assessment
@@ -127,7 +128,7 @@ def evaluate_cohort(
     cohort = read(predictor.schema)
     scored = ScoredStays.of(predictor, cohort)
     with collected_notes() as notes:
-        predictor.ranges.report(cohort.series)
+        report_ranges(predictor.profile, cohort.series)
         if unwatched := scored.targets.unwatched:
             notify(f"{unwatched:,} events have no earlier row to alarm on, and are not counted")
         differences = None

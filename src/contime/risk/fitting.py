@@ -7,7 +7,7 @@ import numpy as np
 
 from contime.data.readers import Cohort, Horizon, Reading, Schema, read_training
 from contime.early.contract import Progress
-from contime.early.scoring.ranges import Ranges
+from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
 from contime.evaluation import folds, tuning
 from contime.evaluation.recalibration import Recalibration
@@ -59,7 +59,6 @@ def fit(
         goal,
         1.0,
         AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(schema.timeline)),
-        Ranges.of(cohort.series),
         Profile.of(cohort.series),
         _card(schema, cohort, targets),
         int(seed),
@@ -86,7 +85,7 @@ def tune(
                 "say what to change: sensitivity, alarms-per-day, threshold, snooze or data"
             )
         return predictor.tuned(goal, quiet), None, None
-    predictor.ranges.report(cohort.series)
+    report_ranges(predictor.profile, cohort.series)
     scored = ScoredStays.of(predictor, cohort)
     before = assess(predictor, scored)
     recalibration = tuning.recalibrate(scored.predictions(1), CLASSES)

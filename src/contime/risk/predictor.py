@@ -11,7 +11,7 @@ import numpy as np
 
 from contime.data.readers import Cohort, Horizon, Schema, Timeline, read_horizon
 from contime.data.series import SeriesSet
-from contime.early.scoring.ranges import Ranges
+from contime.early.scoring.ranges import range_notes, report_ranges
 from contime.errors import InputError
 from contime.evaluation.shift import Profile
 from contime.models import model_file
@@ -47,19 +47,18 @@ class RiskPredictor:
     goal: AlarmGoal
     threshold: float
     curves: AlarmCurves
-    ranges: Ranges
     profile: Profile
     card: Card
     seed: int
 
     def notes(self, cohort: Cohort) -> list[str]:
         """List what reading set aside, and the variables that have left their training range."""
-        return [*cohort.notes, *self.ranges.notes(cohort.series)]
+        return [*cohort.notes, *range_notes(self.profile, cohort.series)]
 
     def run(self, cohort: Cohort) -> tuple[SeriesSet, np.ndarray, np.ndarray]:
         """Give the cohort's rows, with the risk and the alarm of each."""
         assert cohort.times is not None
-        self.ranges.report(cohort.series)
+        report_ranges(self.profile, cohort.series)
         risk = self.model.risks(cohort.series, cohort.times)
         return cohort.times, risk, raise_alarms(cohort.times, risk, self.threshold, self.snooze)
 
@@ -104,7 +103,7 @@ class RiskPredictor:
         arrays, model = self.model.export()
         arrays |= {_CURVES + name: array for name, array in vars(self.curves).items()}
         settings = {name: getattr(self, name) for name in ("within", "snooze", "threshold", "seed")}
-        for name in ("schema", "ranges", "profile", "card"):
+        for name in ("schema", "profile", "card"):
             settings[name] = getattr(self, name).to_json()
         model_file.save(
             path, "risk", arrays, settings | {"model": model, "goal": asdict(self.goal)}
@@ -122,7 +121,6 @@ class RiskPredictor:
             AlarmGoal(**settings["goal"]),
             settings["threshold"],
             AlarmCurves(**curves),
-            Ranges.from_json(settings["ranges"]),
             Profile.from_json(settings["profile"]),
             Card(**settings["card"]),
             settings["seed"],

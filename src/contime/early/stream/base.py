@@ -23,7 +23,7 @@ class BaseStream(ABC):
     """Feed the lines of interleaved series to a monitor for each. Subclasses write the records.
 
     Args:
-        predictor: Has a `schema`, `ranges`, and a `model` that makes monitors.
+        predictor: Has a `schema`, a `profile`, and a `model` that makes monitors.
         operating_point: The numbers, beside the model, that a saved state is valid for.
         dates: The order of dates that leave it open.
         static: Tables with one row per id. A file is read again whenever it has changed.
@@ -52,7 +52,7 @@ class BaseStream(ABC):
         self._attributes = frozenset(schema.static)
         self._said: set[str] = set()
         self._series: dict[str, LiveSeries] = {}
-        self._ranges = RangeWatch(predictor.ranges, schema.variables, report)
+        self._ranges = RangeWatch(predictor.profile, schema.variables, report)
         self._records: deque[dict] = deque()
         self.line, self.lock = 0, threading.RLock()
         self.resumed: int | None = None
