@@ -73,27 +73,22 @@ def fit(
     counts as having none.
     """
     from contime.data.readers import Reading
+    from contime.early.base_estimator import reading_parameters
     from contime.evaluation import wording
-    from contime.risk import fitting
-    from contime.risk.alarms import AlarmGoal
+    from contime.risk.estimator import RiskModel
 
     with reporting() as notices:
         target = writable(out, observations, labels, *static or ())
+        model = RiskModel(within, snooze=snooze, origin=origin, random_state=seed)
+        model.set_params(
+            sensitivity=sensitivity, alarms_per_day=alarms_per_day, threshold=threshold
+        )
+        model.set_params(**reading_parameters(Reading().amended(reading)))
         with progress(notices) as show:
-            predictor, found = fitting.fit(
-                observations,
-                labels,
-                static,
-                Reading().amended(reading),
-                within=within,
-                snooze=snooze,
-                goal=AlarmGoal(sensitivity, alarms_per_day, threshold),
-                origin=origin,
-                seed=seed,
-                progress=show,
-            )
-        predictor.save(target)
-        print(*variable_lines(predictor.card), sep="\n")
+            found = model.set_params(progress=show).fit(observations, labels, static).assessment_
+        assert found is not None
+        model.save(target)
+        print(*variable_lines(model.inspect()), sep="\n")
         print(found.headline(), "They were held out, by cross-validation.")
         print(*wording.aligned(wording.side_by_side(found.compared)), *found.remarks(), sep="\n")
         print(f"Wrote {out}, fitted on all stays.")

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from contime.data.readers import Horizon
+from contime.data.readers import Horizon, read_training
 from contime.early.base_estimator import SeriesEstimator, reading_parameters
 from contime.errors import InputError
 from contime.risk import explanation, fitting
@@ -47,19 +47,18 @@ class RiskModel(SeriesEstimator):
         """Fit on stays. `y` is a table of event times or labels, unless `X` holds them."""
         if self.within is None:
             raise InputError("say how soon the event must come, with within=6 or within='6h'")
-        self.assessment_: RiskAssessment | None
-        self.predictor_, self.assessment_ = fitting.fit(
+        goal, seed = AlarmGoal(self.sensitivity, self.alarms_per_day, self.threshold), self._seed()
+        read = read_training(
             X,
             y,
-            self._static(static),
-            self._reading(),
-            within=self.within,
-            snooze=self.snooze,
-            goal=AlarmGoal(self.sensitivity, self.alarms_per_day, self.threshold),
+            static=self._static(static),
+            reading=self._reading(),
             origin=self.origin,
-            seed=self.random_state,
-            progress=self.progress or (lambda step, done: None),
+            rolling=True,
         )
+        progress = self.progress or (lambda step, done: None)
+        self.predictor_, found = fitting.fit(*read, self.within, self.snooze, goal, seed, progress)
+        self.assessment_: RiskAssessment | None = found
         return self
 
     def predict(self, X: Any, static: Any = None) -> pd.DataFrame:
@@ -79,11 +78,11 @@ class RiskModel(SeriesEstimator):
         y: Any = None,
         static: Any = None,
         by: str | None = None,
-        against: "RiskModel | None" = None,
+        against: "RiskModel | str | Path | None" = None,
     ) -> RiskAssessment:
         """Score the risks and alarms. `by` names subgroups' column; `against` is compared."""
         read = self._reader(X, y, static, by)
-        return evaluate_cohort(self.predictor_, read, against.predictor_ if against else None)
+        return evaluate_cohort(self.predictor_, read, self._rival(against))
 
     def score(self, X: Any, y: Any = None, static: Any = None) -> float:
         """Give the AUROC over all rows."""

@@ -1,11 +1,10 @@
-"""Read the training files and fit a risk model, or recalibrate one on a local sample."""
+"""Fit a risk model with its calibration, threshold and card, or tune one on a local sample."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from contime.data.readers import Cohort, Horizon, Reading, Schema, read_training
+from contime.data.readers import Cohort, Horizon, Schema
 from contime.early.contract import Progress
 from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
@@ -21,32 +20,23 @@ from contime.risk.targets import Targets
 
 
 def fit(
-    observations: Any,
-    labels: Any,
-    static: Any,
-    reading: Reading,
-    *,
+    schema: Schema,
+    cohort: Cohort,
     within: Horizon,
     snooze: Horizon,
     goal: AlarmGoal,
-    origin: str,
     seed: int,
     progress: Progress,
 ) -> tuple[RiskPredictor, RiskAssessment]:
     """Fit a model, and score it on held-out stays. `RiskModel` says what the arguments mean."""
     from contime.risk.training import train  # LightGBM takes a second to import
 
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"the seed is a whole number from 0 up, not {seed}")
-    schema, cohort = read_training(
-        observations, labels, static=static, reading=reading, origin=origin, rolling=True
-    )
     window = read_length("within", within, schema.timeline)
     quiet = window if snooze is None else read_length("snooze", snooze, schema.timeline)
     targets = Targets.of(cohort, window)
     _require_examples(targets, cohort.groups, schema.timeline.duration(window))
 
-    model, held, risk = train(cohort.series, targets, cohort.groups, int(seed), progress)
+    model, held, risk = train(cohort.series, targets, cohort.groups, seed, progress)
     progress("setting the threshold", 0.9)
     scored = ScoredStays(targets.take(held), risk, cohort.groups[held])
     made = scored.predictions(1)
@@ -61,7 +51,7 @@ def fit(
         AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(schema.timeline)),
         Profile.of(cohort.series),
         _card(schema, cohort, targets),
-        int(seed),
+        seed,
     ).tuned()
     # These stays set the calibration, so they cannot also judge it.
     found = replace(

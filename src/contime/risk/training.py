@@ -9,7 +9,7 @@ from contime.data.series import SeriesSet
 from contime.early.contract import Progress
 from contime.early.lookahead.batch import each_series, each_times, inputs_at
 from contime.early.lookahead.classifier.contributions import Background
-from contime.early.lookahead.classifier.ensemble import DEPTH, no_classifier
+from contime.early.lookahead.classifier.ensemble import DEPTH, Classifier, no_classifier
 from contime.early.lookahead.classifier.linear import MOST_INPUTS, Ridge, fit_linear
 from contime.early.lookahead.classifier.prefixes import PrefixRows
 from contime.early.lookahead.classifier.trees import Forest, binning, flatten, silence
@@ -148,7 +148,7 @@ def _assemble(
         wide[..., columns[: array.shape[-1]]] = array
         return wide
 
-    narrow = no_classifier()._replace(**forest._asdict(), **ridge._asdict())
+    narrow = Classifier(*forest, *ridge, no_classifier().calibration)
     cover, terms = Background.of(narrow, sample)
     linear = {name: widened(getattr(ridge, name)) for name in ("bounds", "weight", "change")}
     classifier = narrow._replace(split=columns[forest.split], **linear)
