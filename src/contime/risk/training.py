@@ -150,6 +150,6 @@ def _assemble(
 
     narrow = Classifier(*forest, *ridge, no_classifier().calibration)
     cover, terms = Background.of(narrow, sample)
-    linear = {name: widened(getattr(ridge, name)) for name in ("bounds", "weight", "change")}
+    linear: Any = {name: widened(getattr(ridge, name)) for name in ("bounds", "weight", "change")}
     classifier = narrow._replace(split=columns[forest.split], **linear)
     return RollingClassifier(scale, classifier, Background(cover, widened(terms)))
