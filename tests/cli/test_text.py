@@ -66,8 +66,8 @@ def test_flagging_moves_the_label_alone_and_is_met_on_new_notes():
     keen = TextClassifier(sensitivity=0.9, **options).fit(old)
     sparing = TextClassifier(alarm_rate=0.05, **options).fit(old)
     assert np.array_equal(keen.predict_proba(new), sparing.predict_proba(new))
-    assert keen.evaluate(new).quality.sensitivity == pytest.approx(0.9, abs=0.05)
-    assert sparing.evaluate(new).quality.alarm_rate == pytest.approx(0.05, abs=0.02)
+    assert keen.evaluate(new).sensitivity == pytest.approx(0.9, abs=0.05)
+    assert sparing.evaluate(new).alarm_rate == pytest.approx(0.05, abs=0.02)
 
 
 def test_score_takes_integer_labels_and_one_class_after_a_fit_from_a_file(folder):
@@ -95,7 +95,7 @@ def test_noise_scores_no_better_than_chance(leak):
     notes = [habits[p] + f" v{i % 4}x" * (leak == "patients") for i, p in enumerate(patient)]
     labels = random.integers(2, size=150)[patient]
     fitted = TextClassifier().fit(notes, labels, patient if leak == "patients" else None)
-    assert fitted.assessment_.quality.auroc.low < 0.5
+    assert fitted.assessment_.auroc.low < 0.5
 
 
 def test_predict_imports_neither_torch_nor_scikit_learn(folder):

@@ -31,7 +31,7 @@ def fitted():
 
 def test_defaults_learn_string_labels_in_any_script(fitted):
     assert fitted.predict(["HUSTEN", "Боль", "胸痛"]).tolist() == list(MARKERS)
-    assert fitted.validation_["accuracy"] == 1 and fitted.assessment_.quality.auroc == 1
+    assert fitted.validation_["accuracy"] == 1 and fitted.assessment_.auroc == 1
     assert "боль" in fitted.top_words_[0][0][0]
     named = fitted.saliency(["Husten", "胸痛", ""], "admit").sparse.to_dense()
     assert list(named) == ["husten", "痛", "胸"]
