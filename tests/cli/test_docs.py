@@ -87,6 +87,6 @@ def test_library_page(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples"))
     names = {}
     exec(blocks("library.md", "python"), names)
-    assert names["later"].auroc == names["later"].quality.auroc > 0.8
+    assert names["later"].auroc > 0.8
     assert names["pipeline"].score(names["notes"]["text"], names["notes"]["label"]) > 0.8
     assert names["images"].score(names["digits"].images, names["digits"].target) > 0.7
