@@ -1,4 +1,4 @@
-"""The commands beside those of release 0.1.0: on the clock, with all cores, start-up included.
+"""The commands beside those of release 0.3.0: on the clock, with all cores, start-up included.
 
 The release's source comes from this repository's history. Each side reads the model that it wrote.
 """
@@ -18,7 +18,7 @@ import pandas as pd
 from benchmarks.interfaces import EXAMPLES, repeated, stays
 from contime.study.workflow.machine import THREAD_VARIABLES
 
-RELEASE = "506019f"
+RELEASE = "183dfcf"
 ROOT = Path(__file__).parents[1]
 ALL_CORES = {key: text for key, text in os.environ.items() if key not in THREAD_VARIABLES}
 
@@ -104,4 +104,4 @@ def measure() -> list[tuple[str, float, float]]:
             "text-predict-8-notes": both(*notes, tries=2),
         }
         reading = _reading(scratch / "new/large", table)
-    return [reading, *((f"{work}-vs-0.1.0", *pair) for work, pair in times.items())]
+    return [reading, *((f"{work}-vs-0.3.0", *pair) for work, pair in times.items())]
