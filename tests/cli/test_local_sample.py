@@ -11,7 +11,7 @@ import pytest
 from scipy.special import expit
 from typer.testing import CliRunner
 
-from contime import EarlyClassifier, InputError, InputNotice
+from contime import EarlyClassifier, InputError, InputNotice, RiskModel, serving
 from contime.cli import app
 from contime.models import model_file
 
@@ -78,6 +78,8 @@ def test_every_interface_gives_the_recalibrated_probability(method):
     assert not np.allclose(new["p_1"], old["p_1"], rtol=0.05)
     for copy in (EarlyClassifier.load("twice"), pickle.loads(pickle.dumps(model))):
         pd.testing.assert_frame_equal(copy.decide(rows), new)
+    served = serving._load_pyfunc("twice").predict(rows).set_index("id").loc[new["id"]]
+    np.testing.assert_allclose(served["p_1"], new["p_1"])
     halts = new[["id", "halt_time"]].rename(columns={"halt_time": "time"})
     np.testing.assert_allclose(halts.merge(model.trajectory(rows))["p_1"], new["p_1"], rtol=1e-4)
     explained = model.explain(rows).table().groupby("id")["contribution"].sum()[new["id"]]
@@ -91,6 +93,20 @@ def test_every_interface_gives_the_recalibrated_probability(method):
     if method == "lookahead":
         watched = records.dropna(subset="time").merge(model.trajectory(rows), on=["id", "time"])
         np.testing.assert_allclose(watched["p_1_x"], watched["p_1_y"], rtol=1e-4)
+
+
+def test_net_benefits_before_and_after_tuning_weigh_a_false_flag_alike():
+    model = EarlyClassifier.load("lookahead").tune(*LOCAL)
+    before, after = model.tuning_.before, model.tuning_.after
+    paired = model.evaluate(*LOCAL, against="lookahead").against["net_benefit"]
+    assert after.net_benefit - before.net_benefit == pytest.approx(paired)
+    assert before.threshold == EarlyClassifier.load("lookahead").evaluate(*LOCAL).threshold
+
+
+def test_a_sample_that_ends_undecided_is_refused_with_that_cause():
+    table, labels = LOCAL
+    with pytest.raises(InputError, match="ended undecided, so try a lower earliness"):
+        EarlyClassifier.load("lookahead").tune(table.query("time == 0"), labels)
 
 
 def test_a_threshold_set_by_hand_is_used_and_kept():
@@ -165,6 +181,8 @@ def test_a_model_of_format_1_can_be_tuned_on_a_sample():
         "m"
     )
     assert EarlyClassifier.load("m").evaluate(*sample).sensitivity == pytest.approx(0.8, abs=0.01)
+    # The local sample is never taken for the training sample, which that format did not record.
+    assert EarlyClassifier.load("m").tune(sensitivity=0.5).inspect().sample_size is None
 
 
 def test_earliness_and_a_delay_price_together_are_refused():
@@ -173,7 +191,7 @@ def test_earliness_and_a_delay_price_together_are_refused():
 
 
 @pytest.mark.filterwarnings("ignore::contime.InputNotice")
-@pytest.mark.parametrize("method", ["lookahead", "e-gru"])
+@pytest.mark.parametrize("method", ["lookahead", "e-gru", "risk"])
 def test_no_value_that_one_patient_has_is_in_the_model_file(method):
     table, labels = hospital(5, 60)
     planted = {"once": 731.937, "often": 12.3457, "extreme": 58.7131, "else_zero": 4.56789}
@@ -184,7 +202,11 @@ def test_no_value_that_one_patient_has_is_in_the_model_file(method):
     )
     table["extreme"] = np.where(one, planted["extreme"], table["pulse"] ** 2)
     table["else_zero"] = np.where(one, planted["else_zero"], 0)
-    EarlyClassifier(method, holdout=0).fit(table, labels).save("planted")
+    if method == "risk":
+        onsets = labels[["id"]].assign(onset=np.where(labels["label"], 8.5, np.nan))
+        RiskModel(3, event_time="onset").fit(table, onsets).save("planted")
+    else:
+        EarlyClassifier(method, holdout=0).fit(table, labels).save("planted")
     arrays, settings = model_file.load("planted")
     written = re.findall(r"\d+\.\d+", json.dumps(settings))
     for name, numbers in (arrays | {"settings": np.array(written, float)}).items():

@@ -16,9 +16,8 @@ from contime.early.base_estimator import SeriesEstimator, reading_parameters
 from contime.early.contract import Goal
 from contime.early.explain import explanation
 from contime.early.predictor import EarlyPredictor
-from contime.early.scoring.assessment import EarlyAssessment, evaluate_cohort
+from contime.early.scoring.assessment import EarlyAssessment, evaluate_cohort, tune_on_cohort
 from contime.early.scoring.held_out import LabelledSeries
-from contime.early.scoring.local_sample import tune_on_cohort
 from contime.early.scoring.operating_point import goal_of
 from contime.early.sklearn_validation import checked_pair
 from contime.early.stream.stream import Stream

@@ -52,10 +52,6 @@ class EarlyPredictor:
     earlier_checksum: str | None = None  # by which a stream's older state may name this model
 
     @property
-    def ranges(self) -> Profile:
-        return self.profile
-
-    @property
     def method(self) -> str:
         return self.card.method
 

@@ -44,7 +44,7 @@ def tune_on_sample(
     """Recalibrate a model's predictions, and choose the threshold that `flagging` asks for."""
     flagging.check(len(classes))
     decided = made.predicted >= 0
-    recalibration = recalibrate(made.take(decided), classes)
+    recalibration = recalibrate(made, classes)
     probability = recalibration(made.probability)
     counts = np.bincount(made.labels).tolist()
     exact = RiskDistribution.of(counts, event, made.labels, probability, decided, exact=True)
@@ -54,30 +54,31 @@ def tune_on_sample(
         made,
         probability=probability,
         predicted=np.where(decided, choose(probability, weights), -1),
-        lead_time=None,
         by_time=None if made.by_time is None else recalibration(made.by_time),
     )
-    return LocalTuning(
-        recalibration,
-        flagging,
-        weights,
-        RiskDistribution.of(counts, event, made.labels, probability, decided),
-        assess(
-            replace(made, lead_time=None), classes, event, None, threshold_of(old_weights, event)
-        ),
-        assess(tuned, classes, event, None, threshold_of(weights, event)),
+    # Both net benefits weigh a false flag by the new threshold, so that they can be compared.
+    before, after = (
+        assess(replace(each, lead_time=None), classes, event, None, threshold_of(weights, event))
+        for each in (made, tuned)
     )
+    before = replace(before, threshold=threshold_of(old_weights, event))
+    risks = RiskDistribution.of(counts, event, made.labels, probability, decided)
+    return LocalTuning(recalibration, flagging, weights, risks, before, after)
 
 
 def recalibrate(made: Predictions, classes: Sequence[Any]) -> Recalibration:
-    """Fit a recalibration, or refuse a sample that has too few patients of a class."""
+    """Fit a recalibration to the decided rows, or refuse if a class has too few patients."""
+    decided = made.take(made.predicted >= 0)
     for index, name in enumerate(classes):
-        if (count := len(np.unique(made.groups[made.labels == index]))) < FEWEST:
+        if (count := len(np.unique(decided.groups[decided.labels == index]))) < FEWEST:
+            lost = np.count_nonzero((made.labels == index) & (made.predicted < 0))
             raise InputError(
-                f"the local sample has {count} decided patients of class {name!r}; recalibration "
-                f"needs at least {FEWEST} of each class, and about {ENOUGH_EVENTS} to be reliable"
+                f"the local sample has {count} patients of class {name!r}; recalibration needs at "
+                f"least {FEWEST} of each class, and about {ENOUGH_EVENTS} to be reliable"
+                + f"; {lost:,} more series ended undecided, so try a lower earliness"
+                * bool(lost)
             )
-    return Recalibration.fit(made.labels, made.probability)
+    return Recalibration.fit(decided.labels, decided.probability)
 
 
 def uncertainty(found: Evaluation) -> list[str]:

@@ -191,7 +191,7 @@ def tune(
         flagging = Flagging.given(balanced, **targets, threshold=threshold)
         predictor, dialect = EarlyPredictor.load(model), (encoding, decimal, dates)
         if cohort := labelled_series(predictor.schema, data, labels, static, dialect):
-            from contime.early.scoring.local_sample import tune_on_cohort  # slow to import
+            from contime.early.scoring.assessment import tune_on_cohort  # slow to import
 
             predictor, local = tune_on_cohort(predictor, cohort, goal, flagging)
         else:

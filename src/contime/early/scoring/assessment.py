@@ -1,4 +1,4 @@
-"""Scoring how good and how early a fitted method is on unseen series, beside preset halting."""
+"""Scoring an early model on labelled series, beside preset halting, or recalibrating it on them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +9,16 @@ import numpy as np
 from contime.data.readers import Cohort, Schema, Timeline, collected_notes, listed, notify
 from contime.early.contract import Decisions, Goal
 from contime.early.predictor import EarlyPredictor
+from contime.early.recalibrated import Recalibrated
 from contime.early.scoring.held_out import HeldOut, LabelledSeries
 from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
 from contime.evaluation import quality
 from contime.evaluation.assessment import Assessment
-from contime.evaluation.flagging import threshold_of
+from contime.evaluation.flagging import Flagging, threshold_of
 from contime.evaluation.intervals import Score
 from contime.evaluation.quality import Evaluation, Predictions
+from contime.evaluation.tuning import LocalTuning, tune_on_sample
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -85,6 +87,35 @@ def evaluate_cohort(
         paired = against and _differences((predictor, cohort), (against, read(against.schema)))
     shifts = predictor.profile.shifts(cohort.series)
     return replace(found, notes=tuple(dict.fromkeys(notes)), shifts=shifts, against=paired)
+
+
+def tune_on_cohort(
+    predictor: EarlyPredictor, cohort: Cohort, goal: Goal | None, flagging: Flagging | None
+) -> tuple[EarlyPredictor, LocalTuning]:
+    """Recalibrate a predictor and set its threshold. What is None stays as it was.
+
+    Every stored operating point is measured again, so that a later `tune` without data rests on
+    this sample too.
+    """
+    report_ranges(predictor.profile, cohort.series)
+    chosen, data = predictor.nearest(goal), LabelledSeries.of(cohort, predictor.classes)
+    held_out = HeldOut.of(data, predictor.model, predictor.horizon)
+    event, weights = predictor.event_among(data.labels), predictor.weights
+    settings = [point.setting for point in predictor.points if point.setting]
+    swept = held_out.sweep([settings]) if settings else [held_out.decide()]
+    index = [point.goal for point in predictor.points].index(chosen.goal)
+
+    before = held_out.predictions(swept[index], weights, event)
+    flagging = flagging or predictor.flagging
+    local = tune_on_sample(before, predictor.classes, event, flagging, weights)
+    points, counts = [], local.risks.counts
+    for old, made in zip(predictor.points, swept, strict=True):
+        new = replace(made, probability=local.recalibration(made.probability))
+        points.append(held_out.operating_point(old.goal, old.setting, new, counts, event))
+    model = Recalibrated(predictor.model, local.recalibration)
+    card = predictor.card.recalibrated(local)
+    predictor = replace(predictor, model=model, card=card, points=tuple(points))
+    return predictor.at(points[index], flagging, local.weights), local
 
 
 def evaluate(

@@ -41,12 +41,6 @@ def report_ranges(profile: Profile, series: SeriesSet) -> None:
         notify(note)
 
 
-class Ranges(Profile):
-    """The former name of a profile."""
-
-    notes, report = range_notes, report_ranges
-
-
 class RangeWatch:
     """Checks a stream's values against their ranges, and reports each variable once."""
 
