@@ -108,7 +108,7 @@ def solving(rows: int, dimensions: int, repeats: int) -> tuple[str, float, float
         return peer.solve(problem).ys[:, -1]
 
     def ours() -> Tensor:
-        return solve(field, x0, Solver(rtol=1e-5, atol=1e-6, per_row=True)).states[-1]
+        return solve(field, x0, Solver(rtol=1e-5, atol=1e-6, per_row=True))[-1]
 
     torch.testing.assert_close(ours(), theirs(), atol=1e-2, rtol=0)
     work = f"ode-solve-{rows}x{dimensions}-vs-torchode"

@@ -12,8 +12,8 @@ from contime.node import methods
 from contime.node.contract import Examples
 from contime.node.explain.saliency import has_saliency, saliency
 from contime.node.model import Model
+from contime.node.networks.encoder import embed
 from contime.node.page import explain_page
-from contime.node.text import embedding
 from contime.node.text_estimator import TextClassifier
 from contime.node.training.linear import Linear
 from contime.node.training.tuning import fit
@@ -78,7 +78,7 @@ def test_a_model_trained_on_one_device_predicts_the_same_on_the_other(
     if has_saliency(model):
         if not isinstance(model.predictor, Linear):
             assert (model.network.device.type, moved.network.device.type) == (first, second)
-        here, there = (saliency(m, held_out.inputs[:4], 0, "gradient") for m in (model, moved))
+        here, there = (saliency(m, held_out.inputs[:4], 0) for m in (model, moved))
         assert abs(here - there).max() < 1e-3
 
 
@@ -98,7 +98,7 @@ def test_training_agrees_between_devices(name, settings):
 
 def test_embeddings_agree(checkpoint):
     notes = examples("notes")[0].inputs
-    on_cpu, on_gpu = (embedding.embed(notes, checkpoint, device=d) for d in ("cpu", GPU))
+    on_cpu, on_gpu = (embed(notes, checkpoint, 128, d) for d in ("cpu", GPU))
     assert np.abs(on_cpu - on_gpu).max() < 1e-4
 
 

@@ -10,7 +10,6 @@ from sklearn.datasets import load_digits, make_moons
 from contime.node.contract import Examples
 from contime.node.ode.flow import SOLVERS_BY_COST, refine
 from contime.node.ode.solver import Solver
-from contime.node.ode.trajectories import trajectories
 from contime.node.training.tuning import fit
 
 
@@ -25,6 +24,11 @@ DIGITS = thirds(load_digits().images[:900], load_digits().target[:900])
 def trained(method, data, **settings):
     classes = data[0].labels.max() + 1
     return fit(method, *data[:2], n_classes=classes, settings=settings, grid={}, device="cpu")
+
+
+def paths(model, inputs, solver=None):
+    x, times = model.features.transform(inputs), np.linspace(0, 1, 21)
+    return model.network.paths(x, times, solver or model.network.solver)
 
 
 def accuracy(model, examples):
@@ -43,8 +47,8 @@ def moons_model():
 
 def test_trained_probabilities_agree_with_default_dopri5(paper_model):
     inputs = DIGITS[2].inputs
-    exact = trajectories(paper_model, inputs, [0, 1], Solver())
-    assert np.abs(paper_model.predict_proba(inputs) - exact.probability[-1]).max() < 0.01
+    _, exact = paths(paper_model, inputs, Solver())
+    assert np.abs(paper_model.predict_proba(inputs) - exact[-1]).max() < 0.01
     assert paper_model.network.solver in SOLVERS_BY_COST[:6]  # at most eight evaluations
 
 
@@ -75,9 +79,9 @@ def test_rows_are_independent_even_after_training_with_a_loose_adjoint_solver():
 
 def test_a_path_runs_from_the_input_to_the_prediction(paper_model):
     inputs = DIGITS[2].inputs[:5]
-    paths = trajectories(paper_model, inputs)
-    assert paths.states[0] == pytest.approx(paper_model.features.transform(inputs))
-    assert paths.probability[-1] == pytest.approx(paper_model.predict_proba(inputs), abs=1e-5)
+    states, probability = paths(paper_model, inputs)
+    assert states[0] == pytest.approx(paper_model.features.transform(inputs))
+    assert probability[-1] == pytest.approx(paper_model.predict_proba(inputs), abs=1e-5)
 
 
 @pytest.mark.parametrize("data", [MOONS, DIGITS], ids=["2 classes", "10 classes"])
@@ -91,10 +95,8 @@ def test_latent_ode_without_flow_is_logistic_regression(data):
 
 def test_training_that_does_harm_leaves_the_linear_start():
     fitted = trained("latent-ode", DIGITS, lr=3.0, epochs=1, solver="euler")
-    facts = fitted.grid_points[0].facts
-    assert facts["share"] == 0 and fitted.grid_points[0].score == pytest.approx(
-        facts["linear_score"]
-    )
+    (point,), (linear,) = fitted.grid_points, trained("latent-ode", DIGITS, flow=False).grid_points
+    assert point.facts["share"] == 0 and point.score == pytest.approx(linear.score)
 
 
 def test_two_dimensions_solve_two_moons_and_the_flow_is_why(moons_model):
@@ -104,7 +106,7 @@ def test_two_dimensions_solve_two_moons_and_the_flow_is_why(moons_model):
 
 def test_in_two_dimensions_the_drawn_field_is_the_model(moons_model):
     inputs, steps = MOONS[2].inputs[:20], 1000
-    state = trajectories(moons_model, inputs).states[0]
+    state = paths(moons_model, inputs)[0][0]
     for _ in range(steps):
         state = state + moons_model.network.field(0, torch.tensor(state)).detach().numpy() / steps
     by_hand = moons_model.network.head(torch.tensor(state)).softmax(1).detach().numpy()

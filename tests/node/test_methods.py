@@ -14,7 +14,7 @@ from contime.errors import InputError
 from contime.node import methods
 from contime.node.contract import DivergedError, Examples
 from contime.node.model import Model
-from contime.node.text import embedding
+from contime.node.networks.encoder import embed
 from contime.node.training.tuning import fit
 
 FILLER = ["the", "patient", "came", "today", "with", "some", "mild", "signs"]
@@ -80,7 +80,7 @@ def test_bert_fine_tunes(tiny_bert, tmp_path):
 
 def test_bert_on_stored_embeddings_is_bert_on_notes(tiny_bert):
     notes, options = examples("notes"), {"n_classes": 3, "device": "cpu"}
-    stored = [Examples(embedding.embed(e.inputs, tiny_bert, device="cpu"), e.labels) for e in notes]
+    stored = [Examples(embed(e.inputs, tiny_bert, 128, "cpu"), e.labels) for e in notes]
     direct = fit("bert", *notes, settings={"checkpoint": tiny_bert}, **options).model
     shared = fit("bert", *stored, **options).model
     assert direct.predict_proba(notes[1].inputs) == pytest.approx(

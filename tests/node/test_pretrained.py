@@ -6,14 +6,15 @@ import pytest
 
 from contime import InputNotice, TextClassifier
 from contime.node.contract import EncoderUnavailableError
-from contime.node.text import embedding, pretrained
+from contime.node.networks.encoder import embed
+from contime.node.text import pretrained
 
 hub = pytest.importorskip("huggingface_hub")
 
 
 def refused(checkpoint, cause):
     with pytest.raises(EncoderUnavailableError, match=cause) as caught:
-        embedding.embed(["fever"], str(checkpoint), device="cpu")
+        embed(["fever"], str(checkpoint), 128, "cpu")
     assert "\n" not in str(caught.value)
 
 

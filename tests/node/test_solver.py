@@ -9,7 +9,7 @@ from contime.errors import InputError
 from contime.node.contract import DivergedError
 from contime.node.ode import solver as solver_module
 from contime.node.ode.fields import ReluField
-from contime.node.ode.solver import FIXED, Solver, solve
+from contime.node.ode.solver import Solver, solve
 
 
 def relu_field(weight, bias):
@@ -35,29 +35,36 @@ def test_positive_field_matches_the_matrix_exponential():
     shift, times = torch.linalg.solve(weight, bias), [0.0, 0.3, 1.0]
     exact = torch.stack([(x0 + shift) @ torch.matrix_exp(weight * t).T - shift for t in times])
     for solver, tolerance in [(Solver(), 1e-5), (Solver("rk4", 8), 1e-4)]:
-        states = solve(relu_field(weight, bias), x0, solver, times).states
+        states = solve(relu_field(weight, bias), x0, solver, times)
         assert (states - exact).abs().max() < tolerance
 
 
 def test_relu_stops_a_coordinate_whose_slope_is_negative():
     # x' = ReLU(1 − x): below 1 it rises as 1 − (1 − x0) exp(−t); above 1 it stays.
     field = relu_field(-torch.eye(1), torch.ones(1))
-    end = solve(field, torch.tensor([[-1.0], [2.0]]).double(), Solver()).states[-1]
+    end = solve(field, torch.tensor([[-1.0], [2.0]]).double(), Solver())[-1]
     assert end.flatten().tolist() == pytest.approx([1 - 2 / np.e, 2.0], abs=1e-6)
 
 
-@pytest.mark.parametrize("method", FIXED)
-def test_fixed_step_methods_have_their_order_and_cost(method):
+def evaluations(solver, times=(0.0, 1.0)):
+    field, calls = relu_field(torch.eye(1), torch.zeros(1)), []
+    field.register_forward_hook(lambda *_: calls.append(1))
+    solve(field, random(1, 1), solver, times)
+    return len(calls)
+
+
+@pytest.mark.parametrize(
+    ("method", "order"), [("euler", 1), ("midpoint", 2), ("heun2", 2), ("heun3", 3), ("rk4", 4)]
+)
+def test_fixed_step_methods_have_their_order_and_cost(method, order):
     field, x0 = relu_field(torch.eye(1), torch.zeros(1)), torch.ones(1, 1).double()
-    coarse, fine = (solve(field, x0, Solver(method, steps)) for steps in (12, 24))
-    errors = [abs(solution.states[-1].item() - np.e) for solution in (coarse, fine)]
-    assert np.log2(errors[0] / errors[1]) == pytest.approx(FIXED[method], abs=0.1)
-    assert coarse.evaluations == 12 * FIXED[method]
+    errors = [abs(solve(field, x0, Solver(method, steps))[-1].item() - np.e) for steps in (12, 24)]
+    assert np.log2(errors[0] / errors[1]) == pytest.approx(order, abs=0.1)
+    assert evaluations(Solver(method, 12)) == 12 * order
 
 
 def test_steps_count_per_unit_of_time():
-    field = relu_field(torch.eye(1), torch.zeros(1))
-    assert solve(field, random(1, 1), Solver("euler", 3), (0.0, 10.0)).evaluations == 30
+    assert evaluations(Solver("euler", 3), (0.0, 10.0)) == 30
 
 
 @pytest.mark.parametrize(("method", "tolerance"), [("dopri5", 1e-4), ("rk4", 2e-2)])
@@ -66,7 +73,7 @@ def test_adjoint_and_direct_gradients_agree(method, tolerance):
         field = relu_field(random(5, 5) - 0.5, random(5, seed=1) - 0.5)
         x0 = (random(3, 5, seed=2) - 0.5).requires_grad_()
         solver = Solver(method, 64, rtol=1e-9, atol=1e-11, adjoint=adjoint)
-        loss = solve(field, x0, solver).states[-1].square().sum()
+        loss = solve(field, x0, solver)[-1].square().sum()
         return torch.autograd.grad(loss, [x0, *field.parameters()])
 
     for adjoint, direct in zip(gradients(True), gradients(False), strict=True):

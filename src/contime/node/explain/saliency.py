@@ -17,7 +17,7 @@ Target = int | np.ndarray | None
 
 def has_saliency(model: Model) -> bool:
     # Told by its method, since naming the class `Network` would import PyTorch.
-    differentiable = isinstance(model.predictor, Linear) or hasattr(model.predictor, "backward")
+    differentiable = isinstance(model.predictor, Linear) or hasattr(model.predictor, "penalised")
     return differentiable and (model.kind != "notes" or hasattr(model.features, "spans"))
 
 

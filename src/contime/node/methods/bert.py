@@ -1,7 +1,7 @@
 """Pretrained BERT: frozen under a logistic head, or fine-tuned.
 
-Given points in place of notes, it takes them for the output of `contime.node.text.embedding.embed`,
-so that many fits can share one pass of the encoder.
+Given points in place of notes, it takes them for the output of `embed`, so that many fits can
+share one pass of the encoder.
 """
 
 from dataclasses import dataclass
@@ -12,9 +12,10 @@ import numpy as np
 from contime.errors import InputError
 from contime.node.contract import Device, Inputs, Kind, Matrix, Predictor, Problem, Shape, Trained
 from contime.node.features import Points
-from contime.node.networks.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
-from contime.node.text import embedding, pretrained
+from contime.node.networks.encoder import Encoder, EncoderSettings, WordPieces, embed
+from contime.node.text.corpus import Corpus
 from contime.node.training.linear import Linear, LinearSettings, train_linear
+from contime.node.training.loop import train_new
 
 INPUTS = {"notes", "points"}
 GRID: dict[str, list[float]] = {}  # the head's strength is tuned along a path, within one fit
@@ -26,32 +27,27 @@ class Settings(EncoderSettings, LinearSettings):
 
 
 @dataclass(frozen=True)
-class Embedded:
+class Embedded(Points):
+    """Each note's vector from the frozen encoder, standardised. Folds share one pass of it."""
+
     checkpoint: str
     max_tokens: int
-    mean: np.ndarray  # [hidden]
-    spread: np.ndarray
 
     @classmethod
     def fit(
-        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
+        cls, inputs: Inputs, settings: Any, device: Device, patients: np.ndarray | None = None
     ) -> tuple[Self, Matrix]:
-        vectors = embedding.embed(inputs, settings.checkpoint, settings.max_tokens, device.type)
+        encoder = settings.checkpoint, settings.max_tokens
+        vectors = Corpus.of(inputs).read(embed, *encoder, device.type)
         points, x = Points.fit(vectors, settings, device)
-        return cls(settings.checkpoint, settings.max_tokens, points.mean, points.spread), x
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.mean.shape
+        return cls(points.mean, points.spread, *encoder), x
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        where = device.type if device else "cpu"
-        vectors = embedding.embed(inputs, self.checkpoint, self.max_tokens, where)
-        return Points(self.mean, self.spread).transform(vectors)
+        options = self.checkpoint, self.max_tokens, device.type if device else "cpu"
+        return super().transform(Corpus.of(inputs).read(embed, *options))
 
     def truncated(self, notes: list[str]) -> int:
-        tokenizer = pretrained.load_tokenizer(self.checkpoint)
-        return embedding.truncated(tokenizer, notes, self.max_tokens)
+        return WordPieces(self.checkpoint, self.max_tokens).truncated(notes)
 
 
 def features(kind: Kind, settings: Settings) -> Any:
@@ -63,12 +59,10 @@ def features(kind: Kind, settings: Settings) -> Any:
 
 
 def train(problem: Problem, settings: Settings) -> Trained:
-    return fine_tune(problem, settings) if settings.fine_tune else train_linear(problem, settings)
-
-
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: Device
-) -> Predictor:
     if settings.fine_tune:
-        return FineTuned(shape, settings).restored(arrays, device)
-    return Linear(**arrays)
+        return train_new(Encoder, problem, settings)
+    return train_linear(problem, settings)
+
+
+def restore(shape: Shape, settings: Settings, arrays: dict[str, Any], device: Device) -> Predictor:
+    return (Encoder if settings.fine_tune else Linear).restore(shape, settings, arrays, device)

@@ -14,7 +14,7 @@ from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import mean_norm
 from contime.node.networks.batches import Batch, times, to_batch
 from contime.node.ode.fields import TanhField
-from contime.node.ode.flow import SOLVERS_BY_COST, FlowNetwork, FlowSettings, train_flow
+from contime.node.ode.flow import FlowNetwork, FlowSettings, train_flow
 from contime.node.settings import FloatOrZero
 from contime.node.training.linear import Linear, LinearSettings, train_linear
 from contime.node.training.selection import log_loss
@@ -50,32 +50,27 @@ class LatentNetwork(FlowNetwork):
     gain: Tensor
 
     def __init__(self, shape: Shape, settings: Settings) -> None:
+        super().__init__(shape, settings)
         d = settings.dimensions
-        super().__init__(TanhField(d, settings.hidden), d, shape.classes)
+        self.field, self.head = TanhField(d, settings.hidden), nn.Linear(d, shape.classes)
         self.projection = nn.Parameter(torch.zeros(shape.width, d))
         self.offset = nn.Parameter(torch.zeros(d))
         self.register_buffer("linear", torch.zeros(shape.width, min(d, shape.classes - 1)))
         self.register_buffer("gain", torch.ones(()))
-        self.solver = SOLVERS_BY_COST[0]
-        self.kinetic, self.dropout = settings.kinetic, settings.dropout
+        self.dropout = nn.Dropout(settings.dropout)
 
     def start(self, x: Batch) -> Tensor:
         """Project the input to z(0) = x [L 0] + g x P + p: [n, width] → [n, dimensions]."""
-        x = self._dropped(x)
+        x = self.dropout(x) if isinstance(x, Tensor) else replace(x, values=self.dropout(x.values))
         logits = times(x, self.linear)
         learned = self.gain * times(x, self.projection) + self.offset
         return learned + nn.functional.pad(logits, (0, learned.shape[1] - logits.shape[1]))
-
-    def _dropped(self, x: Batch) -> Batch:
-        if isinstance(x, Tensor):
-            return nn.functional.dropout(x, self.dropout, self.training)
-        return replace(x, values=nn.functional.dropout(x.values, self.dropout, self.training))
 
     def penalised(self, x: Batch) -> tuple[Tensor, Tensor]:
         """The logits, and a penalty on ‖z(1) − z(0)‖², the kinetic energy of a straight path."""
         first = self.start(x)
         last = self.flow(first)
-        return self.head(last), self.kinetic * (last - first).square().sum(1).mean()
+        return self.head(last), self.settings.kinetic * (last - first).square().sum(1).mean()
 
     @torch.no_grad()
     def start_from(self, regression: Linear, sample: Matrix) -> None:
@@ -148,7 +143,4 @@ def shrink(
     return {"share": share}
 
 
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
-) -> LatentNetwork:
-    return LatentNetwork(shape, settings).restored(arrays, device)
+restore = LatentNetwork.restore

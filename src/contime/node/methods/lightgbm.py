@@ -76,7 +76,7 @@ def train(problem: Problem, settings: Settings) -> Trained:
         callbacks=[stop, lightgbm.record_evaluation(history), report],
     )
     curves = {name: list(map(float, *losses.values())) for name, losses in history.items()}
-    return Trained(Trees(booster), curves, {"rounds": booster.best_iteration})
+    return Trained(Trees(booster), curves)
 
 
 def restore(

@@ -1,16 +1,16 @@
 """An LSTM over learned word vectors, with its states pooled over the note."""
 
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.contract import Kind, Problem, Shape, Trained
+from contime.node.contract import Kind, Shape
 from contime.node.features import Tokens
 from contime.node.networks.sequences import SequenceNetwork
 from contime.node.settings import FloatOrZero, IntOrZero, NetworkSettings
-from contime.node.training.loop import train_network
+from contime.node.training.loop import train_new
 
 INPUTS = {"notes"}
 GRID = {"lr": [3e-3, 1e-2]}
@@ -30,7 +30,7 @@ class Settings(NetworkSettings):
 
 class LstmNetwork(SequenceNetwork):
     def __init__(self, shape: Shape, settings: Settings) -> None:
-        super().__init__(shape.classes)
+        super().__init__(shape, settings)
         self.embedding = nn.Embedding(shape.width, settings.embedding)
         # PyTorch's unit variance would drown a rare word's few updates in noise.
         nn.init.normal_(self.embedding.weight, std=0.1)
@@ -54,12 +54,4 @@ def features(kind: Kind, settings: Settings) -> type[Tokens]:
     return Tokens
 
 
-def train(problem: Problem, settings: Settings) -> Trained:
-    network = LstmNetwork(problem.shape, settings)
-    return Trained(network, train_network(network, problem, settings))
-
-
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
-) -> LstmNetwork:
-    return LstmNetwork(shape, settings).restored(arrays, device)
+train, restore = partial(train_new, LstmNetwork), LstmNetwork.restore

@@ -1,17 +1,17 @@
 """A small pretrained encoder, MiniLM (Wang et al. 2020), fine-tuned."""
 
 from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
-
-from contime.node.contract import Device, Kind, Shape
-from contime.node.networks.fine_tuning import EncoderSettings, FineTuned, WordPieces, fine_tune
+from contime.node.contract import Kind
+from contime.node.networks.encoder import Encoder, EncoderSettings, WordPieces
 from contime.node.settings import FloatOrZero
 from contime.node.text import pretrained
+from contime.node.training.loop import train_new
 
 INPUTS = {"notes"}
 GRID: dict[str, list[float]] = {}
-train = fine_tune
+train, restore = partial(train_new, Encoder), Encoder.restore
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,3 @@ class Settings(EncoderSettings):
 
 def features(kind: Kind, settings: Settings) -> type[WordPieces]:
     return WordPieces
-
-
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: Device
-) -> FineTuned:
-    return FineTuned(shape, settings).restored(arrays, device)

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from contime.node.contract import Problem, Shape, Trained
 from contime.node.networks.network import mixed_precision
@@ -31,8 +29,8 @@ class Settings(FlowSettings):
 
 class PaperNetwork(FlowNetwork):
     def __init__(self, shape: Shape, settings: Settings) -> None:
-        super().__init__(ReluField(shape.width), shape.width, shape.classes)
-        self.field_rate = min(1.0, settings.field_rate / shape.width)
+        super().__init__(shape, settings)
+        self.field, self.head = ReluField(shape.width), nn.Linear(shape.width, shape.classes)
         self.mixed = settings.bfloat16 and shape.width >= LARGE
 
     def flow(self, state: Tensor) -> Tensor:
@@ -49,14 +47,12 @@ class PaperNetwork(FlowNetwork):
 
         Adam moves every entry of W alike, so at one rate ‖W‖ would grow with the state.
         """
-        return self.field_rate if parameter.startswith("field.") else 1.0
+        slowed = min(1.0, self.settings.field_rate / self.shape.width)
+        return slowed if parameter.startswith("field.") else 1.0
 
 
 def train(problem: Problem, settings: Settings) -> Trained:
     return train_flow(PaperNetwork(problem.shape, settings), problem, settings)
 
 
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
-) -> FlowNetwork:
-    return PaperNetwork(shape, settings).restored(arrays, device)
+restore = PaperNetwork.restore

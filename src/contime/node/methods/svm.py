@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn.svm import SVC
 
+from contime.evaluation.folds import set_aside
 from contime.node import settings as shared
 from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import chunks, mean_norm
@@ -61,8 +62,10 @@ class SupportVectorMachine:
 
 
 def train(problem: Problem, settings: Settings) -> Trained:
-    rows = _subsample(problem.train.labels, settings.rows, problem.seed)
-    x, labels = problem.train.inputs[rows], problem.train.labels[rows]
+    x, labels = problem.train.inputs, problem.train.labels
+    if (excess := 1 - settings.rows / len(labels)) > 0:
+        rows, _ = set_aside(labels, np.arange(len(labels)), excess, problem.seed)
+        x, labels = x[rows], labels[rows]
     gamma = settings.gamma / mean_norm(x, 2)
     weighting = "balanced" if settings.balanced else None
     svc = SVC(C=settings.c, kernel="precomputed", class_weight=weighting)
@@ -76,15 +79,7 @@ def train(problem: Problem, settings: Settings) -> Trained:
     inverse_temperature = minimize_scalar(
         lambda s: log_loss(truth, softmax(s * margins, axis=1)), bounds=(0.1, 10), method="bounded"
     ).x
-    facts = {"rows": len(rows), "support_vectors": len(svc.support_)}
-    return Trained(replace(machine, scales=np.array([gamma, inverse_temperature])), facts=facts)
-
-
-def _subsample(labels: np.ndarray, rows: int, seed: int) -> np.ndarray:
-    """Draw the same share of each class, rounded up so that none is lost."""
-    order, share = np.random.default_rng(seed).permutation(len(labels)), rows / len(labels)
-    members = [order[labels[order] == c] for c in np.unique(labels)]
-    return np.sort(np.concatenate([m[: int(np.ceil(share * len(m)))] for m in members]))
+    return Trained(replace(machine, scales=np.array([gamma, inverse_temperature])))
 
 
 def _pairwise_weights(svc: SVC) -> tuple[np.ndarray, np.ndarray]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
-from contime.node.contract import Shape
-from contime.node.networks.convolution import ConvNetwork, ConvSettings, restore_built, train_built
+from contime.node.networks.convolution import ConvNetwork, ConvSettings
+from contime.node.training.loop import train_new
 
 INPUTS = {"images"}
 GRID = {"lr": [1e-3, 3e-3]}
@@ -15,10 +15,8 @@ class Settings(ConvSettings):
     width: int = 8  # VGG-11 has 64
 
 
-def build(shape: Shape, settings: Settings) -> ConvNetwork:
-    w = settings.width
-    stages = [[w], [2 * w], [4 * w] * 2, [8 * w] * 2, [8 * w] * 2]
-    return ConvNetwork(shape, stages, 16 * w, settings.dropout)
+class Vgg(ConvNetwork):
+    stages, hidden = ((1,), (2,), (4, 4), (8, 8), (8, 8)), 16
 
 
-train, restore = partial(train_built, build), partial(restore_built, build)
+train, restore = partial(train_new, Vgg), Vgg.restore

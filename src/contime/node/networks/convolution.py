@@ -1,18 +1,14 @@
 """The convolutional network behind `cnn` and `vgg`."""
 
 import math
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.contract import Problem, Shape, Trained
+from contime.node.contract import Shape
 from contime.node.networks.network import Network
 from contime.node.settings import FloatOrZero, NetworkSettings
-from contime.node.training.loop import train_network
 
 
 @dataclass(frozen=True)
@@ -29,16 +25,16 @@ class ConvNetwork(Network):
     """Stages of 3×3 convolutions, each ending in 2×2 max pooling, then two dense layers."""
 
     chunk = 128
+    # The channels of each convolution, and the dense layer's units, as multiples of `width`.
+    stages: tuple[tuple[int, ...], ...]
+    hidden: int
 
-    def __init__(
-        self, shape: Shape, stages: Sequence[Sequence[int]], hidden: int, dropout: float
-    ) -> None:
-        super().__init__(shape.classes)
-        self.image = shape.inputs
+    def __init__(self, shape: Shape, settings: ConvSettings) -> None:
+        super().__init__(shape, settings)
         layers: list[nn.Module] = []
         channels, sides = 1, shape.inputs
-        for stage in stages:
-            for i, width in enumerate(stage, 1):
+        for stage in self.stages:
+            for i, width in enumerate((settings.width * multiple for multiple in stage), 1):
                 layers.append(nn.Conv2d(channels, width, 3, padding=1, bias=False))
                 # Pooling first leaves a quarter of the values to normalise. Small images stop
                 # shrinking at 2×2.
@@ -50,30 +46,12 @@ class ConvNetwork(Network):
         self.layers = nn.Sequential(
             *layers,
             nn.Flatten(),
-            nn.Linear(channels * math.prod(sides), hidden),
+            nn.Linear(channels * math.prod(sides), self.hidden * settings.width),
             nn.ReLU(inplace=True),
-            nn.Dropout(dropout),
-            nn.Linear(hidden, shape.classes),
+            nn.Dropout(settings.dropout),
+            nn.Linear(self.hidden * settings.width, shape.classes),
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, x: Tensor) -> Tensor:
         """[n, height · width] → [n, classes]"""
-        return self.layers(x.reshape(-1, *self.image, 1).permute(0, 3, 1, 2))
-
-
-Build = Callable[[Shape, Any], ConvNetwork]
-
-
-def train_built(build: Build, problem: Problem, settings: ConvSettings) -> Trained:
-    network = build(problem.shape, settings)
-    return Trained(network, train_network(network, problem, settings))
-
-
-def restore_built(
-    build: Build,
-    shape: Shape,
-    settings: ConvSettings,
-    arrays: dict[str, np.ndarray],
-    device: torch.device,
-) -> ConvNetwork:
-    return build(shape, settings).restored(arrays, device)
+        return self.layers(x.reshape(-1, *self.shape.inputs, 1).permute(0, 3, 1, 2))

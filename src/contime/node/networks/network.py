@@ -1,13 +1,13 @@
 """The base class of the PyTorch models: prediction, and weights as arrays."""
 
 from contextlib import AbstractContextManager
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.contract import Device, DivergedError, Matrix
+from contime.node.contract import Device, DivergedError, Matrix, Shape
 from contime.node.matrices import chunks
 from contime.node.networks.batches import Batch, to_batch
 
@@ -32,9 +32,16 @@ class Network(nn.Module):
 
     chunk = 256  # rows predicted at once
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, shape: Shape, settings: Any) -> None:
         super().__init__()
-        self.classes = classes
+        self.shape, self.settings = shape, settings
+
+    @classmethod
+    def restore(
+        cls, shape: Shape, settings: Any, arrays: dict[str, np.ndarray], device: Device
+    ) -> Self:
+        """Rebuild a trained network: the `restore` of a method."""
+        return cls(shape, settings).restored(arrays, device)
 
     @property
     def device(self) -> torch.device:
@@ -52,16 +59,15 @@ class Network(nn.Module):
         """Draw the rows of each step of an epoch, in even batches, as batch normalisation needs."""
         return np.array_split(generator.permutation(x.shape[0]), count)
 
-    def backward(self, loss: Tensor) -> None:
-        loss.backward()
-
     @torch.no_grad()
-    def probability(self, x: Matrix) -> np.ndarray:
+    def outputs(self, x: Matrix) -> Tensor:
+        """Run the network on any number of rows, and return its outputs on the CPU."""
         self.eval()
         with full_precision():
-            parts = [self(to_batch(rows, self.device)).cpu() for rows in chunks(x, self.chunk)]
-        logits = torch.cat([torch.empty(0, self.classes), *parts])
-        if not logits.isfinite().all():
+            return torch.cat([self(to_batch(r, self.device)).cpu() for r in chunks(x, self.chunk)])
+
+    def probability(self, x: Matrix) -> np.ndarray:
+        if not (logits := self.outputs(x)).isfinite().all():
             raise DivergedError("the network's output is NaN or infinite; lower the learning rate")
         return logits.double().softmax(1).numpy()
 

@@ -49,9 +49,9 @@ class SequenceNetwork(Network):
         batches = np.array_split(order, count)
         return [batches[i] for i in generator.permutation(count)]
 
-    def probability(self, x: Matrix) -> np.ndarray:
+    def outputs(self, x: Matrix) -> Tensor:
         order = by_length(x)
-        return super().probability(x[order])[np.argsort(order)]
+        return super().outputs(x[order])[np.argsort(order)]
 
 
 def by_length(x: Matrix) -> np.ndarray:

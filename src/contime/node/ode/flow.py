@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.contract import DivergedError, Matrix, Problem, Trained
-from contime.node.networks.batches import Batch, dense
+from contime.node.contract import DivergedError, Matrix, Problem, Shape, Trained
+from contime.node.networks.batches import Batch, dense, to_batch
 from contime.node.networks.network import Network
 from contime.node.ode.solver import ADAPTIVE, Solver, named_divergence, solve
 from contime.node.settings import NetworkSettings
@@ -44,27 +44,31 @@ class FlowSettings(NetworkSettings):
 class FlowNetwork(Network):
     """A classifier whose logits are head(x(1)), where x(0) = start(input) and dx/dt = field(x)."""
 
-    def __init__(self, field: nn.Module, dimensions: int, classes: int) -> None:
-        super().__init__(classes)
-        self.field = field
-        self.head = nn.Linear(dimensions, classes)
-        self.solver = Solver()
-        self.evaluations = 0  # in the latest solve
+    field: nn.Module
+    head: nn.Linear
+
+    def __init__(self, shape: Shape, settings: FlowSettings) -> None:
+        super().__init__(shape, settings)
+        if settings.solver == "auto":
+            self.solver = replace(SOLVERS_BY_COST[0], adjoint=settings.adjoint)
+        else:
+            tolerances = settings.rtol, settings.atol
+            self.solver = Solver(settings.solver, settings.steps, *tolerances, settings.adjoint)
 
     def start(self, x: Batch) -> Tensor:
         return dense(x)
 
     def flow(self, state: Tensor) -> Tensor:
-        solution = solve(self.field, state, self.solver)
-        self.evaluations = solution.evaluations
-        return solution.states[-1]
+        return solve(self.field, state, self.solver)[-1]
 
     def forward(self, x: Batch) -> Tensor:
         return self.head(self.flow(self.start(x)))
 
-    def backward(self, loss: Tensor) -> None:
-        with named_divergence(self.field, self.solver):  # the adjoint is a solve of its own
-            loss.backward()
+    @torch.no_grad()
+    def paths(self, x: Matrix, times: np.ndarray, solver: Solver) -> tuple[np.ndarray, np.ndarray]:
+        """Trace the states [times, n, d], and the head's probabilities there [times, n, classes]."""
+        states = solve(self.field, self.eval().start(to_batch(x, self.device)), solver, times)
+        return states.cpu().numpy(), self.head(states).double().softmax(-1).cpu().numpy()
 
     def arrays(self) -> dict[str, np.ndarray]:
         solver = np.frombuffer(json.dumps(asdict(self.solver)).encode(), dtype=np.uint8)
@@ -75,7 +79,7 @@ class FlowNetwork(Network):
         return super().restored({k: v for k, v in arrays.items() if k != "solver"}, device)
 
 
-def refine(network: FlowNetwork, x: Matrix, agreement: float, adjoint: bool = False) -> float:
+def refine(network: FlowNetwork, x: Matrix, agreement: float) -> float:
     """Switch to ever costlier solvers until one agrees with dopri5 on `x`. Returns their gap."""
     current, training = replace(network.solver, adjoint=False), network.training
     network.solver = REFERENCE
@@ -91,7 +95,7 @@ def refine(network: FlowNetwork, x: Matrix, agreement: float, adjoint: bool = Fa
             break
     else:
         network.solver, gap = REFERENCE, 0.0
-    network.solver = replace(network.solver, adjoint=adjoint)
+    network.solver = replace(network.solver, adjoint=network.settings.adjoint)
     network.train(training)
     return gap
 
@@ -124,33 +128,25 @@ def train_flow(
     `finish` settles the final weights, in place of keeping the best check's, and returns facts.
     """
     auto = settings.solver == "auto"
-    if auto:
-        network.solver = replace(SOLVERS_BY_COST[0], adjoint=settings.adjoint)
-    else:
-        tolerances = settings.rtol, settings.atol
-        network.solver = Solver(settings.solver, settings.steps, *tolerances, settings.adjoint)
     generator = np.random.default_rng(problem.seed)
-    pending, evaluations, gradient_norms = list(CHECK_AT) if auto else [], [], []
+    pending, gradient_norms = list(CHECK_AT) if auto else [], []
 
     def sample(rows: int) -> Matrix:
         held_out = problem.validation.inputs
         return held_out[generator.permutation(held_out.shape[0])[:rows]]
 
     def after_step(done: float) -> None:
-        evaluations.append(network.evaluations)
         gradient_norms.append(gradient_norm(network.field))
         if pending and done >= pending[0]:
             pending[:] = [at for at in pending if at > done]
-            refine(network, sample(CHECK_ROWS), settings.agreement, settings.adjoint)
+            refine(network, sample(CHECK_ROWS), settings.agreement)
 
-    curves = train_network(network, problem, settings, after_step=after_step, keep_best=not finish)
-    facts: dict[str, Any] = {"training_solver": str(network.solver)}
-    facts["evaluations"] = float(np.mean(evaluations))
-    facts["gradient_norms"] = torch.stack(gradient_norms).tolist()  # one for each update
+    with named_divergence(network.field, network.solver):  # the adjoint is a solve of its own
+        curves = train_network(network, problem, settings, after_step, keep_best=not finish)
+    facts: dict[str, Any] = {"gradient_norms": torch.stack(gradient_norms).tolist()}
     facts |= finish() if finish else {}
     if auto:
         # A quarter of the allowance, since unseen rows outnumber these and have a worse worst case.
         facts["dopri5_gap"] = refine(network, sample(VERIFY_ROWS), settings.agreement / 4)
     network.solver = for_prediction(network.solver)
-    facts |= {"solver": network.solver.method, "steps": network.solver.steps}
     return Trained(network.eval(), curves, facts)

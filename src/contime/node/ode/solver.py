@@ -14,7 +14,7 @@ from torchdiffeq import odeint, odeint_adjoint
 from contime.errors import InputError
 from contime.node.contract import DivergedError
 
-FIXED = {"euler": 1, "midpoint": 2, "heun2": 2, "heun3": 3, "rk4": 4}  # evaluations a step
+FIXED = ("euler", "midpoint", "heun2", "heun3", "rk4")
 ADAPTIVE = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
 MAX_STEPS = 10_000  # torchdiffeq's own limit would let a stiff solve run for days
 
@@ -41,34 +41,18 @@ class Solver:
         return f"{self.method} at rtol {self.rtol:g}"
 
 
-@dataclass(frozen=True)
-class Solution:
-    states: Tensor  # [times, n, d]
-    evaluations: int  # of the field, in the forward solve
-
-
 def solve(
     field: nn.Module, x0: Tensor, solver: Solver, times: Sequence[float] | np.ndarray = (0.0, 1.0)
-) -> Solution:
-    """x(t) = x0 + ∫ f(s, x(s)) ds at each of `times`, from x0 [n, d] at the first of them."""
-    evaluations = 0
-
-    def counted(t: Tensor, x: Tensor) -> Tensor:
-        nonlocal evaluations
-        evaluations += 1
-        return field(t, x)
-
+) -> Tensor:
+    """Solve for x [times, n, d] at each of `times`, from x0 [n, d] at the first of them."""
     t = torch.tensor(times, dtype=x0.dtype, device=x0.device)
     options = _options(solver, times)
     common = {"method": solver.method, "rtol": solver.rtol, "atol": solver.atol, "options": options}
     with named_divergence(field, solver, x0):
-        if solver.adjoint:
-            states = odeint_adjoint(counted, x0, t, adjoint_params=field.parameters(), **common)
-        else:
-            states = odeint(counted, x0, t, **common)
+        states = (odeint_adjoint if solver.adjoint else odeint)(field, x0, t, **common)
     if not _finite(states[-1]):
         raise _diverged(field, solver, x0, "non-finite")
-    return Solution(states, evaluations)
+    return states
 
 
 def _options(solver: Solver, times: Sequence[float] | np.ndarray) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import starmap
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from contime.node.contract import Matrix, Problem, Shape, Trained
 from contime.node.matrices import mean_norm
@@ -18,7 +18,6 @@ from contime.node.training.selection import validation_scores
 PATH = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0)
 LBFGS_STEPS = 4  # allowed in place of one step of Newton's method
 ABSENT = -20.0  # the logit of a class with no training row
-Solutions = Iterator[tuple[np.ndarray, np.ndarray]]  # slopes and intercepts, for each strength
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,12 @@ class Linear:
     weight: np.ndarray  # [width, classes]
     bias: np.ndarray  # [classes]
 
+    @classmethod
+    def restore(cls, shape: Shape, settings: Any, arrays: dict[str, Any], device: Any) -> Self:
+        return cls(**arrays)
+
     def probability(self, x: Matrix) -> np.ndarray:
-        logits = (x @ self.weight).astype(np.float64) + self.bias
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return odds / odds.sum(1, keepdims=True)
+        return softmax((x @ self.weight).astype(np.float64) + self.bias, axis=1)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return asdict(self)
@@ -49,9 +50,7 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
     path = (settings.c,) if settings.c else PATH
     curves: dict[str, list[float]] = defaultdict(list)
     fits: list[tuple[tuple[float, float], Linear]] = []
-    solutions = _plain_path if problem.column_scale is None else _naive_bayes_path
-    for i, (c, fitted) in enumerate(zip(path, solutions(problem, settings, path), strict=True)):
-        linear = _as_linear(*fitted, np.unique(problem.train.labels), problem.shape)
+    for i, (c, linear) in enumerate(zip(path, _solutions(problem, settings, path), strict=True)):
         now = validation_scores(validation.labels, linear.probability(validation.inputs), settings)
         # AUROC is nearly flat along the path, and would pick timid probabilities by chance.
         fits.append((now[::-1] if settings.metric == "auroc" else now, linear))
@@ -62,52 +61,35 @@ def train_linear(problem: Problem, settings: LinearSettings) -> Trained:
         best = max(range(len(fits)), key=lambda j: fits[j][0])
         if best < i and -now[1] > min(curves["validation_loss"]):
             break
-    facts = {"c": path[best], "linear_score": curves["validation_score"][best]}
-    return Trained(fits[best][1], dict(curves), facts)
+    return Trained(fits[best][1], dict(curves), {"c": path[best]})
 
 
-def _plain_path(problem: Problem, settings: LinearSettings, path: Sequence[float]) -> Solutions:
-    # At the default tolerance, a warm start often passes for the next solution.
-    solver = {"solver": "newton-cg", "tol": 1e-5, "max_iter": settings.iterations}
-    return _solve(problem.train.inputs, problem.train.labels, settings, path, solver)
-
-
-def _naive_bayes_path(
-    problem: Problem, settings: LinearSettings, path: Sequence[float]
-) -> Solutions:
-    assert problem.column_scale is not None
-    weights, x = NaiveBayesWeights.fit(problem.train, problem.column_scale, problem.seed)
-    # On these columns L-BFGS reaches the same validation loss in half the time of Newton-CG.
-    solver = {"solver": "lbfgs", "max_iter": LBFGS_STEPS * settings.iterations}
-    return starmap(weights.undo, _solve(x, problem.train.labels, settings, path, solver))
-
-
-def _solve(
-    x: Matrix,
-    labels: np.ndarray,
-    settings: LinearSettings,
-    path: Sequence[float],
-    solver: dict[str, Any],
-) -> Solutions:
+def _solutions(
+    problem: Problem, settings: LinearSettings, path: tuple[float, ...]
+) -> Iterator[Linear]:
     """Fit scikit-learn's logistic regression at each strength, starting from the last fit."""
     # Imported here, so that predicting does without scikit-learn.
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
+    x, shape, bayes = problem.train.inputs, problem.shape, None
+    # At the default tolerance, a warm start often passes for the next solution.
+    solver = {"solver": "newton-cg", "tol": 1e-5, "max_iter": settings.iterations}
+    if problem.column_scale is not None:
+        bayes, x = NaiveBayesWeights.fit(problem.train, problem.column_scale, problem.seed)
+        # On these columns L-BFGS reaches the same validation loss in half the time of Newton-CG.
+        solver = {"solver": "lbfgs", "max_iter": LBFGS_STEPS * settings.iterations}
     class_weight = "balanced" if settings.balanced else None
     regression = LogisticRegression(warm_start=True, class_weight=class_weight, **solver)
     scale = mean_norm(x, 2)  # so that one path suits TF-IDF, pixels and embeddings
     for c in path:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # validation judges the result
-            regression.set_params(C=c / scale).fit(x, labels)
+            regression.set_params(C=c / scale).fit(x, problem.train.labels)
         # For two classes scikit-learn keeps only the log-odds of the second.
-        halves = np.array([-0.5, 0.5]) if len(regression.classes_) == 2 else 1.0
-        yield regression.coef_.T * halves, regression.intercept_ * halves
-
-
-def _as_linear(slopes: np.ndarray, intercepts: np.ndarray, met: np.ndarray, shape: Shape) -> Linear:
-    weight = np.zeros((shape.width, shape.classes), dtype=np.float32)
-    bias = np.full(shape.classes, ABSENT, dtype=np.float32)
-    weight[:, met], bias[met] = slopes, intercepts
-    return Linear(weight, bias)
+        halves = np.array([-0.5, 0.5]) if len(met := regression.classes_) == 2 else 1.0
+        fitted = regression.coef_.T * halves, regression.intercept_ * halves
+        weight = np.zeros((shape.width, shape.classes), dtype=np.float32)
+        bias = np.full(shape.classes, ABSENT, dtype=np.float32)
+        weight[:, met], bias[met] = bayes.undo(*fitted) if bayes else fitted
+        yield Linear(weight, bias)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from contime.node.contract import DivergedError, Problem
+from contime.node.contract import DivergedError, Problem, Trained
 from contime.node.networks.batches import Batch, to_batch
 from contime.node.networks.network import Network, full_precision
 from contime.node.settings import NetworkSettings
@@ -53,7 +53,7 @@ def step(
     loss = torch.nn.functional.cross_entropy(logits + shift, labels)
     if not math.isfinite(value := loss.item()):
         raise DivergedError("the training loss is NaN or infinite; lower the learning rate")
-    network.backward(loss + penalty)
+    (loss + penalty).backward()
     optimiser.step()
     return value
 
@@ -67,7 +67,6 @@ def train_network(
     network: Network,
     problem: Problem,
     settings: NetworkSettings,
-    *,
     after_step: Callable[[float], None] | None = None,
     keep_best: bool = True,
 ) -> dict[str, list[float]]:
@@ -79,7 +78,7 @@ def train_network(
     network.to(device)
     optimiser = optimiser_for(network, settings)
     labels = torch.tensor(train.labels, device=device)
-    shift = log_prior(labels, network.classes) if settings.balanced else 0.0
+    shift = log_prior(labels, problem.shape.classes) if settings.balanced else 0.0
     batches = math.ceil(len(labels) / settings.batch)
     epochs = settings.epochs or min(math.ceil(settings.updates / batches), settings.max_epochs)
     total, checks = epochs * batches, epochs * math.ceil(MIN_CHECKS / epochs)
@@ -121,3 +120,9 @@ def train_network(
     if keep_best:
         network.restored(kept, device)
     return dict(curves)
+
+
+def train_new(kind: type[Network], problem: Problem, settings: NetworkSettings) -> Trained:
+    """Build a network of this kind and train it: the `train` of a method."""
+    network = kind(problem.shape, settings)
+    return Trained(network, train_network(network, problem, settings))

@@ -4,31 +4,30 @@ import numpy as np
 import pandas as pd
 
 from contime.node.ode.solver import Solver
-from contime.node.ode.trajectories import trajectories
 from contime.study.analysis.tables import stack
 from contime.study.probes.saved_models import SavedModels
 
 IMAGES, SHOWN = 200, 4
+TIMES = np.linspace(0, 1, 21)
 
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     classes = saved.dataset.classes
     for sample in saved.load([("neural-ode", "main")], IMAGES, first_split=True):
-        paths = trajectories(sample.model, sample.inputs, solver=Solver("rk4", steps=10))
+        _, probability = sample.model.network.paths(sample.x, TIMES, Solver("rk4", steps=10))
         shown = np.sort(sample.first_of_each_class(1))[:SHOWN]
         curves = stack(
-            pd.DataFrame(paths.probability[:, row], columns=list(classes))
-            .assign(time=paths.times, image=i, truth=classes[sample.labels[row]])
+            pd.DataFrame(probability[:, row], columns=list(classes))
+            .assign(time=TIMES, image=i, truth=classes[sample.labels[row]])
             .melt(["time", "image", "truth"], var_name="class", value_name="probability")
             for i, row in enumerate(shown)
         )
-        accuracy = (paths.probability.argmax(2) == sample.labels).mean(1)
+        accuracy = (probability.argmax(2) == sample.labels).mean(1)
+        right = {"time": TIMES, "accuracy": accuracy, "images": len(sample.labels)}
         return {
             "along-time": curves,
             "along-time-images": _pixel_table(sample.inputs[shown]),
-            "along-time-accuracy": pd.DataFrame({"time": paths.times, "accuracy": accuracy}).assign(
-                images=len(sample.labels)
-            ),
+            "along-time-accuracy": pd.DataFrame(right),
         }
     return {}
 

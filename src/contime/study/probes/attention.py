@@ -38,21 +38,17 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         text = " ".join(words[:tokens])
         for method, module, forward in ("neural-ode", network, ode), ("bert", encoder, bert):
             weights = sum(p.nbytes for p in module.parameters()) / 1e6
-            for task, step in ("predict", _predict), ("train", _train):
-                work = partial(step, module, forward, text)
+            for task in "predict", "train":
+                work = partial(_run, module, forward, text, train=task == "train")
                 peak = weights + peak_megabytes(work)  # this also warms it up
                 case = {"method": method, "task": task, "tokens": tokens, "megabytes": peak}
-                records += [
-                    case | {"repeat": i, "seconds": seconds}
-                    for i, seconds in enumerate(cpu_seconds(work, saved.sizes["repeats"]))
-                ]
+                times = cpu_seconds(work, saved.sizes["repeats"])
+                records += [case | {"seconds": seconds} for seconds in times]
     return {"attention": pd.DataFrame(records)}
 
 
-@torch.no_grad()
-def _predict(module: nn.Module, forward: Callable[[str], Tensor], text: str) -> None:
-    forward(text)
-
-
-def _train(module: nn.Module, forward: Callable[[str], Tensor], text: str) -> None:
-    torch.autograd.grad(forward(text).sum(), list(module.parameters()), allow_unused=True)
+def _run(module: nn.Module, forward: Callable[[str], Tensor], text: str, train: bool) -> None:
+    with torch.set_grad_enabled(train):
+        output = forward(text).sum()
+    if train:
+        torch.autograd.grad(output, list(module.parameters()), allow_unused=True)

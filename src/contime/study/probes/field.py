@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
+from torchdiffeq import odeint
 
-from contime.node.contract import DivergedError
-from contime.node.ode.solver import Solver, solve
-from contime.node.ode.trajectories import trajectories
+from contime.node.ode.solver import Solver
 from contime.study.analysis.tables import stack
 from contime.study.probes.saved_models import ModelSample, SavedModels
 
@@ -18,7 +17,8 @@ MODELS = [("neural-ode", "main"), ("latent-ode", "main"), ("latent-ode", "plane"
 STATES, PATHS, GRID = 200, 20, 21
 SETTLE = 20.0  # times the horizon of training: long enough for a state to come to rest
 NUDGE = 0.05  # of the spread of the starting states
-SOLVER = Solver("rk4", steps=20)
+STEPS = 20  # of rk4, in a unit of time
+TIMES = np.linspace(0, 1, 11)
 
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
@@ -28,11 +28,11 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         if sample.model.network.head.in_features != 2:
             continue
         field = copy.deepcopy(sample.model.network.field).double().requires_grad_(False)
-        start = trajectories(sample.model, sample.inputs, (0.0, 1.0)).states[0]
-        rest = come_to_rest(field, torch.tensor(start).double(), saved.seed)
+        paths, _ = sample.model.network.paths(sample.x, TIMES, Solver("rk4", STEPS))
+        rest = come_to_rest(field, torch.tensor(paths[0]).double(), saved.seed)
         tables["rest"].append(rest.assign(label=sample.labels, **sample.key))
         if sample.fit.split == 0:
-            tables["field"].append(_drawing(sample, saved).assign(**sample.key))
+            tables["field"].append(_drawing(sample, paths, saved).assign(**sample.key))
     return {name: stack(parts) for name, parts in tables.items()}
 
 
@@ -52,19 +52,15 @@ def come_to_rest(field: nn.Module, start: Tensor, seed: int) -> pd.DataFrame:
 
 
 def _flow(field: nn.Module, states: Tensor) -> Tensor:
-    try:
-        return solve(field, states, SOLVER, (0.0, SETTLE)).states[-1]
-    except DivergedError:
-        if len(states) == 1 or not states.isfinite().any():
-            return torch.full_like(states, torch.inf)
-        return torch.cat([_flow(field, half) for half in states.chunk(2)])
+    """Flow for a long time. Our own `solve` would refuse all the states if one overflowed."""
+    times = torch.linspace(0, SETTLE, int(SETTLE * STEPS) + 1).double()
+    return odeint(field, states, times, method="rk4")[-1]
 
 
-def _drawing(sample: ModelSample, saved: SavedModels) -> pd.DataFrame:
+def _drawing(sample: ModelSample, paths: np.ndarray, saved: SavedModels) -> pd.DataFrame:
     """Tabulate the paths and arrows to draw, told apart by `part`."""
     model, chosen = sample.model, sample.first_of_each_class(PATHS)
-    paths = trajectories(model, sample.inputs[chosen], np.linspace(0, 1, 11), SOLVER)
-    low, high = paths.states.min((0, 1)), paths.states.max((0, 1))
+    low, high = paths[:, chosen].min((0, 1)), paths[:, chosen].max((0, 1))
     low, high = low - 0.1 * (high - low), high + 0.1 * (high - low)
     grid = np.array(list(itertools.product(*np.linspace(low, high, GRID).T)))
     with torch.no_grad():
@@ -72,15 +68,8 @@ def _drawing(sample: ModelSample, saved: SavedModels) -> pd.DataFrame:
         probability = model.network.head(states).softmax(1)[:, -1].numpy()
         velocity = model.network.field(states.new_zeros(()), states).numpy()
     arrows = pd.DataFrame(np.hstack([grid, velocity]), columns=["x", "y", "u", "v"])
-    lines = stack(
-        pd.DataFrame(paths.states[:, i], columns=["x", "y"]).assign(
-            time=paths.times, path=i, name=saved.dataset.classes[sample.labels[row]]
-        )
-        for i, row in enumerate(chosen)
-    )
-    return stack(
-        [
-            arrows.assign(part="arrow", probability=probability, name=saved.dataset.classes[-1]),
-            lines.assign(part="path"),
-        ]
-    )
+    tables = [arrows.assign(part="arrow", probability=probability, name=saved.dataset.classes[-1])]
+    for i, row in enumerate(chosen):
+        path = pd.DataFrame(paths[:, row], columns=["x", "y"]).assign(part="path", time=TIMES)
+        tables.append(path.assign(path=i, name=saved.dataset.classes[sample.labels[row]]))
+    return stack(tables)

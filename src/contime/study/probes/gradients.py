@@ -4,7 +4,6 @@ This illustrates appendix A.3 and decides no claim, since it turns on the field'
 """
 
 import copy
-from dataclasses import asdict
 
 import pandas as pd
 import torch
@@ -25,12 +24,9 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     for sample in saved.load([("neural-ode", variant) for variant in variants], ROWS):
         # In double precision, so that what overflows is the model and not the arithmetic.
         network = copy.deepcopy(sample.model.network).double().requires_grad_(False)
-        x = torch.tensor(sample.model.features.transform(sample.inputs).toarray()).double()
+        x = torch.tensor(sample.x.toarray()).double()
         direction = network.head.weight[-1] - network.head.weight[:-1].mean(0)
-        model = {
-            "split": sample.fit.split,
-            "field_rate": asdict(sample.model.settings)["field_rate"],
-        }
+        model = {"split": sample.fit.split, "field_rate": network.settings.field_rate}
         for factor in FACTORS:
             for grown, horizon, scale in ("horizon", factor, 1), ("scale", 1, factor):
                 field = copy.deepcopy(network.field)
@@ -45,7 +41,7 @@ def gradient_norms(field: nn.Module, horizon: float, x: Tensor, direction: Tenso
     """‖∂(direction · x(horizon)) / ∂x(0)‖ for each row of x [n, d]; infinite on overflow."""
     x = x.clone().requires_grad_()
     try:
-        end = solve(field, x, SOLVER, (0.0, horizon)).states[-1]
+        end = solve(field, x, SOLVER, (0.0, horizon))[-1]
         (gradient,) = torch.autograd.grad((end @ direction).sum(), x)
     except DivergedError:
         return torch.full((len(x),), torch.inf)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from contime.data.store import Dataset
+from contime.node.contract import Matrix
 from contime.node.model import Model
 from contime.study.train.fit import Fit
 from contime.study.train.rows import inputs, rows
@@ -26,6 +27,10 @@ class ModelSample:
     @property
     def key(self) -> dict[str, Any]:
         return {"method": self.fit.method, "variant": self.fit.variant, "split": self.fit.split}
+
+    @property
+    def x(self) -> Matrix:
+        return self.model.features.transform(self.inputs)
 
     def first_of_each_class(self, count: int) -> np.ndarray:
         """Positions of examples to show. The sample's order is random, so none is picked by eye."""

@@ -1,7 +1,6 @@
 """Measure one gradient's time and memory against rows, solver steps and state size (5.3, A.5)."""
 
 from collections.abc import Callable
-from functools import partial
 
 import pandas as pd
 import torch
@@ -20,7 +19,7 @@ def gradient(rows: int, steps: int, state: int, adjoint: bool = False) -> Callab
     field, x = ReluField(state), torch.rand(rows, state, requires_grad=True)
     solver = Solver("rk4", steps=steps, adjoint=adjoint)
     wanted = [x, *field.parameters()]
-    return lambda: torch.autograd.grad(solve(field, x, solver).states[-1].sum(), wanted)
+    return lambda: torch.autograd.grad(solve(field, x, solver)[-1].sum(), wanted)
 
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
@@ -30,14 +29,9 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
         for size in sizes:
             work = gradient(**(BASE | {grown: size}))  # type: ignore[arg-type]
             warm = cpu_seconds(work, 1 + saved.sizes["repeats"])[1:]
-            records += [
-                {"quantity": "seconds", "series": grown, "size": size, "repeat": i, "value": value}
-                for i, value in enumerate(warm)
-            ]
-    of_steps = partial(gradient, BASE["rows"], state=BASE["state"])
+            records += [("seconds", grown, size, seconds) for seconds in warm]
     for steps in GROWN["steps"]:
         for series in "direct", "adjoint":
-            peak = peak_megabytes(of_steps(steps, adjoint=series == "adjoint"))
-            case = {"quantity": "megabytes", "series": series, "size": steps}
-            records.append(case | {"repeat": 0, "value": peak})
-    return {"scaling": pd.DataFrame(records)}
+            work = gradient(BASE["rows"], steps, BASE["state"], adjoint=series == "adjoint")
+            records.append(("megabytes", series, steps, peak_megabytes(work)))
+    return {"scaling": pd.DataFrame(records, columns=["quantity", "series", "size", "value"])}

@@ -33,7 +33,7 @@ def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
 def _means(sample: ModelSample, towards: list[Matrix], saved: SavedModels) -> pd.DataFrame:
     """Each word's mean attribution to each class, for the words that occur."""
     words = np.array(sample.model.features.words)
-    seen = sample.model.features.transform(sample.inputs).getnnz(axis=0) > 0
+    seen = sample.x.getnnz(axis=0) > 0
     planted = saved.dataset.facts.get("planted", {})
     return stack(
         pd.DataFrame(

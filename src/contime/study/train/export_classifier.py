@@ -59,6 +59,6 @@ def _model(folder: Path, record: dict[str, Any]) -> Model:
         from contime.node.methods.bert import Embedded
 
         encoder = record["chosen"]["checkpoint"], model.settings.max_tokens
-        features = Embedded(*encoder, model.features.mean, model.features.spread)
+        features = Embedded(model.features.mean, model.features.spread, *encoder)
         model = replace(model, kind="notes", features=features)
     return replace(model, recalibration=Recalibration(1.0, tuple(np.log(record["prior"]).tolist())))

@@ -140,7 +140,7 @@ def _reader(
 
 def _embedded(notes: np.ndarray, *options: Any) -> np.ndarray:
     """Embed notes with a frozen encoder, each only once for all the tasks and splits of a job."""
-    from contime.node.text.embedding import embed
+    from contime.node.networks.encoder import embed
 
     known = _VECTORS[options]
     if new := [note for note in dict.fromkeys(notes) if note not in known]:

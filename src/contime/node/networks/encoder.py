@@ -1,4 +1,4 @@
-"""Fine-tune a pretrained encoder under a linear head."""
+"""A pretrained transformer: its word pieces, its vector for a note, and a linear head on that."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor, nn
 
-from contime.node.contract import Device, Inputs, Matrix, Problem, Shape, Span, Trained
+from contime.device import resolve
+from contime.node.contract import Device, Inputs, Matrix, Shape, Span
+from contime.node.inputs import texts
 from contime.node.matrices import ragged
 from contime.node.networks.network import mixed_precision
 from contime.node.networks.sequences import SequenceNetwork
 from contime.node.settings import FloatOrZero, IntOrZero, NetworkSettings
-from contime.node.text import embedding, pretrained
+from contime.node.text import pretrained
 from contime.node.text.words import Word, words_with_offsets
-from contime.node.training.loop import train_network
 
 HEAD_RATE = 10.0  # the head starts from nothing
 
@@ -56,45 +57,51 @@ class WordPieces:
     def _tokenizer(self) -> Any:
         return pretrained.load_tokenizer(self.checkpoint)
 
+    @property
+    def _limit(self) -> int:
+        return min(self.max_tokens, self._tokenizer.model_max_length)
+
+    def _pieces(self, notes: Any, limit: int, **options: Any) -> Any:
+        return self._tokenizer(notes, truncation=True, max_length=limit, **options)
+
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        notes = embedding.word_pieces(self._tokenizer, inputs, self.max_tokens)
+        notes = self._pieces(texts(inputs), self._limit)["input_ids"]
         return ragged([[piece + 1 for piece in note] for note in notes])
 
     def truncated(self, notes: list[str]) -> int:
-        return embedding.truncated(self._tokenizer, notes, self.max_tokens)
+        pieces = self._pieces(notes, self._limit + 1)["input_ids"] if notes else []
+        return sum(len(note) > self._limit for note in pieces)
 
     def read(self, text: str) -> list[Word]:
         return words_with_offsets(text, "signs")
 
     def knows(self, word: Word) -> bool:
-        return any(
-            piece != self._tokenizer.unk_token for piece in self._tokenizer.tokenize(word.text)
-        )
+        return bool(set(self._tokenizer.tokenize(word.text)) - {self._tokenizer.unk_token})
 
     def spans(self, text: str, tokens: list[Word]) -> list[Span]:
-        limit = min(self.max_tokens, self._tokenizer.model_max_length)
-        found = self._tokenizer(
-            text, truncation=True, max_length=limit, return_offsets_mapping=True
-        )
-        return [
-            (a, b, (position,)) for position, (a, b) in enumerate(found["offset_mapping"]) if a < b
-        ]
+        offsets = self._pieces(text, self._limit, return_offsets_mapping=True)["offset_mapping"]
+        return [(a, b, (position,)) for position, (a, b) in enumerate(offsets) if a < b]
 
 
-class FineTuned(SequenceNetwork):
+class Encoder(SequenceNetwork):
+    """The mean of the last layer over a note, under a linear head unless there are no classes.
+
+    Without fine-tuning, [CLS] is trained for next-sentence prediction and not to sum up a note.
+    """
+
     chunk = 32
     saliency_steps = 8
 
     def __init__(self, shape: Shape, settings: EncoderSettings) -> None:
-        super().__init__(shape.classes)
+        super().__init__(shape, settings)
         self.encoder = pretrained.load_encoder(settings.checkpoint)
         # Which of these vectors had moved would show which rare words the training notes held.
         self.encoder.get_input_embeddings().requires_grad_(False)
         for module in self.encoder.modules():
             if isinstance(module, nn.Dropout):
                 module.p = settings.dropout
-        self.head = nn.Linear(self.encoder.config.hidden_size, shape.classes)
-        self.settings = settings
+        hidden = self.encoder.config.hidden_size
+        self.head = nn.Linear(hidden, shape.classes) if shape.classes else nn.Identity()
 
     def vectors(self, tokens: Tensor) -> Tensor:
         return self.encoder.get_input_embeddings()(tokens - 1)
@@ -103,12 +110,17 @@ class FineTuned(SequenceNetwork):
         mixed = self.settings.bfloat16 if self.training else self.settings.bfloat16_predictions
         with mixed_precision(self.device, mixed):
             output = self.encoder(inputs_embeds=vectors, attention_mask=real.long())
-        return self.head(embedding.mean_state(output.last_hidden_state.float(), real))
+        total = (output.last_hidden_state.float() * real[..., None]).sum(1)
+        return self.head(total / real.sum(1, keepdim=True))
 
     def rate_of(self, parameter: str) -> float:
         return HEAD_RATE if parameter.startswith("head.") else 1.0
 
 
-def fine_tune(problem: Problem, settings: EncoderSettings) -> Trained:
-    network = FineTuned(problem.shape, settings)
-    return Trained(network, train_network(network, problem, settings))
+def embed(
+    notes: Inputs, checkpoint: str, max_tokens: int, device: str, bfloat16: bool = False
+) -> np.ndarray:
+    """Embed each note with the frozen encoder: [n, hidden]."""
+    settings = EncoderSettings(checkpoint=checkpoint, bfloat16_predictions=bfloat16)
+    encoder = Encoder(Shape((max_tokens,), classes=0), settings).to(resolve(device))
+    return encoder.outputs(WordPieces(checkpoint, max_tokens).transform(notes)).numpy()
