@@ -9,7 +9,8 @@ from typing import Any
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from contime.data.readers import Cohort, Dialect, Reading, Schema, read_labelled, read_new
+from contime.data import readers
+from contime.data.readers import Cohort, Dialect, Reading, Schema
 from contime.early.contract import Progress
 from contime.early.sklearn_validation import checked
 from contime.errors import InputError
@@ -74,9 +75,21 @@ class SeriesEstimator(BaseEstimator):
         rival = self.load(against) if isinstance(against, str | Path) else against
         return rival and rival._fitted()
 
+    def _read_training(self, X: Any, y: Any, static: Any, **options: Any) -> tuple[Schema, Cohort]:
+        given = {name: getattr(self, name) for name in _READING}
+        reading = Reading(**given, dialect=self.dialect or Dialect())
+        options |= {"static": self._static(static), "origin": self.origin}
+        return readers.read_training(X, y, reading=reading, **options)
+
     def _reading(self) -> Reading:
         options = {name: getattr(self, name) for name in _READING}
         return Reading(**options, dialect=self.dialect or Dialect())
+
+    def _local_sample(self, data: Any, labels: Any, static: Any) -> Cohort | None:
+        """Read the series that `tune` was given, if any."""
+        if data is None and (labels is not None or static is not None):
+            raise InputError("labels and static describe a local sample: give it as data")
+        return None if data is None else self._reader(data, labels, static)(self._fitted().schema)
 
     def _seed(self) -> int:
         if not isinstance(self.random_state, Integral) or self.random_state < 0:
@@ -87,8 +100,8 @@ class SeriesEstimator(BaseEstimator):
         return self.static if static is None else static
 
     def _read(self, X: Any, static: Any) -> Cohort:
-        schema = self._fitted().schema
-        return read_new(schema, checked(X), static=self._static(static), dialect=self.dialect)
+        schema, static = self._fitted().schema, self._static(static)
+        return readers.read_new(schema, checked(X), static=static, dialect=self.dialect)
 
     def _reader(
         self, X: Any, y: Any, static: Any, by: str | None = None
@@ -96,7 +109,7 @@ class SeriesEstimator(BaseEstimator):
         """Make a function that reads labelled series as a model of some schema does."""
         check_is_fitted(self)
         options = {"static": self._static(static), "by": by, "dialect": self.dialect}
-        return lambda schema: read_labelled(schema, checked(X), y, **options)
+        return lambda schema: readers.read_labelled(schema, checked(X), y, **options)
 
 
 def reading_parameters(reading: Reading) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from contime.data.readers import Horizon, read_training
+from contime.data.readers import Horizon
 from contime.early import encoders, methods
 from contime.early.base_estimator import SeriesEstimator, reading_parameters
 from contime.early.contract import Goal
@@ -93,8 +93,7 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
             encoders.module_name(self.encoder)
 
         X, y = checked_pair(X, y)
-        options = {"static": self._static(static), "horizon": self.horizon, "origin": self.origin}
-        schema, cohort = read_training(X, y, reading=self._reading(), **options)
+        schema, cohort = self._read_training(X, y, static, horizon=self.horizon)
         assert cohort.labels is not None
         classes = np.unique(cohort.labels)
         flagging.check(len(classes))
@@ -192,11 +191,8 @@ class EarlyClassifier(ClassifierMixin, SeriesEstimator):
         goal = goal_of(earliness, delay_price)
         targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
         flagging = Flagging.given(balanced, **targets, threshold=threshold)
-        if data is not None:
-            cohort = self._reader(data, labels, static)(self.predictor_.schema)
+        if cohort := self._local_sample(data, labels, static):
             self.predictor_, self.tuning_ = tune_on_cohort(self.predictor_, cohort, goal, flagging)
-        elif labels is not None or static is not None:
-            raise InputError("labels and static describe a local sample: give it as data")
         else:
             self.predictor_, self.tuning_ = self.predictor_.tuned(goal, flagging), None
         self.assessment_ = None

@@ -16,6 +16,8 @@ class Recalibrated:
     It halts when the model does, since the halting rule still sees the model's own scores.
     """
 
+    inner: Any
+
     def __init__(self, inner: Any, recalibration: Recalibration) -> None:
         if isinstance(inner, Recalibrated):
             inner, recalibration = inner.inner, recalibration.after(inner.recalibration)

@@ -1,23 +1,15 @@
 """The `contime early` commands, but for `stream`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from contime.atomic import atomic_path, write_text
-from contime.cli import options, tuning
+from contime.cli import options, series, tuning
 from contime.cli.early.stream import stream
 from contime.cli.early.summary import fit_summary, tune_summary
 from contime.cli.outputs import table_target, writable, write_table
-from contime.cli.series import (
-    Labels,
-    Observed,
-    Origin,
-    evaluate_command,
-    labelled_series,
-    new_series,
-)
 from contime.cli.terminal import progress, reporting
 from contime.errors import InputError
 
@@ -28,7 +20,6 @@ Earliness = Annotated[
     typer.Option(
         metavar="E",
         help="The wanted mean halt time, as a fraction of the horizon; for fit, 0.25 by default.",
-        show_default=False,
     ),
 ]
 DelayPrice = Annotated[
@@ -37,7 +28,6 @@ DelayPrice = Annotated[
         metavar="P",
         help="In place of --earliness: the cost of the whole horizon, in errors of the likeliest "
         "class. See --no-balanced.",
-        show_default=False,
     ),
 ]
 
@@ -45,9 +35,10 @@ DelayPrice = Annotated[
 @app.command()
 @options.with_reading(options.SERIES_READING)
 def fit(
-    observations: Observed,
+    observations: series.Observed,
+    reading: series.Reading,
     out: options.ModelOut,
-    labels: Labels = None,
+    labels: series.Labels = None,
     method: Annotated[
         str, typer.Option(metavar="M", help="lookahead, stop-and-hop, earliest, e-gru or preset.")
     ] = "lookahead",
@@ -74,7 +65,7 @@ def fit(
             "durations. By default 95% of the series end within it.",
         ),
     ] = None,
-    origin: Origin = "auto",
+    origin: series.Origin = "auto",
     static: options.Statics = None,
     plot: Annotated[
         Path | None, typer.Option(help="Write the trade-off plot, as .png, .pdf or .svg.")
@@ -83,11 +74,10 @@ def fit(
     refit: options.Refit = True,
     seed: options.Seed = 0,
     device: options.Device = "auto",
-    *,
-    reading: dict[str, Any],
 ) -> None:
     """Fit a model, and score it on series that each fit has not seen."""
-    from contime.data.readers import Dialect
+    from contime.data.readers import Reading
+    from contime.early.base_estimator import reading_parameters
     from contime.early.estimator import EarlyClassifier
 
     with reporting() as notices:
@@ -97,7 +87,6 @@ def fit(
         if plot and holdout == 0:
             raise InputError("--plot draws held-out scores, and --holdout 0 leaves none")
         picture = plot and writable(plot, observations, labels, out, *static or ())
-        dialect = Dialect().amended(*map(reading.pop, ("encoding", "decimal", "dates")))
         with progress(notices) as show:
             fitted = EarlyClassifier(
                 method,
@@ -115,9 +104,8 @@ def fit(
                 refit=refit,
                 random_state=seed,
                 device=device,
-                dialect=dialect,
                 progress=show,
-                **reading,
+                **reading_parameters(Reading().amended(reading)),
             ).fit(observations, labels, static)
         if picture:
             with atomic_path(picture) as scratch:  # so that both are written, or neither
@@ -130,29 +118,28 @@ def fit(
 
 
 @app.command()
+@series.with_reading
 def predict(
     model: options.Model,
-    observations: Observed,
+    observations: series.Observed,
+    reading: series.Reading,
     out: options.TableOut,
     trajectory: Annotated[
         Path | None,
         typer.Option(metavar="CSV", help="Also write id,time,p_<class>: the risk over time."),
     ] = None,
-    static: options.Statics = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
 ) -> None:
     """Write id,label,halt_time,stopped,p_<class> for each series."""
     from contime.early.predictor import EarlyPredictor
 
     with reporting():
-        target = table_target(out, model, observations, *static or ())
+        inputs = model, observations, *(reading["static"] or ())
+        target = table_target(out, *inputs)
         if trajectory == out:
             raise InputError(f"{out}: --out and --trajectory must differ")
-        risks = trajectory and table_target(trajectory, model, observations, out, *static or ())
+        risks = trajectory and table_target(trajectory, out, *inputs)
         predictor = EarlyPredictor.load(model)
-        cohort = new_series(predictor, observations, static, (encoding, decimal, dates))
+        cohort = series.unlabelled(predictor.schema, observations, reading)
         decisions = predictor.decide(cohort)
         if risks:
             from contime.early.explain import explanation
@@ -162,8 +149,10 @@ def predict(
 
 
 @app.command()
+@series.with_reading
 def tune(
     model: options.Model,
+    reading: series.Reading,
     out: options.ModelOut,
     earliness: Earliness = None,
     delay_price: DelayPrice = None,
@@ -174,10 +163,6 @@ def tune(
     balanced: options.Rebalanced = None,
     data: tuning.Data = None,
     labels: tuning.Labels = None,
-    static: options.Statics = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
 ) -> None:
     """Give a model another operating point, or recalibrate it. What is not given stays."""
     from contime.early.predictor import EarlyPredictor
@@ -185,12 +170,12 @@ def tune(
     from contime.evaluation.flagging import Flagging
 
     with reporting():
-        target = writable(out, model, data, labels, *static or ())
+        target = writable(out, model, data, labels, *reading["static"] or ())
         goal = goal_of(earliness, delay_price)
         targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
         flagging = Flagging.given(balanced, **targets, threshold=threshold)
-        predictor, dialect = EarlyPredictor.load(model), (encoding, decimal, dates)
-        if cohort := labelled_series(predictor.schema, data, labels, static, dialect):
+        predictor = EarlyPredictor.load(model)
+        if cohort := series.labelled(predictor.schema, data, labels, reading):
             from contime.early.scoring.assessment import tune_on_cohort  # slow to import
 
             predictor, local = tune_on_cohort(predictor, cohort, goal, flagging)
@@ -201,9 +186,11 @@ def tune(
 
 
 @app.command()
+@series.with_reading
 def explain(
     model: options.Model,
-    observations: Observed,
+    observations: series.Observed,
+    reading: series.Reading,
     out: Annotated[
         Path,
         typer.Option(
@@ -212,10 +199,6 @@ def explain(
             "output.",
         ),
     ],
-    static: options.Statics = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
 ) -> None:
     """Show each series' risk over time, and each variable's part in its decision."""
     from contime.early.explain import explanation
@@ -223,9 +206,9 @@ def explain(
     from contime.early.predictor import EarlyPredictor
 
     with reporting():
-        target = table_target(out, model, observations, *static or ())
+        target = table_target(out, model, observations, *reading["static"] or ())
         predictor = EarlyPredictor.load(model)
-        cohort = new_series(predictor, observations, static, (encoding, decimal, dates))
+        cohort = series.unlabelled(predictor.schema, observations, reading)
         found = explanation.explain(predictor, cohort)
         if out.suffix.lower() in (".html", ".htm"):
             write_text(target, explanation_page(found))
@@ -234,5 +217,6 @@ def explain(
 
 
 _PREDICTOR = "contime.early.predictor:EarlyPredictor"
-app.command()(evaluate_command(_PREDICTOR, "contime.early.scoring.assessment:evaluate_cohort"))
+_SCORING = "contime.early.scoring.assessment:evaluate_cohort"
+app.command()(series.evaluate_command(_PREDICTOR, _SCORING))
 app.command()(stream)

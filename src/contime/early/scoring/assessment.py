@@ -84,7 +84,8 @@ def evaluate_cohort(
         cohort = read(predictor.schema)
         report_ranges(predictor.profile, cohort.series)
         found = evaluate(predictor, LabelledSeries.of(cohort, predictor.classes), cohort.by)
-        paired = against and _differences((predictor, cohort), (against, read(against.schema)))
+        rival = (against, read(against.schema)) if against else None
+        paired = _differences((predictor, cohort), rival) if rival else None
     shifts = predictor.profile.shifts(cohort.series)
     return replace(found, notes=tuple(dict.fromkeys(notes)), shifts=shifts, against=paired)
 
