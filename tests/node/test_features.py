@@ -46,7 +46,7 @@ def test_tfidf_is_scikit_learns():
     ],
 )
 def test_negation_reaches_the_end_of_its_clause(text, denied):
-    assert [w.text[1:] for w in parse(text)[0] if w.text[0] == "¬"] == denied.split()
+    assert [word[1:] for word in parse(text)[0] if word[0] == "¬"] == denied.split()
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_negation_reaches_the_end_of_its_clause(text, denied):
     ],
 )
 def test_numbers_are_tied_to_their_words(text, expected):
-    assert {m.name: m.value for m in parse(text)[1]} == expected
+    assert {m.name: m.value for m in parse(text)[2]} == expected
 
 
 def test_a_record_number_is_no_quantity_but_an_age_is():

@@ -92,6 +92,6 @@ def test_a_known_sign_at_the_start_does_not_make_a_note_understood(monkeypatch):
     monkeypatch.setattr("contime.node.text_predictor.notify", told.append)
     fitted = TextClassifier(holdout=0).fit([f"+ {note}" for note in NOTES], np.arange(90) % 2)
     notes = ["+ Schwindelgefühle und Übelkeit", "zebra " * 20 + "seen", "+", "seen by zebra"]
-    fitted.predictor.notes(pd.DataFrame({"id": list("abcd"), "text": notes}))
+    fitted.predictor.warn(pd.DataFrame({"id": list("abcd"), "text": notes}))
     assert len(told) == 1
     assert "no word of 'a'," in told[0]

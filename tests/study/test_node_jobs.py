@@ -24,7 +24,6 @@ from contime.study.papers.neural_ode.claims import CLAIMS
 from contime.study.probes import field, gradients
 from contime.study.train import node
 from contime.study.train.context import Context
-from contime.study.train.decisions import decide, restore_prevalence, thresholds
 from contime.study.train.export_classifier import export
 from contime.study.train.fit import Fit
 from contime.study.train.rows import rows
@@ -53,14 +52,12 @@ def test_a_subsample_keeps_the_rare_class_and_weighs_back_to_its_prevalence(note
     assert set(part.test) <= set(rows(notes, FIT).test)
 
 
-def test_thresholds_and_prevalence_have_their_known_answers():
+def test_thresholds_have_their_known_answers():
     labels, score = np.array([0, 0, 1, 0, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4, 0.5, 0.9])
-    cuts = thresholds(labels, score, np.where(labels, 1.5, 1.0))
+    cuts = node.thresholds(labels, score, np.where(labels, 1.5, 1.0))
     assert cuts == pytest.approx({"accuracy": 0.7, "f1": 0.25})
-    never = thresholds(labels, -score, np.where(labels, 1.0, 100.0))["accuracy"]
-    assert not decide(np.column_stack([1 - score, score]), never).any()
-    restored = restore_prevalence(np.array([[0.5, 0.5]]), np.array([9.0, 1.0]))
-    assert restored[0] == pytest.approx([0.9, 0.1])
+    never = node.thresholds(labels, -score, np.where(labels, 1.0, 100.0))["accuracy"]
+    assert never > (-score).max()
 
 
 def test_a_diverging_fit_names_its_cause_and_spares_the_others(notes, tmp_path, monkeypatch):
@@ -141,10 +138,10 @@ def test_an_exported_model_gives_the_predictions_that_were_scored(
     (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
     (tmp_path / "fits.json").write_text(json.dumps([product.record], default=np.ndarray.tolist))
     product.rows["validation"].to_parquet(tmp_path / "validation.parquet")
-    export(tmp_path, "notes", method, "main", 0, tmp_path / "out")
+    export(tmp_path, "notes", method, "main", 0, tmp_path)
     scored = product.rows["predictions"].query("variant == 'main'")
     texts = noisy.units["text"][scored.index].tolist()
-    decided = TextClassifier.load(tmp_path / "out/classifier.model").decide(texts)
+    decided = TextClassifier.load(tmp_path / "classifier.model").decide(texts)
     assert decided["p_admitted"].to_numpy() == pytest.approx(scored["p_1"].to_numpy())
     assert list(decided["label"] == "admitted") == list(scored["predicted"] == 1)
 

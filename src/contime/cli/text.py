@@ -13,6 +13,7 @@ from contime.cli.terminal import progress, reporting
 if TYPE_CHECKING:
     import pandas as pd
 
+    from contime.node.text_estimator import TextClassifier
     from contime.node.text_predictor import TextPredictor
 
 app = typer.Typer(help="Classify notes, and see which words decided.", no_args_is_help=True)
@@ -87,13 +88,21 @@ def fit(
 
 
 def _opened(
-    model: Path, device: str, notes: Path, encoding: str | None, **wanted: Any
+    model: Path, device: str, notes: Path, encoding: str | None
 ) -> "tuple[TextPredictor, pd.DataFrame]":
+    """Load a model and read unlabelled notes for it, without the slow import of scikit-learn."""
     from contime.data.readers import Dialect
     from contime.node.text_predictor import TextPredictor
 
     predictor = TextPredictor.load(model, device=device)
-    return predictor, predictor.read(notes, Dialect(encoding) if encoding else None, **wanted)
+    return predictor, predictor.read(notes, Dialect(encoding) if encoding else None, labelled=False)
+
+
+def _classifier(model: Path, device: str, encoding: str | None = None) -> "TextClassifier":
+    from contime.data.readers import Dialect
+    from contime.node.text_estimator import TextClassifier
+
+    return TextClassifier.load(model, device).set_params(dialect=encoding and Dialect(encoding))
 
 
 @app.command()
@@ -109,7 +118,7 @@ def predict(
 
     with reporting():
         target = table_target(out, model, notes)
-        predictor, table = _opened(model, device, notes, encoding, labelled=False)
+        predictor, table = _opened(model, device, notes, encoding)
         write_table(predictor.decide(table), target)
 
 
@@ -127,16 +136,12 @@ def evaluate(
 ) -> None:
     """Score a model on labelled notes, such as those of another period or site."""
     from contime.cli.evaluation import report, targets
-    from contime.data.readers import collected_notes
-    from contime.node.assessment import evaluate_notes
-    from contime.node.text_predictor import TextPredictor
 
-    with reporting(), collected_notes() as said:
+    with reporting():
         where = targets(json, out, model, notes, labels, against)
-        predictor, table = _opened(model, device, notes, encoding, labels=labels, by=by)
-        other = TextPredictor.load(against, device=device) if against else None
-        found = evaluate_notes(predictor, table, other)
-        found = replace(found, model_name=model.name, data_name=notes.name, notes=tuple(said))
+        other = _classifier(against, device) if against else None
+        found = _classifier(model, device, encoding).evaluate(notes, labels, by, against=other)
+        found = replace(found, model_name=model.name, data_name=notes.name)
         report(replace(found, against_name=against.name) if against else found, where)
 
 
@@ -157,24 +162,15 @@ def tune(
     """Give a model another threshold. With --data, also recalibrate it on local notes."""
     from contime.cli.outputs import writable
     from contime.errors import InputError
-    from contime.evaluation.flagging import Flagging
-    from contime.node.assessment import tune_on_notes
-    from contime.node.text_predictor import TextPredictor
 
     with reporting():
         target = writable(out, model, data, labels)
-        targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
-        wanted = Flagging.given(balanced, **targets, threshold=threshold)
-        if data:
-            predictor, table = _opened(model, device, data, encoding, labels=labels)
-            predictor, local = tune_on_notes(predictor, table, wanted)
-            lines = local.summary()
-        elif labels:
+        if labels and not data:
             raise InputError("--labels are those of --data: give the notes too")
-        else:
-            predictor = TextPredictor.load(model, device=device).tuned(wanted)
-            lines = _expected(predictor)
-        predictor.save(target)
+        targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
+        tuned = _classifier(model, device, encoding)
+        tuned.tune(data, labels, **targets, balanced=balanced, threshold=threshold).save(target)
+        lines = tuned.tuning_.summary() if tuned.tuning_ else _expected(tuned.predictor)
         print(*lines, f"Wrote {out}.", sep="\n")
 
 
@@ -202,9 +198,8 @@ def explain(
 
     with reporting(), collected_notes() as said:
         target = writable(out, model, notes)
-        predictor, table = _opened(model, device, notes, encoding, labelled=False)
+        predictor, table = _opened(model, device, notes, encoding)
         table = table.sort_values("position")
-        predictor.notes(table)
-        write_text(
-            target, notes_page(predictor, table["id"].tolist(), table["text"].tolist(), said)
-        )
+        predictor.warn(table)
+        page = notes_page(predictor, table["id"].tolist(), table["text"].tolist(), said)
+        write_text(target, page)

@@ -1,4 +1,4 @@
-"""Score a fitted classifier on labelled notes, or recalibrate it on them.
+"""Score a fitted classifier on labelled notes, alone or against another.
 
 A table of labelled notes has the columns `id`, `text` and `label`, and may have `group` and `by`.
 """
@@ -11,13 +11,10 @@ import pandas as pd
 from contime.data.readers import listed
 from contime.errors import InputError
 from contime.evaluation.assessment import Assessment
-from contime.evaluation.flagging import Flagging
 from contime.evaluation.quality import Predictions, assess, differences
-from contime.evaluation.tuning import LocalTuning, tune_on_sample
 from contime.node.explain.word_saliency import tokenize
-from contime.node.text import profile
+from contime.node.text import note_tables, profile
 from contime.node.text_predictor import TextPredictor
-from contime.node.training.trainer import note_groups
 
 PROFILED = 5000  # notes at most, which show any shift that is worth telling
 
@@ -26,7 +23,7 @@ def evaluate_notes(
     predictor: TextPredictor, notes: pd.DataFrame, against: TextPredictor | None = None
 ) -> Assessment:
     """Score the model, and give its paired differences from the model `against`."""
-    made, event, threshold = _predictions(predictor, notes), predictor.event, predictor.threshold
+    made, event, threshold = predictions(predictor, notes), predictor.event, predictor.threshold
     by = notes["by"].to_numpy(str) if "by" in notes else None
     some = notes["text"].sample(min(len(notes), PROFILED), random_state=0)
     features, named = predictor.model.features, predictor.patients_named
@@ -44,18 +41,9 @@ def evaluate_notes(
     return replace(found, against=paired, against_name=against.model.method)
 
 
-def tune_on_notes(
-    predictor: TextPredictor, notes: pd.DataFrame, flagging: Flagging | None
-) -> tuple[TextPredictor, LocalTuning]:
-    """Recalibrate the model on local notes, and flag as asked, or else as it was fitted to."""
-    flagging = flagging or Flagging.from_json(predictor.card.operating_point)
-    made, classes = _predictions(predictor, notes), predictor.card.classes
-    local = tune_on_sample(made, classes, predictor.event, flagging, predictor.weights)
-    return predictor.recalibrated(local), local
-
-
-def _predictions(predictor: TextPredictor, notes: pd.DataFrame) -> Predictions:
-    classes, texts = predictor.card.classes, notes["text"].to_numpy(object)
+def predictions(predictor: TextPredictor, notes: pd.DataFrame) -> Predictions:
+    """Predict the notes, and set the result beside their labels."""
+    classes = predictor.card.classes
     labels = pd.Index(classes).get_indexer(notes["label"])
     if unknown := notes["label"][labels < 0].unique().tolist():
         raise InputError(
@@ -63,8 +51,9 @@ def _predictions(predictor: TextPredictor, notes: pd.DataFrame) -> Predictions:
             "notes out, or fit with --positive"
         )
     probability = predictor.probability(notes)
-    groups = note_groups(texts, notes["group"].to_numpy(str) if "group" in notes else None)
-    return Predictions(labels, probability, predictor.choose(probability), groups)
+    return Predictions(
+        labels, probability, predictor.choose(probability), note_tables.groups_of(notes)
+    )
 
 
 def _in_classes_of(

@@ -16,7 +16,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
 
@@ -33,6 +33,11 @@ Span = tuple[int, int, tuple[int, ...]]  # a start and an end in a note, and the
 Progress = Callable[[float, str], None]  # the fraction done, and what is being done
 
 
+def stage(progress: Progress, index: int, stages: int, prefix: str = "") -> Progress:
+    """Report the progress of one of several equal stages as that of the whole."""
+    return lambda done, step: progress((index + done) / stages, prefix + step)
+
+
 class DivergedError(ArithmeticError):
     """A solve or a training run left the finite numbers. The message names the cause."""
 
@@ -46,7 +51,10 @@ class Examples:
     inputs: Inputs
     labels: np.ndarray  # [n], from 0 to the number of classes − 1
     patients: np.ndarray | None = None  # [n], where a patient may have several notes
-    groups: np.ndarray | None = None  # [n], where some rows belong together, as copies do
+    groups: Any = None  # [n], where some rows belong together, as copies do
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(*(None if part is None else part[rows] for part in vars(self).values()))
 
 
 @dataclass(frozen=True)

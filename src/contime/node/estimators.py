@@ -1,52 +1,64 @@
 """`ImageClassifier`, and the scikit-learn base class that it shares with `TextClassifier`."""
 
 from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
 
 from contime.errors import InputError
+from contime.evaluation import folds, scores
 from contime.evaluation.flagging import Flagging, RiskDistribution
 from contime.models.card import Card
-from contime.node.contract import Progress
+from contime.node.contract import Examples, Progress
 from contime.node.explain.saliency import saliency
-from contime.node.inputs import numbers
+from contime.node.inputs import numbers, one_each
 from contime.node.model import Model
 from contime.node.text_predictor import TextPredictor
-from contime.node.training.trainer import Sample, Trainer
+from contime.node.training import tuning
 
+LINEAR, UNTUNED_C = "logistic-regression", 3.0
+MIN_VALIDATION = 10  # fewer held-out rows than this would choose settings by chance
 _NOT_SAVED = ("device", "progress", "dialect")
 
 
+@dataclass(frozen=True)
+class Tuned:
+    """A model, with its predictions for the rows that tuned it."""
+
+    model: Model
+    c: float | None  # the strength that logistic regression's tuning chose
+    labels: np.ndarray  # of the rows that tuned it, which may be none
+    probability: np.ndarray  # [those rows, classes], from a model that had not trained on them
+
+    @property
+    def validation(self) -> dict[str, float]:
+        if not len(labels := self.labels):
+            return {}
+        names = "accuracy", "balanced_accuracy"
+        found = {name: float(scores.score(name, labels, self.probability)[0]) for name in names}
+        found["majority_accuracy"] = float(np.bincount(labels).max() / len(labels))
+        return {"rows": len(labels), "auroc": scores.auroc(labels, self.probability), **found}
+
+
+@dataclass(eq=False, repr=False)
 class NodeClassifier(ClassifierMixin, BaseEstimator):
-    """The base class of `TextClassifier` and `ImageClassifier`: prediction, saving and loading."""
+    """The base class of `TextClassifier` and `ImageClassifier`: tuning, prediction and files."""
 
     _kind: ClassVar[str]
-    predictor_: TextPredictor
-
-    def __init__(
-        self,
-        method: str = "latent-ode",
-        settings: dict[str, Any] | None = None,
-        grid: dict[str, list[Any]] | None = None,
-        validation_fraction: float = 0.15,
-        device: str = "auto",
-        random_state: int | None = 0,
-        progress: Progress | None = None,
-    ) -> None:
-        self.method = method
-        self.settings = settings
-        self.grid = grid
-        self.validation_fraction = validation_fraction
-        self.device = device
-        self.random_state = random_state
-        self.progress = progress
+    method: str = "latent-ode"
+    settings: dict[str, Any] | None = None
+    grid: dict[str, list[Any]] | None = None
+    validation_fraction: float = 0.15
+    device: str = "auto"
+    random_state: int | None = 0
+    progress: Progress | None = None
 
     @property
     def predictor(self) -> TextPredictor:
@@ -86,17 +98,42 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
         self.predictor_ = predictor
         return self
 
-    def _trainer(self, method: str, classes: int, defaults: dict[str, Any]) -> Trainer:
-        return Trainer(
-            method,
-            classes,
-            defaults | dict(self.settings or {}),
-            self.grid,
-            self.validation_fraction,
-            check_random_state(self.random_state).randint(2**31 - 1),
-            self.device,
-            self.progress or (lambda done, step: None),
-        )
+    def _method(self) -> tuple[str, dict[str, Any]]:
+        """Give the method's name, and the settings in which this estimator differs from it."""
+        return self.method, {}
+
+    def _seed(self) -> int:
+        return check_random_state(self.random_state).randint(2**31 - 1)
+
+    def _report(self, done: float, step: str) -> None:
+        if self.progress:
+            self.progress(done, step)
+
+    def _tuned(
+        self, sample: Examples, classes: int, seed: int, progress: Progress, c: float | None = None
+    ) -> Tuned:
+        """Tune on a share of the rows. `c` is logistic regression's strength, if that is known."""
+        if not 0 < (share := self.validation_fraction) < 1:
+            raise InputError(f"validation_fraction must lie between 0 and 1, not {share}")
+        method, defaults = self._method()
+        # Users act on the probabilities, which AUROC would not notice to be too timid.
+        settings = {"metric": "log_loss"} | defaults | dict(self.settings or {})
+        kept, aside = folds.set_aside(sample.labels, sample.groups, share, seed)
+        train, held_out = sample.take(kept), sample.take(aside)
+        rows = train, held_out
+        if len(aside) < MIN_VALIDATION or len(np.unique(train.labels)) < 2:
+            rows, held_out = (sample, sample), sample.take(aside[:0])
+            # Tuned on its own training rows, the regression would become sure of every one.
+            settings = {"c": UNTUNED_C} | settings if method == LINEAR else settings
+        fit = partial(tuning.fit, method, n_classes=classes, seed=seed, device=self.device)
+        fitted = fit(*rows, settings=settings, grid=self.grid, progress=progress)
+        model, best = fitted.model, fitted.grid_points[fitted.best]
+        probability = model.predict_proba(held_out.inputs)
+        if method == LINEAR and len(held_out.labels):
+            # It has no epoch to choose, so its tuning rows can now teach it too.
+            settings |= best.params | {"c": c or best.facts["c"]}
+            model = fit(sample, held_out, settings=settings, grid={}).model
+        return Tuned(model, best.facts.get("c"), held_out.labels, probability)
 
     def _params(self) -> dict[str, Any]:
         """The parameters to save: those of the model, and not of this machine or call."""
@@ -126,12 +163,10 @@ class ImageClassifier(NodeClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         images = _images(X)
         classes, labels = encoded(y, len(images))
-        trainer = self._trainer(self.method, len(classes), {})
-        tuned = trainer.fit(Sample(images, labels, groups=np.arange(len(labels))))
-        weights, risks = (
-            (1.0,) * len(classes),
-            RiskDistribution(tuple(np.bincount(labels).tolist()), None),
-        )
+        sample = Examples(images, labels, groups=np.arange(len(labels)))
+        tuned = self._tuned(sample, len(classes), self._seed(), self._report)
+        weights = (1.0,) * len(classes)
+        risks = RiskDistribution(tuple(np.bincount(labels).tolist()), None)
         card = Card("image", self.method, classes).flagged(Flagging(balanced=False), weights, risks)
         self.predictor_ = TextPredictor(
             tuned.model, card, weights, risks, tuned.validation, self._params()
@@ -163,10 +198,8 @@ def _images(X: Any) -> np.ndarray:
 
 def encoded(y: Any, rows: int) -> tuple[list[Any], np.ndarray]:
     """Check the labels, and return the sorted classes and each row's position among them."""
-    if (shape := np.asarray(y, dtype=object).shape) not in ((rows,), (rows, 1)):
-        raise InputError(f"y should be a 1d array of labels for the {rows} rows, not {shape}")
-    given = np.asarray(y, dtype=object).ravel()
-    if (missing := pd.isna(given)).any():
+    given = one_each(y, "y", rows)
+    if (missing := given.isna()).any():
         raise InputError(f"the label at position {missing.argmax()} is missing")
     if len({isinstance(label, str) for label in given}) > 1:
         raise InputError("the labels mix text and numbers")

@@ -4,7 +4,6 @@ Each learns its statistics from the training rows alone. It is a dataclass of ar
 values, which is how a model file stores it.
 """
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, Self
@@ -12,7 +11,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from contime.node.contract import Device, Inputs, Kind, Matrix, Span
-from contime.node.inputs import numbers, texts, texts_with_words
+from contime.node.inputs import numbers, texts
 from contime.node.matrices import ragged
 from contime.node.settings import Settings
 from contime.node.text import vocabulary
@@ -81,11 +80,11 @@ class Tfidf(_WordFeatures):
     def fit(
         cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
     ) -> tuple[Self, Matrix]:
-        notes = texts_with_words(inputs, settings.terms)
-        privacy = Privacy.of(notes, patients, settings.min_patients)
-        rows = (ngrams_of(words(note, settings.terms), settings.ngrams) for note in notes)
-        kept, counts = vocabulary.commonest(*vocabulary.tally(rows), settings.words, privacy)
-        privacy.require(kept)
+        privacy = Privacy.of(inputs, patients, settings.min_patients)
+        rows = (ngrams_of(words(note, settings.terms), settings.ngrams) for note in inputs)
+        met, counts = vocabulary.tally(rows)
+        kept, counts = vocabulary.commonest(met, counts, settings.words, privacy)
+        privacy.require(kept, met)
         idf = vocabulary.inverse_frequency(counts)
         return cls(kept, idf, settings.ngrams, settings.terms), vocabulary.weighed(counts, idf)
 
@@ -95,7 +94,9 @@ class Tfidf(_WordFeatures):
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
         rows = (ngrams_of(words(note, self.terms), self.ngrams) for note in texts(inputs))
-        return vocabulary.weighed(vocabulary.counted(rows, self._columns), self.idf)
+        return vocabulary.weighed(
+            vocabulary.among(*vocabulary.tally(rows), self._columns), self.idf
+        )
 
     def spans(self, text: str, tokens: list[Word]) -> list[Span]:
         terms = ngrams_with_offsets(tokens, self.ngrams)
@@ -114,15 +115,13 @@ class Tokens(_WordFeatures):
     def fit(
         cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
     ) -> tuple[Self, Matrix]:
-        notes = texts_with_words(inputs, settings.terms)
-        privacy = Privacy.of(notes, patients, settings.min_patients)
-        rows = [words(note, settings.terms)[: settings.max_tokens or None] for note in notes]
+        privacy = Privacy.of(inputs, patients, settings.min_patients)
+        rows = [words(note, settings.terms)[: settings.max_tokens or None] for note in inputs]
+        met, counts = vocabulary.tally(rows)
         # Words seen once stay unknown, so that the unknown word's vector is trained too.
-        counts = Counter(word for row in rows for word in row)
-        repeated = [word for word, count in counts.most_common() if count > 1]
-        allowed = privacy.kept(repeated, vocabulary.counted(rows, vocabulary.positions(repeated)))
-        known = [repeated[i] for i in np.sort(allowed)[: settings.words]]
-        privacy.require(known)
+        repeated = counts.multiply(counts.sum(axis=0) > 1).tocsr()
+        known, _ = vocabulary.commonest(met, repeated, settings.words, privacy)
+        privacy.require(known, met)
         features = cls(known, settings.max_tokens, settings.terms)
         return features, features._ids(rows)
 
@@ -179,14 +178,8 @@ class Pixels:
 def _shrunk(inputs: Inputs, original: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
     import torch  # which notes do not need
 
-    # PyTorch shares the array's memory, which must then be writable and in order.
-    images = np.require(numbers(inputs, original), requirements=["C", "W"])
-    pool = torch.nn.AdaptiveAvgPool2d((shape[0], shape[1]))
-    return (
-        images.copy()
-        if shape == original
-        else pool(torch.from_numpy(images)[:, None])[:, 0].numpy()
-    )
+    images = torch.tensor(numbers(inputs, original))
+    return torch.nn.functional.adaptive_avg_pool2d(images, (shape[0], shape[1])).numpy()
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,17 @@
 """Check that inputs are notes, images or points, and say which."""
 
+from typing import Any
+
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
 from contime.errors import InputError
 from contime.node.contract import Inputs, Kind
-from contime.node.text.words import Terms, words
 
 
 def kind_of(inputs: Inputs) -> Kind:
-    if len(inputs) == 0:
-        raise InputError("there are no rows to learn from")
     first = next(iter(inputs))
-    if isinstance(first, str):
-        return "notes"
-    if np.ndim(first) in (1, 2):
-        return "points" if np.ndim(first) == 1 else "images"
-    raise InputError("inputs must be texts, images [n, height, width] or points [n, dimensions]")
+    return "notes" if isinstance(first, str) else "images" if np.ndim(first) == 2 else "points"
 
 
 def texts(inputs: Inputs) -> list[str]:
@@ -29,21 +24,21 @@ def texts(inputs: Inputs) -> list[str]:
     return notes
 
 
-def texts_with_words(inputs: Inputs, terms: Terms) -> list[str]:
-    notes = texts(inputs)
-    if not any(words(note, terms) for note in notes):
-        raise InputError("none of the training notes holds a word")
-    return notes
+def one_each(values: Any, name: str, rows: int) -> pd.Series:
+    """Check that an argument, such as the labels, has one value for each row."""
+    array = np.asarray(values, dtype=object)
+    if array.shape not in ((rows,), (rows, 1)):
+        raise InputError(f"{name} should be a 1d array for the {rows} rows, not {array.shape}")
+    return pd.Series(array.ravel(), dtype=object)
 
 
 def numbers(inputs: Inputs, shape: tuple[int, ...] | None = None) -> np.ndarray:
     """Convert rows of the given shape to float32, and refuse any that is not finite."""
-    if sparse.issparse(inputs):
-        raise InputError("sparse matrices are not taken; give a dense array")
+    from sklearn.utils import check_array  # which is slow to import, and notes do not need
+
     try:
-        if np.iscomplexobj(array := np.asarray(inputs)):
-            raise ValueError("Complex data not supported")
-        array = array.astype(np.float32, copy=False)
+        lenient = {"ensure_all_finite": False, "ensure_min_samples": 0}
+        array = check_array(inputs, dtype=np.float32, order="C", allow_nd=True, **lenient)
     except (TypeError, ValueError) as error:
         raise InputError(f"inputs must be numbers in rows of one shape: {error}") from None
     if shape is not None and array.shape[1:] != shape:

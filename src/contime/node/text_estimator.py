@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any, Self
 
 import numpy as np
@@ -17,11 +18,11 @@ from contime.evaluation import folds
 from contime.evaluation.assessment import Assessment
 from contime.evaluation.flagging import Flagging, RiskDistribution, choose, event_of, threshold_of
 from contime.evaluation.quality import Predictions, assess
-from contime.evaluation.tuning import LocalTuning
+from contime.evaluation.tuning import tune_on_sample
 from contime.models.card import Card, given_options
-from contime.node.assessment import evaluate_notes, tune_on_notes
-from contime.node.contract import Progress
-from contime.node.estimators import NodeClassifier, encoded
+from contime.node.assessment import evaluate_notes, predictions
+from contime.node.contract import Examples, stage
+from contime.node.estimators import LINEAR, NodeClassifier, Tuned, encoded
 from contime.node.explain import phrases
 from contime.node.explain.saliency import has_saliency
 from contime.node.explain.word_saliency import tokenize
@@ -31,7 +32,6 @@ from contime.node.text.profile import profile_of
 from contime.node.text.vocabulary import Privacy
 from contime.node.text_predictor import TextPredictor, warn_of_truncation
 from contime.node.training.linear import LinearSettings
-from contime.node.training.trainer import LINEAR, Sample, Split, note_groups
 
 # The settings in which a user's notes differ from the study's.
 DEFAULTS: dict[str, Any] = {"terms": "rich", "min_patients": 3}
@@ -45,8 +45,10 @@ METHOD_DEFAULTS = {
 }
 TOP_WORDS, PHRASE_NOTES = 15, 1000  # phrases for each class, and the notes that they come from
 PHRASE_NOTES_OF_NETWORK = 200  # whose saliency costs many passes
+Split = tuple[np.ndarray, np.ndarray]  # the positions kept, and those set aside
 
 
+@dataclass(eq=False, repr=False)
 class TextClassifier(NodeClassifier):
     """Classifies notes: strings, or a table of them as a DataFrame or a file.
 
@@ -67,53 +69,23 @@ class TextClassifier(NodeClassifier):
     """
 
     _kind = "text"
-    assessment_: Assessment | None
-    tuning_: LocalTuning | None
-
-    def __init__(
-        self,
-        method: str = "auto",
-        settings: dict[str, Any] | None = None,
-        grid: dict[str, list[Any]] | None = None,
-        validation_fraction: float = 0.15,
-        device: str = "auto",
-        random_state: int | None = 0,
-        progress: Progress | None = None,
-        *,
-        sensitivity: float | None = None,
-        alarm_rate: float | None = None,
-        miss_cost: float | None = None,
-        threshold: float | None = None,
-        balanced: bool = True,
-        holdout: float | None = None,
-        refit: bool = True,
-        id: str | None = None,
-        text: str | None = None,
-        label: str | None = None,
-        positive: Any = None,
-        group: str | None = None,
-        use: Sequence[str] | None = None,
-        missing: Sequence[Any] | None = None,
-        dialect: Dialect | None = None,
-    ) -> None:
-        super().__init__(
-            method, settings, grid, validation_fraction, device, random_state, progress
-        )
-        self.sensitivity = sensitivity
-        self.alarm_rate = alarm_rate
-        self.miss_cost = miss_cost
-        self.threshold = threshold
-        self.balanced = balanced
-        self.holdout = holdout
-        self.refit = refit
-        self.id = id
-        self.text = text
-        self.label = label
-        self.positive = positive
-        self.group = group
-        self.use = use
-        self.missing = missing
-        self.dialect = dialect
+    method: str = "auto"
+    _: KW_ONLY
+    sensitivity: float | None = None
+    alarm_rate: float | None = None
+    miss_cost: float | None = None
+    threshold: float | None = None
+    balanced: bool = True
+    holdout: float | None = None
+    refit: bool = True
+    id: str | None = None
+    text: str | None = None
+    label: str | None = None
+    positive: Any = None
+    group: str | None = None
+    use: Sequence[str] | None = None
+    missing: Sequence[Any] | None = None
+    dialect: Dialect | None = None
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Fit on notes. `y` holds their labels, unless `X` does, and `groups` their patients."""
@@ -129,24 +101,24 @@ class TextClassifier(NodeClassifier):
         options = {name: getattr(self, name) for name in names}
         reading = Reading(**options, dialect=self.dialect or Dialect())
         table = note_tables.labelled(X, y, reading, groups=groups)
-        texts = table["text"].to_numpy(object)
+        texts = table["text"].tolist()
         classes, labels = encoded(table["label"], len(texts))
         targets = self.sensitivity, self.alarm_rate, self.miss_cost
         flagging = Flagging(*targets, self.balanced, self.threshold)
         flagging.check(len(classes))
         patients = table["group"].to_numpy(str) if "group" in table else None
-        sample = Sample(Corpus.of(texts), labels, patients, groups=note_groups(texts, patients))
+        sample = Examples(Corpus.of(texts), labels, patients, note_tables.groups_of(table))
 
-        method = self._method()
-        trainer = self._trainer(method, len(classes), DEFAULTS | METHOD_DEFAULTS.get(method, {}))
+        (method, _), seed = self._method(), self._seed()
         source = str(X) if isinstance(X, str | Path) else None
-        if splits := self._splits(sample, classes, source, trainer.seed):
-            tuned, rows, probability = trainer.scored(sample, splits, self.refit)
-            truth = labels[rows]
+        if splits := self._splits(sample, classes, source, seed):
+            tuned, probability = self._cross_validated(sample, len(classes), splits, seed)
+            scored = sample.take(np.concatenate([aside for _, aside in splits]))
+            truth = scored.labels
         else:
-            tuned = trainer.fit(sample)
+            tuned = self._tuned(sample, len(classes), seed, self._report)
             truth, probability = tuned.labels, tuned.probability
-        warn_of_truncation(tuned.model, texts.tolist())
+        warn_of_truncation(tuned.model, texts)
 
         counts = np.bincount(labels).tolist()
         event = event_of(classes, counts, reading.positive)
@@ -156,16 +128,33 @@ class TextClassifier(NodeClassifier):
         weights = (Flagging(balanced=False) if done else flagging).weights(risks, len(classes))
         card, found = _card(method, classes, event, reading).flagged(flagging, weights, risks), None
         if splits:
-            made = Predictions(
-                truth, probability, choose(probability, weights), sample.groups[rows]
-            )
+            made = Predictions(truth, probability, choose(probability, weights), scored.groups)
             scores = assess(made, classes, event, threshold=threshold_of(weights, event))
             found = Assessment(**vars(scores), method=method, label_name=reading.label)
             card = card.scored("cross-validation" if len(splits) > 1 else "a held-out share", found)
         predictor = TextPredictor(
             tuned.model, card, weights, risks, tuned.validation, self._params(), reading
         )
-        return _described(predictor, sample, trainer.seed), found
+        return _described(predictor, sample, seed), found
+
+    def _cross_validated(
+        self, sample: Examples, classes: int, splits: list[Split], seed: int
+    ) -> tuple[Tuned, np.ndarray]:
+        """Return the model to keep, and the probabilities of the notes that were set aside."""
+        fits, probability, strengths = len(splits) + self.refit, [], []
+        for i, (kept, aside) in enumerate(splits):
+            name = f"Fitting fold {i + 1} of {len(splits)}: " if len(splits) > 1 else "Fitting: "
+            tuned = self._tuned(
+                sample.take(kept), classes, seed, stage(self._report, i, fits, name)
+            )
+            probability.append(tuned.model.predict_proba(sample.inputs[aside]))
+            strengths.append(tuned.c or 1.0)
+        if self.refit:
+            # Several sets of tuning rows choose a steadier strength than one.
+            c = geometric_mean(strengths) if len(splits) > 1 and not self.grid else None
+            progress = stage(self._report, len(splits), fits, "Fitting on all notes: ")
+            tuned = self._tuned(sample, classes, seed, progress, c)
+        return tuned, np.vstack(probability)
 
     @property
     def top_words_(self) -> list[list[tuple[str, float]]]:
@@ -180,7 +169,7 @@ class TextClassifier(NodeClassifier):
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy of `predict`."""
-        notes = note_tables.labelled(X, y, self._reading(), classes=self.predictor.card.classes)
+        notes = self._labelled(X, y)
         right = self.predictor.decide(notes)["label"].map(str) == notes["label"].map(str)
         return float(np.average(right, weights=sample_weight))
 
@@ -197,9 +186,8 @@ class TextClassifier(NodeClassifier):
         `by` is a column of `X`, or each note's subgroup. `against` is another fitted classifier,
         from which the paired differences are given.
         """
-        classes = self.predictor.card.classes
         with collected_notes() as said:
-            notes = note_tables.labelled(X, y, self._reading(), classes, groups, by)
+            notes = self._labelled(X, y, groups, by)
             found = evaluate_notes(self.predictor, notes, against and against.predictor)
         return replace(found, notes=tuple(said))
 
@@ -221,11 +209,17 @@ class TextClassifier(NodeClassifier):
         """
         targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
         wanted = Flagging.given(balanced, **targets, threshold=threshold)
+        predictor = self.predictor
         if X is None:
-            self.predictor_, self.tuning_ = self.predictor.tuned(wanted), None
+            self.predictor_, self.tuning_ = predictor.tuned(wanted), None
         else:
-            notes = note_tables.labelled(X, y, self._reading(), self.predictor.card.classes, groups)
-            self.predictor_, self.tuning_ = tune_on_notes(self.predictor, notes, wanted)
+            wanted = wanted or Flagging.from_json(predictor.card.operating_point)
+            made, classes = (
+                predictions(predictor, self._labelled(X, y, groups)),
+                predictor.card.classes,
+            )
+            self.tuning_ = tune_on_sample(made, classes, predictor.event, wanted, predictor.weights)
+            self.predictor_ = predictor.recalibrated(self.tuning_)
         self.assessment_ = None
         return self.set_params(**{f.name: self.predictor.params[f.name] for f in fields(Flagging)})
 
@@ -265,14 +259,14 @@ class TextClassifier(NodeClassifier):
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
 
-    def _method(self) -> str:
-        if self.method != "auto":
-            return self.method
-        named = {*(self.settings or {}), *(self.grid or {})}
-        return LINEAR if named <= {f.name for f in fields(LinearSettings)} else "latent-ode"
+    def _method(self) -> tuple[str, dict[str, Any]]:
+        method, named = self.method, {*(self.settings or {}), *(self.grid or {})}
+        if method == "auto":
+            method = LINEAR if named <= {f.name for f in fields(LinearSettings)} else "latent-ode"
+        return method, DEFAULTS | METHOD_DEFAULTS.get(method, {})
 
     def _splits(
-        self, sample: Sample, classes: list[Any], file: str | None, seed: int
+        self, sample: Examples, classes: list[Any], file: str | None, seed: int
     ) -> list[Split]:
         share = folds.scoring_share(self.holdout, self.refit)
         if share == 0:
@@ -295,6 +289,9 @@ class TextClassifier(NodeClassifier):
     def _notes(self, X: Any) -> pd.DataFrame:
         return note_tables.unlabelled(X, self._reading())
 
+    def _labelled(self, X: Any, y: Any, groups: Any = None, by: Any = None) -> pd.DataFrame:
+        return note_tables.labelled(X, y, self._reading(), self.predictor.card.classes, groups, by)
+
 
 def _card(method: str, classes: list[Any], event: int | None, reading: Reading) -> Card:
     column = f"the column {reading.label!r}" if reading.label else "the label"
@@ -304,7 +301,7 @@ def _card(method: str, classes: list[Any], event: int | None, reading: Reading) 
     return Card("text", method, classes, reading=options, outcome=outcome, sample_left_out=0)
 
 
-def _described(predictor: TextPredictor, sample: Sample, seed: int) -> TextPredictor:
+def _described(predictor: TextPredictor, sample: Examples, seed: int) -> TextPredictor:
     """Add the profile, the collocations and the top phrases, found on a sample of the notes."""
     model = predictor.model
     some = sample.take(np.random.default_rng(seed).permutation(len(sample.labels))[:PHRASE_NOTES])

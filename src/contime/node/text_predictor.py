@@ -1,5 +1,6 @@
 """Load, use and save a fitted classifier of notes or images, without scikit-learn."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from contime.data.readers import Dialect, Reading, collected_notes, listed, notify, read_notes
+from contime.data.readers import Dialect, Reading, listed, notify, read_notes
 from contime.errors import InputError
 from contime.evaluation import flagging
 from contime.evaluation.flagging import Flagging, RiskDistribution
@@ -85,22 +86,18 @@ class TextPredictor:
         lettered = [word for word in tokens if word.text.lstrip(NOT + "+-")[:1].isalpha()]
         return not any(map(features.knows, lettered or tokens))
 
-    def notes(self, table: pd.DataFrame) -> list[str]:
-        """Warn of notes that the model cuts short or knows no word of, and return the warnings."""
-        texts = table["text"].tolist()
-        with collected_notes() as said:
-            self._warn_of_unknown(table["id"].tolist(), texts)
-            warn_of_truncation(self.model, texts)
-        return said
+    def warn(self, table: pd.DataFrame) -> None:
+        """Warn of notes that the model cuts short, or knows no word of.
 
-    def _warn_of_unknown(self, ids: list[Any], notes: list[str]) -> None:
-        """Name the notes with no known word. Skip empty ones, of which the reader has warned."""
+        Empty notes are skipped, because the reader has already warned about them.
+        """
+        warn_of_truncation(self.model, table["text"].tolist())
         knows = getattr(self.model.features, "knows", lambda word: True)
         plainly_known = cache(lambda text: text.isalpha() and knows(Word(0, 0, text.lower())))
         # A known word among the first few settles nearly every note, without parsing it.
         unknown = [
             name
-            for name, note in zip(ids, notes, strict=True)
+            for name, note in zip(table["id"], table["text"], strict=True)
             if note
             and not any(map(plainly_known, note.split(maxsplit=5)))
             and self.knows_no_word(note)
@@ -114,11 +111,11 @@ class TextPredictor:
     def read(self, source: Any, dialect: Dialect | None = None, **options: Any) -> pd.DataFrame:
         """Read a table of notes with the options that the model remembers."""
         reading = replace(self.reading, dialect=dialect or self.reading.dialect)
-        return read_notes(source, reading, classes=tuple(self.card.classes), **options)
+        return read_notes(source, reading, **options)
 
     def probability(self, notes: pd.DataFrame) -> np.ndarray:
-        """Predict [notes, classes] from a table of `id` and `text`, and warn as `notes` does."""
-        self.notes(notes)
+        """Predict [notes, classes] from a table of `id` and `text`, with its warnings."""
+        self.warn(notes)
         return self.model.predict_proba(notes["text"].tolist())
 
     def decide(self, notes: pd.DataFrame) -> pd.DataFrame:
@@ -173,7 +170,9 @@ class TextPredictor:
             "reading": self.reading.to_json(),
             "card": self.card.to_json(),
         }
-        model_file.save(path, self.card.kind, arrays, _plain(settings))
+        model_file.save(
+            path, self.card.kind, arrays, json.loads(json.dumps(settings, default=_plain))
+        )
 
     @classmethod
     def load(cls, path: str | Path, kind: str = "text", device: str = "auto") -> Self:
@@ -204,9 +203,5 @@ def warn_of_truncation(model: Model, notes: list[str]) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """Convert NumPy's scalars and arrays to JSON's types."""
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    """Convert what a user's parameters may hold, such as NumPy's numbers, to JSON's types."""
+    return value.tolist() if hasattr(value, "tolist") else list(value)

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contime.node.contract import Matrix, Problem, Shape, Trained
+from contime.node.contract import Matrix, Problem, Shape, Trained, stage
 from contime.node.matrices import mean_norm
 from contime.node.networks.batches import Batch, times, to_batch
 from contime.node.ode.fields import TanhField
@@ -28,7 +28,6 @@ DEFAULTS = {
 }
 SHARES = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 SAMPLE = 4096  # rows from which the scales of the starting state are taken
-LINEAR_SHARE = 0.4  # of the progress display
 
 
 @dataclass(frozen=True)
@@ -101,10 +100,8 @@ class LatentNetwork(FlowNetwork):
 
 
 def train(problem: Problem, settings: Settings) -> Trained:
-    def part(first: float, share: float) -> Problem:
-        return replace(problem, progress=lambda f, text: problem.progress(first + share * f, text))
-
-    linear = train_linear(part(0.0, LINEAR_SHARE), settings)
+    first, rest = (replace(problem, progress=stage(problem.progress, i, 2)) for i in (0, 1))
+    linear = train_linear(first, settings)
     assert isinstance(linear.predictor, Linear)
     rows = np.random.default_rng(problem.seed).permutation(len(problem.train.labels))[:SAMPLE]
     network = LatentNetwork(problem.shape, settings)
@@ -113,7 +110,6 @@ def train(problem: Problem, settings: Settings) -> Trained:
     if not settings.flow:
         return replace(linear, predictor=network.to(problem.device))
     finish = partial(shrink, network, network.arrays(), problem, settings)
-    rest = part(LINEAR_SHARE, 1 - LINEAR_SHARE)
     trained = train_flow(network, rest, settings, finish if settings.shrink else None)
     return replace(trained, facts=trained.facts | linear.facts)
 

@@ -66,7 +66,7 @@ class FlowNetwork(Network):
 
     @torch.no_grad()
     def paths(self, x: Matrix, times: np.ndarray, solver: Solver) -> tuple[np.ndarray, np.ndarray]:
-        """Trace the states [times, n, d], and the head's probabilities there [times, n, classes]."""
+        """Trace the states [times, n, d], and their class probabilities [times, n, classes]."""
         states = solve(self.field, self.eval().start(to_batch(x, self.device)), solver, times)
         return states.cpu().numpy(), self.head(states).double().softmax(-1).cpu().numpy()
 

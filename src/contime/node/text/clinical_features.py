@@ -11,7 +11,6 @@ import numpy as np
 from scipy import sparse
 
 from contime.node.contract import Device, Inputs, Matrix, Span
-from contime.node.inputs import texts_with_words
 from contime.node.settings import Settings
 from contime.node.text import vocabulary
 from contime.node.text.corpus import Corpus
@@ -34,20 +33,11 @@ TERM_SCALE = 0.6  # fragments generalise better to new notes, so terms pay a hig
 Measured = Sequence[Sequence[Measurement]]  # of each note
 
 
-def _parse(text: str) -> tuple[list[str], list[int], list[Measurement]]:
-    """A note's words, where each denial starts, and its measurements."""
+def parse(text: str) -> tuple[list[str], list[int], list[Measurement]]:
+    """Find a note's words, where each denial starts, and its measurements."""
     words, gaps = words_and_gaps(text, "rich")
     found = list(measurements(words, gaps))
     return words, mark_denied(words, gaps), found
-
-
-def parse(text: str) -> tuple[list[Word], list[Measurement]]:
-    tokens, (words, denials, found) = words_with_offsets(text, "rich"), _parse(text)
-    for word, marked in zip(tokens, words, strict=True):
-        word.text = marked
-    for start in denials:
-        tokens[start].tied = True
-    return tokens, found
 
 
 def fragments_of(word: str) -> list[str]:
@@ -73,7 +63,7 @@ class ParsedNotes:
         measured = []
 
         def terms_of(note: str) -> list[str]:
-            words, _, found = _parse(note)
+            words, _, found = parse(note)
             measured.append(found)
             return ngrams_of(words, ngrams)
 
@@ -107,13 +97,13 @@ class ClinicalFeatures:
     def fit(
         cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
     ) -> tuple[Self, Matrix]:
-        texts_with_words(notes := Corpus.of(inputs), "rich")
+        notes = Corpus.of(inputs)
         privacy = Privacy.of(notes, patients, settings.min_patients)
         held: ParsedNotes = notes.read(ParsedNotes.of, settings.ngrams)
         terms, term_counts = vocabulary.commonest(
             held.terms, held.term_counts, settings.words, privacy
         )
-        privacy.require(terms)
+        privacy.require(terms, held.terms)
         fragments, fragment_counts = vocabulary.commonest(
             held.fragments, held.fragment_counts, 2 * settings.words, privacy
         )
@@ -189,7 +179,11 @@ class ClinicalFeatures:
 
     def read(self, text: str) -> list[Word]:
         """Split a note into words, with each quantity tied to its name and called high or low."""
-        tokens, found = parse(text)
+        tokens, (words, denials, found) = words_with_offsets(text, "rich"), parse(text)
+        for word, marked in zip(tokens, words, strict=True):
+            word.text = marked
+        for start in denials:
+            tokens[start].tied = True
         found = [m for m in found if m.name in self._quantities]
         for m in found:
             if not (number := tokens[m.number]).level:
@@ -215,15 +209,10 @@ class ClinicalFeatures:
         terms, known = ngrams_with_offsets(tokens, self.ngrams), self._terms
         found: list[Span] = [(a, b, (known[term],)) for a, b, term in terms if term in known]
         for word in tokens:
-            fragments = self._fragments_of_words.get(word.text) or self._fragments_of(word.text)
-            found.append((word.start, word.end, fragments + word.ramps))
+            found.append((word.start, word.end, self._fragment_columns(word.text) + word.ramps))
         return found
 
-    def _fragments_of(self, word: str) -> tuple[int, ...]:
+    def _fragment_columns(self, word: str) -> tuple[int, ...]:
         """The columns of a word's character n-grams."""
         known = self._fragments
         return tuple(len(self.words) + known[part] for part in fragments_of(word) if part in known)
-
-    @cached_property
-    def _fragments_of_words(self) -> dict[str, tuple[int, ...]]:
-        return {term: self._fragments_of(term) for term in self.words if " " not in term}

@@ -11,18 +11,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from contime.data.duplicates import text_groups
 from contime.data.readers import (
     MISSING_VALUE,
     Reading,
     cell_text,
     is_frame,
     listed,
+    merged_groups,
     name_key,
     patient_columns,
     read_notes,
 )
 from contime.errors import InputError
-from contime.node.inputs import texts
+from contime.evaluation.folds import FOLDS
+from contime.node.inputs import one_each, texts
 
 
 def unlabelled(X: Any, reading: Reading) -> pd.DataFrame:
@@ -59,7 +62,7 @@ def labelled(
         if y is None and not is_frame(X):
             raise InputError("X has no label column, so y should be a 1d array of labels, not None")
         y = _required(X, "label", reading) if y is None else y
-        table["label"] = _each(y, "y", len(table))
+        table["label"] = one_each(y, "y", len(table))
         if known is not None and set(table["label"]) <= set(known):
             table["label"] = [known[known.index(label)] for label in table["label"]]
         elif known is not None or reading.positive is not None:
@@ -71,13 +74,24 @@ def labelled(
         if isinstance(by, str) and (by := _column(X, (name_key(name := by),))) is None:
             raise InputError(f"X has no column {name!r} for by")
     if groups is not None:
-        patients = _each(groups, "groups", len(table))
+        patients = one_each(groups, "groups", len(table))
         gaps = MISSING_VALUE | {text.lower() for text in reading.missing}
         unknown = patients.fillna("").map(cell_text).str.lower().isin(gaps)
         table["group"] = patients.map(str).mask(unknown, "note " + table.index.map(str))
     if by is not None:
-        table["by"] = _each(by, "by", len(table)).map(str)
+        table["by"] = one_each(by, "by", len(table)).map(str)
     return table
+
+
+def groups_of(table: pd.DataFrame) -> np.ndarray:
+    """Give one number to a patient's notes and to copies of a note, for no split to part them."""
+    copies = text_groups(table["text"])
+    if "group" not in table:
+        return copies
+    patients = np.unique(table["group"].to_numpy(str), return_inverse=True)[1]
+    joined = merged_groups(patients, copies)
+    # A text that chains a large share of the patients together is a stock phrase, not a copy.
+    return joined if np.bincount(joined).max() <= len(table) / FOLDS else patients
 
 
 def _patients(X: Any, reading: Reading, fitting: bool) -> np.ndarray | None:
@@ -113,10 +127,3 @@ def _required(X: Any, role: str, reading: Reading) -> np.ndarray:
             f"X needs a column {getattr(reading, role) or role!r} for the {role}; {has}"
         )
     return found
-
-
-def _each(values: Any, name: str, rows: int) -> pd.Series:
-    array = np.asarray(values, dtype=object)
-    if array.shape not in ((rows,), (rows, 1)):
-        raise InputError(f"there are {rows} rows, but {name} has shape {array.shape}")
-    return pd.Series(array.ravel(), dtype=object)

@@ -1,8 +1,10 @@
 """Download and load a pretrained transformer. Any failure raises `EncoderUnavailableError`."""
 
+import io
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -58,6 +60,12 @@ def pinned(checkpoint: str) -> str:
     return f"{checkpoint.partition('@')[0]}@{folder(checkpoint).name}"
 
 
+def name_of(path: str) -> str:
+    """Turn a folder of the hub's cache into NAME@COMMIT, which any machine can download."""
+    cached = re.search(r"/models--([^/]+)/snapshots/(\w+)$", Path(path).as_posix())
+    return f"{cached[1].replace('--', '/')}@{cached[2]}" if cached else path
+
+
 @cache
 def _downloaded(checkpoint: str) -> Path:
     from huggingface_hub import snapshot_download
@@ -90,13 +98,19 @@ def load_tokenizer(checkpoint: str = BERT) -> Any:
 
 def load_encoder(checkpoint: str = BERT) -> Any:
     with _obtaining(checkpoint):
-        from transformers import AutoModel
+        from transformers import AutoModel, logging
 
         # A model file names its checkpoint, so neither pickled weights nor a hub's code may load.
-        safely: dict[str, Any] = {"use_safetensors": True, "trust_remote_code": False}
-        encoder, report = AutoModel.from_pretrained(
-            folder(checkpoint), output_loading_info=True, **safely
-        )
+        options = {"use_safetensors": True, "trust_remote_code": False, "output_loading_info": True}
+        # It would print a table of the pretraining heads, which an encoder rightly leaves out.
+        verbosity = logging.get_verbosity()
+        logging.set_verbosity_error()
+        try:
+            found = folder(checkpoint)
+            with redirect_stderr(io.StringIO()):  # and a progress bar
+                encoder, report = AutoModel.from_pretrained(found, **options)
+        finally:
+            logging.set_verbosity(verbosity)
     # transformers would draw them at random. The pooler is not used.
     if any("pooler" not in name for name in report["missing_keys"]):
         raise _unavailable(checkpoint, "some of its weights are missing")

@@ -8,9 +8,9 @@ out because importing scikit-learn takes longer than classifying thousands of no
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import count, repeat
+from itertools import count
 from typing import Self
 
 import numpy as np
@@ -57,7 +57,10 @@ class Privacy:
             allowed = [column for column in allowed if not RECORD_NUMBER.search(names[column])]
         return np.array(sorted(allowed, key=names.__getitem__), int)
 
-    def require(self, kept: Sequence[str]) -> None:
+    def require(self, kept: Sequence[str], met: Sequence[str]) -> None:
+        """Refuse an empty vocabulary, saying why none of the terms that were met is kept."""
+        if not met:
+            raise InputError("none of the training notes holds a word")
         if not kept:
             raise InputError(
                 f"no word is in the training notes of {self.minimum} patients, counting copies of "
@@ -90,15 +93,16 @@ def positions(names: Iterable[str]) -> dict[str, int]:
     return {name: column for column, name in enumerate(names)}
 
 
-def counted(rows: Iterable[Iterable[str]], columns: Mapping[str, int]) -> sparse.csr_matrix:
-    """Count each row's terms: [rows, columns]. Terms that have no column are passed over."""
-    return _counts((map(columns.get, row, repeat(-1)) for row in rows), columns)
-
-
 def tally(rows: Iterable[Iterable[str]]) -> tuple[list[str], sparse.csr_matrix]:
-    """List every term in the order met, and count it in each row."""
+    """List every term in the order met, and count it in each row: [rows, terms]."""
     columns: dict[str, int] = defaultdict(count().__next__)
-    counts = _counts((map(columns.__getitem__, row) for row in rows), columns)
+    found, ends = array("i"), [0]
+    for row in rows:  # one at a time, to spare memory
+        found.extend(map(columns.__getitem__, row))
+        ends.append(len(found))
+    entries = np.ones(len(found), np.float32), np.asarray(found), ends
+    counts = sparse.csr_matrix(entries, shape=(len(ends) - 1, len(columns)))
+    counts.sum_duplicates()
     return list(columns), counts
 
 
@@ -111,18 +115,6 @@ def among(
     kept = counts[:, held[column >= 0]]
     entries = kept.data, column[column >= 0][kept.indices], kept.indptr
     return sparse.csr_matrix(entries, (counts.shape[0], len(columns)))
-
-
-def _counts(rows: Iterable[Iterable[int]], columns: Sized) -> sparse.csr_matrix:
-    """Build a count matrix from each row's columns, taking one row at a time to spare memory."""
-    found, ends = array("i"), [0]
-    for row in rows:
-        found.extend(row)
-        ends.append(len(found))
-    column, owner = np.asarray(found), np.repeat(np.arange(len(ends) - 1), np.diff(ends))
-    known = column >= 0
-    entries = np.ones(known.sum(), np.float32), (owner[known], column[known])
-    return sparse.csr_matrix(entries, shape=(len(ends) - 1, len(columns)))
 
 
 def commonest(

@@ -69,9 +69,7 @@ def _folded(word: str) -> str:
 
 
 def words(text: str, terms: Terms = "plain") -> list[str]:
-    if text.isascii():
-        return _pattern(terms, True).findall(text.lower())
-    return [_folded(word) for word in _pattern(terms, False).findall(text)]
+    return words_and_gaps(text, terms)[0]
 
 
 def words_and_gaps(text: str, terms: Terms) -> tuple[list[str], list[str]]:

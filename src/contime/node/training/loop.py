@@ -77,7 +77,7 @@ def train_network(
     train, device = problem.train, problem.device
     network.to(device)
     optimiser = optimiser_for(network, settings)
-    labels = torch.tensor(train.labels, device=device)
+    labels = torch.tensor(train.labels, device=device).long()
     shift = log_prior(labels, problem.shape.classes) if settings.balanced else 0.0
     batches = math.ceil(len(labels) / settings.batch)
     epochs = settings.epochs or min(math.ceil(settings.updates / batches), settings.max_epochs)

@@ -16,8 +16,9 @@ from contime.evaluation.flagging import Flagging, RiskDistribution
 from contime.evaluation.recalibration import Recalibration
 from contime.models.card import Card
 from contime.node.model import Model
+from contime.node.text import pretrained
 from contime.node.text_predictor import TextPredictor
-from contime.study.train.fit import Fit
+from contime.study.train.fit import ENCODERS, Fit
 
 FILE = "classifier.model"
 
@@ -40,14 +41,11 @@ def export(folder: Path, dataset: str, method: str, variant: str, split: int, ou
     # Where flagging nobody is most accurate, the cut is infinite.
     cut = record["thresholds"].get("accuracy")
     flagging = Flagging(threshold=min(cut, 1 - 1e-9)) if cut else Flagging(balanced=False)
-    weights, kind = (
-        flagging.weights(risks, len(classes)),
-        "text" if model.kind == "notes" else "image",
-    )
+    weights = flagging.weights(risks, len(classes))
+    kind = "text" if model.kind == "notes" else "image"
     outcome = f"the label of the study's data set {dataset}"
     card = Card(kind, method, classes, outcome=outcome).flagged(flagging, weights, risks)
     card = replace(card, sample_size=record["train_rows"])
-    out.mkdir(parents=True, exist_ok=True)
     TextPredictor(model, card, weights, risks, params={"method": method}).save(out / FILE)
 
 
@@ -55,10 +53,13 @@ def _model(folder: Path, record: dict[str, Any]) -> Model:
     """Load the fit's model, corrected to the natural prevalence as its predictions were."""
     fit = Fit.of(record)
     model = Model.load(folder / fit.file, "cpu")
-    if fit.frozen:  # it was trained on shared vectors, and must now embed notes itself
+    if fit.method in ENCODERS:
         from contime.node.methods.bert import Embedded
 
-        encoder = record["chosen"]["checkpoint"], model.settings.max_tokens
-        features = Embedded(model.features.mean, model.features.spread, *encoder)
-        model = replace(model, kind="notes", features=features)
+        checkpoint = pretrained.name_of(record["chosen"]["checkpoint"])
+        features = model.features
+        if fit.frozen:  # it was trained on shared vectors, and must now embed notes itself
+            features = Embedded(features.mean, features.spread, "", model.settings.max_tokens)
+        settings, features = (replace(p, checkpoint=checkpoint) for p in (model.settings, features))
+        model = replace(model, kind="notes", settings=settings, features=features)
     return replace(model, recalibration=Recalibration(1.0, tuple(np.log(record["prior"]).tolist())))

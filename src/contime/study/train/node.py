@@ -3,29 +3,26 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_curve
 
 from contime.data.store import Dataset, load
+from contime.evaluation.recalibration import Recalibration
 from contime.node import methods
 from contime.node.contract import DivergedError, EncoderUnavailableError, Examples, GridPoint
 from contime.node.inputs import kind_of
 from contime.node.training import tuning
 from contime.study.train.context import Context, Product, Run
-from contime.study.train.decisions import decide, restore_prevalence, thresholds
 from contime.study.train.fit import ENCODERS, Fit
 from contime.study.train.rows import Rows, class_weights, inputs, rows, shuffle_words
 
 # Scored again on notes with their words shuffled: the paper's model, and one that reads in order.
-SHUFFLED = {
-    ("neural-ode", "main"): "shuffled",
-    ("lstm", "main"): "shuffled",
-    ("lstm", "subsample"): "subsample-shuffled",
-}
+SHUFFLED = (("neural-ode", "main"), ("lstm", "main"))
 _VECTORS: dict[tuple, dict[str, np.ndarray]] = defaultdict(dict)  # by encoder, and then by note
 
 
@@ -57,7 +54,12 @@ def _attempt(fit: Fit, dataset: Dataset, context: Context) -> list[Product]:
             return _train(fit, dataset, part, context, record)
         except (DivergedError, EncoderUnavailableError) as error:
             failure = str(error)
-    return [Product(_run(fit, {}, failure=failure), record=record | {"failure": failure})]
+    return [
+        Product(
+            _run(fit, GridPoint({}, np.nan, {}, np.nan, {}, failure), "fit"),
+            record=record | {"failure": failure},
+        )
+    ]
 
 
 def _train(
@@ -81,9 +83,11 @@ def _train(
     # A class-balanced loss aims at equal prevalence on purpose, and all rows need no correction.
     thinned = (fit.rows or fit.subsample) and not fitted.model.settings.balanced
     prior = class_weights(labels, labels[part.train], classes) if thinned else np.ones(classes)
+    # This is Bayes' rule, for a sample that kept 1 in prior[c] rows of class c.
+    model = replace(fitted.model, recalibration=Recalibration(1.0, tuple(np.log(prior))))
 
     def table(positions: np.ndarray, values: np.ndarray, variant: str) -> pd.DataFrame:
-        probability = restore_prevalence(fitted.model.predict_proba(values), prior)
+        probability = model.predict_proba(values)
         units = dataset.units.iloc[positions][["id", "group", "label"]]
         return units.assign(
             dataset=fit.dataset,
@@ -100,12 +104,12 @@ def _train(
     if classes == 2:
         cuts = thresholds(*(validation[name].to_numpy() for name in ("label", "p_1", "weight")))
     tests = [table(part.test, read(part.test), fit.variant)]
-    if "text" in dataset.units and (variant := SHUFFLED.get((fit.method, fit.variant))):
-        tests.append(table(part.test, shuffle_words(read(part.test), fit.seed), variant))
+    if "text" in dataset.units and (fit.method, fit.variant) in SHUFFLED:
+        tests.append(table(part.test, shuffle_words(read(part.test), fit.seed), "shuffled"))
     for test in *tests, validation:
-        probability = test[[f"p_{c}" for c in range(classes)]].to_numpy()
-        test["predicted"] = decide(probability, cuts.get("accuracy"))
-        test["predicted_f1"] = decide(probability, cuts.get("f1"))
+        likeliest = test[[f"p_{c}" for c in range(classes)]].to_numpy().argmax(axis=1)
+        for column, best in ("predicted", "accuracy"), ("predicted_f1", "f1"):
+            test[column] = (test["p_1"] >= cuts[best]).astype(int) if cuts else likeliest
     fitted.model.save(context.out / fit.file)
     record = record | {
         "chosen": asdict(fitted.model.settings),
@@ -118,11 +122,26 @@ def _train(
     }
     tables = {"predictions": pd.concat(tests), "validation": validation}
     return [
-        Product(_grid_run(fit, grid_point, "fit"), tables, record)
+        Product(_run(fit, grid_point, "fit"), tables, record)
         if index == fitted.best
-        else Product(_grid_run(fit, grid_point, "tune"))
+        else Product(_run(fit, grid_point, "tune"))
         for index, grid_point in enumerate(fitted.grid_points)
     ]
+
+
+def thresholds(labels: np.ndarray, score: np.ndarray, weight: np.ndarray) -> dict[str, float]:
+    """The cuts (`score >= cut` is the event) with the best weighted accuracy and the best F1."""
+    false_rate, true_rate, cuts = roc_curve(
+        labels, score, sample_weight=weight, drop_intermediate=False
+    )
+    positives, negatives = weight[labels == 1].sum(), weight[labels == 0].sum()
+    hits, false_alarms = true_rate * positives, false_rate * negatives
+    # Halfway to the next score down, so that rounding cannot move a row across the cut.
+    cuts = (cuts + np.append(cuts[1:], 0.0)) / 2
+    return {
+        "accuracy": float(cuts[np.argmax(hits - false_alarms)]),
+        "f1": float(cuts[np.argmax(2 * hits / (hits + false_alarms + positives))]),
+    }
 
 
 def _reader(
@@ -148,20 +167,9 @@ def _embedded(notes: np.ndarray, *options: Any) -> np.ndarray:
     return np.array([known[note] for note in notes])
 
 
-def _grid_run(fit: Fit, grid_point: GridPoint, stage: str) -> Run:
-    metrics = {"validation_score": grid_point.score, "cpu_seconds": grid_point.seconds}
+def _run(fit: Fit, point: GridPoint, stage: str) -> Run:
+    key = fit.dataset, fit.method, fit.variant, fit.split, stage, fit.seed + fit.split
+    params = {**fit.settings, **point.params, "rows": fit.rows, "subsample": fit.subsample}
+    metrics = {"validation_score": point.score, "cpu_seconds": point.seconds}
     finite = {name: value for name, value in metrics.items() if np.isfinite(value)}
-    return _run(
-        fit,
-        grid_point.params,
-        stage,
-        metrics=finite,
-        curves=grid_point.curves,
-        failure=grid_point.failure,
-    )
-
-
-def _run(fit: Fit, point: dict[str, Any], stage: str = "fit", **outcome: Any) -> Run:
-    params = {**fit.settings, **point, "rows": fit.rows, "subsample": fit.subsample}
-    seed = fit.seed + fit.split
-    return Run(fit.dataset, fit.method, fit.variant, fit.split, stage, seed, params, **outcome)
+    return Run(*key, params, finite, point.curves, point.failure)

@@ -1,8 +1,6 @@
 """Choose the rows that one fit trains, validates and tests on, and get their inputs."""
 
-import hashlib
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -27,15 +25,7 @@ class Rows:
 
 def draws(keys: pd.Series, seed: int) -> np.ndarray:
     """A uniform number per key. Tasks that share ids share draws, so their subsamples overlap."""
-    return _hashed(tuple(keys.tolist()), seed)
-
-
-@lru_cache(maxsize=4)  # each fit of a job asks again for those of its whole data set
-def _hashed(keys: tuple[str, ...], seed: int) -> np.ndarray:
-    digests = b"".join(
-        hashlib.blake2b(f"{seed}/{key}".encode(), digest_size=8).digest() for key in keys
-    )
-    return np.frombuffer(digests, dtype="<u8") / 2.0**64
+    return pd.util.hash_array(keys.to_numpy(object), hash_key=f"{seed:016d}"[-16:]) / 2.0**64
 
 
 def thin(labels: np.ndarray, draw: np.ndarray, size: int | None) -> np.ndarray:
@@ -54,17 +44,11 @@ def thin(labels: np.ndarray, draw: np.ndarray, size: int | None) -> np.ndarray:
     return np.sort(np.concatenate([order[labels[order] == c][:n] for c, n in enumerate(quota)]))
 
 
-def subsample(dataset: Dataset, size: int | None, seed: int) -> np.ndarray:
-    if size is None:
-        return np.arange(len(dataset.labels))
-    return thin(dataset.labels, draws(dataset.units["id"], seed), size)
-
-
 def rows(dataset: Dataset, fit: Fit) -> Rows:
     scheme = "subject" if fit.variant == "by-subject" else "default"
     parts = split(dataset, fit.split, fit.seed, scheme)
     labels, classes = dataset.labels, len(dataset.classes)
-    kept = subsample(dataset, fit.subsample, fit.seed)
+    kept = thin(labels, draws(dataset.units["id"], fit.seed), fit.subsample)
     train, validation, test = (
         np.intersect1d(part, kept) for part in (parts.train, parts.validation, parts.test)
     )
