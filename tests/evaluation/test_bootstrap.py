@@ -68,7 +68,7 @@ def test_intervals_from_eight_units_keep_near_their_coverage():
     rows, random = units(np.zeros(8)), np.random.default_rng(1)
     bootstrap = Bootstrap(rows, 1000, 0)
     weights = bootstrap.weights(0, rows["id"])
-    estimates = [bootstrap.estimate({0: random.normal(size=8) @ weights / 8}) for _ in range(500)]
+    estimates = [bootstrap.estimate(random.normal(size=(1, 8)) @ weights / 8) for _ in range(500)]
     assert np.mean([each.low <= 0 <= each.high for each in estimates]) > 0.91
 
 

@@ -11,7 +11,7 @@ from sklearn.metrics import accuracy_score, f1_score
 
 from contime.evaluation.bootstrap import Bootstrap, Estimate
 from contime.study.analysis.claims import Part
-from contime.study.analysis.curves import Curves, KnobMeans, gap, upper_hull
+from contime.study.analysis.curves import Curves, gap, upper_hull
 from contime.study.analysis.metrics import observed
 from contime.study.analysis.results import Key, Results, by_model
 from contime.study.analysis.tables import concatenate, read_table, write_table
@@ -81,9 +81,7 @@ def test_areas_and_saturation_have_known_answers():
     found = gap(curve((0, 0.5), (0.5, 1), (1, 1)), curve((0.75, 0.5), (0.25, 0.5)))
     assert (found.start, found.stop) == (0.25, 0.75)
     assert found.difference.value == found.difference.splits[0] == pytest.approx(0.4375)
-    assert KnobMeans(curve((0, 0.5), (0.5, 1), (1, 0.9))).saturation(0.01).value == pytest.approx(
-        0.49
-    )
+    assert curve((0, 0.5), (0.5, 1), (1, 0.9)).saturation(0.01).value == pytest.approx(0.49)
 
 
 def test_an_area_is_taken_on_each_split_before_the_mean():

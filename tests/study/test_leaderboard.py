@@ -157,7 +157,9 @@ def test_the_files_have_the_promised_columns_and_names_stay_text(written):
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_alone_and_inside_a_paper(written):
-    paper = r"\documentclass{article}\usepackage{longtable}\begin{document}\input{leaderboard}"
+    paper = (
+        r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}\input{leaderboard}"
+    )
     (written / "paper.tex").write_text(paper + r"\typeout{after the tables}\end{document}")
     for name in "leaderboard.tex", "paper.tex":
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -27,7 +28,7 @@ from contime.study.report.markdown import escape
 from contime.study.report.notebooks import run_notebook
 from contime.study.report.page import Page
 from contime.study.report.prose import filled
-from contime.study.report.publish import build, publish
+from contime.study.report.publishing import build, publish
 from contime.study.report.redaction import copy_public
 from contime.study.report.registry import figure_files
 from contime.study.report.results_folder import ResultsFolder
@@ -273,11 +274,12 @@ def test_the_paper_names_the_protocol_and_the_gaps_and_describes_only_what_is_dr
     assert "not shown, as this run lacks its data" in paper and "green band" not in paper
 
 
-def test_the_readme_and_the_pages_follow_the_snapshot(tmp_path, published):
+def test_the_readme_and_the_pages_follow_the_snapshot(tmp_path, published, monkeypatch):
     documents(tmp_path)
-    assert len(quotes.refresh(tmp_path, published)) == 4 and not quotes.outdated(
-        tmp_path, published
-    )
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(published, snapshot := tmp_path / "reports" / "published")
+    assert len(CliRunner().invoke(app, ["quote"]).output.split()) == 4
+    assert not quotes.outdated(tmp_path, snapshot)
     for text in ((tmp_path / name).read_text() for name in quotes.DOCUMENTS.values()):
         assert text.startswith("Before\n") and text.endswith("\nAfter\n") and "\nold\n" not in text
     assert "(lead: +0.020 [+0.010, +0.030]‡)." in (tmp_path / "README.md").read_text()

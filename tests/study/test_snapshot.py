@@ -8,12 +8,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
+from typer.testing import CliRunner
 
 from contime.errors import InputError
 from contime.study.analysis.tables import FORMAT, read_table, write_table
 from contime.study.analysis.verdicts import NOT_RUN
 from contime.study.papers.analysis import CLAIMS
-from contime.study.report import drawing, pages, quotes
+from contime.study.report import drawing, quotes
+from contime.study.report.__main__ import app
 from contime.study.report.comparison import compare
 from contime.study.report.results_folder import ResultsFolder
 
@@ -96,11 +98,12 @@ def test_results_of_a_later_release_are_refused(tmp_path):
 def test_an_earlier_release_keeps_the_figures_that_need_a_new_run(tmp_path):
     (kept := tmp_path / "figures" / "early-bimodal.png").parent.mkdir()
     kept.write_bytes(b"as published")
-    assert "early-bimodal" in drawing.needing_a_new_run(written(tmp_path, 2, []))
+    written(tmp_path, 2, [])
     write_table(
         tmp_path / "claims.csv", read_table(tmp_path / "claims.csv").assign(verdict=NOT_RUN)
     )
-    drawing.draw(tmp_path)
+    assert "early-bimodal" in CliRunner().invoke(app, ["draw", "--results", str(tmp_path)]).output
+    assert "needs a new run" in str(CliRunner().invoke(app, ["build", str(tmp_path)]).exception)
     assert kept.read_bytes() == b"as published"
     with pytest.raises(InputError, match="needs a new run"):
         drawing.draw(tmp_path, ["early-bimodal"])
@@ -109,7 +112,7 @@ def test_an_earlier_release_keeps_the_figures_that_need_a_new_run(tmp_path):
 def test_the_snapshot_redraws_and_becomes_html_with_no_other_file(tmp_path):
     copy = shutil.copytree(SNAPSHOT, tmp_path / "copy")
     assert len(drawing.draw(copy, ["early-real"], tmp_path / "out")) == 3
-    page = pages.render_published(copy).read_text(encoding="utf-8")
+    page = Path(CliRunner().invoke(app, ["build", str(copy)]).output.strip()).read_text("utf-8")
     assert 'src="data:image/png' in page and "supplement.html#claim-s1" in page
 
 

@@ -59,7 +59,7 @@ class Estimate:
         return max(low, self.limits[0]), min(high, self.limits[1])
 
     def _widened(self, low: float, high: float, variance: float, t: float) -> tuple[float, float]:
-        """For the part of the variance that is known only from a few splits (Satterthwaite)."""
+        """Widen an interval for the variance that only a few splits show (Satterthwaite)."""
         splits = self.splits[np.isfinite(self.splits)]
         if len(splits) < 2 or variance < TOLERANCE**2:
             return low, high
@@ -88,7 +88,7 @@ class Estimate:
         return Estimate(self.draws - other.draws, splits, units)
 
     def columns(self) -> dict[str, float]:
-        """As part of a table's row."""
+        """Give the value, its interval and its spread as part of a table's row."""
         low, high = self.interval
         return {"value": self.value, "low": low, "high": high, "spread": self.spread}
 
@@ -99,7 +99,7 @@ class Estimate:
 def interval_text(
     value: float, low: float, high: float, digits: int = 3, signed: bool = False
 ) -> str:
-    """Such as `0.821 [0.803, 0.838]`."""
+    """Write a value with its interval, such as `0.821 [0.803, 0.838]`."""
     if pd.isna(value):
         return "–"
 
@@ -132,15 +132,15 @@ class Bootstrap:
         self.resamples, self._seed = resamples, seed
         self.splits: list[int] = [int(split) for split in units["split"].unique()]
         per_class = units.groupby("label")["group"].nunique()
-        self.groups = int(units["group"].nunique())
-        self.units = int(per_class.min()) if by_class else self.groups
+        count = units["group"].nunique()
+        self.units = int(per_class.min() if by_class else count)
         self._rows = {
             split: rows.set_index("id")["group"] for split, rows in units.groupby("split")
         }
 
         shared = (units.groupby("group")["split"].nunique() > 1).any()
         strata = [units["group"]] if shared else list(self._rows.values())
-        self._counts = np.ones((self.groups, 1 + resamples), np.uint8)
+        self._counts = np.ones((count, 1 + resamples), np.uint8)
         random = np.random.default_rng(seed)
         for stratum in strata:
             groups = np.unique(stratum)
@@ -185,15 +185,9 @@ class Bootstrap:
         """
         return np.stack([self.average(seeds, 1 + split) for split, seeds in enumerate(draws)])
 
-    def stacked(self, draws: dict[int, np.ndarray]) -> np.ndarray:
-        """[splits, 1 + resamples] from each split's draws; NaN for a split without any."""
-        absent = np.full(1 + self.resamples, np.nan)
-        return np.stack([draws.get(split, absent) for split in self.splits])
-
-    def estimate(self, draws: dict[int, np.ndarray] | np.ndarray) -> Estimate:
-        """The mean over splits of draws, stacked or not. A split without any is left out."""
-        stacked = self.stacked(draws) if isinstance(draws, dict) else draws
-        return self.statistic(self.average(stacked), stacked[:, 0])
+    def estimate(self, draws: np.ndarray) -> Estimate:
+        """Average draws [splits, 1 + resamples]. A split whose draws are NaN is left out."""
+        return self.statistic(self.average(draws), draws[:, 0])
 
     def statistic(
         self, draws: np.ndarray, splits: np.ndarray, limits: tuple[float, float] = (-np.inf, np.inf)
@@ -203,9 +197,8 @@ class Bootstrap:
 
     def mean(self, rows: pd.DataFrame, column: str) -> Estimate:
         """The mean of a column of `rows`, which also has `split` and `id`."""
-        return self.estimate(
-            {
-                split: weighted_mean(part[column].to_numpy(), self.weights(split, part["id"]))
-                for split, part in rows.groupby("split")
-            }
-        )
+        means = [
+            weighted_mean(part[column].to_numpy(), self.weights(split, part["id"]))
+            for split, part in rows.groupby("split")
+        ]
+        return self.estimate(np.stack(means))

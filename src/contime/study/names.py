@@ -35,7 +35,6 @@ _METRICS = {
     "harmonic_mean": "Harmonic mean of accuracy and earliness",
 }
 _ENCODERS = {"gru-d": "GRU-D", "ode-rnn": "ODE-RNN", "lookahead-classifier": "our trees"}
-_VARIANTS = {"time-priced": "time-priced (ours)"}
 
 
 def method_name(method: str) -> str:
@@ -50,7 +49,8 @@ def model_name(method: str, variant: str = "main") -> str:
     """Name a halting method with its variant, such as `Preset on ODE-RNN`."""
     if variant in _ENCODERS:
         return f"{method_name(method)} on {_ENCODERS[variant]}"
-    return method_name(method) + f", {_VARIANTS.get(variant, variant)}" * (variant != "main")
+    ours = " (ours)" * (variant == "time-priced")
+    return method_name(method) + f", {variant}{ours}" * (variant != "main")
 
 
 def metric_name(metric: str) -> str:

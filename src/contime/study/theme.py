@@ -18,7 +18,7 @@ from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
-from contime.study.names import method_name, model_name
+from contime.study.names import method_name
 
 WIDE, NARROW = 10.0, 3.9  # inches that a figure may take: on a laptop, and on a phone
 
@@ -46,17 +46,16 @@ _METHODS = {
     "cnn": (INDIGO, "<"),
     "vgg": (OLIVE, ">"),
 }
-_SPARE = (ORANGE, SKY, INDIGO, OLIVE, PINK)  # no halting method has these
-_VARIANTS = {  # of Stop&Hop
-    "main": _METHODS["stop-and-hop"],
-    "released": (ORANGE, "<"),
-    "learned-hop": (SKY, ">"),
-    "no-learned-hop": (INDIGO, "X"),
-    "no-hops": (OLIVE, "d"),
-    "time-priced": (RED, "P"),
-}
 _ADDED = ("#882255", "#44aa99", "#8c510a", "#aa4499", "#ddcc77", "#117733")  # mostly Tol's
 _ADDED_MARKERS = ("h", "p", "8", "H", (4, 1, 0), (6, 1, 0), (3, 1, 0))
+# What the legend shows for marks that come in each method's colour, by the marks' `gid`.
+_MARKS = {
+    "Across a gap": Line2D([], [], linestyle="--", color=GREY),
+    "One split and seed": Line2D([], [], color=GREY, linewidth=0.5),
+    "Where Stop&Hop saturates": Line2D([], [], linestyle="", marker="|", ms=9, mew=1, color=BLACK),
+    "Middle half of the models": Patch(color=GREY, alpha=0.25, linewidth=0),
+    "95% interval": Patch(color=GREY, alpha=0.25, linewidth=0),
+}
 
 
 def style(method: str, among: Iterable[str] = ()) -> dict[str, Any]:
@@ -71,25 +70,15 @@ def style(method: str, among: Iterable[str] = ()) -> dict[str, Any]:
     return {"color": shade, "marker": shape, "label": literal(method)}
 
 
-def variant_style(variant: str) -> dict[str, Any]:
-    """Give the keywords for one of Stop&Hop's own variants."""
-    colour, marker = _VARIANTS[variant]
-    return {"color": colour, "marker": marker, "label": model_name("stop-and-hop", variant)}
-
-
-def numbered_style(index: int, label: str) -> dict[str, Any]:
-    return {"color": _SPARE[index % 5], "marker": "<>PXd"[index % 5], "label": label}
-
-
 def literal(text: str, width: int = 40) -> str:
-    """Users' text for a label; matplotlib would read what lies between dollars as a formula."""
+    """Wrap text for a label, and keep matplotlib from reading its dollars as a formula."""
     return textwrap.fill(text, width, break_on_hyphens=False).replace("$", r"\$")
 
 
 def panels(
     count: int, size: tuple[float, float] = (3.3, 2.8), **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels, each about `size` inches, in as few rows as the page allows."""
+    """Make a figure of `count` panels of about `size` inches, in as few rows as will fit."""
     page = matplotlib.rcParams["figure.figsize"][0]
     rows = math.ceil(count / max(1, int(page / size[0])))
     columns = math.ceil(count / rows)
@@ -101,20 +90,20 @@ def panels(
     return figure, axes[:count]
 
 
-def band(ax: Axes, x: pd.Series, rows: pd.DataFrame, colour: str, kind: str = "interval") -> None:
+def band(ax: Axes, x: pd.Series, rows: pd.DataFrame, colour: str, of: str = "95% interval") -> None:
     if rows["low"].notna().any():
-        ax.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.1, lw=0, gid=kind)
+        ax.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.1, lw=0, gid=of)
 
 
 def dots(ax: Axes, rows: pd.DataFrame, positions: Any, **look: Any) -> None:
-    """Values with their intervals, along the horizontal axis."""
+    """Draw values with their intervals, along the horizontal axis."""
     errors = np.nan_to_num([rows["value"] - rows["low"], rows["high"] - rows["value"]]).clip(0)
     ax.errorbar(rows["value"], positions, xerr=errors, linestyle="", markersize=5, **look)
     ax.locator_params(axis="x", nbins=4)
 
 
 def name_rows(ax: Axes, names: list[str], width: int = 22) -> None:
-    """The first name on top."""
+    """Label the rows of a chart, with the first name on top."""
     ax.set_yticks(range(len(names)), [literal(name, width) for name in names])
     ax.set_ylim(len(names) - 0.4, -0.6)
 
@@ -126,19 +115,8 @@ def finish(figure: Figure) -> Figure:
         for ax in figure.axes
         for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
     }
-    kinds = {artist.get_gid() for artist in figure.findobj()}
-    if "gap" in kinds:
-        entries["Across a gap"] = Line2D([], [], linestyle="--", color=GREY)
-    if "measured" in kinds:
-        entries["One split and seed"] = Line2D([], [], color=GREY, linewidth=0.5)
-    if "saturation" in kinds:
-        entries["Where Stop&Hop saturates"] = Line2D(
-            [], [], ls="", marker="|", ms=9, mew=1, c=BLACK
-        )
-    if "quartiles" in kinds:
-        entries["Middle half of the models"] = Patch(color=GREY, alpha=0.25, linewidth=0)
-    if "interval" in kinds:
-        entries["95% interval"] = Patch(color=GREY, alpha=0.25, linewidth=0)
+    marks = {artist.get_gid() for artist in figure.findobj()}
+    entries |= {label: handle for label, handle in _MARKS.items() if label in marks}
     if any("‡" in text.get_text() for text in figure.findobj(Text)):
         entries["‡ stand-in data"] = Patch(visible=False)
     if entries:

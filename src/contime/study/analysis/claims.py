@@ -1,6 +1,6 @@
 """Turn what a claim's test finds into a verdict, a row of claims.csv and a table of evidence."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,6 @@ from contime.study.analysis.verdicts import (
     UNBOUNDED,
     Bounded,
     Criterion,
-    Measured,
     all_of,
 )
 from contime.study.names import in_list, listed
@@ -27,6 +26,7 @@ COLUMNS = (
     *("ours_check", "stand_in", "datasets"),
 )
 EVIDENCE = ("id", "variant", "measure", "value", "low", "high", "level", "needs", "verdict")
+_FAVOUR = (HOLDS, INCONCLUSIVE, NOT_RUN, FAILS)
 
 
 @dataclass(frozen=True)
@@ -34,39 +34,37 @@ class Part:
     """One quantity that a claim bounds, or that is only shown beside those."""
 
     measure: str  # in a few words
-    estimate: Measured
+    estimate: Estimate | Bounded
     criterion: Criterion = UNBOUNDED
     settled: str = ""  # a verdict that stands whatever the interval
     level: float = LEVEL  # of the interval that it takes to hold; to fail always takes LEVEL
 
-    def bounds(self, level: float) -> Bounded:
+    def at(self, level: float) -> Estimate | Bounded:
         found = self.estimate
-        found = replace(found, level=level) if isinstance(found, Estimate) else found
-        return Bounded(found.value, found.low, found.high)
+        return replace(found, level=level) if isinstance(found, Estimate) else found
 
     @property
     def verdict(self) -> str:
         if self.settled:
             return self.settled
-        if self.criterion.verdict(self.bounds(self.level)) == HOLDS:
+        if self.criterion.verdict(self.at(self.level)) == HOLDS:
             return HOLDS
-        return FAILS if self.criterion.verdict(self.bounds(LEVEL)) == FAILS else INCONCLUSIVE
-
-    @property
-    def shown(self) -> tuple[float, Bounded]:
-        """The level and the interval on which the verdict rests."""
-        level = LEVEL if self.verdict == FAILS else self.level
-        return level, self.bounds(level)
+        return FAILS if self.criterion.verdict(self.at(LEVEL)) == FAILS else INCONCLUSIVE
 
     def row(self) -> Row:
-        level, bounds = self.shown
+        """Give the interval on which the verdict rests, and the verdict if there is a bound."""
+        level = LEVEL if self.verdict == FAILS else self.level
+        found = self.at(level)
+        row = {"measure": self.measure, "level": level}
+        row |= {"value": found.value, "low": found.low, "high": found.high}
         judged = {"needs": self.criterion.text(), "verdict": self.verdict}
-        row = {"measure": self.measure, "level": level} | vars(bounds)
         return row if self.criterion is UNBOUNDED else row | judged
 
     @property
     def margin(self) -> float:
-        return np.nan_to_num(self.criterion.margin(self.estimate.value), nan=np.inf)
+        """How far the value lies inside its bounds."""
+        value, bounds = self.estimate.value, self.criterion
+        return np.nan_to_num(min(value - bounds.least, bounds.most - value), nan=np.inf)
 
     def text(self, digits: int = 3, signed: bool = False) -> str:
         found = self.estimate
@@ -95,8 +93,9 @@ class Finding:
         verdict = all_of(part.verdict for part in self.parts)
         return min((p for p in self.parts if p.verdict == verdict), key=lambda part: part.margin)
 
-    def at(self, level: float) -> "Finding":
-        return replace(self, parts=[replace(p, level=level) for p in self.parts])
+    def rows(self) -> list[Row]:
+        beside = [replace(part, criterion=UNBOUNDED) for part in self.beside]
+        return [part.row() for part in (*self.parts, *beside)]
 
     def showing(self, *parts: Part) -> "Finding":
         return replace(self, beside=[*self.beside, *parts])
@@ -121,69 +120,53 @@ class Claim:
     ours_check: bool = False  # † implied by the paper, but not stated in it
     chances: tuple[str, ...] = ("main",)  # it holds under any of these variants, or fails under all
 
-    @property
-    def level(self) -> float:
-        """Each further chance narrows what it takes to hold (Bonferroni)."""
-        return 1 - (1 - LEVEL) / len(self.chances)
-
     def row(self, results: Results) -> Row:
         """Decide the claim. Beside the COLUMNS, the row has `parts`: its rows of EVIDENCE."""
         row = {name: value for name, value in vars(self).items() if name in COLUMNS}
+        level = 1 - (1 - LEVEL) / len(self.chances)  # Bonferroni, for the further chances
         findings, absent = {}, {}
-        for variant in self.chances:
+        for name in self.chances:
             try:
-                findings[variant] = self.decide(results.preferring(variant))
+                found = self.decide(results.preferring(name))
             except NotRun as why:
-                absent[variant] = str(why)
-        row["verdict"] = verdict = self._verdict(findings) if findings else NOT_RUN
+                absent[name] = str(why)
+            else:
+                findings[name] = replace(
+                    found, parts=[replace(p, level=level) for p in found.parts]
+                )
         if not findings:
-            return row | {"evidence": absent[self.chances[0]], "stand_in": False, "parts": []}
+            reason = absent[self.chances[0]]
+            return row | {"verdict": NOT_RUN, "evidence": reason, "stand_in": False, "parts": []}
 
-        findings = {variant: found.at(self.level) for variant, found in findings.items()}
-        variant = next(
-            (v for v in findings if findings[v].verdict == verdict), next(iter(findings))
-        )
-        part = findings[variant].deciding
-        level, bounds = part.shown
-        told = [self._told(name, found) for name, found in findings.items()]
+        # The most favourable finding decides, and of equals the first.
+        variant = min(findings, key=lambda name: _FAVOUR.index(findings[name].verdict))
+        found, deciding = findings[variant], findings[variant].deciding.row()
+        row |= deciding | {"ours": deciding["value"], "variant": variant}
+        row["verdict"] = INCONCLUSIVE if absent and found.verdict != HOLDS else found.verdict
+        told = [self._remarks(name, each) for name, each in findings.items()]
         told += [
-            f"It cannot fail until it is tested as {name} too. {absent[name]}" for name in absent
+            f"It cannot fail until it is tested as {n} too. {why}" for n, why in absent.items()
         ]
-        shown, first = findings[variant], self.chances[0]
-        if variant != first and first in findings:
-            which = f"decided as {variant} (as {first}: {findings[first].verdict})"
-            shown = replace(shown, data=", ".join(filter(None, [shown.data, which])))
-        return row | {
-            **{"ours": bounds.value, "low": bounds.low, "high": bounds.high, "level": level},
-            **{"variant": variant, "measure": part.measure},
-            "evidence": " ".join(filter(None, told)),
-            "parts": list(self._parts(findings)),
-            **_data_columns(results, shown),
-        }
+        row["evidence"] = " ".join(filter(None, told))
+        row["parts"] = [
+            part | {"id": self.id, "variant": name if len(self.chances) > 1 else ""}
+            for name, each in findings.items()
+            for part in each.rows()
+        ]
+        first = next(iter(findings))
+        which = f"decided as {variant} (as {first}: {findings[first].verdict})" * (variant != first)
+        return row | _data_columns(results, found, which)
 
-    def _verdict(self, findings: dict[str, Finding]) -> str:
-        verdicts = [found.at(self.level).verdict for found in findings.values()]
-        if HOLDS in verdicts:
-            return HOLDS
-        return verdicts[0] if verdicts == verdicts[:1] * len(self.chances) else INCONCLUSIVE
-
-    def _parts(self, findings: dict[str, Finding]) -> Iterator[Row]:
-        for variant, found in findings.items():
-            named = {"id": self.id, "variant": variant if len(self.chances) > 1 else ""}
-            yield from (named | part.row() for part in found.parts)
-            for part in found.beside:
-                yield named | replace(part, criterion=UNBOUNDED).row()
-
-    def _told(self, variant: str, found: Finding) -> str:
+    def _remarks(self, variant: str, found: Finding) -> str:
         barred = found.at_chance and found.verdict != FAILS
         chance = "It cannot hold, as a null model is not shown to do worse." * barred
         heading = f"As {variant}: {found.verdict}." * (len(self.chances) > 1)
         return " ".join(filter(None, [heading, found.evidence, chance]))
 
 
-def _data_columns(results: Results, finding: Finding) -> Row:
+def _data_columns(results: Results, finding: Finding, remark: str) -> Row:
     infos = [results.info(name) for name in finding.datasets]
-    words = [listed([in_list(info.title) for info in infos]), finding.data]
+    words = [listed([in_list(info.title) for info in infos]), finding.data, remark]
     stand_ins = sorted(filter(None, {finding.stand_in, *(info.stand_in for info in infos)}))
     marks = f"; stand-in: {listed(stand_ins)}; compare gaps, not absolute values" * bool(stand_ins)
     return {

@@ -1,12 +1,10 @@
 """Build trade-off curves of a score against halting time, and compare them by area."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from contime.evaluation.bootstrap import TOLERANCE, Bootstrap, Estimate
+from contime.evaluation.bootstrap import LEVEL, TOLERANCE, Bootstrap, Estimate
 from contime.evaluation.scores import defined_mean
 from contime.study.analysis.results import Key, Results
 
@@ -24,7 +22,8 @@ def axis(results: Results, dataset: str) -> str:
 
 def can_choose(results: Results, dataset: str) -> bool:
     """Say whether a data set has enough training series to choose operating points on."""
-    return len(results.dataset(dataset)) - results.test_size(dataset) >= FEWEST_TO_CHOOSE
+    tested = results.units(dataset).query("not fresh").groupby("split").size().mean()
+    return len(results.dataset(dataset)) - tested >= FEWEST_TO_CHOOSE
 
 
 def upper_hull(halt: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -49,11 +48,11 @@ class Curves:
     @classmethod
     def of(cls, results: Results, key: Key, metric: str) -> "Curves":
         """Take every point, including those that only some splits have."""
-        points, seeds = results.points(key), results.seeds(key)
+        points = results.points(key)
 
         def at_knob(name: str, knob: float) -> np.ndarray:
             draws = {at: results.model_draws(key, name, knob, at) for at in points[knob]}
-            return results.stacked(key.dataset, draws, seeds)
+            return results.stacked(key, draws)
 
         halt, score = (
             np.stack([at_knob(name, knob) for knob in points], axis=2)
@@ -79,6 +78,13 @@ class Curves:
             kept[curves.bootstrap.splits.index(split), seed] = np.isin(curves.knobs, knobs)
         return replace(curves, halt=np.where(kept[..., None], curves.halt, np.nan))
 
+    @classmethod
+    def common(cls, results: Results, key: Key, metric: str = "halt_time") -> "Curves":
+        """Take the knobs that most splits and seeds were trained with, whose means are of use."""
+        curves = cls.of(results, key, metric)
+        models = np.isfinite(curves.halt[..., 0]).sum(axis=(0, 1))
+        return curves.with_knobs(curves.knobs[models > models.max() / 2])
+
     @property
     def present(self) -> np.ndarray:
         """[splits, seeds, points]"""
@@ -94,17 +100,11 @@ class Curves:
         seed %= self.halt.shape[1]
         return _ordered(self.halt[split, seed], self.score[split, seed])
 
-    def times(self) -> Iterator[np.ndarray]:
-        """Yield the rising halting times of each curve that has any."""
-        for at in np.argwhere(self.present.any(axis=2)):
-            yield np.sort(self.halt[(*at,)][self.present[(*at,)], 0])
-
-    def mean(self, draws: np.ndarray) -> Estimate:
+    def mean(self, draws: np.ndarray, out_of: int | None = None) -> Estimate:
         """Average draws [splits, seeds, 1 + resamples]; NaN unless most of the curves have any."""
-        enough = np.isfinite(draws[..., 0]).sum() > self.present.any(axis=2).sum() / 2
-        return self.bootstrap.estimate(
-            self.bootstrap.over_seeds(draws if enough else draws * np.nan)
-        )
+        enough = np.isfinite(draws[..., 0]).sum() > (out_of or self.present.any(axis=2).sum()) / 2
+        by_split = self.bootstrap.over_seeds(draws if enough else draws * np.nan)
+        return self.bootstrap.estimate(by_split)
 
     def mean_heights(self) -> dict[float, Estimate]:
         """Average the curves' heights, which is what areas compare, at times that most cover."""
@@ -117,43 +117,14 @@ class Curves:
         means = map(self.mean, np.moveaxis(heights.reshape(*shape, len(times), -1), 2, 0))
         return {t: mean for t, mean in zip(times, means, strict=True) if np.isfinite(mean.value)}
 
-    def on_reaching(self, level: float, values: np.ndarray) -> Estimate:
-        """Average `values`, shaped as `halt`, at each curve's first point to score `level`."""
-        times = np.where(self.score >= level - TOLERANCE, self.halt, np.inf)
-        earliest = np.take_along_axis(values, times.argmin(axis=2, keepdims=True), axis=2)[:, :, 0]
-        return self.mean(np.where(np.isfinite(times.min(axis=2)), earliest, np.nan))
-
-
-@dataclass(frozen=True, eq=False)
-class KnobMeans:
-    """The mean halting time and score at each knob that most splits and seeds were trained with."""
-
-    curves: Curves
-
-    @classmethod
-    def of(cls, results: Results, key: Key, metric: str | None = None) -> "KnobMeans":
-        curves = Curves.of(results, key, metric or axis(results, key.dataset))
-        models = np.isfinite(curves.halt[..., 0]).sum(axis=(0, 1))
-        return cls(curves.with_knobs(curves.knobs[models > models.max() / 2]))
-
-    @cached_property
-    def halt(self) -> np.ndarray:
-        """[splits, points, 1 + resamples]"""
-        return self.curves.bootstrap.over_seeds(self.curves.halt)
-
-    @cached_property
-    def score(self) -> np.ndarray:
-        return self.curves.bootstrap.over_seeds(self.curves.score)
-
-    @property
-    def times(self) -> np.ndarray:
-        """[points] the observed mean halting times."""
-        return defined_mean(self.halt[..., 0])
+    def by_split(self) -> tuple[np.ndarray, np.ndarray]:
+        """Average the halting times and the scores over seeds: [splits, points, 1 + resamples]."""
+        return self.bootstrap.over_seeds(self.halt), self.bootstrap.over_seeds(self.score)
 
     @property
     def latest(self) -> float:
         """The knob that halts latest. No label is consulted."""
-        return float(self.curves.knobs[self.times.argmax()])
+        return float(self.knobs[defined_mean(self.by_split()[0][..., 0]).argmax()])
 
     def saturation(self, margin: float) -> Estimate:
         """Find the halting time at which the score first comes within `margin` of its own top."""
@@ -166,11 +137,11 @@ class KnobMeans:
             pair = slice(max(near - 1, 0), near + 1)
             return float(np.interp(level, y[pair], x[pair]))
 
-        bootstrap = self.curves.bootstrap
-        means = _ordered(bootstrap.average(self.halt), bootstrap.average(self.score))
-        by_split = _ordered(self.halt[..., 0].T, self.score[..., 0].T)
+        halt, score = self.by_split()
+        means = _ordered(self.bootstrap.average(halt), self.bootstrap.average(score))
+        by_split = _ordered(halt[..., 0].T, score[..., 0].T)
         draws, splits = (np.array(list(map(first, x.T, y.T))) for x, y in (means, by_split))
-        return bootstrap.statistic(draws, splits, (0, 1))
+        return self.bootstrap.statistic(draws, splits, (0, 1))
 
 
 def _ordered(halt: np.ndarray, score: np.ndarray) -> Line:
@@ -223,8 +194,11 @@ class Gap:
     stop: float
     left_out: int  # pairs of curves that share too little
 
-    def columns(self) -> dict[str, float]:
-        return self.difference.columns() | {"start": self.start, "stop": self.stop}
+    def columns(self, level: float = LEVEL) -> dict[str, float]:
+        return replace(self.difference, level=level).columns() | {
+            "start": self.start,
+            "stop": self.stop,
+        }
 
 
 def gap(first: Curves, second: Curves) -> Gap:
@@ -235,24 +209,15 @@ def gap(first: Curves, second: Curves) -> Gap:
         a, b = first.line(split, seed), second.line(split, seed)
         # Every resample is held to the range of the first draw, which is the observed one.
         shared = np.maximum(a[0][0, 0], b[0][0, 0]), np.minimum(a[0][-1, 0], b[0][-1, 0])
-        areas[:, split, seed], ranges[split, seed] = (
-            [_area(*a, *shared), _area(*b, *shared)],
-            shared,
-        )
-    lead = areas[0] - areas[1]
-    trained, usable = np.isfinite(ranges[..., 0]), np.isfinite(lead[..., 0])
-    left_out = int((trained & ~usable).sum())
-    usable &= usable.sum() > left_out  # or else the rest cannot stand for the methods
-    area, difference = (
-        first.bootstrap.estimate(
-            first.bootstrap.over_seeds(np.where(usable[..., None], each, np.nan))
-        )
-        for each in (areas[0], lead)
-    )
-    start, stop = defined_mean(ranges[usable])
-    return Gap(
-        replace(area, limits=(0, 1)), replace(difference, limits=(-1, 1)), start, stop, left_out
-    )
+        areas[:, split, seed] = _area(*a, *shared), _area(*b, *shared)
+        ranges[split, seed] = shared
+    usable = np.isfinite(areas[..., 0]).all(axis=0)
+    areas[:, ~usable] = np.nan
+    pairs = int(np.isfinite(ranges[..., 0]).sum())
+    area = replace(first.mean(areas[0], pairs), limits=(0, 1))
+    difference = replace(first.mean(areas[0] - areas[1], pairs), limits=(-1, 1))
+    start, stop = defined_mean(ranges[usable & np.isfinite(area.value)])
+    return Gap(area, difference, start, stop, pairs - int(usable.sum()))
 
 
 def lead(results: Results, a: Key, b: Key) -> Gap:

@@ -6,9 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from contime.evaluation.bootstrap import Estimate
 from contime.study.analysis import curves
 from contime.study.analysis.metrics import added_metric
 from contime.study.analysis.results import Key, Replicate, Results
@@ -24,76 +22,59 @@ class Objective:
 
     name: str
     of: Callable[[Lookup], Any]
-    greater_is_better: bool = True
+    sign: int = 1  # −1 if less is better
     limits: tuple[float, float] = (-np.inf, np.inf)
-
-    @property
-    def sign(self) -> int:
-        return 1 if self.greater_is_better else -1
-
-
-def cost(metric: Lookup, price: float) -> Any:
-    """Add the error rate and `price` times the mean halting time."""
-    return 1 - metric("accuracy") + price * metric("halt_time")
-
-
-def harmonic_mean(metric: Lookup) -> Any:
-    """Take the harmonic mean of accuracy and earliness, which is 1 less the mean halting time."""
-    accuracy, earliness = metric("accuracy"), 1 - metric("halt_time")
-    return 2 * accuracy * earliness / np.maximum(accuracy + earliness, 1e-12)
 
 
 def _objectives(config: dict[str, Any]) -> Iterator[Objective]:
     for price in config["leaderboard"]["prices"]:
-        yield Objective(f"cost@{price:g}", partial(cost, price=price), False, (0, 1 + price))
-    yield Objective("harmonic_mean", harmonic_mean, limits=(0, 1))
+        yield Objective(f"cost@{price:g}", partial(_cost, price), -1, (0, 1 + price))
+    yield Objective("harmonic_mean", _harmonic_mean, limits=(0, 1))
     for name in config["metrics"]:
-        as_it_is = partial(lambda metric, name: metric(name), name=name)
-        yield Objective(name, as_it_is, added_metric(name).greater_is_better)
+        sign = 1 if getattr(added_metric(name), "GREATER_IS_BETTER", True) else -1
+        yield Objective(name, partial(lambda name, metric: metric(name), name), sign)
 
 
-def chosen_knobs(results: Results, key: Key, objective: Objective) -> dict[Replicate, float]:
-    """Choose each split's and seed's operating point on its validation data."""
-    scores = results.validation[key]
-    if curves.can_choose(results, key.dataset):
-        merit = pd.Series(objective.sign * objective.of(scores.get), scores.index)
-    else:
-        merit = -(scores["halt_time"] - FIXED_TIME).abs()
-    best = merit.dropna().sort_index().groupby(["split", "seed"]).idxmax()
-    return {Replicate(split, seed): knob for knob, split, seed in best}
+def _cost(price: float, metric: Lookup) -> Any:
+    return 1 - metric("accuracy") + price * metric("halt_time")
+
+
+def _harmonic_mean(metric: Lookup) -> Any:
+    accuracy, earliness = metric("accuracy"), 1 - metric("halt_time")
+    return 2 * accuracy * earliness / np.maximum(accuracy + earliness, 1e-12)
 
 
 def _draws(results: Results, key: Key, objective: Objective) -> np.ndarray:
-    """[splits, 1 + resamples] the objective on test data, at the chosen points."""
-    draws = {
-        at: objective.of(partial(results.model_draws, key, knob=knob, at=at))
-        for at, knob in chosen_knobs(results, key, objective).items()
-    }
+    """[splits, 1 + resamples] the objective on test data, at the points that validation chose."""
+    scores = results.validation[key]
+    if curves.can_choose(results, key.dataset):
+        merit = objective.sign * objective.of(scores.get)
+    else:
+        merit = -(scores["halt_time"] - FIXED_TIME).abs()
+    draws = {}
+    for knob, split, seed in merit.dropna().sort_index().groupby(["split", "seed"]).idxmax():
+        at = Replicate(split, seed)
+        draws[at] = objective.of(partial(results.model_draws, key, knob=knob, at=at))
     return results.over_replicates(key, draws)
-
-
-def _row(key: Key, reference: Key, metric: str, value: Estimate, lead: Estimate | None) -> Row:
-    leads = (np.nan,) * 3 if lead is None else (lead.value, *lead.interval)
-    numbers = (value.value, *value.interval, *((0.0,) * 3 if key == reference else leads))
-    names = ("value", "low", "high", "lead", "lead_low", "lead_high")
-    return key.row() | {"metric": metric} | dict(zip(names, numbers, strict=True))
 
 
 def leaderboard(results: Results) -> Iterator[Row]:
     """Yield the rows of leaderboard.csv. A lead is positive where the method is the better one."""
-    for dataset in results.datasets:
-        facts = {"normalised": bool(results.dataset(dataset).facts.get("normalised"))}
-        reference = Key(dataset, *results.config["leaderboard"]["reference"].split("/", 1))
-        keys, bootstrap = results.keys_of(dataset), results.bootstrap(dataset)
-        for key in keys:
-            gap = curves.lead(results, key, reference if reference in results else key)
-            yield facts | _row(
-                key, reference, "area", gap.area, gap.difference if reference in keys else None
-            )
+    for key in results.predictions:
+        reference = Key(key.dataset, *results.config["leaderboard"]["reference"].split("/", 1))
+        other, bootstrap = (
+            reference if reference in results else key,
+            results.bootstrap(key.dataset),
+        )
+        gap = curves.lead(results, key, other)
+        scores = {"area": (gap.area, gap.difference)}
         for objective in _objectives(results.config):
-            draws = {key: _draws(results, key, objective) for key in keys}
-            for key in keys:
-                value, lead = replace(bootstrap.estimate(draws[key]), limits=objective.limits), None
-                if reference in keys:
-                    lead = bootstrap.estimate(objective.sign * (draws[key] - draws[reference]))
-                yield facts | _row(key, reference, objective.name, value, lead)
+            own, theirs = (_draws(results, each, objective) for each in (key, other))
+            value = replace(bootstrap.estimate(own), limits=objective.limits)
+            scores[objective.name] = value, bootstrap.estimate(objective.sign * (own - theirs))
+        normalised = bool(results.dataset(key.dataset).facts.get("normalised"))
+        for metric, (value, lead) in scores.items():
+            leads = {"lead": lead.value, "lead_low": lead.low, "lead_high": lead.high}
+            if key == other:
+                leads = dict.fromkeys(leads, 0.0 if key == reference else np.nan)
+            yield key.row() | {"metric": metric, "normalised": normalised} | value.columns() | leads

@@ -1,9 +1,7 @@
 """Compute the built-in metrics, and a study's own, from stored predictions."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from collections.abc import Sequence
+from types import ModuleType
 from typing import TypeAlias
 
 import numpy as np
@@ -12,9 +10,7 @@ import pandas as pd
 from contime import extensions
 from contime.errors import InputError
 from contime.evaluation.scores import METRICS, score, weighted_mean
-from contime.study.analysis.tables import METRIC_KEY
 
-MODEL_KEY = METRIC_KEY[:-1]
 Columns: TypeAlias = pd.DataFrame | dict[str, np.ndarray]
 # Each is reported where the predictions have the column that it names.
 _OPTIONAL = {
@@ -27,38 +23,26 @@ _OPTIONAL = {
 _RESERVED = (*METRICS, *_OPTIONAL, "area")
 
 
-@dataclass(frozen=True)
-class AddedMetric:
-    """A metric of halting models from the study folder's `metrics/NAME.py`."""
-
-    path: Path
-    score: Callable[[np.ndarray, np.ndarray, np.ndarray], float]  # labels, probability, halt_time
-    greater_is_better: bool
-
-    def resampled(self, rows: Columns, counts: np.ndarray) -> np.ndarray:
-        """[resamples] the score of the rows, each repeated as a column of `counts` says."""
-        arrays = np.asarray(rows["label"]), probabilities(rows), np.asarray(rows["halt_time"])
-        samples = (np.repeat(np.arange(len(count)), count) for count in counts.T.astype(int))
-        scores = [self.score(*(array[sample] for array in arrays)) for sample in samples]
-        if np.asarray(scores[0]).dtype.kind not in "fiub" or np.ndim(scores[0]):
-            raise InputError(f"{self.path}: `score` must return one number, not {scores[0]!r}")
-        return np.array(scores, float)
-
-
-def added_metric(name: str) -> AddedMetric:
-    """Load one of the metrics that the config lists under `metrics`."""
-    return _load(name, Path.cwd())
-
-
-@cache
-def _load(name: str, study: Path) -> AddedMetric:
+def added_metric(name: str) -> ModuleType:
+    """Import one of the study's own metrics from `metrics/`, and check that it is one."""
     module = extensions.load("metrics", name)
-    path = extensions.find("metrics")[name].relative_to(study)
     if name in _RESERVED:
-        raise InputError(f"{path}: a built-in metric has that name; rename the file")
+        raise InputError(f"{module.__file__}: a built-in metric has that name; rename the file")
     if not callable(getattr(module, "score", None)):
-        raise InputError(f"{path}: needs a function `score(labels, probability, halt_time)`")
-    return AddedMetric(path, module.score, getattr(module, "GREATER_IS_BETTER", True))
+        raise InputError(
+            f"{module.__file__}: needs a function `score(labels, probability, halt_time)`"
+        )
+    return module
+
+
+def _added(metric: ModuleType, rows: Columns, counts: np.ndarray) -> np.ndarray:
+    """[resamples] an added metric of the rows, each repeated as a column of `counts` says."""
+    arrays = np.asarray(rows["label"]), probabilities(rows), np.asarray(rows["halt_time"])
+    samples = (np.repeat(np.arange(len(count)), count) for count in counts.T.astype(int))
+    scores = [metric.score(*(array[sample] for array in arrays)) for sample in samples]
+    if np.asarray(scores[0]).dtype.kind not in "fiub" or np.ndim(scores[0]):
+        raise InputError(f"{metric.__file__}: `score` must return one number, not {scores[0]!r}")
+    return np.array(scores, float)
 
 
 def probabilities(rows: Columns, prefix: str = "p") -> np.ndarray:
@@ -76,7 +60,7 @@ def resampled(metric: str, rows: Columns, counts: np.ndarray) -> np.ndarray:
     `auroc_final` is that of a halting model that is made to wait for the end of the timeline.
     """
     if metric not in _RESERVED:
-        return added_metric(metric).resampled(rows, counts)
+        return _added(added_metric(metric), rows, counts)
     # Whole counts add up exactly in single precision; fractional weights need double.
     weighted = "weight" in rows and (rows["weight"] != 1).any()
     weights = counts * np.asarray(rows["weight"], np.float64)[:, None] if weighted else counts
@@ -100,14 +84,3 @@ def observed(rows: pd.DataFrame, added: Sequence[str] = ()) -> dict[str, float]:
     columns = {name: column.to_numpy() for name, column in rows.items() if column.dtype != "str"}
     values = {name: float(resampled(name, columns, np.ones((len(rows), 1)))[0]) for name in names}
     return {name: value for name, value in values.items() if np.isfinite(value)}
-
-
-def models(predictions: pd.DataFrame) -> Iterator[tuple[tuple, pd.DataFrame]]:
-    """Yield each model's MODEL_KEY and its rows, less the columns that only other models fill."""
-    if predictions.empty:
-        return
-    predictions = predictions.assign(seed=predictions.get("seed", 0))
-    table = predictions.drop(columns=MODEL_KEY).dropna(axis="columns", how="all")
-    ragged = table.isna().any(axis=None)
-    for key, rows in table.groupby([predictions[column] for column in MODEL_KEY], dropna=False):
-        yield key, rows.dropna(axis="columns", how="all") if ragged else rows

@@ -16,13 +16,14 @@ from contime.errors import InputError
 from contime.evaluation.bootstrap import Bootstrap, Estimate
 from contime.study.analysis import metrics
 from contime.study.analysis.runs import read_runs
-from contime.study.analysis.tables import Row, stack, where
+from contime.study.analysis.tables import METRIC_KEY, Row, stack, where
 from contime.study.analysis.verdicts import HOLDS, POSITIVE
 from contime.study.names import method_name
 
 NO_KNOB = np.inf  # the one operating point of a method that has no knob
 POOLED = "by-subject"  # scored as one sample, since most of its folds lack the rarest class
 KEY = ["dataset", "method", "variant"]
+_MODEL_KEY = METRIC_KEY[:-1]
 
 
 class NotRun(Exception):
@@ -47,7 +48,7 @@ class Key(NamedTuple):
     variant: str = "main"
 
     def row(self, knob: float | None = None) -> Row:
-        """The columns that name this model in a table."""
+        """Give the columns that name this model in a table."""
         shown = {} if knob is None else {"knob": np.nan if knob == NO_KNOB else knob}
         return self._asdict() | shown
 
@@ -68,7 +69,7 @@ class Results:
     data: Path = Path("data")
     validation: dict[Key, pd.DataFrame] = field(default_factory=dict)  # see `validation_scores`
     preferred: str = "main"  # the variant that stands for a method, where it was trained
-    _kept: dict[tuple, Any] = field(default_factory=dict, repr=False)  # by data set, then name
+    _kept: dict[tuple, Any] = field(default_factory=dict, repr=False)  # see `once`
 
     def __contains__(self, key: Key) -> bool:
         return key in self.predictions
@@ -90,29 +91,18 @@ class Results:
     def preferring(self, variant: str) -> "Results":
         return replace(self, preferred=variant)
 
-    def has_fresh(self, dataset: str) -> bool:
-        """Whether its test rows include fresh ones that every split is scored on: set B."""
-        return any(
-            "fresh" in rows and rows["fresh"].any()
-            for key in self.keys_of(dataset)[:1]
-            for rows in _one_per_split(self.predictions[key]).values()
-        )
+    def without_fresh(self, dataset: str) -> "Results":
+        """Keep only each split's own test rows of a data set, and not those of set B."""
 
-    def without_fresh(self) -> "Results":
-        """The results on each split's own test rows."""
-
-        def filtered() -> tuple[dict[Key, Points], dict[tuple, Any]]:
-            fresh = set(filter(self.has_fresh, self.datasets))
+        def filtered() -> Results:
             own = {
                 key: {k: {s: r[~r["fresh"]] for s, r in at.items()} for k, at in points.items()}
                 for key, points in self.predictions.items()
-                if key.dataset in fresh
+                if key.dataset == dataset
             }
-            kept = {name: value for name, value in self._kept.items() if name[0] not in fresh}
-            return self.predictions | own, kept
+            return replace(self, predictions=own, _kept={})
 
-        predictions, kept = self.once(("", "without fresh"), filtered)
-        return replace(self, predictions=predictions, _kept=kept)
+        return self.once((dataset, "without fresh"), filtered).preferring(self.preferred)
 
     def key(self, dataset: str, method: str) -> Key:
         preferred = Key(dataset, method, self.preferred)
@@ -143,17 +133,21 @@ class Results:
         raise NotRun(f"The {name} measurement was not run in this protocol.")
 
     def units(self, dataset: str) -> pd.DataFrame:
-        """Every test unit of each split: split, id, group and label."""
-        return stack(
-            rows[["id", "group", "label"]].assign(split=split)
-            for key in self.keys_of(dataset)
-            for split, rows in _one_per_split(self.predictions[key]).items()
-        ).drop_duplicates(["split", "id"])
+        """List each split's test units: split, id, group, label, and `fresh` for those of set B."""
 
-    def test_size(self, dataset: str) -> float:
-        """Count the data set's own test rows in a split, on average."""
-        rows = _one_per_split(self.predictions[self.keys_of(dataset)[0]]).values()
-        return float(np.mean([len(part) - np.sum(part.get("fresh", 0)) for part in rows]))
+        def gather() -> pd.DataFrame:
+            tested = {
+                (key, at.split): rows
+                for key in self.keys_of(dataset)
+                for models in self.predictions[key].values()
+                for at, rows in models.items()
+            }
+            return stack(
+                rows[["id", "group", "label"]].assign(split=split, fresh=rows.get("fresh", False))
+                for (_, split), rows in tested.items()
+            ).drop_duplicates(["split", "id"])
+
+        return self.once((dataset, "units"), gather)
 
     def bootstrap(self, dataset: str) -> Bootstrap:
         def draw() -> Bootstrap:
@@ -165,12 +159,10 @@ class Results:
 
         return self.once((dataset, "bootstrap"), draw)
 
-    def stacked(
-        self, dataset: str, draws: Mapping[Replicate, np.ndarray], seeds: int
-    ) -> np.ndarray:
+    def stacked(self, key: Key, draws: Mapping[Replicate, np.ndarray]) -> np.ndarray:
         """[splits, seeds, 1 + resamples], NaN where a model diverged or was not planned."""
-        bootstrap = self.bootstrap(dataset)
-        stacked = np.full((len(bootstrap.splits), seeds, 1 + bootstrap.resamples), np.nan)
+        bootstrap = self.bootstrap(key.dataset)
+        stacked = np.full((len(bootstrap.splits), self.seeds(key), 1 + bootstrap.resamples), np.nan)
         for (split, seed), values in draws.items():
             stacked[bootstrap.splits.index(split), seed] = values
         return stacked
@@ -180,15 +172,14 @@ class Results:
 
     def over_replicates(self, key: Key, draws: Mapping[Replicate, np.ndarray]) -> np.ndarray:
         """[splits, 1 + resamples] each split's mean over its seeds of these draws."""
-        stacked = self.stacked(key.dataset, draws, self.seeds(key))
-        return self.bootstrap(key.dataset).over_seeds(stacked)
+        return self.bootstrap(key.dataset).over_seeds(self.stacked(key, draws))
 
     def weights(self, dataset: str, split: int, ids: pd.Series) -> np.ndarray:
         """Give `Bootstrap.weights`, and keep them for the next model if it has the same rows."""
-        name, last_ids, weights = self._kept.get(("", "weights"), (None, None, None))
+        name, last_ids, weights = self._kept.get(("weights",), (None, None, None))
         if name != (dataset, split) or not ids.array.equals(last_ids):
             weights = self.bootstrap(dataset).weights(split, ids)
-            self._kept["", "weights"] = (dataset, split), ids.array, weights
+            self._kept["weights",] = (dataset, split), ids.array, weights
         return weights
 
     def model_draws(self, key: Key, metric: str, knob: float, at: Replicate) -> np.ndarray:
@@ -235,23 +226,25 @@ class Results:
         return self.bootstrap(a.dataset).estimate(difference)
 
     def once(self, name: tuple, make: Callable[[], Any]) -> Any:
-        """Compute something once. Its `name` starts with the data set that it depends on."""
+        """Compute something once, and keep it under `name`."""
         if name not in self._kept:
             self._kept[name] = make()
         return self._kept[name]
 
 
-def _one_per_split(points: Points) -> dict[int, pd.DataFrame]:
-    return {split: rows for models in points.values() for (split, _), rows in models.items()}
+def _with_model_key(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(seed=table.get("seed", 0), knob=table["knob"].fillna(NO_KNOB))
 
 
 def by_model(tables: Iterable[pd.DataFrame]) -> dict[Key, Points]:
     """Sort tables of predictions into the form of `Results.predictions`."""
     found = {}
-    for table in tables:
-        for (dataset, method, variant, knob, split, seed), rows in metrics.models(table):
-            point = NO_KNOB if pd.isna(knob) else float(knob)
-            found[Key(dataset, method, variant), point, int(split), int(seed)] = rows
+    for table in (table for table in tables if len(table)):
+        table = _with_model_key(table).dropna(axis="columns", how="all")
+        ragged = table.isna().any(axis=None)  # where only some of its models fill a column
+        for (dataset, method, variant, knob, split, seed), rows in table.groupby(_MODEL_KEY):
+            rows = rows.dropna(axis="columns", how="all") if ragged else rows
+            found[Key(dataset, method, variant), float(knob), int(split), int(seed)] = rows
     series: dict[tuple[str, int], int] = {}
     predictions: dict[Key, Points] = {}
     for (key, knob, split, seed), rows in sorted(found.items(), key=lambda item: item[0]):
@@ -275,9 +268,9 @@ def validation_scores(
     """
     scored = []
     for table in tables:
-        table = table.assign(seed=table.get("seed", 0), knob=table["knob"].fillna(NO_KNOB))
+        table = _with_model_key(table)
         table["accuracy"] = metrics.probabilities(table).argmax(axis=1) == table["label"]
-        models = table.groupby(metrics.MODEL_KEY)
+        models = table.groupby(_MODEL_KEY)
         scores = models[["accuracy", "halt_time"]].mean()
         for name in added:
             once = (metrics.resampled(name, rows, np.ones((len(rows), 1))) for _, rows in models)

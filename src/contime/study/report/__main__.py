@@ -6,7 +6,11 @@ from typing import Annotated
 
 import typer
 
+from contime.atomic import write_text
 from contime.errors import InputError
+from contime.study.analysis.tables import FORMAT
+from contime.study.report import comparison, drawing, quotes, registry
+from contime.study.report.results_folder import ResultsFolder
 
 SNAPSHOT, FULL_RUN = Path("reports/published"), Path("results/paper")
 NOTEBOOKS = Path("reports/notebooks")
@@ -25,26 +29,24 @@ def draw(
     out: Annotated[Path | None, typer.Option(help="By default its figures/.")] = None,
 ) -> None:
     """Draw figures as PNG and PDF."""
-    from contime.study.report import drawing
-
     print(*drawing.draw(results, names or (), out), sep="\n")
-    if not names and (left := drawing.needing_a_new_run(results)):
-        print(
-            f"{results} is of an earlier release. These figures need a new run: {', '.join(left)}."
-        )
+    written_in = ResultsFolder(results).format
+    left = [name for name, entry in registry.FIGURES.items() if entry.since > written_in]
+    if left and not names:
+        print(f"{results} is of an earlier release. These need a new run: {', '.join(left)}.")
 
 
 @app.command()
 def build(results: Run) -> None:
     """Draw the figures, run the notebooks and assemble the report."""
-    from contime.study.analysis.tables import FORMAT
-    from contime.study.report import pages
-    from contime.study.report import publish as publishing
-    from contime.study.report.results_folder import ResultsFolder
+    from contime.study.report import pages, publishing  # Jupyter takes a second to import
 
-    if ResultsFolder(results).format < FORMAT:  # today's text would misdescribe its tests
-        print(pages.render_published(results))
+    folder, texts = ResultsFolder(results), sorted(path.stem for path in results.glob("*.md"))
+    if folder.format < FORMAT and "README" in texts:  # today's text would misdescribe its tests
+        texts.remove("README")
+        print(pages.write_html(results, [registry.PAPER, *texts], results))
     else:
+        folder.require_current("its report")
         print(pages.render(results, publishing.build(results, NOTEBOOKS)))
 
 
@@ -57,14 +59,13 @@ def publish(
     ] = None,
 ) -> None:
     """Replace the snapshot with a run, less its private data, and update what quotes it."""
-    from contime.study.report import publish as publishing
-    from contime.study.report import quotes
-    from contime.study.report.results_folder import ResultsFolder
+    from contime.study.report import publishing
 
     if committed := snapshot.resolve() == SNAPSHOT.resolve():
         if ResultsFolder(results).provenance["protocol"] == "quick":
             raise InputError(f"{results}: a quick run may not replace {SNAPSHOT}; give --snapshot")
-        quotes.check(Path())
+        for name, document in quotes.DOCUMENTS.items():
+            quotes.around(Path(document), name)  # refuses a document without its block
     if hidden := publishing.publish(results, snapshot, NOTEBOOKS, allow or ()):
         print(f"Left out as private: {', '.join(sorted(hidden))}")
     print(snapshot / "README.md")
@@ -75,26 +76,20 @@ def publish(
 @app.command()
 def quote() -> None:
     """Rewrite the results in the README and in docs/methods/ from the snapshot."""
-    from contime.study.report import quotes
-
-    for document in quotes.refresh(Path(), SNAPSHOT):
+    for document, text in quotes.outdated(Path(), SNAPSHOT).items():
+        write_text(document, text)
         print(document)
 
 
 @app.command()
 def compare(results: Run = FULL_RUN, snapshot: Snapshot = SNAPSHOT) -> None:
     """List what moved beyond the snapshot's intervals. The exit status is 1 if anything did."""
-    from contime.study.report import comparison
-    from contime.study.report.results_folder import ResultsFolder
-
     fresh, published = ResultsFolder(results), ResultsFolder(snapshot)
     protocols = [side.provenance["protocol"] for side in (fresh, published)]
     if protocols[0] != protocols[1]:
         print("The protocols differ: this run is {}, the snapshot is {}.".format(*protocols))
     if published.format < fresh.format:
-        print(
-            "The snapshot is of an earlier release, whose tests and variants differ from today's."
-        )
+        print("The snapshot is of an earlier release, whose tests and variants were not today's.")
     found = comparison.compare(fresh, published)
     lists = {
         "Metrics that moved": found.metrics,

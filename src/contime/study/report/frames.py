@@ -17,28 +17,26 @@ _TITLES = {"dataset": "Data", "method": "Model", "metric": "Score"}
 
 
 def interval(row: pd.Series, signed: bool = False, digits: int = 3) -> str:
-    """Such as `0.821 [0.803, 0.838]`. A difference gets the digits that show its bounds' signs."""
+    """Write a row's value with its interval, such as `0.821 [0.803, 0.838]`."""
     ends = [row["value"], row["low"], row["high"]]
-    digits += signed and any(0 < abs(end) < 0.001 for end in ends)
+    digits += signed and any(0 < abs(end) < 0.001 for end in ends)  # to show the bounds' signs
     return interval_text(row["value"], row["low"], row["high"], digits, signed)
 
 
-def claim_value(claim: pd.Series) -> str:
-    if abs(claim["ours"]) >= 10:
-        return interval_text(claim["ours"], claim["low"], claim["high"], 1)
-    return interval(claim.rename({"ours": "value"}), signed=not claim["low"] > 0.1)
+def claim_value(row: pd.Series) -> str:
+    """Write the value of a claim or of one of its parts, with its level if that is unusual."""
+    row, level = row.rename({"ours": "value"}), row.get("level", LEVEL)
+    large = abs(row["value"]) >= 10
+    text = interval(row, signed=not (large or row["low"] > 0.1), digits=1 if large else 3)
+    return text + f" at {level:.1%}" * (level > LEVEL and pd.notna(row["low"]))
 
 
 def evidence(parts: pd.DataFrame) -> pd.DataFrame:
     """Tabulate the quantities behind one claim. Those without a bound decide nothing."""
-    values = [
-        claim_value(part.rename({"value": "ours"}))
-        + f" at {part['level']:.1%}" * (part["level"] > LEVEL and pd.notna(part["low"]))
-        for _, part in parts.iterrows()
-    ]
     titles = {"variant": "As", "measure": "Quantity", "value": "Ours", "needs": "To hold"}
-    table = parts.assign(value=values).rename(columns=titles | {"verdict": "Verdict"})
-    return table[[*titles.values(), "Verdict"]].dropna(axis="columns", how="all").fillna("")
+    titles["verdict"] = "Verdict"
+    table = parts.assign(value=parts.apply(claim_value, axis="columns"))[list(titles)]
+    return table.rename(columns=titles).dropna(axis="columns", how="all").fillna("")
 
 
 def side(row: pd.Series, above: str, below: str, unclear: str) -> str:

@@ -1,7 +1,6 @@
 """Write a run's leaderboard as CSV, Markdown and LaTeX."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +27,11 @@ _LATEX = {
 }
 _UNPRINTABLE = re.compile(r"[^ -~À-ÏÑ-Ýß-ïñ-ýÿ]")  # by pdflatex without further packages
 # Once a document has begun, LaTeX gives both commands the same meaning: an error.
-_OPENING = r"""% Compile this file, or \input it in a document that has \usepackage{longtable}.
+_OPENING = r"""% Compile this file, or \input it in a document with \usepackage{booktabs,longtable}.
 \ifx\documentclass\usepackage
   \def\leaderboardstart{}\def\leaderboardend{}
 \else
-  \documentclass{article}\usepackage{longtable}\usepackage[margin=2cm]{geometry}
+  \documentclass{article}\usepackage{booktabs,longtable}\usepackage[margin=2cm]{geometry}
   \def\leaderboardstart{\begin{document}}\def\leaderboardend{\end{document}}
 \fi
 \leaderboardstart
@@ -43,14 +42,18 @@ def write(folder: Path, config: dict[str, Any] | None = None) -> None:
     """Write the FILES into a folder of results, from its figure-data/early-leaderboard.csv."""
     results = ResultsFolder(folder, config)
     board = results.table("early-leaderboard").reindex(columns=[*COLUMNS, "normalised"])
-    shown, note = dict(tables(results, board)), explanation(results, board)
-    markdown = [f"## {escape(title)}\n\n{markdown_table(table)}" for title, table in shown.items()]
-    latex = [_latex_table(title, table) for title, table in shown.items()]
+    shown = {"Mean ranks, and the critical difference (CD) between two": _mean_ranks(board)}
+    for metric, rows in board.groupby("metric", sort=False):
+        shown[metric_name(str(metric))] = scores(results, rows)
+    note = explanation(results, board)
+    markdown, latex = ["# Leaderboard", escape(note)], [_OPENING, _latex(note)]
+    for title, table in shown.items():
+        if len(table):
+            markdown += [f"## {escape(title)}", markdown_table(table)]
+            latex.append(_latex_table(title, table))
     write_table(folder / FILES[0], board[list(COLUMNS)])
-    write_text(folder / FILES[1], "\n\n".join(["# Leaderboard", escape(note), *markdown]) + "\n")
-    write_text(
-        folder / FILES[2], "\n\n".join([_OPENING, _latex(note), *latex, "\\leaderboardend\n"])
-    )
+    write_text(folder / FILES[1], "\n\n".join(markdown) + "\n")
+    write_text(folder / FILES[2], "\n\n".join([*latex, "\\leaderboardend\n"]))
 
 
 def explanation(results: ResultsFolder, board: pd.DataFrame) -> str:
@@ -67,7 +70,7 @@ def explanation(results: ResultsFolder, board: pd.DataFrame) -> str:
     ) + f" {STAND_IN} marks stand-in data." * marked
 
 
-def mean_ranks(board: pd.DataFrame) -> pd.DataFrame:
+def _mean_ranks(board: pd.DataFrame) -> pd.DataFrame:
     """Tabulate the methods' mean ranks, best first, with a row for each ranking."""
     return pd.DataFrame(
         {
@@ -82,6 +85,7 @@ def mean_ranks(board: pd.DataFrame) -> pd.DataFrame:
 
 def scores(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
     """Tabulate one metric's rows, with each data set's best method first."""
+    rows = rows.sort_values(["normalised", "dataset", "lead"], ascending=[True, True, False])
     return pd.DataFrame(
         {
             "Data": results.title(row.dataset) + " (normalised)" * row.normalised,
@@ -91,17 +95,8 @@ def scores(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
             if row.lead_low != 0 or row.lead_high != 0
             else "reference",
         }
-        for row in rows.sort_values(
-            ["normalised", "dataset", "lead"], ascending=[True, True, False]
-        ).itertuples()
+        for row in rows.itertuples()
     )
-
-
-def tables(results: ResultsFolder, board: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    if len(ranks := mean_ranks(board)):
-        yield "Mean ranks, and the critical difference (CD) between two", ranks
-    for metric, rows in board.groupby("metric", sort=False):
-        yield metric_name(str(metric)), scores(results, rows)
 
 
 def _latex(text: str) -> str:
@@ -115,17 +110,9 @@ def _latex(text: str) -> str:
 
 
 def _latex_table(title: str, table: pd.DataFrame) -> str:
-    head, *rows = (
-        " & ".join(map(_latex, row)) + r" \\" for row in [table.columns, *table.to_numpy()]
-    )
     wrapped = {"Metric": r"p{0.3\textwidth}", "Mean ranks": r"p{0.45\textwidth}"}
     columns = "".join(wrapped.get(name, "l") for name in table.columns)
-    lines = [
-        rf"{{\small\begin{{longtable}}{{{columns}}}",
-        rf"\caption{{{_latex(title)}}} \\",
-        rf"\hline {head} \hline \endfirsthead",
-        rf"\hline {head} \hline \endhead",
-        *rows,
-        r"\hline \end{longtable}}",
-    ]
-    return "\n".join(lines)
+    text = table.map(_latex).to_latex(
+        index=False, longtable=True, column_format=columns, caption=_latex(title)
+    )
+    return rf"{{\small {text}}}"

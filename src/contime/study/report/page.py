@@ -22,7 +22,7 @@ LONGEST = 200  # rows of a table that are shown in full; pandas shortens a longe
 
 
 class Page:
-    """Captions are Markdown: pass whatever comes from data through `escape`."""
+    """Shows results in a notebook. Captions are Markdown, so `escape` what comes from data."""
 
     def __init__(self, results: str | Path) -> None:
         self.results = ResultsFolder(results)
@@ -66,7 +66,7 @@ class Page:
                 self.figure(name, caption)
 
     def figure(self, name: str, caption: str) -> None:
-        """A registered figure. The caption opens with its title in bold."""
+        """Show a registered figure. The caption opens with its title in bold."""
         path = self.results.folder / figure_files(name)[0]
         if not (source := self._drawn_by(name)):
             return self._absent(name, caption)
@@ -94,17 +94,13 @@ class Page:
         return link(text or self._words(name), f"claim-{name.lower()}")
 
     def _to_figure(self, name: str, text: str) -> str:
-        """A paper whose claims were not tested has no section in the report to link to."""
+        """Link to a claim's figure, unless its paper was not tested and so has no section."""
         figure = self.results.claims.loc[name, "figure"]
         return link(text, figure) if self.tested(name[0]) else escape(text)
 
     def _words(self, name: str) -> str:
-        """The claim, less where the paper makes it, such as (Table 1)."""
+        """Word a claim without where the paper makes it, such as (Table 1)."""
         return re.sub(r" \([^()]*\d[^()]*\)$", "", self.results.claims.loc[name, "claim"])
-
-    def marks(self, name: str) -> str:
-        """† our own check, ‡ on stand-in data."""
-        return "†" * bool(self.results.claims.loc[name, "ours_check"]) + self._stand_in(name)
 
     def _stand_in(self, name: str) -> str:
         claim = self.results.claims.loc[name]
@@ -123,17 +119,16 @@ class Page:
 
     def held(self, letter: str) -> list[str]:
         """Quote those of one paper's own claims that hold."""
+        held = where(self.results.claims, verdict=HOLDS, ours_check=False)
         return [
             f"“{self._words(name)}”{self._stand_in(name)}"
-            + " with the choices of its authors' code" * (claim["variant"] == "released")
-            for name, claim in where(
-                self.results.claims, verdict=HOLDS, ours_check=False
-            ).iterrows()
+            + " with the choices of its authors' code" * (variant == "released")
+            for name, variant in held["variant"].items()
             if name.startswith(letter)
         ]
 
     def does(self, name: str, verb: str) -> str:
-        """A verb as the claim's verdict allows it: `beats`, `does not beat`, ..."""
+        """Inflect a verb as the claim's verdict allows: `beats`, `does not beat`, ..."""
         first, _, rest = verb.partition(" ")
         return {
             HOLDS: f"{first}{'es' if first.endswith(('ch', 'sh', 'ss')) else 's'} {rest}".rstrip(),
@@ -146,24 +141,21 @@ class Page:
         return self.results.claims["verdict"].get(name, NOT_RUN) != NOT_RUN
 
     def measure(self, name: str) -> Written:
-        """The number that decides a claim, linked to its test."""
-        parts = [escape(self._ours(name)), self.claim_link(name, "test")]
-        return Written(f"({'; '.join(filter(None, parts))})")
-
-    def _ours(self, name: str) -> str:
-        claim = self.results.claims.loc[name]
+        """Give the number that decides a claim, in brackets, with a link to its test."""
+        claim, test = self.results.claims.loc[name], self.claim_link(name, "test")
         if pd.isna(claim["ours"]):
-            return ""
+            return Written(f"({test})")
         text = f"{claim['measure']}: {frames.claim_value(claim)}{self._stand_in(name)}"
-        if claim.get("level", 0.95) > 0.95:
-            text += f", a {claim['level']:.1%} interval"
-        return text + ", as released" * (claim.get("variant") == "released")
+        return Written(
+            f"({escape(text)}{', as released' * (claim['variant'] == 'released')}; {test})"
+        )
 
     def claims(self, names: Iterable[str]) -> None:
         """Show each claim's test, and the numbers behind its verdict as a table."""
         parts = stack(self.results.table(f"{half}-evidence") for half in ("early", "node"))
         for name, claim in self.results.claims.loc[list(names)].iterrows():
-            title = f"{name}. {escape(claim['claim'])}{self.marks(name)}: {claim['verdict']}"
+            marks = "†" * bool(claim["ours_check"]) + self._stand_in(name)
+            title = f"{name}. {escape(claim['claim'])}{marks}: {claim['verdict']}"
             facts = {"Test": "test", "Paper": "paper", "Data": "data", "Remarks": "evidence"}
             lines = [f"{_anchor(f'claim-{name}'.lower())}**{title}**", ""]
             lines += [

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from contime.atomic import write_text
 from contime.errors import InputError
 from contime.study.analysis.tables import FORMAT, stack
 from contime.study.analysis.verdicts import VERDICTS
@@ -23,8 +22,8 @@ DOCUMENTS = {"summary": "README.md"} | {n: f"docs/methods/{n}.md" for n in (*HAL
 START, END = "<!-- results:{} -->", "<!-- /results -->"
 
 
-def _around(document: Path, name: str) -> tuple[str, str]:
-    """The document's text up to its block, and from there on, each with its marker."""
+def around(document: Path, name: str) -> tuple[str, str]:
+    """Return a document's text before and after its block of results, with the markers."""
     start = START.format(name)
     text = document.read_text(encoding="utf-8") if document.is_file() else ""
     if not (match := re.match(f"(.*?{start}).*?({END}.*)", text, re.DOTALL)):
@@ -32,22 +31,15 @@ def _around(document: Path, name: str) -> tuple[str, str]:
     return match[1], match[2]
 
 
-def _release(results: ResultsFolder) -> str:
-    """Name the release of a snapshot whose tests were not today's."""
-    return f" of release {results.provenance['versions'].get('contime')}" * (
-        results.format < FORMAT
-    )
-
-
-def _summary(results: ResultsFolder, way: str) -> str:
-    """The count of each verdict, and the paper's own findings without their links."""
+def _summary(results: ResultsFolder, way: str, release: str) -> str:
+    """Count the verdicts, and quote the paper's own findings without their links."""
     counts = results.claims["verdict"].value_counts()
     tally = listed([f'{counts[v]} "{v}"' for v in VERDICTS if v in counts])
     paper = (results.folder / "README.md").read_text(encoding="utf-8")
     findings = paper.partition("## Findings")[2].partition("\n## ")[0].strip().replace("\n  ", " ")
     parts = [
         f"[![Verdicts and trade-off curves](<{way}/figures/overview.png>)](<{way}/README.md>)",
-        f"Of {len(results.claims)} claims in the published run{_release(results)}, the verdicts "
+        f"Of {len(results.claims)} claims in the published run{release}, the verdicts "
         f"are {tally}. [The paper](<{way}/README.md>) names each. ‡ marks stand-in data.",
         re.sub(r";? ?\[\w+\]\([\w.]*#[\w-]+\)", "", findings),
     ]
@@ -86,38 +78,24 @@ def _models(results: ResultsFolder) -> tuple[str, pd.DataFrame]:
 
 
 def _quote(name: str, snapshot: Path, document: Path) -> str:
-    results, way = (
-        ResultsFolder(snapshot),
-        Path(os.path.relpath(snapshot, document.parent)).as_posix(),
-    )
+    results = ResultsFolder(snapshot)
+    way = Path(os.path.relpath(snapshot, document.parent)).as_posix()
+    version = results.provenance["versions"].get("contime")
+    release = f" of release {version}" * (results.format < FORMAT)  # its tests were not today's
     if name == "summary":
-        return _summary(results, way)
+        return _summary(results, way, release)
     caption, table = _halting(results, name) if name in HALTING else _models(results)
     if table.empty:
         return "The published run has no results for this page."
-    run = f"[the published run](<{way}/README.md>){_release(results)}"
+    run = f"[the published run](<{way}/README.md>){release}"
     lead = f"Test means of {run}, with 95% intervals."
     return f"{lead} ‡ marks stand-in data. {caption}\n\n{markdown_table(table)}"
 
 
-def check(root: Path) -> None:
-    """Refuse a repository in which a document lacks its block."""
-    for name, document in DOCUMENTS.items():
-        _around(root / document, name)
-
-
 def outdated(root: Path, snapshot: Path) -> dict[Path, str]:
-    """The documents that disagree with the snapshot, each with the text that it should have."""
+    """Find the documents that disagree with the snapshot, and the text that each should have."""
     texts = {}
     for name, document in DOCUMENTS.items():
-        before, after = _around(path := root / document, name)
+        before, after = around(path := root / document, name)
         texts[path] = "\n\n".join([before, _quote(name, snapshot, path), after])
     return {path: text for path, text in texts.items() if text != path.read_text(encoding="utf-8")}
-
-
-def refresh(root: Path, snapshot: Path) -> list[Path]:
-    """Rewrite the outdated documents, and return them."""
-    texts = outdated(root, snapshot)
-    for path, text in texts.items():
-        write_text(path, text)
-    return list(texts)

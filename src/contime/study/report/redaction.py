@@ -16,12 +16,8 @@ from contime.study.report.results_folder import ResultsFolder
 WITHHELD = "It was decided on private data, which is not published."
 
 
-def private_datasets(results: ResultsFolder) -> set[str]:
-    known = catalog.datasets(results.config.get("data"))
-    return {name for name, info in known.items() if info.private}
-
-
 def copy_public(results: ResultsFolder, hidden: Collection[str], out: Path) -> None:
+    """Copy the tables and the provenance, less the `hidden` data sets and the claims on them."""
     claims = results.claims
     withheld = claims["datasets"].map(lambda names: any(n in hidden for n in names.split()))
 
@@ -34,23 +30,17 @@ def copy_public(results: ResultsFolder, hidden: Collection[str], out: Path) -> N
         if len(table := public(read_table(path))):
             write_table(out / "figure-data" / path.name, table)
     write_table(out / "metrics.csv", public(results.metrics))
-    write_table(out / "claims.csv", _claims(claims, withheld))
+    decided = claims.columns.difference(["id", "claim", "paper", "test", "figure", "ours_check"])
+    claims = claims.assign(**{column: claims[column].mask(withheld) for column in decided})
+    claims.loc[withheld, ["verdict", "evidence"]] = NOT_RUN, WITHHELD
+    write_table(out / "claims.csv", claims)
     provenance = _provenance(results, hidden)
     write_text(out / "provenance.json", json.dumps(provenance, indent=1) + "\n")
 
 
-def _claims(claims: pd.DataFrame, withheld: pd.Series) -> pd.DataFrame:
-    claims = claims.copy()
-    fixed = ["id", "claim", "paper", "test", "figure", "ours_check"]
-    for column in claims.columns.difference(fixed):  # whatever the data decided
-        claims[column] = claims[column].mask(withheld)
-    claims.loc[withheld, ["verdict", "evidence"]] = NOT_RUN, WITHHELD
-    return claims
-
-
 def _provenance(results: ResultsFolder, hidden: Collection[str]) -> dict[str, Any]:
     def without(value: Any) -> Any:
-        """Data sets appear as keys, as items of lists and as parts of jobs' keys."""
+        """Remove the data sets where they are keys, items of lists or parts of jobs' keys."""
         if isinstance(value, dict):
             return {key: without(item) for key, item in value.items() if key not in hidden}
         if isinstance(value, list):
@@ -72,7 +62,7 @@ def _provenance(results: ResultsFolder, hidden: Collection[str]) -> dict[str, An
 
 
 def _data_section(results: ResultsFolder, hidden: Collection[str]) -> dict[str, Any]:
-    """It says which private data is published, but never where that lies."""
+    """Rewrite the config's `data` to say which private data is published, but not its place."""
     section = results.config.get("data") or {}
     shown = {
         name

@@ -24,7 +24,7 @@ class Entry:
 
     @property
     def inputs(self) -> list[str]:
-        """Relative to the folder of results."""
+        """The files that it reads, within the folder of results."""
         names = dict.fromkeys((*self.tables, *self.also_reads))
         return ["claims.csv" if name == "claims" else f"figure-data/{name}.csv" for name in names]
 
@@ -48,8 +48,8 @@ FIGURES = {
     "early-real": _early("tradeoff:real", "curves"),
     "early-pooled": _early("tradeoff:other_activity", "curves"),
     "early-synthetic": _early("tradeoff:synthetic", "curves"),
-    "early-hops": _early("hops:hops", "curves", "decisions", since=3),
-    "early-hop-training": _early("hops:hop_mean", "hop-training", since=3),
+    "early-hops": _early("halting:hops", "curves", "decisions", since=3),
+    "early-hop-training": _early("halting:hop_mean", "hop-training", since=3),
     "early-sigma": _early("tradeoff:sigma", "curves"),
     "early-classifier": _early("tradeoff:on_encoders", "curves", since=3),
     "early-encoders": _early("ranking:rules_by_encoder", "encoders", since=3),
@@ -73,23 +73,23 @@ FIGURES = {
 
 
 def by_module() -> dict[str, list[str]]:
-    """The figures that each module draws."""
+    """List the figures that each module draws."""
     modules = dict.fromkeys(entry.module for entry in FIGURES.values())
     return {each: [name for name in FIGURES if FIGURES[name].module == each] for each in modules}
 
 
 def figure_files(name: str) -> list[str]:
-    """For a screen, for print, and with its panels stacked for a phone."""
+    """Name a figure's files: for a screen, for print, and stacked for a phone."""
     return [f"figures/{name}.png", f"figures/{name}.pdf", f"figures/narrow/{name}.png"]
 
 
 def notebooks(folder: Path) -> list[str]:
-    """The paper first."""
+    """Name the notebooks in a folder, with the paper first."""
     return sorted((path.stem for path in folder.glob("[!._]*.py")), key=lambda n: (n != PAPER, n))
 
 
 def page_files(notebook: str) -> list[str]:
-    """As HTML and as Markdown."""
+    """Name a notebook's two pages: HTML and Markdown."""
     if notebook == PAPER:
         return ["report/index.html", "report/README.md"]
     return [f"report/{notebook}.html", f"report/{notebook}.md"]

@@ -23,11 +23,11 @@ class ResultsFolder:
         self.folder = Path(folder)
         self.config: dict[str, Any] = config or self.provenance["config"]
         self._described = {} if config else self.provenance.get("described", {})
-        self.format: int = FORMAT if config else self.provenance.get("format") or self._unrecorded()
+        self.format: int = FORMAT if config else self.provenance.get("format", 0)
+        if not self.format:  # provenance.json did not record the first two
+            self.format = 2 if "original_verdict" in read_table(self._file("claims.csv")) else 1
         if self.format > FORMAT:
-            raise InputError(
-                f"{self.folder}: these results are of a later release; upgrade contime"
-            )
+            raise InputError(f"{folder}: these results are of a later release; upgrade contime")
         self._read = cache(lambda path: _migrated(path.name, read_table(path), self.format))
 
     @cached_property
@@ -74,17 +74,11 @@ class ResultsFolder:
     def require_current(self, what: str) -> None:
         """Refuse to make something that only the results of today's tests can support."""
         if self.format < FORMAT:
-            raise InputError(
-                f"{self.folder}: {what} needs a new run; this one is of an earlier release"
-            )
+            raise InputError(f"{self.folder} is of an earlier release, so {what} needs a new run")
 
     def row(self, name: str, /, **values: object) -> pd.Series | None:
         rows = self.table(name, **values)
         return rows.iloc[0] if len(rows) else None
-
-    def _unrecorded(self) -> int:
-        """Tell apart the two formats that provenance.json did not record."""
-        return 2 if "original_verdict" in read_table(self._file("claims.csv")) else 1
 
     def _file(self, name: str) -> Path:
         if not (path := self.folder / name).is_file():

@@ -8,9 +8,9 @@ import pandas as pd
 
 from contime.evaluation.bootstrap import Estimate
 from contime.evaluation.scores import weighted_mean
-from contime.study.analysis.curves import KnobMeans
-from contime.study.analysis.results import Key, Results
-from contime.study.papers.stop_and_hop.published import BIMODAL_LAMBDA, EMBEDDING_STEP
+from contime.study.analysis.curves import Curves
+from contime.study.analysis.results import Key, Replicate, Results
+from contime.study.papers.stop_and_hop.published import EMBEDDING_STEP
 
 _SLACK = 1e-5  # of a step, so that a stored 0.3 counts as 0.3
 
@@ -27,12 +27,6 @@ def on_embeddings(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 def with_signals(results: Results, dataset: str, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.merge(results.dataset(dataset).units[["id", "signal_time"]], on="id")
-
-
-def signal_time(results: Results, dataset: str) -> float:
-    """The mean time of the signal: the earliest at which every series can be told."""
-    units = with_signals(results, dataset, results.units(dataset))
-    return units.groupby("split")["signal_time"].mean().mean()
 
 
 def ks_distance(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -55,30 +49,18 @@ def against_signals(
     results: Results, key: Key, knob: float, statistic: Callable = ks_distance
 ) -> Estimate:
     """Estimate a statistic of one knob's halts and their signals, both `on_embeddings`."""
-    bootstrap = results.bootstrap(key.dataset)
 
-    def draws() -> np.ndarray:
-        found = {}
-        for at, rows in results.points(key)[knob].items():
-            rows = with_signals(results, key.dataset, rows)
-            found[at] = statistic(
-                *on_embeddings(rows), results.weights(key.dataset, at.split, rows["id"])
-            )
-        return results.over_replicates(key, found)
+    def draw(at: Replicate, rows: pd.DataFrame) -> np.ndarray:
+        rows = with_signals(results, key.dataset, rows)
+        return statistic(*on_embeddings(rows), results.weights(key.dataset, at.split, rows["id"]))
 
-    estimate = bootstrap.estimate(results.once((*key, statistic, knob), draws))
+    models = results.points(key)[knob].items()
+    draws = results.once((*key, statistic, knob), lambda: {at: draw(at, r) for at, r in models})
+    estimate = results.bootstrap(key.dataset).estimate(results.over_replicates(key, draws))
     return replace(estimate, limits=(0 if statistic is ks_distance else -1, 1))
 
 
-def common_knobs(results: Results, key: Key) -> np.ndarray:
-    """List the knobs that most splits and seeds were trained with."""
-    return KnobMeans.of(results, key).curves.knobs
-
-
-def published_knob(results: Results, key: Key) -> float | None:
-    return next((k for k in results.points(key) if np.isclose(k, BIMODAL_LAMBDA, atol=0)), None)
-
-
 def closest_knob(results: Results, key: Key) -> float:
-    """The knob whose halts match the signals best. It is chosen on test data, so it describes."""
-    return min(common_knobs(results, key), key=lambda k: against_signals(results, key, k).value)
+    """Find the knob whose halts match the signals best, on test data, so it decides nothing."""
+    knobs = Curves.common(results, key).knobs
+    return min(knobs, key=lambda k: against_signals(results, key, k).value)

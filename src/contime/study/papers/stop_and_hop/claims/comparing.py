@@ -11,12 +11,22 @@ from contime.study.analysis.curves import Curves, axis, lead
 from contime.study.analysis.results import Key, NotRun, Results
 from contime.study.analysis.verdicts import BEATS, Criterion
 from contime.study.names import counted, model_name
-from contime.study.papers.stop_and_hop.published import FEWEST_POINTS, WIDEST_GAP
+from contime.study.papers.stop_and_hop.published import FEWEST_POINTS, METHOD, WIDEST_GAP
 
 Pairs = dict[str, tuple[Key, Key]]  # by a name such as `lead in area over E-GRU`
 
 # A claim of the paper's own gets the benefit of the doubt.
 paper_claim = partial(Claim, chances=("main", "released"))
+
+
+def stop_and_hop(results: Results, dataset: str) -> Key:
+    """Name the paper's model in the variant under test. Nothing stands in for `released`."""
+    return Key(dataset, METHOD, results.preferred)
+
+
+def beats_chance(results: Results, key: Key) -> bool:
+    """Test AUROC at the latest point, which no label takes part in choosing."""
+    return results.beats_chance(key, "auroc", Curves.common(results, key).latest)
 
 
 def area_parts(results: Results, pairs: Pairs, criterion: Criterion = BEATS) -> Finding:
@@ -44,7 +54,9 @@ def _sparse(results: Results, keys: list[Key]) -> str:
     """Name the curves of AUROC with too few points or a gap, across which a chord is a guess."""
     flaws = []
     for key in (key for key in keys if axis(results, key.dataset) == "auroc"):
-        curves, name = list(Curves.compared(results, key).times()), model_name(*key[1:])
+        found, name = Curves.compared(results, key), model_name(*key[1:])
+        halts = np.sort(found.halt[found.present.any(axis=2), :, 0])
+        curves = [times[np.isfinite(times)] for times in halts]
         few = sum(len(times) < FEWEST_POINTS for times in curves)
         gaps = sum(np.diff([0, *times, 1]).max().round(6) > WIDEST_GAP for times in curves)
         counts = {f"under {FEWEST_POINTS} points": few, f"a gap above {WIDEST_GAP}": gaps}
@@ -68,9 +80,11 @@ def with_set_b(test: Test) -> Test:
 
     def decide(results: Results) -> Finding:
         found, rows = test(results), "without set B"
-        if results.has_fresh("physionet"):
+        if results.units("physionet")["fresh"].any():
             rows = "test rows and set B"
-            found = found.showing(*beside("without set B", test, results.without_fresh()))
+            found = found.showing(
+                *beside("without set B", test, results.without_fresh("physionet"))
+            )
         return replace(found, data=", ".join(filter(None, [rows, found.data])))
 
     return decide

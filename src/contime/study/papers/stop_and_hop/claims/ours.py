@@ -7,10 +7,15 @@ from functools import partial
 from contime.study.analysis.claims import Claim, Finding, Part
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import POSITIVE, Criterion
-from contime.study.papers.stop_and_hop.claims.comparing import area_parts, leads_beside, with_set_b
-from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
+from contime.study.papers.stop_and_hop.claims.comparing import (
+    area_parts,
+    beats_chance,
+    leads_beside,
+    stop_and_hop,
+    with_set_b,
+)
 from contime.study.papers.stop_and_hop.published import ACCURATE, METHOD, SYNTHETIC
-from contime.study.papers.stop_and_hop.tables.decisions import decisions_when_accurate
+from contime.study.papers.stop_and_hop.tables.halting import when_accurate
 
 NO_COST = 0.02  # in area
 
@@ -34,21 +39,14 @@ def beats_preset(results: Results) -> Finding:
 
 
 def priced_hop_saves(results: Results) -> Finding:
-    titles = {name: results.info(name).title for name in SYNTHETIC}
-    pairs = {
-        name: (Key(name, METHOD, "time-priced"), Key(name, METHOD, "no-learned-hop"))
-        for name in SYNTHETIC
-    }
-    named = {f"lead in area over no-learned-hop on {titles[n]}": pairs[n] for n in SYNTHETIC}
-    found = area_parts(results, named, Criterion(least=-NO_COST))
-    saved = [
-        Part(
-            f"decisions saved per series on {titles[name]}",
-            decisions_when_accurate(results, unlearned) - decisions_when_accurate(results, priced),
-            POSITIVE,
-        )
-        for name, (priced, unlearned) in pairs.items()
-    ]
+    pairs, saved = {}, []
+    for name in SYNTHETIC:
+        priced, unlearned = Key(name, METHOD, "time-priced"), Key(name, METHOD, "no-learned-hop")
+        title = results.info(name).title
+        fewer = when_accurate(results, unlearned) - when_accurate(results, priced)
+        pairs[f"lead in area over no-learned-hop on {title}"] = priced, unlearned
+        saved.append(Part(f"decisions saved per series on {title}", fewer, POSITIVE))
+    found = area_parts(results, pairs, Criterion(least=-NO_COST))
     skilled = all(beats_chance(results, key) for pair in pairs.values() for key in pair)
     found = replace(found, parts=[*found.parts, *saved], at_chance=not skilled)
     return found.showing(*_beside_priced(results)).adding(
@@ -66,8 +64,8 @@ def _beside_priced(results: Results) -> Iterator[Part]:
         pairs = {f"lead in area over {n} on {title}": (priced, key) for n, key in rivals.items()}
         yield from leads_beside(results, pairs)
         if name in SYNTHETIC and (stepping := rivals["no-hops"]) in results:
-            first, second = (decisions_when_accurate(results, key) for key in (stepping, priced))
-            yield Part(f"decisions saved per series against no-hops on {title}", first - second)
+            fewer = when_accurate(results, stepping) - when_accurate(results, priced)
+            yield Part(f"decisions saved per series against no-hops on {title}", fewer)
 
 
 def works_on_ode_rnn(results: Results) -> Finding:

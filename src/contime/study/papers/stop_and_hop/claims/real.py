@@ -6,17 +6,18 @@ from itertools import combinations
 
 from contime.evaluation.bootstrap import FEWEST_UNITS, Estimate
 from contime.study.analysis.claims import Finding, Part
-from contime.study.analysis.curves import KnobMeans
+from contime.study.analysis.curves import Curves
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import INCONCLUSIVE, POSITIVE, Criterion, within
 from contime.study.names import counted, method_name
 from contime.study.papers.stop_and_hop.claims.comparing import (
     area_parts,
+    beats_chance,
     leads_beside,
     paper_claim,
+    stop_and_hop,
     with_set_b,
 )
-from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
 from contime.study.papers.stop_and_hop.published import NEAR_TOP, PHYSIONET_AUROC, RIVALS
 
 CLOSE = 0.03
@@ -52,7 +53,7 @@ def best_on_activity(results: Results, dataset: str) -> Finding:
 
 def physionet_auroc(results: Results) -> Finding:
     key = stop_and_hop(results, "physionet")
-    knob = KnobMeans.of(results, key).latest
+    knob = Curves.common(results, key).latest
     auroc, halt = (results.score(key, metric, knob) for metric in ("auroc", "halt_time"))
     part = Part("AUROC at the latest point", auroc, Criterion(least=PHYSIONET_AUROC - CLOSE))
     return Finding([part], "", ["physionet"], beside=[Part("its mean halting time", halt)])
@@ -62,7 +63,7 @@ def convergence(results: Results) -> Finding:
     """Compare each method's latest-halting model, made to wait for the end of the timeline."""
     latest, skilled = {}, []
     for key in _methods(results, "physionet"):
-        knob, name = KnobMeans.of(results, key).latest, method_name(key.method)
+        knob, name = Curves.common(results, key).latest, method_name(key.method)
         if any("final_0" not in rows for rows in results.points(key)[knob].values()):
             raise results.absent(f"{name} to the end of the timeline", "physionet")
         latest[name] = results.score(key, "auroc_final", knob)
@@ -78,10 +79,9 @@ def convergence(results: Results) -> Finding:
 
 
 def _minutes(results: Results, dataset: str) -> Estimate:
-    share = KnobMeans.of(results, stop_and_hop(results, dataset)).saturation(NEAR_TOP)
+    share = Curves.common(results, stop_and_hop(results, dataset), "auroc").saturation(NEAR_TOP)
     horizon = results.dataset(dataset).horizon
-    minutes = share.draws * horizon, share.splits * horizon
-    return results.bootstrap(dataset).statistic(*minutes, (0, horizon))
+    return Estimate(share.draws * horizon, share.splits * horizon, share.units, (0, horizon))
 
 
 def saturates(results: Results) -> Finding:

@@ -8,12 +8,17 @@ import numpy as np
 from scipy.stats import rankdata
 
 from contime.study.analysis.claims import Finding, Part
-from contime.study.analysis.curves import KnobMeans
+from contime.study.analysis.curves import Curves
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import Criterion, within
 from contime.study.names import in_list
-from contime.study.papers.stop_and_hop.claims.comparing import area_parts, beside, paper_claim
-from contime.study.papers.stop_and_hop.curves import beats_chance, stop_and_hop
+from contime.study.papers.stop_and_hop.claims.comparing import (
+    area_parts,
+    beats_chance,
+    beside,
+    paper_claim,
+    stop_and_hop,
+)
 from contime.study.papers.stop_and_hop.published import LAMBDA_SETS, METHOD
 
 STEADY = -0.8
@@ -32,8 +37,8 @@ def spearman(values: np.ndarray) -> np.ndarray:
 
 
 def trends(results: Results, dataset: str) -> Finding:
-    means = KnobMeans.of(results, stop_and_hop(results, dataset), "accuracy")
-    bootstrap = results.bootstrap(dataset)
+    curves = Curves.common(results, stop_and_hop(results, dataset), "accuracy")
+    bootstrap, (halt, accuracy) = curves.bootstrap, curves.by_split()
 
     def part(name: str, by_split: np.ndarray) -> Part:
         rho = spearman(bootstrap.average(by_split)), spearman(by_split[:, :, 0].T)
@@ -41,8 +46,8 @@ def trends(results: Results, dataset: str) -> Finding:
             f"ρ of λ with {name}", bootstrap.statistic(*rho, (-1, 1)), Criterion(most=STEADY)
         )
 
-    parts = [part("halting time", means.halt), part("accuracy", means.score)]
-    return Finding(parts, f"It takes {len(means.curves.knobs)} values of λ.", [dataset])
+    parts = [part("halting time", halt), part("accuracy", accuracy)]
+    return Finding(parts, f"It takes {len(curves.knobs)} values of λ.", [dataset])
 
 
 def lambda_controls(results: Results) -> Finding:

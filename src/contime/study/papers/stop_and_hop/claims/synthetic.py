@@ -8,32 +8,34 @@ from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import HOLDS, POSITIVE, Criterion
 from contime.study.names import knob_text, listed
 from contime.study.papers.stop_and_hop import signals
-from contime.study.papers.stop_and_hop.claims.comparing import area_parts, leads_beside, paper_claim
-from contime.study.papers.stop_and_hop.curves import stop_and_hop
+from contime.study.papers.stop_and_hop.claims.comparing import (
+    area_parts,
+    leads_beside,
+    paper_claim,
+    stop_and_hop,
+)
 from contime.study.papers.stop_and_hop.published import ACCURATE, BIMODAL_LAMBDA, METHOD, SYNTHETIC
+from contime.study.papers.stop_and_hop.tables.halting import when_accurate
 
 MATCHING = 0.1
 
 
 def beats_preset(results: Results) -> Finding:
-    presets = {results.info(name).title: Key(name, "preset") for name in SYNTHETIC}
-    pairs = {
-        f"lead in area over Preset on {title}": (stop_and_hop(results, preset.dataset), preset)
-        for title, preset in presets.items()
-    }
-    learned = {
-        f"learned-hop's lead on {title}": (Key(preset.dataset, METHOD, "learned-hop"), preset)
-        for title, preset in presets.items()
-        if results.preferred == "main"
-    }
+    pairs, learned = {}, {}
+    for name in SYNTHETIC:
+        title, preset = results.info(name).title, Key(name, "preset")
+        pairs[f"lead in area over Preset on {title}"] = stop_and_hop(results, name), preset
+        if results.preferred == "main":
+            learned[f"learned-hop's lead on {title}"] = Key(name, METHOD, "learned-hop"), preset
     return area_parts(results, pairs).showing(*leads_beside(results, learned))
 
 
 def follows_signals(results: Results) -> Finding:
-    names, halts = ("early", "uniform", "late"), {}
-    for name in names:
-        curves = Curves.of(results, stop_and_hop(results, name), "accuracy")
-        halts[results.info(name).title] = curves.on_reaching(ACCURATE, curves.halt)
+    names = "early", "uniform", "late"
+    halts = {
+        results.info(name).title: when_accurate(results, stop_and_hop(results, name), "halt_time")
+        for name in names
+    }
     parts = [
         Part(f"halting time, {later} less {sooner}", halts[later] - halts[sooner], POSITIVE)
         for sooner, later in pairwise(halts)
@@ -58,21 +60,17 @@ def _match(results: Results, key: Key, knob: float) -> Finding:
 
 def matches_signals(results: Results) -> Finding:
     key = stop_and_hop(results, "bimodal")
-    if (published := signals.published_knob(results, key)) is None:
+    if BIMODAL_LAMBDA not in results.points(key):
         raise results.absent(f"λ = {knob_text(BIMODAL_LAMBDA)}", "bimodal")
-    found = {knob: _match(results, key, knob) for knob in signals.common_knobs(results, key)}
+    found = {knob: _match(results, key, knob) for knob in Curves.common(results, key).knobs}
     matching = [knob_text(knob) for knob in found if found[knob].verdict == HOLDS]
     closest = signals.closest_knob(results, key)
-    nearest = signals.against_signals(results, key, closest)
-    return (
-        _match(results, key, published)
-        .showing(Part(f"distance at the closest λ, {knob_text(closest)}", nearest))
-        .adding(
-            f"The figure is reproduced at λ = {listed(matching)}, picked on test data."
-            if matching
-            else f"None of the {len(found)} values of λ is shown to reproduce the figure."
-        )
-    )
+    distance = signals.against_signals(results, key, closest)
+    nearest = Part(f"distance at the closest λ, {knob_text(closest)}", distance)
+    told = f"None of the {len(found)} values of λ is shown to reproduce the figure."
+    if matching:
+        told = f"The figure is reproduced at λ = {listed(matching)}, picked on test data."
+    return _match(results, key, BIMODAL_LAMBDA).showing(nearest).adding(told)
 
 
 CLAIMS = [

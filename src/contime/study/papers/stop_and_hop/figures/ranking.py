@@ -1,7 +1,5 @@
 """Draw which halting rules lead: over Preset on each encoder, and by rank over data sets."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -40,28 +38,22 @@ def critical_difference(results: ResultsFolder, leaderboard: pd.DataFrame) -> Fi
 
 
 def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
-    """Demšar's diagram: each method hangs from its mean rank, and bars join those that tie."""
+    """Draw Demšar's diagram: each method hangs from its mean rank, and bars join ties."""
     ranks, groups = ranking.ranks, ranking.ties()
     for row, (first, last) in enumerate(groups):
-        ends = ranks.iloc[[first, last]]
-        look: dict[str, Any] = {
-            "color": theme.BLACK,
-            "linewidth": 3,
-            "solid_capstyle": "projecting",
-            "zorder": 3,
-        }
-        ax.plot(ends, [0.4 * row + 0.5] * 2, label="Not shown to differ", **look)
+        ends, height = ranks.iloc[[first, last]] + [-0.03, 0.03], 0.4 * row + 0.5
+        ax.plot(ends, [height] * 2, color=theme.BLACK, lw=3, zorder=3, label="Not shown to differ")
     rows = 0.4 * len(groups) + 1 + np.arange(len(ranks))
     for row, ((method, _), rank) in zip(rows, ranks.items(), strict=True):
-        style: dict[str, Any] = method_style(results, method) | {"label": None}
+        style = dict(method_style(results, method), label=None)
         ax.plot([0, rank, rank], [row, row, 0], linewidth=0.8, markevery=[1], ms=5, **style)
     names = [f"{model_name(*model)}: {rank:.2f}" for model, rank in ranks.items()]
     ax.set_yticks(rows, [theme.literal(name) for name in names])
     ax.set(xlim=(0.8, len(ranks) + 0.2), ylim=(rows[-1] + 0.7, 0))
     ax.set_xticks(range(1, len(ranks) + 1))
     ax.xaxis.tick_top()
-    ax.spines[:].set_visible(False)
-    ax.spines["top"].set_visible(True)
+    ax.set_frame_on(False)
+    ax.axhline(0, color=theme.GREY)
     ax.grid(visible=False)
     ax.set_title(theme.literal(ranking.title, 28))
     ax.set_xlabel(f"{ranking.datasets} data sets; CD = {ranking.critical_difference:.2f}")

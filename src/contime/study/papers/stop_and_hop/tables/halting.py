@@ -1,22 +1,32 @@
-"""Tabulate when BiModal's series halt, beside their signal times: the paper's Figure 8b."""
+"""Tabulate when Stop&Hop halts, beside the signals (Figure 8b), and after how many decisions."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
+from contime.evaluation.bootstrap import TOLERANCE, Estimate
+from contime.study.analysis.curves import Curves
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.tables import Row, stack
 from contime.study.papers.stop_and_hop import signals
-from contime.study.papers.stop_and_hop.published import EMBEDDING_STEP, METHOD
+from contime.study.papers.stop_and_hop.published import (
+    ACCURATE,
+    BIMODAL_LAMBDA,
+    EMBEDDING_STEP,
+    HOP_VARIANTS,
+    METHOD,
+    SYNTHETIC,
+)
 
 
 def _shown(results: Results) -> Iterator[tuple[str, Key, float]]:
     for variant in ("main", "released", "time-priced"):
         if (key := Key("bimodal", METHOD, variant)) not in results:
             continue
-        published = signals.published_knob(results, key) if variant != "time-priced" else None
-        if published is not None:
-            yield "published", key, published
+        published = BIMODAL_LAMBDA if variant != "time-priced" else None
+        if published in results.points(key):
+            yield "published", key, BIMODAL_LAMBDA
         if variant != "released" and (closest := signals.closest_knob(results, key)) != published:
             yield "closest", key, closest
 
@@ -36,3 +46,27 @@ def against_signal_times(results: Results) -> Iterator[Row]:
                 shares = {"halted": halts <= time + 1e-6, "signalled": arrivals <= time + 1e-6}
                 row = key.row(knob) | {"line": line, "distance": distance, "signals": mode}
                 yield row | {"time": time} | {name: each.mean() for name, each in shares.items()}
+
+
+def when_accurate(results: Results, key: Key, metric: str = "decisions") -> Estimate:
+    """Average a metric at the earliest point where each curve reaches the accuracy ACCURATE."""
+    curves, values = Curves.of(results, key, "accuracy"), Curves.of(results, key, metric).score
+    times = np.where(curves.score >= ACCURATE - TOLERANCE, curves.halt, np.inf)
+    earliest = np.take_along_axis(values, times.argmin(axis=2, keepdims=True), axis=2)[:, :, 0]
+    return curves.mean(np.where(np.isfinite(times.min(axis=2)), earliest, np.nan))
+
+
+def decisions(results: Results) -> Iterator[Row]:
+    """Count the decisions per series of each variant of the hop, and say when it halts.
+
+    A synthetic set's point is the first accurate one, and PhysioNet's is the latest.
+    """
+    metrics = "decisions", "halt_time"
+    for name, variant in product((*SYNTHETIC, "physionet"), ("main", *HOP_VARIANTS)):
+        if (key := Key(name, METHOD, variant)) in results:
+            if name in SYNTHETIC:
+                count, halt = (when_accurate(results, key, metric) for metric in metrics)
+            else:
+                knob = Curves.common(results, key).latest
+                count, halt = (results.score(key, metric, knob) for metric in metrics)
+            yield key.row() | {"halt_time": halt.value} | count.columns()

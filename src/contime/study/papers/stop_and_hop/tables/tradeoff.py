@@ -7,7 +7,7 @@ import numpy as np
 
 from contime.early import encoders
 from contime.evaluation.bootstrap import LEVEL
-from contime.study.analysis.curves import Curves, KnobMeans, axis, lead
+from contime.study.analysis.curves import Curves, axis, lead
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.tables import Row
 from contime.study.papers.stop_and_hop import published, signals
@@ -33,8 +33,8 @@ def mean_curves(results: Results) -> Iterator[Row]:
             yield named | {"halt_time": time} | replace(height, limits=(0, 1)).columns()
     for name in results.datasets:
         if name in SYNTHETIC:
-            oracle = {"halt_time": signals.signal_time(results, name), "metric": "accuracy"}
-            yield Key(name, "oracle").row() | oracle | {"value": 1.0}
+            time = signals.with_signals(results, name, results.units(name))["signal_time"].mean()
+            yield Key(name, "oracle").row() | {"halt_time": time, "metric": "accuracy", "value": 1}
 
 
 def measured_curves(results: Results) -> Iterator[Row]:
@@ -50,7 +50,7 @@ def measured_curves(results: Results) -> Iterator[Row]:
 def lambdas(results: Results) -> Iterator[Row]:
     """Yield halting time and accuracy against λ: the paper's Figure 5, and other sets beside it."""
     for key in (Key(name, METHOD, setup) for name in published.LAMBDA_SETS for setup in SETUPS):
-        for knob in KnobMeans.of(results, key).curves.knobs if key in results else ():
+        for knob in Curves.common(results, key).knobs if key in results else ():
             for metric in ("halt_time", "accuracy"):
                 row = key.row(knob) | {"metric": metric}
                 yield row | results.score(key, metric, knob).columns()
@@ -60,7 +60,10 @@ def saturations(results: Results) -> Iterator[Row]:
     """Yield the halting time at which Stop&Hop comes near its top, on Walking and Running."""
     for key in (Key(name, METHOD, setup) for name in published.SATURATES_AT for setup in SETUPS):
         if key in results:
-            yield key.row() | KnobMeans.of(results, key).saturation(published.NEAR_TOP).columns()
+            yield (
+                key.row()
+                | Curves.common(results, key, "auroc").saturation(published.NEAR_TOP).columns()
+            )
 
 
 def _compared(results: Results, dataset: str) -> list[tuple[Key, Key]]:
@@ -103,4 +106,4 @@ def rules_by_encoder(results: Results) -> Iterator[Row]:
     for key, preset in pairs.items():
         level, gap = 1 - (1 - LEVEL) / len(pairs), lead(results, key, preset)
         row = key.row() | {"encoder": keys[key], "level": level, "area": gap.area.value}
-        yield row | replace(gap, difference=replace(gap.difference, level=level)).columns()
+        yield row | gap.columns(level)

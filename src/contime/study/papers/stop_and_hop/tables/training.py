@@ -1,4 +1,4 @@
-"""Tabulate how training went: what became of the hop, and whether the loss had settled."""
+"""Tabulate what was trained on, what became of the hop, and whether the loss had settled."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,36 +6,29 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from contime.study.analysis.curves import can_choose
 from contime.study.analysis.results import KEY, Key, Results
 from contime.study.analysis.tables import Row
 from contime.study.papers.stop_and_hop.published import HOP_VARIANTS, STILL_FALLING
 
 
-def _scored_runs(results: Results) -> list[tuple[Key, list[Row]]]:
+def _scored_runs(results: Results, hopping: bool = False) -> list[tuple[Key, list[Row]]]:
+    """Group the runs that were not for tuning; with `hopping`, those that learned a hop mean."""
     groups = defaultdict(list)
     for run in results.runs:
-        if run["stage"] != "tune":
+        has_hop = run["curves"].get("hop_mean") and not run["failure"]
+        if run["stage"] != "tune" and (has_hop or not hopping):
             groups[Key(*(run[column] for column in KEY))].append(run)
     return sorted(groups.items())
 
 
-def _hopping_runs(results: Results) -> Iterator[tuple[Key, list[Row]]]:
-    for key, runs in _scored_runs(results):
-        if hopping := [r for r in runs if r["curves"].get("hop_mean") and not r["failure"]]:
-            yield key, hopping
-
-
 def hops(results: Results) -> Iterator[Row]:
     """Say where each variant's hop mean started, and where it lay in the models that were kept."""
-    for key, runs in _hopping_runs(results):
-        kept = np.array(
-            [r["curves"]["hop_mean"][int(r["metrics"]["best_epoch"]) - 1] for r in runs]
-        )
-        starts = {run["split"]: run["params"]["first_hop"] for run in runs}
-        yield key.row() | {
-            **{"splits": len(starts), "started_at_zero": sum(s == 0 for s in starts.values())},
-            **{"models": len(runs), "hopping": (kept > 0).sum(), "hop_mean": np.nanmean(kept)},
-        }
+    for key, runs in _scored_runs(results, hopping=True):
+        kept = [run["curves"]["hop_mean"][int(run["metrics"]["best_epoch"]) - 1] for run in runs]
+        starts = [*{run["split"]: run["params"]["first_hop"] for run in runs}.values()]
+        row = {"splits": len(starts), "started_at_zero": starts.count(0), "models": len(runs)}
+        yield key.row() | row | {"hopping": sum(m > 0 for m in kept), "hop_mean": np.nanmean(kept)}
 
 
 def hop_curves(results: Results) -> Iterator[Row]:
@@ -43,12 +36,10 @@ def hop_curves(results: Results) -> Iterator[Row]:
 
     A model that has stopped early keeps its last value.
     """
-    for key, runs in _hopping_runs(results):
+    for key, runs in _scored_runs(results, hopping=True):
         if key.variant in ("main", "released", *HOP_VARIANTS):
-            means = pd.concat(
-                [pd.Series(run["curves"]["hop_mean"]) for run in runs], axis=1
-            ).ffill()
-            quartiles = means.quantile([0.25, 0.5, 0.75], axis=1).T.to_numpy()
+            means = pd.DataFrame(pd.Series(r["curves"]["hop_mean"]) for r in runs).ffill(axis=1)
+            quartiles = means.quantile([0.25, 0.5, 0.75]).T.to_numpy()
             for epoch, (low, median, high) in enumerate(quartiles, start=1):
                 yield key.row() | {"epoch": epoch, "value": median, "low": low, "high": high}
 
@@ -60,6 +51,7 @@ def still_falling(loss: list[float], epochs: int) -> bool:
 
 
 def training(results: Results) -> Iterator[Row]:
+    """Count the models that diverged, and those still improving when their training ended."""
     for key, runs in _scored_runs(results):
         trained = [run for run in runs if not run["failure"]]
         row = key.row() | {"models": len(runs), "diverged": len(runs) - len(trained)}
@@ -71,3 +63,23 @@ def training(results: Results) -> Iterator[Row]:
                 "still_falling": np.mean([still_falling(loss, epochs) for loss in losses]),
             }
         yield row
+
+
+def datasets(results: Results) -> Iterator[Row]:
+    """Describe each data set of series: its size, its make-up and how it was tested."""
+    for name in results.datasets:
+        dataset = results.dataset(name)
+        yield {
+            "dataset": name,
+            "series": len(dataset),
+            "classes": len(dataset.classes),
+            "event_rate": np.mean(dataset.labels == 1) if len(dataset.classes) == 2 else np.nan,
+            "variables": len(dataset.series.variables),
+            "timestamps": dataset.facts.get("mean_timestamps"),
+            "horizon": dataset.horizon,
+            "test_series": results.units(name).groupby("split").size().mean(),
+            "splits": len(results.bootstrap(name).splits),
+            "seeds": max(map(results.seeds, results.keys_of(name))),
+            "points_chosen": can_choose(results, name),
+            "independent_units": results.bootstrap(name).units,
+        }

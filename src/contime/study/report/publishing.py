@@ -5,14 +5,15 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from contime.data import catalog
 from contime.errors import InputError
 from contime.study.report import drawing, leaderboard, pages, registry
 from contime.study.report.notebooks import run_notebook
-from contime.study.report.redaction import copy_public, private_datasets
+from contime.study.report.redaction import copy_public
 from contime.study.report.results_folder import ResultsFolder
 
 _PARTS = {"metrics.csv", "claims.csv", "provenance.json", "figure-data", "figures", "plots"}
-_PARTS |= {*leaderboard.FILES}
+_PARTS |= {"notebooks", "report"}  # which `build` leaves in a snapshot
 
 
 def build(results: Path, notebooks: Path) -> list[str]:
@@ -36,7 +37,8 @@ def publish(
     """
     source = ResultsFolder(results)
     source.require_current("publishing")
-    private = private_datasets(source)
+    known = catalog.datasets(source.config.get("data"))
+    private = {name for name, info in known.items() if info.private}
     if unknown := sorted(set(allow) - private):
         raise InputError(f"{results}: {unknown[0]!r} is not a private data set of this run")
     _check_replaceable(snapshot, notebooks)
@@ -53,14 +55,10 @@ def publish(
 
 
 def _check_replaceable(snapshot: Path, notebooks: Path) -> None:
-    if not snapshot.exists():
-        return
-    if not snapshot.is_dir():
-        raise InputError(f"{snapshot}: not a folder")
-    names = {path.name for path in snapshot.iterdir()}
-    # A lone README.md is someone's own; a snapshot may also have been rebuilt in place.
-    texts = {Path(registry.page_files(name)[1]).name for name in registry.notebooks(notebooks)}
-    ours = {*_PARTS, *texts, "notebooks", "report"} if "claims.csv" in names else set()
-    if names - ours:
-        other = min(names - ours)
-        raise InputError(f"{snapshot}: holds {other}, which is no part of a snapshot; move it")
+    names = {path.name for path in snapshot.iterdir()} if snapshot.exists() else set()
+    ours = {*_PARTS, *leaderboard.FILES, *map(pages.markdown_file, registry.notebooks(notebooks))}
+    # A README.md without a claims.csv is someone's own.
+    if others := names - ours if "claims.csv" in names else names:
+        raise InputError(
+            f"{snapshot}: holds {min(others)}, which is no part of a snapshot; move it"
+        )
