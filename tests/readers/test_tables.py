@@ -226,7 +226,7 @@ def test_spellings_of_a_variable_are_merged_with_a_notice(read):
 @pytest.mark.parametrize("size", [100, 1 << 22])
 @pytest.mark.parametrize("by", [["id", "time"], ["time"], ["variable"], ["value"]])
 def test_the_order_of_rows_changes_neither_series_nor_notices(saved, monkeypatch, by, size):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", size)
     names = ["hr", "temp", "x"] * 8
     rows = [(i, time, name) for i in "abc" for time in (-1, 0, 0.5, 9.5) for name in names]
     frame = pd.DataFrame(rows, columns=["id", "time", "variable"])
@@ -251,9 +251,9 @@ def test_text_in_many_chunks_is_read_as_in_one(read):
     assert read(chunked) == [("a", 1, "x", 2), ("a", 2, "x", 3), ("b", 0, "x", 1)]
 
 
-@pytest.mark.parametrize("size", [1, 7, 20, 33])
+@pytest.mark.parametrize("size", [50, 57, 70, 83])
 def test_the_blocks_of_a_large_file_may_end_anywhere(read, monkeypatch, size):
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", size)
     rows = "".join(f'{row},"one\r\n""two"",\n3","\n"\r\n' for row in BODY.splitlines())
     assert read("id,time,variable,value,remark,more\r\n" + rows) == EXPECTED
 

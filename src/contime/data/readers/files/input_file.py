@@ -1,25 +1,22 @@
-"""Opening a file that is plain, compressed or a pipe, and refusing formats that are not read."""
+"""Unpacking a file, within the size limit, and refusing formats that are not read."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from contime.data.readers.files.table import TEXT
 from contime.errors import InputError
 
 MAX_FILE_BYTES = 2 * 10**9  # Arrow addresses a column's text with 32 bits
-_SMALL = 1 << 20
 _SAVE = "save the table as CSV or Parquet"
 _UNREAD = {  # each format's name, its suffixes, and what to do
     "a workbook": (".xlsx .xlsm .xlsb .xls .ods .numbers", "save the sheet as CSV UTF-8"),
@@ -64,68 +61,58 @@ _COMPRESSED: dict[str, Callable[[Path], Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class InputFile:
-    """A file's unpacked bytes. They can be read again, so that an error can look up its line."""
-
-    name: str
-    opener: Callable[[], IO[bytes]]
-
-    @classmethod
-    def at(cls, path: Path) -> "InputFile":
-        decompress = _COMPRESSED.get(path.suffix.lower())
-        _check_format(str(path), Path(path.stem) if decompress else path)
-        file = cls(str(path), lambda: decompress(path) if decompress else path.open("rb"))
-        size = path.stat().st_size if path.is_file() else 0
-        file.check_size(size)
-        return file if size > _SMALL else cls(file.name, partial(io.BytesIO, file.read()))
-
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        try:
-            with self.opener() as stream:
-                yield stream
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-            cause = getattr(error, "strerror", None) or f"it cannot be unpacked ({error})"
-            raise InputError(f"{self.name}: {cause}") from None
-
-    def read(self, size: int | None = None) -> bytes:
-        """The first `size` bytes, or all."""
-        with self.open() as stream:
-            if size is not None:
-                return stream.read(size)
-            content = bytearray()
+def read_bytes(path: Path) -> bytes:
+    """Read the whole of a plain file, a compressed file or a pipe."""
+    decompress, content = _COMPRESSED.get(path.suffix.lower()), io.BytesIO()
+    _check_format(str(path), Path(path.stem) if decompress else path)
+    try:
+        _check_size(path, path.stat().st_size)
+        with decompress(path) if decompress else path.open("rb") as stream:
             while block := stream.read(1 << 20):
-                content += block
-                self.check_size(len(content))
-            return bytes(content)
+                content.write(block)
+                _check_size(path, content.tell())
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or f"it cannot be unpacked ({error})"
+        raise InputError(f"{path}: {cause}") from None
+    return content.getvalue()
 
-    def as_utf8(self, encoding: str) -> "InputFile":
-        """This file as UTF-8 text."""
-        if codecs.lookup(encoding).name == "utf-8":
-            return self
-        return InputFile(
-            self.name, partial(io.BytesIO, self.decode(self.read(), encoding).encode())
-        )
 
-    def decode(self, content: bytes, encoding: str = "utf-8") -> str:
-        """Decode the file or a part of it. An error names the line."""
-        try:
-            return content.decode(encoding)
-        except UnicodeError as error:
-            if len(whole := self.read()) > len(content):
-                return self.decode(whole, encoding)  # fails too, and knows the line
-            line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(
-                f"{self.name}, line {line}: not {encoding} text; save it as CSV UTF-8, "
-                "or name its encoding, as in --encoding cp1252 or --encoding utf-16"
-            ) from None
+def read_parquet(path: Path, content: bytes) -> pa.Table:
+    """Read Parquet's text as dictionaries, so that it can be measured before it is written out."""
+    import pyarrow.parquet
 
-    def check_size(self, size: int) -> None:
-        if size > MAX_FILE_BYTES:
-            raise InputError(
-                f"{self.name}: larger than the limit of 2 GB, unpacked; split it by id"
-            )
+    source, size, texts, prefixed = pa.BufferReader(content), 0, [], []
+    try:
+        metadata = pyarrow.parquet.read_metadata(source)
+        for index, column in enumerate(metadata.schema):
+            chunks = [metadata.row_group(g).column(index) for g in range(metadata.num_row_groups)]
+            # The recorded size is that of encoded cells, in which a long run takes a few bytes.
+            width = max(column.length, 8)
+            size += sum(max(c.total_uncompressed_size, c.num_values * width) for c in chunks)
+            delta = any("BYTE_ARRAY" in name for chunk in chunks for name in chunk.encodings)
+            (prefixed if delta else texts).append(column.path)
+        _check_size(path, size)
+        file, size = pyarrow.parquet.ParquetFile(source, read_dictionary=texts), 0
+        # Arrow cannot read delta-encoded text as dictionaries, so that is measured in small parts.
+        for rows in file.iter_batches(256, columns=prefixed) if prefixed else ():
+            _check_size(path, size := size + rows.nbytes)
+        table = file.read()
+    except (pa.ArrowException, OSError):
+        raise InputError(f"{path}: the Parquet file is damaged or encrypted") from None
+    # So that the files of a folder match, however each stores its text.
+    fields = [
+        f.with_type(TEXT) if f.type in ("string", "large_string") else f for f in table.schema
+    ]
+    table = table.cast(pa.schema(fields, table.schema.metadata))
+    parts = (chunk for column in table.columns if column.type == TEXT for chunk in column.chunks)
+    lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in parts)
+    _check_size(path, sum(pc.sum(each, min_count=0).as_py() for each in lengths))
+    return table
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: larger than the limit of 2 GB, unpacked; split it by id")
 
 
 def is_shown(name: str) -> bool:

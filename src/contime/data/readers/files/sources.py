@@ -3,69 +3,77 @@
 import itertools
 import os
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 
 from contime.data.readers.files.delimited import DelimitedText
-from contime.data.readers.files.input_file import InputFile, bare_name, is_shown
-from contime.data.readers.files.parquet import read_parquet
+from contime.data.readers.files.input_file import bare_name, is_shown, read_bytes, read_parquet
 from contime.data.readers.files.table import Table, find_roles, tidy
 from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text, name_key
 from contime.data.readers.reading import Reading
 from contime.errors import InputError
 
-Source: TypeAlias = Any  # a path, or a pandas, polars or Arrow frame
 _FILE_BREAK = "\x1c"  # ASCII's file separator
 
 
-def is_path(source: Source) -> bool:
+def is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def is_frame(source: Source) -> bool:
+def is_frame(source: Any) -> bool:
     return hasattr(type(source), "columns") or hasattr(source, "read_all")
 
 
 def read_table(
-    source: Source, required: tuple[str, ...], reading: Reading, name: str = "the DataFrame"
+    source: Any, required: tuple[str, ...], reading: Reading, name: str = "the DataFrame"
 ) -> Table:
-    """Read a table that has a column for each `required` role. `name` is that of a frame."""
-    if is_path(source) and Path(source).is_dir():
-        return _from_folder(Path(source), required, reading)
-    if is_path(source):
-        found, name, first = _open(Path(source), required, reading), str(source), 1
-    elif is_frame(source):
-        found, first = _arrow(source), 0
-    else:
+    """Read a path, or a frame called `name`, that has a column for each `required` role."""
+    if is_frame(source):
+        frame = _arrow(source)
+        return tidy(name, frame.column_names, frame.columns, required, reading, "row {}".format)
+    if not is_path(source):
         raise InputError(f"{name}: expected a path or a table, not {type(source).__name__}")
+    if (path := Path(source)).is_dir():
+        return _from_folder(path, required, reading)
+    found, name = _open(path, required, reading), str(source)
+    # A file is read again for an error's line, so that its text need not be kept. A pipe cannot be.
+    locate = partial(_locate, path if path.is_file() else found, required, reading)
     if isinstance(found, pa.Table):
-        header, columns = found.column_names, found.columns
-        del found  # so that `tidy` can free each column in turn
-        table = tidy(name, header, columns, required, reading, lambda row: f"row {row + first}")
-        return table.without_unused()
-    roles = find_roles(name, found.header, required, reading)
-    names = {key for role, key in roles.items() if role not in ("time", "value")}
-    values = [i for i, title in enumerate(found.header) if name_key(title) not in names]
-    columns = found.columns(values if "time" in required else ())
-    return tidy(name, found.header, columns, required, reading, found.locate, found.delimiter)
+        header, columns, delimiter = found.column_names, found.columns, None
+    else:
+        header, delimiter = found.header, found.delimiter
+        roles = find_roles(name, header, required, reading)
+        names = {key for role, key in roles.items() if role not in ("time", "value")}
+        values = [i for i, title in enumerate(header) if name_key(title) not in names]
+        columns = found.columns(values if "time" in required else ())
+    del found  # so that `tidy` can free each column in turn
+    return tidy(name, header, columns, required, reading, locate, delimiter)
 
 
 def _open(path: Path, required: tuple[str, ...], reading: Reading) -> DelimitedText | pa.Table:
-    file = InputFile.at(path)
-    if (magic := file.read(4)) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+    content = read_bytes(path)
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: this is a workbook or an archive; save the table as CSV")
-    if magic in (b"PAR1", b"PARE"):
-        return _arrow(read_parquet(file))
+    if content.startswith((b"PAR1", b"PARE")):
+        return _arrow(read_parquet(path, content))
     wanted = [reading.keys(role) for role in required]
-    return DelimitedText.find(file.as_utf8(reading.dialect.encoding), wanted)
+    return DelimitedText.find(str(path), content, reading.dialect.encoding, wanted)
 
 
-def _arrow(frame: Source) -> pa.Table:
+def _locate(file: Any, required: tuple[str, ...], reading: Reading, row: int) -> str:
+    """Say where a row stands in a file, which is a path or has been opened."""
+    found = _open(file, required, reading) if is_path(file) else file
+    return f"row {row + 1}" if isinstance(found, pa.Table) else found.locate(row)
+
+
+def _arrow(frame: Any) -> pa.Table:
     """Convert a frame to Arrow. pandas' index counts as columns, where it has names."""
     if not hasattr(type(frame), "iloc"):
         table = pa.table(frame.collect() if hasattr(frame, "collect") else frame)
@@ -119,17 +127,15 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
 
     def locate(row: int) -> str:
         index = int(np.searchsorted(ends, row, "right"))
-        file, row = files[index], row - int(ends[index]) + lengths[index]
-        where = f"row {row + 1}" if isinstance(file, pa.Table) else file.locate(row)
-        return f"{paths[index]}, {where}"
+        row -= int(ends[index]) - lengths[index]
+        return f"{paths[index]}, {_locate(folder / paths[index], required, reading, row)}"
 
     try:
         table = pa.concat_tables(parts, promote_options="permissive")
     except pa.ArrowException as error:
         raise InputError(f"{folder}: its files' columns do not match ({error})") from None
     header, delimiter = table.column_names, getattr(files[0], "delimiter", None)
-    found = tidy(str(folder), header, table.columns, required, reading, locate, delimiter)
-    return found.without_unused()
+    return tidy(str(folder), header, table.columns, required, reading, locate, delimiter)
 
 
 def _table_files(folder: Path) -> list[Path]:
@@ -181,19 +187,14 @@ def _joined(files: tuple[Any, ...]) -> tuple[pa.Table, list[int]]:
     # Splitting thousands of small files one by one takes ten times as long as splitting them
     # together, with a marked row after each.
     mark = f"\n{_FILE_BREAK}{files[0].delimiter * (len(files[0].header) - 1)}\n".encode()
-
-    def batches() -> Iterator[pa.Table]:
-        for start in range(0, len(files), 1000):
-            batch = files[start : start + 1000]
-            text = (part for file in batch for part in (*file.blocks(), mark))
-            try:
-                yield files[0].split(memoryview(b"".join(text)))
-            except pa.ArrowInvalid:
-                for file in batch:
-                    file.columns()  # names the file and the line
-                raise
-
-    table = pa.concat_tables(batches())
+    body = memoryview(b"".join(part for file in files for part in (file.body, mark)))
+    whole = replace(files[0], body=body, quotes=any(file.quotes for file in files))
+    try:
+        table = pa.table(whole.columns(), whole.header)
+    except InputError:
+        for file in files:
+            file.columns()  # names the file and the line
+        raise
     marked = np.concatenate(
         [c.indices.to_numpy() == c.dictionary.index(_FILE_BREAK).as_py() for c in table[0].chunks]
     )

@@ -57,16 +57,14 @@ class Table:
         position = {cell: index for index, cell in enumerate(ids)}
         return np.array([position[cell] for cell in cells], np.int32)[codes], np.array(ids, object)
 
-    def without_unused(self) -> "Table":
-        """Drop the categories that no row has, which a frame may list."""
-        return replace(self, columns={key: _without_unused(c) for key, c in self.columns.items()})
-
     def take(self, rows: np.ndarray, *columns: str) -> "Table":
         """Some rows, of the id and the given columns, or else of all."""
         keys = {self.roles["id"], *columns} if columns else self.columns
-        taken = {key: self.columns[key].take(rows) for key in self.columns if key in keys}
+        taken = {
+            key: _without_unused(c.take(rows)) for key, c in self.columns.items() if key in keys
+        }
         locate = self.locate
-        return replace(self, columns=taken, locate=lambda r: locate(int(rows[r]))).without_unused()
+        return replace(self, columns=taken, locate=lambda r: locate(int(rows[r])))
 
     def spare_titles(self) -> list[str]:
         """The names of the columns that play no role."""
@@ -160,7 +158,7 @@ def tidy(
     titles: dict[str, str] = {}
     for position, written in enumerate(header, start=1):
         key, title = name_key(written), written.strip()
-        cells = _plain(columns.pop(0))
+        cells = _without_unused(_plain(columns.pop(0)))
         if blank.any():
             blank &= _is_empty(cells)
         if repeat.any():
@@ -174,11 +172,12 @@ def tidy(
             named[key], titles[key] = cells, title
     pa.default_memory_pool().release_unused()
     kept = ~(blank | repeat)
-    ids, rows = named[roles["id"]], np.flatnonzero(kept)
-    total = len(rows) and str(ids[rows[-1]]).lower() in ("total", "totals", "grand total")
-    if total and _rows_equal(ids, str(ids[rows[-1]])).sum() == 1:
-        notify("the last row is a total and is ignored", name)
-        kept[rows[-1]] = False
+    ids = named[roles["id"]]
+    if pa.types.is_dictionary(ids.type):
+        totals = pc.match_substring_regex(ids.dictionary, "(?i)^(totals?|grand total)$")
+        if len(rows := pc.indices_nonzero(totals.take(ids.indices))) == 1:
+            notify("one row is a total and is ignored", name)
+            kept[rows[0].as_py()] = False
     if not kept.any():
         raise InputError(f"{name}: no rows below the header")
     table = Table(name, named, titles, roles, locate, reading, delimiter)
@@ -189,8 +188,6 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
     """Numbers and times with null for a gap; all else as trimmed text, each distinct cell once."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        if pa.types.is_string(kind.value_type) and not column.null_count:
-            return _trimmed(column)
         # Only the categories are converted: written out on every row, text could fill the memory.
         whole = column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
         categories = _plain(pa.chunked_array([whole.dictionary, pa.nulls(1, kind.value_type)]))
@@ -209,25 +206,14 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
         text = column.cast(pa.string())
     except pa.ArrowException:  # lists, structures and bytes
         text = pa.chunked_array([list(map(cell_text, column.to_pylist()))], pa.string())
-    # Chunk by chunk: encoded together, each chunk would list the cells of all.
-    chunks = [chunk.dictionary_encode() for chunk in text.fill_null("").chunks]
-    return _trimmed(pa.chunked_array(chunks, TEXT))
-
-
-def _trimmed(column: pa.ChunkedArray) -> pa.Array:
-    written = pa.chunked_array([chunk.dictionary for chunk in column.chunks], pa.string())
-    unpadded = pc.utf8_trim_whitespace(pc.utf8_trim(written.combine_chunks(), _INVISIBLE))
-    distinct = unpadded.dictionary_encode()
-    narrow = np.min_scalar_type(-len(distinct.dictionary) - 1)
-    recode, codes = distinct.indices.to_numpy().astype(narrow), np.empty(len(column), narrow)
-    row = entry = 0
-    for chunk in column.chunks:
-        codes[row : row + len(chunk)] = recode[entry:].take(chunk.indices.to_numpy())
-        row, entry = row + len(chunk), entry + len(chunk.dictionary)
-    return pa.DictionaryArray.from_arrays(codes, distinct.dictionary, safe=False)
+    trimmed = pc.utf8_trim_whitespace(pc.utf8_trim(text.fill_null(""), _INVISIBLE))
+    cells = trimmed.combine_chunks().dictionary_encode()
+    narrow = np.min_scalar_type(-len(cells.dictionary) - 1)
+    return cells.cast(pa.dictionary(pa.from_numpy_dtype(narrow), pa.string()))
 
 
 def _without_unused(column: pa.Array) -> pa.Array:
+    """Drop the categories that no row has."""
     if not pa.types.is_dictionary(column.type):
         return column
     codes, cells = column.indices.to_numpy(), column.dictionary

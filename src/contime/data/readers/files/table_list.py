@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from contime.data.readers.files.input_file import InputFile
+from contime.data.readers.files.input_file import read_bytes
 from contime.data.readers.messages import listed, quoted
 from contime.data.readers.reading import OPTIONS
 from contime.errors import InputError
@@ -60,7 +60,7 @@ def _parse(path: Path) -> TableList:
 
     try:
         # Nodes keep their line and their text, so that `positive: yes` and `007` stay as typed.
-        root = yaml.compose(InputFile.at(path).read(), yaml.SafeLoader)
+        root = yaml.compose(read_bytes(path), yaml.SafeLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
     top = _mapping(path, root, (*_SECTIONS, *OPTIONS)) if root else {}

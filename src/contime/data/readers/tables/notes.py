@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from contime.data.readers.files.sources import Source, is_path, read_table
+from contime.data.readers.files.sources import is_path, read_table
 from contime.data.readers.files.table import require_named
 from contime.data.readers.messages import notify
 from contime.data.readers.reading import Reading
@@ -19,11 +19,11 @@ MAX_NOTE_CHARACTERS = 1_000_000
 
 
 def read_notes(
-    source: Source,
+    source: Any,
     reading: Reading | None = None,
     *,
     labelled: bool = True,
-    labels: Source | None = None,
+    labels: Any = None,
     by: str | None = None,
     classes: tuple[Any, ...] | None = None,
 ) -> "pd.DataFrame":
