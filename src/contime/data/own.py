@@ -28,8 +28,6 @@ def _encode(
                 f"{path}: class {str(name)!r} has {distinct} distinct examples; "
                 f"the study's splits need {MIN_PER_CLASS}"
             )
-    if len(classes) < 2:
-        raise InputError(f"{path}: the labels hold one class; at least two are needed")
     if len(classes) == 2:
         rarer = classes[int(counts[1] <= counts[0])]
         if sides(tuple(classes), reading.positive or rarer)[1] != classes[1]:

@@ -40,25 +40,16 @@ class SeriesSet:
 
         Without `end`, each series is known up to its last observation.
         """
-        series, variable = np.asarray(series), np.asarray(variable, np.int32)
+        series, variable = np.asarray(series, np.intp), np.asarray(variable, np.int32)
         time, value = np.asarray(time, np.float64), np.asarray(value, np.float64)
         order = _order(series, time, variable, value)
-        offsets = series[order].searchsorted(np.arange(len(ids) + 1, dtype=np.int32))
-        counts = np.diff(offsets)
-        time = time[order]
+        offsets = series[order].searchsorted(np.arange(len(ids) + 1))
         if end is None:
             end = np.zeros(len(ids))
-            end[counts > 0] = time[offsets[1:][counts > 0] - 1]
-        return cls(
-            np.asarray(ids, object),
-            offsets,
-            time,
-            variable[order],
-            value[order],
-            np.full(len(ids), end, np.float64),
-            tuple(variables),
-            static,
-        )
+            np.maximum.at(end, series, time)
+        ids, end = np.asarray(ids, object), np.full(len(ids), end, np.float64)
+        observations = time[order], variable[order], value[order]
+        return cls(ids, offsets, *observations, end, tuple(variables), static)
 
     @classmethod
     def join(cls, parts: Iterable["SeriesSet"], expected: int = 0) -> "SeriesSet":
@@ -106,17 +97,10 @@ class SeriesSet:
         """The series at the given positions, in that order."""
         counts = np.diff(self.offsets)[index]
         offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
-        rows = np.repeat(self.offsets[:-1][index] - offsets[:-1], counts) + np.arange(offsets[-1])
-        return SeriesSet(
-            self.ids[index],
-            offsets,
-            self.time[rows],
-            self.variable[rows],
-            self.value[rows],
-            self.end[index],
-            self.variables,
-            self.static,
-        )
+        rows = spans(self.offsets[:-1][index], counts)
+        observations = self.time[rows], self.variable[rows], self.value[rows]
+        ids, end = self.ids[index], self.end[index]
+        return SeriesSet(ids, offsets, *observations, end, self.variables, self.static)
 
 
 def _order(
@@ -160,3 +144,9 @@ def stable_order(key: np.ndarray) -> np.ndarray:
     order.sort()
     order &= (1 << bits) - 1
     return order
+
+
+def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The ranges of `counts[i]` numbers from `starts[i]`, end to end."""
+    numbers = np.repeat(starts + counts - np.cumsum(counts, dtype=starts.dtype), counts)
+    return numbers + np.arange(len(numbers), dtype=starts.dtype)

@@ -1,5 +1,6 @@
 """Reading series for a fitted model: new ones, labelled ones, and a stream's static tables."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -14,9 +15,9 @@ from contime.data.readers.reading import Dialect, option
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.assembly import assemble, attributes, compare_variables
 from contime.data.readers.tables.inputs import Inputs, read_attributes
-from contime.data.readers.tables.outcomes import Outcomes
-from contime.data.readers.tables.padding import closing_runs
-from contime.data.readers.tables.series_rows import SeriesRows, holder, require
+from contime.data.readers.tables.outcomes import Outcomes, read_outcomes
+from contime.data.readers.tables.series_rows import SeriesRows, holder, positions, require
+from contime.data.readers.timeline import Timeline
 from contime.data.series import SeriesSet
 from contime.errors import InputError
 
@@ -101,65 +102,63 @@ def read_static(schema: Schema, static: Any) -> dict[str, Known]:
     return dict(zip(tables[0].ids, known, strict=True))
 
 
-def series_times(
-    schema: Schema, inputs: Inputs, outcomes: Outcomes | None
-) -> tuple[SeriesTimes, np.ndarray]:
-    """The times to align, and [time points] which are neither past a cut-off nor padding."""
-    found, kept = inputs.observations, inputs.before_cutoff
-    if schema.reading.padding == "trim":
-        kept = kept & ~closing_runs(schema, found, kept)
-    points, measured = found.points, np.zeros(len(found.table), bool)
-    for column in found.columns:
-        measured |= column.measurements(schema)
-    timed = kept & inputs.before_event(outcomes)
-    chosen = slice(None) if timed.all() else timed
-    times = points.series[chosen], points.times.take(chosen), points.any(measured)[chosen]
-    return SeriesTimes(found.table.name, points.ids, *times, inputs.times("start")), kept
-
-
 def gather(
-    schema: Schema, inputs: Inputs, outcomes: Outcomes | None, given: SeriesTimes, kept: np.ndarray
-) -> tuple[Cohort, np.ndarray]:
-    """Assemble every series from the result of `series_times`, each in a group of its own.
+    schema: Schema,
+    inputs: Inputs,
+    outcomes: Outcomes | None,
+    fit_timeline: Callable[[SeriesTimes], Timeline] | None = None,
+) -> tuple[Timeline, Cohort]:
+    """Assemble every series on the schema's timeline, or on the one that `fit_timeline` chooses.
 
-    Also [series] whether it has no observation before its event, and so cannot be used.
+    A series that has no observation before its event is left out.
     """
-    found, points, timeline = inputs.observations, inputs.observations.points, schema.timeline
-    aligned, timed = align(timeline, given), kept & inputs.before_event(outcomes)
+    found, points, kept = inputs.observations, inputs.observations.points, inputs.before_cutoff
+    if schema.reading.padding == "trim":
+        kept = kept & ~found.closing_runs(schema, kept)
+    timed = kept & outcomes.before_event(points) if outcomes else kept
+    measured = points.any(found.measured(schema))
+    times = points.series[timed], points.times.take(timed), measured[timed]
+    given = SeriesTimes(found.table.name, points.ids, *times, inputs.times("start"))
+    timeline = fit_timeline(given) if fit_timeline else schema.timeline
+    aligned = align(timeline, given)
     series = assemble(schema, found, timed, aligned, attributes(schema, inputs.static))
-    starts, early, events = (
-        aligned.starts,
-        np.zeros(len(series), bool),
-        np.full(len(series), np.inf),
-    )
-    cohort = Cohort(series, starts, points.times.zoned, points.appearance, np.arange(len(series)))
+    starts, groups = aligned.starts, np.arange(len(series))
+    if outcomes:
+        groups = merged_groups(inputs.patients[0], *copies(series))
+    cohort = Cohort(series, starts, points.times.zoned, points.appearance, groups)
     if timeline.rolling:
         # All times before a series' start are one, which is 0.
         new = aligned.used & ((aligned.time > 0) | (np.diff(given.series, prepend=-1) != 0))
-        times = _one_variable(series.ids, given.series[new], aligned.time[new], np.zeros(new.sum()))
-        cohort = replace(cohort, times=times)
-    if outcomes is None or outcomes.events is None:
-        return replace(cohort, labels=outcomes.labels if outcomes else None), early
+        rows = _one_variable(series.ids, given.series[new], aligned.time[new], np.zeros(new.sum()))
+        cohort = replace(cohort, times=rows)
+    if outcomes:
+        cohort = _with_outcomes(cohort, outcomes, timeline, points.series[kept & ~timed])
+    return timeline, cohort
 
-    happened = ~outcomes.events.missing
+
+def _with_outcomes(cohort: Cohort, outcomes: Outcomes, timeline: Timeline, cut: Any) -> Cohort:
+    """Add the labels and events. `cut` numbers the series whose rows go on to their event."""
+    series, starts = cohort.series, cohort.starts
+    if outcomes.events is None:
+        return replace(cohort, labels=outcomes.labels)
+    happened, events = ~outcomes.events.missing, np.full(len(series), np.inf)
     events[happened] = timeline.elapsed(outcomes.events.values[happened], starts[happened])
-    # A series whose rows go on to its event was watched until then.
-    cut = points.series[kept & ~timed]
+    cohort = replace(cohort, labels=outcomes.labels, events=events)
     cut = cut[~timeline.unused(events[cut], series.end[cut])]
-    series.end[cut] = np.maximum(np.nextafter(events[cut], -np.inf), 0)
+    series.end[cut] = np.maximum(np.nextafter(events[cut], -np.inf), 0)  # watched until then
     if outcomes.rows:
         owner, written, positive = outcomes.rows
         time = np.maximum(timeline.elapsed(written.values, starts[owner]), 0)
-        cohort = replace(cohort, row_labels=_one_variable(series.ids, owner, time, positive))
-    elif (early := happened & ((events <= 0) | np.isinf(series.first))).all():
+        return replace(cohort, row_labels=_one_variable(series.ids, owner, time, positive))
+    if (early := happened & ((events <= 0) | np.isinf(series.first))).all():
         raise InputError(
             f"{outcomes.source}: no series has an observation before its event; "
             "event times must be on the clock of the observations"
         )
-    elif early.any():
+    if early.any():
         message = f"left out {early.sum():,} series that have no observation before their event"
         notify(message, outcomes.source, series.ids[early])
-    return replace(cohort, labels=outcomes.labels, events=events), early
+    return cohort.without(early)
 
 
 def _read(
@@ -168,13 +167,13 @@ def _read(
     with collected_notes() as notes:
         reading = replace(schema.reading, dialect=dialect or schema.reading.dialect)
         inputs = Inputs.read(X, y, static, reading, schema)
-        outcomes = inputs.outcomes(schema, schema.timeline.rolling) if labelled else None
-        cohort, early = gather(schema, inputs, outcomes, *series_times(schema, inputs, outcomes))
+        outcomes = read_outcomes(inputs, schema, schema.timeline.rolling) if labelled else None
+        _, cohort = gather(schema, inputs, outcomes)
         compare_variables(schema, inputs.observations, cohort.series)
-    if labelled:
-        cohort = replace(cohort, groups=merged_groups(inputs.patients()[0], *copies(cohort.series)))
-    subgroups = None if by is None else require(inputs.tables, by, "--by").texts(by)
-    return replace(cohort, by=subgroups, notes=tuple(notes)).without(early)
+    if by is not None:
+        rows = require(inputs.tables, by, "--by")
+        cohort = replace(cohort, by=rows.texts(by)[positions(cohort.series.ids, rows.ids)])
+    return replace(cohort, notes=tuple(notes))
 
 
 def _static_times(schema: Schema, tables: list[SeriesRows], role: str) -> tuple[list[Any], bool]:

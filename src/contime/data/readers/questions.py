@@ -8,19 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from contime.data.readers.arrays import distinct, ranks
 from contime.data.readers.files.containers import ARRAY
 from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import MISSING_VALUE, name_key
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.inputs import Inputs
 from contime.data.readers.tables.observations import Observations
-from contime.data.readers.tables.padding import closing_runs
 from contime.data.readers.tables.selection import Candidate
 from contime.data.readers.values.cells import MAX_VALUE
 from contime.data.readers.values.times import looks_like_date
 from contime.data.readers.values.variables import Variable
-from contime.errors import InputError
 
 FEWEST_SERIES = 20  # of each class, for a question that rests on a score
 GIVEAWAY_AUROC = 0.99
@@ -28,13 +25,6 @@ PADDING_AUROC = 0.85
 ROW_KEY_ROWS = 100
 FOLDS = 5
 UNIT_COLUMNS = ("unit", "units", "valueuom")
-
-
-def ask(questions: list[str]) -> None:
-    """Stop with all the questions at once, if there are any."""
-    heading = [f"{len(questions)} questions before training:"] if len(questions) > 1 else []
-    if questions:
-        raise InputError("\n".join(heading + questions))
 
 
 def about_variable(variable: Variable, candidate: Candidate, labels: np.ndarray) -> Iterator[str]:
@@ -77,23 +67,18 @@ def about_dates(schema: Schema, found: Observations) -> Iterator[str]:
     table, points = found.table, found.points
     if not points.times.missing.any():
         return
-    used = np.zeros(len(table), bool)
-    for column in found.columns:
-        used |= column.measurements(schema, attributes=True)
-    rows = np.flatnonzero(used & points.spread(points.times.missing))
+    rows = np.flatnonzero(found.measured(schema, static=True) & points.spread(points.times.missing))
+    named = table.reading.titles("time") or ("time",)
     for title in table.spare_titles():
         if table.reading.ignores(title) or table.reading.uses(title) or schema.find(title):
             continue
         codes, cells = table.take(rows, name_key(title)).text(name_key(title))
         if (dated := np.array(list(map(looks_like_date, cells)), bool)[codes]).any():
-            times = " ".join(
-                f"--time {_typed(t)}" for t in table.reading.titles("time") or ["time"]
-            )
+            times = " --time ".join(map(_typed, (*named, title)))
             yield (
                 f"{table.name}, {table.locate(rows[dated.argmax()])}: {dated.sum():,} rows have no "
                 f"time but a date in {quoted(title)}, so they would be known from the start; pass "
-                f"{times} --time {_typed(title)} if that is their time, "
-                f"or else --ignore {_typed(title)}"
+                f"--time {times} if that is their time, or else --ignore {_typed(title)}"
             )
 
 
@@ -103,7 +88,7 @@ def about_padding(
     """Ask about closing runs of empty, zero or repeated rows whose length predicts the label."""
     if schema.reading.padding or not _sides(labels):
         return
-    runs = found.points.series[closing_runs(schema, found, timed)]
+    runs = found.points.series[found.closing_runs(schema, timed)]
     lengths = np.bincount(runs, minlength=len(labels))
     if (auroc := _separation(lengths, labels)) >= PADDING_AUROC:
         yield (
@@ -124,7 +109,7 @@ def about_units(schema: Schema, found: Observations) -> Iterator[str]:
             continue
         codes, cells = table.text(name_key(title))
         units: dict[str, set[str]] = {}
-        for pair in distinct(np.asarray(column.which, np.int64) * len(cells) + codes).tolist():
+        for pair in np.unique(np.asarray(column.which, np.int64) * len(cells) + codes).tolist():
             name, unit = column.names[pair // len(cells)], cells[pair % len(cells)]
             if schema.find(name) and not reading.ignores(name):
                 units.setdefault(name, set()).add("".join(unit.casefold().split()))
@@ -158,7 +143,7 @@ def _never_repeats(values: np.ndarray) -> bool:
         return False
     parts = values[:ROW_KEY_ROWS], values  # the first few settle it for nearly every measurement
     return all(
-        (part % 1 == 0).all() and part.max() <= MAX_VALUE and len(distinct(part)) == len(part)
+        (part % 1 == 0).all() and part.max() <= MAX_VALUE and len(np.unique(part)) == len(part)
         for part in parts
     )
 
@@ -175,7 +160,7 @@ def _giveaway(values: np.ndarray, labels: np.ndarray, attribute: bool) -> float:
         scores += [_separation(np.where(numbers, values, gap), labels) for gap in (-np.inf, np.inf)]
     if words.any():
         scored = given | attribute
-        categories = ranks(np.where(words, values, given)[scored])
+        categories = np.unique(np.where(words, values, given)[scored], return_inverse=True)[1]
         scores += [_auroc(_held_out_rates(categories, s), s) for s in _sides(labels[scored])]
     return max(scores)
 

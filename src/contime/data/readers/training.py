@@ -8,10 +8,9 @@ import numpy as np
 
 from contime.data.readers import questions
 from contime.data.readers.alignment import fit_timeline
-from contime.data.readers.cohort import Cohort, gather, series_times
+from contime.data.readers.cohort import Cohort, gather
 from contime.data.readers.files.sources import is_frame, is_path
 from contime.data.readers.files.table import require_named
-from contime.data.readers.groups import copies, merged_groups
 from contime.data.readers.messages import collected_notes, listed, notify, quoted
 from contime.data.readers.names import NO_VALUE, name_key
 from contime.data.readers.reading import Reading, option
@@ -20,7 +19,7 @@ from contime.data.readers.tables.assembly import unobserved
 from contime.data.readers.tables.inputs import Inputs
 from contime.data.readers.tables.labels import one_class
 from contime.data.readers.tables.observations import Observations
-from contime.data.readers.tables.outcomes import Outcomes
+from contime.data.readers.tables.outcomes import Outcomes, read_outcomes
 from contime.data.readers.tables.selection import VariableSelector, candidates, report_left_out
 from contime.data.readers.tables.series_rows import require
 from contime.data.readers.timeline import Horizon, Timeline
@@ -46,17 +45,16 @@ def read_training(
         inputs = Inputs.read(X, y, static, reading or Reading())
         source = inputs.observations.table.name
         _check_options(inputs, named_labels=y is None or is_path(y) or is_frame(y))
-        outcomes = inputs.outcomes(None, rolling)
-        patients, column = inputs.patients()
+        outcomes = read_outcomes(inputs, None, rolling)
+        patients, column = inputs.patients
         if not inputs.reading.group and patients.max() + 1 < len(patients):
             notify(f"series with one {quoted(column)} stay on one side of every split", source)
 
-        schema = _choose_variables(inputs, outcomes, patients, rolling)
-        given, kept = series_times(schema, inputs, outcomes)
-        schema = replace(schema, timeline=fit_timeline(given, horizon, origin, rolling))
-        cohort, unusable = gather(schema, inputs, outcomes, given, kept)
-        cohort = replace(cohort, groups=merged_groups(patients, *copies(cohort.series)))
-        if (unusable := unusable | np.isinf(cohort.series.first)).all():
+        schema = _choose_variables(inputs, outcomes)
+        timeline, cohort = gather(
+            schema, inputs, outcomes, lambda times: fit_timeline(times, horizon, origin, rolling)
+        )
+        if (unusable := np.isinf(cohort.series.first)).all():
             raise InputError(f"{source}: nothing is measured before the horizon")
         schema, cohort = _without_unobserved(schema, cohort.without(unusable))
         assert cohort.labels is not None
@@ -65,22 +63,18 @@ def read_training(
         _report_events(schema, inputs.observations)
         report_left_out(source, schema.left_out)
     classes = tuple(label for label in schema.classes if rolling or label in present)
-    return replace(schema, classes=classes), replace(cohort, notes=tuple(notes))
+    return replace(schema, timeline=timeline, classes=classes), replace(cohort, notes=tuple(notes))
 
 
-def _choose_variables(
-    inputs: Inputs, outcomes: Outcomes, patients: np.ndarray, rolling: bool
-) -> Schema:
+def _choose_variables(inputs: Inputs, outcomes: Outcomes) -> Schema:
     """Settle all of the schema but its timeline, or stop with the data's questions."""
-    found, timed = inputs.observations, inputs.before_cutoff & inputs.before_event(outcomes)
-    labels = np.unique(outcomes.labels, return_inverse=True)[1]
-    several = any(len(part.table.reading.titles("value")) > 1 for part in found.parts)
-    selector, asked = VariableSelector(patients, several), list[str]()
+    found, labels = inputs.observations, np.unique(outcomes.labels, return_inverse=True)[1]
+    timed = inputs.before_cutoff & outcomes.before_event(found.points)
+    selector, asked = VariableSelector(inputs), list[str]()
     for candidate in candidates(inputs, timed):
         if variable := selector.consider(candidate):
             asked += questions.about_variable(variable, candidate, labels)
-    titles = [(rows.table.reading, t) for rows in inputs.static for t in rows.table.titles.values()]
-    own = selector.variables(found.unread + [t for reading, t in titles if reading.ignores(t)])
+    own = selector.variables()
     schema = Schema(
         replace(inputs.reading, positive=outcomes.positive),
         Timeline(False, "zero", math.inf),
@@ -92,9 +86,10 @@ def _choose_variables(
     )
     for part in found.parts:
         asked += [*questions.about_dates(schema, part), *questions.about_units(schema, part)]
-    if not rolling:
-        asked += questions.about_padding(schema, found, timed, labels)
-    questions.ask([*asked, *questions.about_prediction_time(inputs)])
+    asked += questions.about_padding(schema, found, timed, labels)
+    if asked := [*asked, *questions.about_prediction_time(inputs)]:
+        heading = [f"{len(asked)} questions before training:"] if len(asked) > 1 else []
+        raise InputError("\n".join(heading + asked))
     if not schema.measured:
         why = "; ".join(f"{quoted(n)}: {r}" for n, r in list(schema.left_out.items())[:5])
         raise InputError(

@@ -60,9 +60,7 @@ class Table:
     def take(self, rows: np.ndarray, *columns: str) -> "Table":
         """Some rows, of the id and the given columns, or else of all."""
         keys = {self.roles["id"], *columns} if columns else self.columns
-        taken = {
-            key: _without_unused(c.take(rows)) for key, c in self.columns.items() if key in keys
-        }
+        taken = {k: _without_unused(c.take(rows)) for k, c in self.columns.items() if k in keys}
         locate = self.locate
         return replace(self, columns=taken, locate=lambda r: locate(int(rows[r])))
 

@@ -7,18 +7,17 @@ from typing import Any
 import numpy as np
 
 from contime.data.readers.files.sources import is_path, read_table
-from contime.data.readers.files.table import no_column
+from contime.data.readers.files.table import stack_rows
 from contime.data.readers.files.table_list import ListedTable, TableList
 from contime.data.readers.groups import numbered
 from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.names import name_key, patient_columns
 from contime.data.readers.reading import Reading, option
 from contime.data.readers.schema import Schema
-from contime.data.readers.tables import series_rows
-from contime.data.readers.tables.labels import Labels, label_table
+from contime.data.readers.tables.labels import label_table
 from contime.data.readers.tables.observations import Observations
-from contime.data.readers.tables.outcomes import Outcomes, outcomes_of_times, read_outcomes
-from contime.data.readers.tables.series_rows import SeriesRows, holder, require
+from contime.data.readers.tables.series_rows import SeriesRows, holder, patient_codes, require
+from contime.data.readers.values.cells import Cells
 from contime.data.readers.values.times import Times
 from contime.errors import InputError
 
@@ -66,13 +65,13 @@ class Inputs:
     @cached_property
     def tables(self) -> list[SeriesRows]:
         """Every table, in the order in which a series' start, patient and the like are sought."""
-        return [*filter(None, [self.labels]), *self.static, *self._observed]
+        return [*filter(None, [self.labels]), *self.static, *self.observed]
 
     @property
     def label_holder(self) -> SeriesRows:
         """The table in which the label is sought."""
-        labelled = (rows for rows in self._observed if "label" in rows.table.roles)
-        return self.labels or next(labelled, self._observed[0])
+        labelled = (rows for rows in self.observed if "label" in rows.table.roles)
+        return self.labels or next(labelled, self.observed[0])
 
     def times(self, role: str) -> Times | None:
         """[series] the start, the event time or the cut-off, where a column is named for it."""
@@ -84,10 +83,11 @@ class Inputs:
         times.require_like(self.observations.points.times, rows.table.name, both)
         return times
 
+    @cached_property
     def patients(self) -> tuple[np.ndarray, str | None]:
         """[series] a number for each patient, and the name of the column that tells them."""
         found, count = self.observations, len(self.observations.points.ids)
-        if patients := series_rows.patient_codes(self.tables, self.reading.group):
+        if patients := patient_codes(self.tables, self.reading.group):
             return numbered(patients[0], patients[0] != ""), patients[1]
         for name in patient_columns(n for n in found.names if not found.table.reading.uses(n)):
             column = next(column for column in found.columns if name in column.names)
@@ -96,31 +96,6 @@ class Inputs:
             np.fmax.at(keys, owner[own], column.values(own))
             return numbered(keys, ~np.isnan(keys)), name
         return np.arange(count), None
-
-    def outcomes(self, schema: Schema | None, rolling: bool) -> Outcomes:
-        """Each series' class and event. The classes are the `schema`'s, or else those found."""
-        rows, events = self.label_holder, self.times("event_time")
-        classes = schema.classes if schema else None
-        if "label" in rows.table.roles:
-            labels = Labels.read(rows, self.typed)
-            labels.require_all(self._observed)
-            turns = bool(schema and schema.label_turns)
-            outcomes = read_outcomes(labels, events, classes, turns, rolling)
-        elif events is not None:
-            outcomes = outcomes_of_times(rows.table.name, events, classes, self.reading.positive)
-        else:
-            titles = list(rows.table.titles.values())
-            cause = no_column(rows.table.name, titles, ["label"], self.reading)
-            raise InputError(f"{cause}, or give a table of labels")
-        if outcomes.events is not None:
-            both = "the event times and the observations'"
-            outcomes.events.require_like(self.observations.points.times, outcomes.source, both)
-        elif rolling:
-            raise InputError(
-                f"{outcomes.source}: nothing says when the events happen; name the column of "
-                "their times with --event-time, or give a label in each row"
-            )
-        return outcomes
 
     @cached_property
     def before_cutoff(self) -> np.ndarray:
@@ -138,16 +113,9 @@ class Inputs:
         until = until.take(points.series)
         return ~points.times.missing & (until.missing | (points.times.values <= until.values))
 
-    def before_event(self, outcomes: Outcomes | None) -> np.ndarray:
-        """[time points] False from a series' event on."""
-        points = self.observations.points
-        if outcomes is None or outcomes.events is None or outcomes.rows:
-            return np.ones(len(points), bool)
-        events = outcomes.events.take(points.series)
-        return events.missing | (points.times.values < events.values)
-
     @cached_property
-    def _observed(self) -> list[SeriesRows]:
+    def observed(self) -> list[SeriesRows]:
+        """The rows of each table of observations."""
         return [part.by_series(self.observations.points.ids) for part in self.observations.parts]
 
 
@@ -161,7 +129,7 @@ def read_attributes(
     ]
     if ids is None:
         every = np.array(sorted({name for table in tables for name in table.ids()[1]}), object)
-        return series_rows.join_by_id([SeriesRows.of(table, every) for table in tables])
+        return _join_by_id([SeriesRows.of(table, every) for table in tables])
     found = [SeriesRows.of(table, ids) for table in tables]
     if found and not any(len(rows.owner) for rows in found):
         raise InputError(
@@ -172,4 +140,28 @@ def read_attributes(
         if len(absent := ids[rows.first_rows() < 0]):
             message = f"no row, and so no attributes, for {len(absent):,} series"
             notify(message, rows.table.name, absent)
-    return series_rows.join_by_id(found)
+    return _join_by_id(found)
+
+
+def _join_by_id(tables: list[SeriesRows]) -> list[SeriesRows]:
+    """Move each column that several tables share into a table of its own, with all their cells.
+
+    Every column is then in one table, where an id's cells must agree.
+    """
+    holders: dict[str, list[SeriesRows]] = {}
+    for rows in tables:
+        for key, title in rows.table.titles.items():
+            if key != rows.table.roles["id"] and not rows.table.reading.ignores(title):
+                holders.setdefault(key, []).append(rows)
+    shared = {key: parts for key, parts in holders.items() if len(parts) > 1}
+    joined = []
+    for rows in tables:
+        columns = rows.table.columns.items()
+        own = {k: cells for k, cells in columns if k not in shared or k == rows.table.roles["id"]}
+        joined.append(replace(rows, table=replace(rows.table, columns=own)))
+    for key, parts in shared.items():
+        filled = [(p, np.flatnonzero(Cells.read(p.table, key).filled)) for p in parts]
+        owner = np.concatenate([part.owner[rows] for part, rows in filled])
+        table = stack_rows([(part.table, rows) for part, rows in filled], key)
+        joined.append(SeriesRows(table, parts[0].ids, owner))
+    return joined

@@ -28,8 +28,11 @@ class Labels:
     typed: bool  # they were numbers in Python, and stay so
 
     @classmethod
-    def read(cls, by_id: SeriesRows, typed: bool) -> "Labels":
-        """Read the labels. With --positive, two spellings are one class where that does no harm."""
+    def read(cls, by_id: SeriesRows, typed: bool, data: list[SeriesRows]) -> "Labels":
+        """Read a label for each series in the tables of `data`.
+
+        With --positive, two spellings are one class where that does no harm.
+        """
         table, column = by_id.table, by_id.table.roles["label"]
         positive, (codes, written) = table.reading.positive, table.text(column)
         spelling: dict[str, str] = {}
@@ -50,6 +53,7 @@ class Labels:
         position = {key: index for index, key in enumerate(spelling)}
         merged = [-1 if c.lower() in MISSING_LABEL else position[loosely(c)] for c in cells]
         codes = np.array(merged, np.int32)[codes]
+        _require_all(by_id, codes >= 0, data)
         return cls(by_id, codes, list(spelling.values()), typed and not table.is_text(column))
 
     def code_of(self, label: Any) -> int:
@@ -61,29 +65,6 @@ class Labels:
         """[series] an index into `names`."""
         column = self.by_id.table.roles["label"]
         return self.codes[self.by_id.agreed_rows(column, self.codes, self.codes >= 0)]
-
-    def require_all(self, data: list[SeriesRows]) -> None:
-        """Check that every series in the tables of `data` has a label."""
-        by_id, table = self.by_id, self.by_id.table
-        if len(lacking := np.flatnonzero(by_id.first_rows(self.codes >= 0) < 0)):
-            name, row = by_id.ids[lacking[0]], by_id.first_rows()[lacking[0]]
-            more = f", nor have {len(lacking) - 1:,} others" * (len(lacking) > 1)
-            if row >= 0:
-                cell = cell_text(table.columns[table.roles["label"]][row].as_py())
-                marker = f" ({quoted(cell)} marks a gap)" if cell else ""
-                raise table.error(row, f"id {quoted(name)} has no label{marker}{more}")
-            alike = [other for other in by_id.spare if loosely(other) == loosely(name)]
-            advice = "add it, or remove its rows"
-            if alike:
-                advice = f"ids are compared as text, so it is not {quoted(alike[0])}"
-            holder = next(rows for rows in data if lacking[0] in rows.owner)
-            raise holder.table.error(
-                holder.first_rows()[lacking[0]],
-                f"series {quoted(name)} has no label in {table.name}{more}; {advice}",
-            )
-        if by_id.spare:
-            message = f"ignoring {len(by_id.spare):,} ids that have no observations"
-            notify(message, table.name, by_id.spare)
 
     def classes(self, positive: str | None) -> tuple[Any, ...]:
         """The classes to fit, sorted."""
@@ -116,6 +97,30 @@ class Labels:
             return self.names
         cells = self.by_id.table.columns[self.by_id.table.roles["label"]]
         return [cells[int(np.argmax(self.codes == c))].as_py() for c in range(len(self.names))]
+
+
+def _require_all(by_id: SeriesRows, given: np.ndarray, data: list[SeriesRows]) -> None:
+    """Check that every series in the tables of `data` has a label."""
+    table = by_id.table
+    if len(lacking := np.flatnonzero(by_id.first_rows(given) < 0)):
+        name, row = by_id.ids[lacking[0]], by_id.first_rows()[lacking[0]]
+        more = f", nor have {len(lacking) - 1:,} others" * (len(lacking) > 1)
+        if row >= 0:
+            cell = cell_text(table.columns[table.roles["label"]][row].as_py())
+            marker = f" ({quoted(cell)} marks a gap)" if cell else ""
+            raise table.error(row, f"id {quoted(name)} has no label{marker}{more}")
+        alike = [other for other in by_id.spare if loosely(other) == loosely(name)]
+        advice = "add it, or remove its rows"
+        if alike:
+            advice = f"ids are compared as text, so it is not {quoted(alike[0])}"
+        holder = next(rows for rows in data if lacking[0] in rows.owner)
+        raise holder.table.error(
+            holder.first_rows()[lacking[0]],
+            f"series {quoted(name)} has no label in {table.name}{more}; {advice}",
+        )
+    if by_id.spare:
+        message = f"ignoring {len(by_id.spare):,} ids that have no observations"
+        notify(message, table.name, by_id.spare)
 
 
 def class_array(labels: Any) -> np.ndarray:

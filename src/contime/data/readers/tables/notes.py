@@ -47,13 +47,11 @@ def read_notes(
         if classes is None:
             require_named(notes.table, ("id", "text"))
             require_named(by_id.table, ("label",))
-        found = Labels.read(by_id, typed=not is_path(source if labels is None else labels))
-        found.require_all([notes])
-        codes = found.per_series()
+            if reading.group:
+                require([by_id, notes], reading.group, "--group")
+        found = Labels.read(by_id, not is_path(source if labels is None else labels), [notes])
         names = found.classes(reading.positive) if classes is None else classes
-        columns["label"] = found.as_classes(names, reading.positive)[codes]
-    if reading.group and labelled and classes is None:
-        require([by_id, notes], reading.group, "--group")
+        columns["label"] = found.as_classes(names, reading.positive)[found.per_series()]
     if patients := patient_codes([by_id, notes], reading.group):
         columns["group"] = np.where(patients[0] == "", "note " + notes.ids, patients[0])
     if by is not None:

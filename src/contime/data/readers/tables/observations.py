@@ -21,6 +21,7 @@ from contime.data.readers.tables.value_column import ValueColumn
 from contime.data.readers.values.cells import Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.times import Times
+from contime.data.series import order_by_moment
 from contime.errors import InputError
 
 _BATCH_CELLS = 1 << 16  # so that a batch stays in the processor's cache
@@ -121,6 +122,35 @@ class Observations:
         before = points.bounds[points.offsets[:-1]] * (self.size / len(self.table))
         cuts = np.unique(before // _BATCH_CELLS, return_index=True)[1].tolist()
         return starmap(slice, pairwise([*cuts, len(points.ids)]))
+
+    def measured(self, schema: Schema, static: bool = False) -> np.ndarray:
+        """[rows] whether a row has a value or an event that the model uses."""
+        used = np.zeros(len(self.table), bool)
+        for column in self.columns:
+            used |= column.measurements(schema, static)
+        return used
+
+    def closing_runs(self, schema: Schema, chosen: np.ndarray) -> np.ndarray:
+        """[time points] whether each of the `chosen` comes after its series' last new value.
+
+        A value is new unless it is 0, or the one that its variable had last. An event is new.
+        """
+        points, numbers = self.points, np.arange(len(self.points))
+        rows, point = points.rows(slice(0, len(points)), np.where(chosen, numbers, -1))
+        last = np.full(len(points.ids), len(points))  # if nothing is ever new, its first row
+        np.minimum.at(last, points.series[chosen], numbers[chosen])
+        for column in self.columns:
+            own = np.flatnonzero(column.measurements(schema, bare=False)[rows])
+            at, value = point[own], column.values(rows[own])
+            key = points.series[at].astype(np.int64)
+            if column.which is not None:
+                which = column.which[rows[own]].astype(np.int64)
+                order = order_by_moment(which, at, np.nan_to_num(value))
+                at, value, key = at[order], value[order], (which * len(last) + key)[order]
+            new = value != 0  # an event's value is NaN, which equals nothing
+            new[1:] &= (value[1:] != value[:-1]) | (key[1:] != key[:-1])
+            np.maximum.at(last, points.series[at[new]], at[new])
+        return chosen & (numbers > last[points.series])
 
     def _long_form(self) -> Iterator[tuple[ValueColumn, np.ndarray]]:
         """The rows of each column that a long table would have."""

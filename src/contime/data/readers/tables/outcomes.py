@@ -5,11 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from contime.data.readers.files.table import no_column
 from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text
+from contime.data.readers.schema import Schema
+from contime.data.readers.tables.inputs import Inputs
 from contime.data.readers.tables.labels import Labels, class_array, sides
 from contime.data.readers.tables.series_rows import SeriesRows
+from contime.data.readers.tables.time_points import TimePoints
 from contime.data.readers.values.times import Times
+from contime.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -25,54 +30,75 @@ class Outcomes:
     # For rolling risk, each such row's series, time and whether it is positive. No event then cuts.
     rows: tuple[np.ndarray, Times, np.ndarray] | None = None
 
+    def before_event(self, points: TimePoints) -> np.ndarray:
+        """[time points] False from a series' event on."""
+        if self.events is None or self.rows:
+            return np.ones(len(points), bool)
+        events = self.events.take(points.series)
+        return events.missing | (points.times.values < events.values)
 
-def read_outcomes(
-    labels: Labels,
-    event_times: Times | None,
-    classes: tuple[Any, ...] | None,
-    label_turns: bool,
-    rolling: bool,
+
+def read_outcomes(inputs: Inputs, schema: Schema | None, rolling: bool) -> Outcomes:
+    """Find each series' class and event. The classes are the `schema`'s, or else those found."""
+    table, events = inputs.label_holder.table, inputs.times("event_time")
+    if "label" in table.roles:
+        outcomes = _labelled(inputs, events, schema, rolling)
+    elif events is not None:
+        classes, positive = schema.classes if schema else (), inputs.reading.positive
+        if not (classes and positive):
+            classes, positive = ("0", "1"), "1"
+        notify("there is no label column, so series with an event time are positive", table.name)
+        labels = class_array(sides(classes, positive))[(~events.missing).astype(int)]
+        outcomes = Outcomes(table.name, labels, classes, positive, events)
+    else:
+        cause = no_column(table.name, list(table.titles.values()), ["label"], inputs.reading)
+        raise InputError(f"{cause}, or give a table of labels")
+    if outcomes.events is not None:
+        both = "the event times and the observations'"
+        outcomes.events.require_like(inputs.observations.points.times, table.name, both)
+    elif rolling:
+        raise InputError(
+            f"{table.name}: nothing says when the events happen; name the column of "
+            "their times with --event-time, or give a label in each row"
+        )
+    return outcomes
+
+
+def _labelled(
+    inputs: Inputs, events: Times | None, schema: Schema | None, rolling: bool
 ) -> Outcomes:
-    """Find each series' outcome. `classes` and `label_turns` are a fitted model's, if any."""
-    found, positive = labels.by_id, labels.by_id.table.reading.positive
-    time, rows = found.table.roles.get("time"), None
+    """The outcomes that a label column gives, with the times of --event-time or its own."""
+    found = inputs.label_holder
+    labels = Labels.read(found, inputs.typed, inputs.observed)
+    positive, time, rows = found.table.reading.positive, found.table.roles.get("time"), None
     given = labels.codes >= 0
     changes = (given & (labels.codes != labels.codes[found.first_rows(given)[found.owner]])).any()
-    turns = time is not None and (label_turns or bool(changes))
+    turns = time is not None and bool(changes or (schema and schema.label_turns))
     if time and turns:
         positive = positive or _later_label(labels)
         hit = labels.codes == labels.code_of(positive)
         first_hit = _earliest(found, hit)
         codes = labels.codes[np.where(first_hit >= 0, first_hit, found.first_rows(given))]
-        if event_times is None:
-            event_times = found.times(time, first_hit)
-            if rolling:
-                times = found.times(time, np.arange(len(given)))
-                given &= ~times.missing
-                rows = found.owner[given], times.take(given), hit[given]
+        if events is None and rolling:
+            times = found.times(time, np.arange(len(given)))
+            given &= ~times.missing
+            rows = found.owner[given], times.take(given), hit[given]
+        events = events or found.times(time, first_hit)
     else:
         codes = labels.per_series()
-        if event_times is not None:
-            positive = positive or _label_with_times(labels, codes, ~event_times.missing)
-    if classes is None:
-        classes = labels.classes(positive)
+        if events is not None:
+            positive = positive or _label_with_times(labels, codes, ~events.missing)
+    classes = schema.classes if schema else labels.classes(positive)
     chosen = labels.as_classes(classes, positive)[codes]
     if positive is not None and classes:
         positive = cell_text(sides(classes, positive)[1])
-    if event_times is not None:
-        event_times = _of_events(found, event_times, codes == labels.code_of(positive))
-    return Outcomes(found.table.name, chosen, classes, positive, event_times, turns, rows)
-
-
-def outcomes_of_times(
-    source: str, events: Times, classes: tuple[Any, ...] | None, positive: str | None
-) -> Outcomes:
-    """The outcomes where no label is given: a series is positive if it has an event time."""
-    if not (classes and positive):
-        classes, positive = ("0", "1"), "1"
-    notify("there is no label column, so the series with an event time are positive", source)
-    labels = class_array(sides(classes, positive))[(~events.missing).astype(int)]
-    return Outcomes(source, labels, classes, positive, events)
+    if events is not None:
+        hit = codes == labels.code_of(positive)
+        if len(ids := found.ids[hit & events.missing]):
+            message = f"{len(ids):,} positive series have no event time, so all their rows are used"
+            notify(message, found.table.name, ids)
+        events = events.take(hit).scattered(hit)  # any other's time is when its follow-up ended
+    return Outcomes(found.table.name, chosen, classes, positive, events, turns, rows)
 
 
 def _earliest(by_id: SeriesRows, chosen: np.ndarray) -> np.ndarray:
@@ -109,11 +135,3 @@ def _label_with_times(labels: Labels, codes: np.ndarray, timed: np.ndarray) -> s
             if labels.code_of(yes) < 2:
                 return labels.names[labels.code_of(yes)]
     raise labels.no_positive("it is unclear which label's time --event-time gives")
-
-
-def _of_events(by_id: SeriesRows, times: Times, positive: np.ndarray) -> Times:
-    """Keep the times of the positive series. That of any other is when its follow-up ended."""
-    if len(unknown := by_id.ids[positive & times.missing]):
-        message = f"{len(unknown):,} positive series have no event time, so all their rows are used"
-        notify(message, by_id.table.name, unknown)
-    return times.take(positive).scattered(positive)

@@ -1,13 +1,11 @@
 """Choosing, from the training data, which variables a model uses and how it reads each."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from contime.data.readers.arrays import distinct
 from contime.data.readers.messages import listed, notify, quoted
 from contime.data.readers.names import NO_VALUE, conventional, name_key
 from contime.data.readers.reading import MAX_VARIABLES, ROLES, Reading, option
@@ -37,7 +35,6 @@ class Candidate:
     rows: np.ndarray
     series: np.ndarray  # [rows] the series of each
     origin: Origin
-    bare: bool = False  # most of the rows have no value
 
 
 def candidates(inputs: Inputs, timed: np.ndarray) -> Iterator[Candidate]:
@@ -46,19 +43,17 @@ def candidates(inputs: Inputs, timed: np.ndarray) -> Iterator[Candidate]:
     owner = found.points.spread(found.points.series)
     with_time = np.flatnonzero(found.points.spread(timed))
     for column in found.columns:
-        variables = _without_melted_gaps(column, list(column.variables(with_time)))
-        bare = _bare(column, variables)
-        for name, rows in variables:
-            yield Candidate(name, column, rows, owner[rows], "timed rows", name in bare)
+        for name, rows in _without_melted_gaps(column, list(column.variables(with_time))):
+            yield Candidate(name, column, rows, owner[rows], "timed rows")
     for column, rows, series in static_columns(inputs.static, lambda title: True):
         yield Candidate(column.names[0], column, rows, series, "static table")
     timeless = np.flatnonzero(found.points.spread(found.points.times.missing))
     for column in found.columns if len(timeless) else ():
-        measured = {name: len(distinct(owner[rows])) for name, rows in column.variables(with_time)}
+        measured = {name: len(np.unique(owner[rows])) for name, rows in column.variables(with_time)}
         filled = column.cells.filled
         for name, rows in column.variables(timeless):
             # A measurement that has lost its time here and there is an error, not an attribute.
-            if not measured[name] or 2 * len(distinct(owner[rows[filled[rows]]])) > measured[name]:
+            if not measured[name] or 2 * len(np.unique(owner[rows[filled[rows]]])) > measured[name]:
                 yield Candidate(name, column, rows, owner[rows], "timeless rows")
 
 
@@ -77,8 +72,7 @@ def _reason_by_name(name: str, reading: Reading) -> str | None:
 class VariableSelector:
     """Collects the variables among the candidates, and the reasons for leaving out the rest."""
 
-    patients: np.ndarray  # [series] a number that the series of one patient share
-    several_values: bool  # --value names several columns, so their words are results too
+    inputs: Inputs
     left_out: dict[str, str] = field(default_factory=dict)
     _found: list[tuple[Variable, int]] = field(default_factory=list)  # and an event's patients
     _measured: int = 0
@@ -94,8 +88,12 @@ class VariableSelector:
             if self.left_out.get(name, NO_VALUE) == NO_VALUE:
                 self.left_out[name] = variable
             return None
-        variable = replace(variable, bare=candidate.bare and not variable.event)
-        holders = len(distinct(self.patients[candidate.series])) if variable.event else 0
+        if not (variable.static or variable.event or candidate.column.which is None):
+            cells = candidate.column.cells
+            empty = cells.kinds.take(cells.entries(candidate.rows)) == CellKind.NOTHING
+            variable = replace(variable, bare=bool(empty.mean() > 0.5))
+        patients = self.inputs.patients[0]
+        holders = len(np.unique(patients[candidate.series])) if variable.event else 0
         self._found.append((variable, holders + FEWEST_HOLDERS * reading.uses(name)))
         self._measured += not (variable.static or variable.event)
         if self._measured > MAX_VARIABLES:
@@ -105,7 +103,7 @@ class VariableSelector:
             )
         return variable
 
-    def variables(self, ignored: list[str]) -> tuple[Variable, ...]:
+    def variables(self) -> tuple[Variable, ...]:
         """Number the variables, once all are found. Of too many event codes, the commonest stay."""
         codes = [(v, n) for v, n in self._found if v.event]
         room = max(0, MAX_VARIABLES - len(self._found) + len(codes))
@@ -113,7 +111,9 @@ class VariableSelector:
         kept = {v for v, n in ranked if n >= FEWEST_HOLDERS}
         if rare := len(codes) - len(kept):
             self.left_out[RARE_CODES] = f"too few patients have each of these {rare:,}"
-        self.left_out |= dict.fromkeys(ignored, IGNORED)
+        self.left_out |= dict.fromkeys(self.inputs.observations.unread, IGNORED)
+        for table in (rows.table for rows in self.inputs.static):
+            self.left_out |= {t: IGNORED for t in table.titles.values() if table.reading.ignores(t)}
         for variable, _ in self._found:  # another table, or another kind of row, has it
             if self.left_out.get(variable.name) in (NO_VALUE, IGNORED):
                 del self.left_out[variable.name]
@@ -147,7 +147,9 @@ class VariableSelector:
         if not wanted and column.which is None and (numeric or origin == "timed rows"):
             _refuse_units(candidate, words, codes, rows)
         if not numeric:
-            if origin == "timed rows" and not (wanted or self.several_values):
+            # Where --value names several columns, their words are results too.
+            several = (len(t.table.reading.titles("value")) > 1 for t in self.inputs.observed)
+            if origin == "timed rows" and not (wanted or any(several)):
                 return WORDS_ALONE
             if (kept := self._common(words, codes, series)) == (OTHER_WORD,):
                 return f"it has no value that {FEWEST_HOLDERS} patients share"
@@ -157,14 +159,14 @@ class VariableSelector:
                 f"the words among the numbers of {quoted(name)} are read as categories, "
                 "unless --missing names them",
                 column.table.name,
-                [words[code] for code, _ in Counter(np.sort(codes[is_word])).most_common()],
+                [words[code] for code in np.unique(codes[is_word])],
             )
         kept = self._common(words, codes[is_word], series[is_word])
         return Variable(name, words=kept, origin=origin)
 
     def _common(self, words: list[str], codes: np.ndarray, series: np.ndarray) -> tuple[str, ...]:
         """The words that enough patients share, and OTHER_WORD if there are more."""
-        pairs = distinct(self.patients[series].astype(np.int64) * len(words) + codes)
+        pairs = np.unique(self.inputs.patients[0][series].astype(np.int64) * len(words) + codes)
         holders = np.bincount(pairs % len(words), minlength=len(words))
         ranked = np.argsort(-holders, kind="stable")[:MAX_WORDS]
         kept = {words[code] for code in ranked if holders[code] >= FEWEST_HOLDERS} - {OTHER_WORD}
@@ -200,20 +202,6 @@ def _without_melted_gaps(
     if not any(filled[rows].any() and not filled[rows].all() for _, rows in variables):
         return variables
     return [(name, rows[filled[rows]]) for name, rows in variables]
-
-
-def _bare(column: ValueColumn, variables: list[tuple[str, np.ndarray]]) -> set[str]:
-    """The variables of a long table that have no value in most of their rows."""
-    cells = column.cells
-    empty = {
-        name: len(rows)
-        for name, rows in variables
-        if column.which is not None
-        and 2 * np.count_nonzero(cells.kinds[cells.entries(rows)] == CellKind.NOTHING) > len(rows)
-    }
-    # One with just as many rows as a measurement was melted from its table, gaps and all.
-    melted = {len(rows) for name, rows in variables if name not in empty}
-    return {name for name, size in empty.items() if size not in melted}
 
 
 def _refuse_units(

@@ -1,10 +1,10 @@
 """Looking up what a table says of each series: its label, start, patient or attributes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from contime.data.readers.files.table import Table, stack_rows
+from contime.data.readers.files.table import Table
 from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import name_key, patient_columns
 from contime.data.readers.values.cells import Cells
@@ -105,27 +105,3 @@ def positions(names: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """[names] the index of each in `ids`, or -1."""
     position = {name: index for index, name in enumerate(ids)}
     return np.array([position.get(name, -1) for name in names], np.int32)
-
-
-def join_by_id(tables: list[SeriesRows]) -> list[SeriesRows]:
-    """Move each column that several tables share into a table of its own, with all their cells.
-
-    Every column is then in one table, where an id's cells must agree.
-    """
-    holders: dict[str, list[SeriesRows]] = {}
-    for rows in tables:
-        for key, title in rows.table.titles.items():
-            if key != rows.table.roles["id"] and not rows.table.reading.ignores(title):
-                holders.setdefault(key, []).append(rows)
-    shared = {key: parts for key, parts in holders.items() if len(parts) > 1}
-    joined = []
-    for rows in tables:
-        columns = rows.table.columns.items()
-        own = {k: cells for k, cells in columns if k not in shared or k == rows.table.roles["id"]}
-        joined.append(replace(rows, table=replace(rows.table, columns=own)))
-    for key, parts in shared.items():
-        filled = [(p, np.flatnonzero(Cells.read(p.table, key).filled)) for p in parts]
-        owner = np.concatenate([part.owner[rows] for part, rows in filled])
-        table = stack_rows([(part.table, rows) for part, rows in filled], key)
-        joined.append(SeriesRows(table, parts[0].ids, owner))
-    return joined

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contime.data.readers.arrays import ranks, spans
 from contime.data.readers.files.table import Table
 from contime.data.readers.values.times import Times, read_times
-from contime.data.series import stable_order
+from contime.data.series import spans, stable_order
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class TimePoints:
     series: np.ndarray  # [points] an index into `ids`; it never falls
     times: Times  # [points] rising within a series, from a missing one if it has attributes
     bounds: np.ndarray  # [points + 1] point `i` is the rows `order[bounds[i]:bounds[i + 1]]`
-    order: np.ndarray | None = None  # [rows] None where the table is in that order as it stands
+    order: np.ndarray  # [rows]
 
     @classmethod
     def read(cls, table: Table, decimal: str, dates: str | None) -> "TimePoints":
@@ -34,11 +33,7 @@ class TimePoints:
         cls, ids: np.ndarray, series: np.ndarray, times: Times, bounds: np.ndarray
     ) -> "TimePoints":
         """Gather runs of rows with one id and time: run `i` is `bounds[i]:bounds[i + 1]`."""
-        time = times.sortable
-        later = (series[1:] == series[:-1]) & (time[1:] > time[:-1])
-        if (later | (series[1:] > series[:-1])).all():
-            return cls(ids, series, times, bounds)
-        key = ranks(time)
+        key = np.where(times.missing, 0, np.unique(times.values, return_inverse=True)[1] + 1)
         key += series * (key.max() + 1)
         ranked = stable_order(key).astype(np.int32)
         new = np.diff(key[ranked], prepend=-1) != 0
@@ -58,30 +53,24 @@ class TimePoints:
     @property
     def appearance(self) -> np.ndarray:
         """[series] positions in `ids`, in the order that the table first names them."""
-        first = self.bounds[self.offsets[:-1]]
-        return np.argsort(first if self.order is None else np.minimum.reduceat(self.order, first))
+        return np.argsort(np.minimum.reduceat(self.order, self.bounds[self.offsets[:-1]]))
 
     def rows(self, part: slice, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows of some points, each with its point's of `numbers`, unless that is -1."""
         bounds = self.bounds[part.start : part.stop + 1]
-        if self.order is None:
-            rows = np.arange(bounds[0], bounds[-1], dtype=np.intp)
-        else:
-            rows = self.order[bounds[0] : bounds[-1]].astype(np.intp)
+        rows = self.order[bounds[0] : bounds[-1]].astype(np.intp)
         each = numbers.repeat(np.diff(bounds))
         return (rows, each) if (kept := each >= 0).all() else (rows[kept], each[kept])
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """[rows] what `values` [points] holds for each one's point."""
-        spread = np.repeat(values, np.diff(self.bounds))
-        if self.order is not None:
-            spread[self.order] = spread.copy()
+        spread = np.empty(len(self.order), values.dtype)
+        spread[self.order] = np.repeat(values, np.diff(self.bounds))
         return spread
 
     def any(self, marked: np.ndarray) -> np.ndarray:
         """[points] whether one of its rows is `marked`."""
-        in_order = marked if self.order is None else marked[self.order]
-        return np.logical_or.reduceat(in_order, self.bounds[:-1])
+        return np.logical_or.reduceat(marked.take(self.order), self.bounds[:-1])
 
 
 def _changes(table: Table, column: str) -> np.ndarray:

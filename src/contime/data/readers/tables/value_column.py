@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from contime.data.readers.arrays import ranks, spans
 from contime.data.readers.files.table import Table, stack_rows
 from contime.data.readers.messages import listed, notify
 from contime.data.readers.names import name_key, with_unit
@@ -15,7 +14,7 @@ from contime.data.readers.tables.series_rows import SeriesRows
 from contime.data.readers.values.cells import MAX_VALUE, Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.variables import Variable
-from contime.data.series import stable_order
+from contime.data.series import spans, stable_order
 from contime.errors import InputError
 
 Encoded = tuple[np.ndarray, np.ndarray, np.ndarray]  # each observation's tag, input and value
@@ -88,15 +87,17 @@ class ValueColumn:
         parts = np.split(rows[np.argsort(which, kind="stable")], ends[:-1])
         yield from ((name, part) for name, part in zip(self.names, parts, strict=True) if name)
 
-    def measurements(self, schema: Schema, attributes: bool = False) -> np.ndarray:
-        """[rows] whether a row has a value or an event that the model measures over time."""
-        found = [schema.find(name) for name in self.names]
-        used = [v if v and (attributes or not v.static) else None for v in found]
+    def measurements(self, schema: Schema, static: bool = False, bare: bool = True) -> np.ndarray:
+        """[rows] whether a row has a value or an event that the model measures over time.
+
+        Attributes count with `static`, and the empty rows of a `Variable.bare` with `bare`.
+        """
+        used = [v if v and (static or not v.static) else None for v in map(schema.find, self.names)]
         if self.which is None:
             return self.cells.filled & bool(used[0])
         # What a row needs, to count: 0 for nothing, 1 for a value, and 2 if it never does.
-        needs = np.array([2 if v is None else not v.coded for v in used], np.int8)
-        return self.cells.filled >= needs.take(self.which)
+        needs = [2 if v is None else not (v.coded if bare else v.event) for v in used]
+        return self.cells.filled >= np.array(needs, np.int8).take(self.which)
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         """The `Cells.comparable` value of each of the rows; NaN for a gap."""
@@ -128,8 +129,8 @@ class ValueColumn:
         rest = rest[event | self.cells.filled[rows[rest]]]
         rest = rest[stable_order(rows[rest])]  # so that an error names the first line
         # Typed numbers have an entry for each row, so like ones are told by their value.
-        cell = entry[rest] if self.cells.codes is not None else ranks(value[rest])
-        pair = cell.astype(np.int64) * len(variables) + which[rest]
+        cell = entry[rest] if self.cells.codes is not None else value[rest]
+        pair = np.unique(cell, return_inverse=True)[1] * len(variables) + which[rest]
         _, first, kind = np.unique(pair, return_index=True, return_inverse=True)
         found: list[list[tuple[int, float]]] = [[] for _ in first]
         for order in np.argsort(first):

@@ -1,6 +1,7 @@
 """Parsing numbers with decimal points or commas. A column uses one of the two throughout."""
 
 import re
+from contextlib import suppress
 from functools import cache, lru_cache
 
 import numpy as np
@@ -23,8 +24,8 @@ def _pattern(decimal: str) -> str:
     return rf"^[-+−]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
 
 
-def _fits(cells: pa.Array, decimal: str) -> np.ndarray:
-    return pc.match_substring_regex(cells, _pattern(decimal)).to_numpy(zero_copy_only=False)
+def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
 def is_gap(cells: pa.Array) -> np.ndarray:
@@ -43,77 +44,42 @@ def decimal_marks(table: Table, columns: list[str]) -> dict[str, str]:
     """Each column's decimal mark: what its own cells prove, or else what all the others' do."""
     if decimal := table.reading.dialect.decimal:
         return dict.fromkeys(columns, decimal)
-    heads = {key: table.columns[key].dictionary[:1000] for key in columns if table.is_text(key)}
-    numerals = {key: _fits(cells, "point") | _fits(cells, "comma") for key, cells in heads.items()}
-    # A column of remarks has no say, whatever is typed in it.
-    texts = [key for key, fits in numerals.items() if 20 * fits.sum() >= len(fits)]
-    proven = {column: _proven_mark(table, column) for column in texts}
-    in_use = {mark for mark in proven.values() if mark}
-    usual = in_use.pop() if len(in_use) == 1 else None
-    for column in texts:
-        if not (proven[column] or usual):
-            _refuse_open_marks(table, column)
-    return dict.fromkeys(columns, "point") | {key: proven[key] or usual or "point" for key in texts}
-
-
-def _proven_mark(table: Table, column: str) -> str | None:
-    """The mark that cells such as 1.5 or 1,5 prove, if any. 1.234 and 1,234 prove none."""
-    cells = table.columns[column].dictionary
-    if not pc.any(pc.match_substring(cells, ",")).as_py():
-        head = cells[:1000]  # most often these settle it, and nothing can contradict them
-        if (_fits(head, "point") & ~_fits(head, "comma")).any():
-            return "point"
-    point, comma = _fits(cells, "point"), _fits(cells, "comma")
-    only = {"point": point & ~comma, "comma": comma & ~point}
-    proof = {mark: _first(table, column, chosen) for mark, chosen in only.items() if chosen.any()}
-    if len(proof) == 2:
-        (row, cell), (later_row, later_cell) = sorted(proof.values())
-        raise table.error(
-            later_row,
-            f"{later_cell} and {cell} ({table.locate(row)}) mix decimal commas and points; "
-            "with --decimal, cells with the other mark are words",
-        )
-    return next(iter(proof), None)
-
-
-def _refuse_open_marks(table: Table, column: str) -> None:
-    cells = table.columns[column].dictionary
-    # 1.234 is open to doubt only in files that decimal-comma locales write.
-    marks = "," if table.delimiter in (",", None) else "[.,]"
-    marked = pc.match_substring_regex(cells, marks).to_numpy(zero_copy_only=False)
-    if (either := marked & _fits(cells, "point")).any():
-        row, cell = _first(table, column, either)
-        raise table.error(
-            row,
-            f"{cell} may hold a decimal mark or a thousands separator; "
-            "pass --decimal point or --decimal comma",
-        )
-
-
-def read_numbers(table: Table, column: str, decimal: str, limit: float) -> np.ndarray:
-    """[rows] float64, NaN where the cell is missing, and otherwise within ±`limit`."""
-    cells = table.columns[column]
-    if table.is_text(column):
-        numbers = to_numbers(cells.dictionary, decimal)
-        words = np.isnan(numbers) & ~is_gap(cells.dictionary)
-        numbers = np.where(words, np.inf, numbers)[cells.indices.to_numpy()]
-    else:
-        numbers = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    if (wrong := np.abs(numbers) > limit).any():
-        row = int(np.argmax(wrong))
-        raise table.error(row, not_a_number(cells[row].as_py(), table.titles[column], limit))
-    return numbers
+    proven, doubtful = {}, {}
+    for column in filter(table.is_text, columns):
+        cells = table.columns[column].dictionary
+        point, comma = (_matches(cells, _pattern(mark)) for mark in _MARKS)
+        if 20 * (point | comma).sum() < len(cells):
+            continue  # a column of remarks has no say, whatever is typed in it
+        only = {"point": point & ~comma, "comma": comma & ~point}  # 1.234 and 1,234 prove none
+        if len(marks := [mark for mark, chosen in only.items() if chosen.any()]) == 2:
+            (row, cell), (later, other) = sorted(_first(table, column, c) for c in only.values())
+            raise table.error(
+                later,
+                f"{other} and {cell} ({table.locate(row)}) mix decimal commas and points; "
+                "with --decimal, cells with the other mark are words",
+            )
+        if marks:
+            proven[column] = marks[0]
+        else:  # 1.234 is open to doubt only in files that decimal-comma locales write
+            doubt = "," if table.delimiter in (",", None) else "[.,]"
+            doubtful[column] = point & _matches(cells, doubt)
+    if len(usual := set(proven.values())) == 1:
+        proven |= dict.fromkeys(doubtful, usual.pop())
+    for column, either in doubtful.items():
+        if column not in proven and either.any():
+            row, cell = _first(table, column, either)
+            cause = f"{cell} may hold a decimal mark or a thousands separator"
+            raise table.error(row, f"{cause}; pass --decimal point or --decimal comma")
+    return dict.fromkeys(columns, "point") | proven
 
 
 def to_numbers(cells: pa.Array, decimal: str) -> np.ndarray:
     """[cells] float64, NaN for all that is no number under this mark."""
     if decimal == "point":
-        try:
+        with suppress(pa.ArrowInvalid):  # unless some are not plain numbers
             filled = pc.if_else(pc.equal(cells, ""), None, cells)
             return filled.cast(pa.float64()).to_numpy(zero_copy_only=False)
-        except pa.ArrowInvalid:
-            pass  # not all are plain numbers
-    valid = _fits(cells, decimal)
+    valid = _matches(cells, _pattern(decimal))
     mark, thousands = _MARKS[decimal]
     plain = pc.replace_substring_regex(cells.filter(valid), rf"^\+|[{thousands}{_SPACING}]", "")
     plain = pc.replace_substring(pc.replace_substring(plain, mark, "."), "−", "-")
@@ -156,8 +122,7 @@ def looks_like_number(text: str, decimal: str | None = None) -> bool:
 def not_a_number(cell: float | str, name: str, limit: float) -> str:
     """Say that a cell is no number that can be used, and why."""
     cause = f"{quoted(cell)} in {quoted(name)} is not a finite number"
-    if isinstance(cell, str) and looks_like_number(cell, "comma") != looks_like_number(
-        cell, "point"
-    ):
-        return f"{cause} with a decimal {'point' if looks_like_number(cell, 'comma') else 'comma'}"
+    marks = [mark for mark in _MARKS if not looks_like_number(str(cell), mark)]
+    if isinstance(cell, str) and len(marks) == 1:
+        return f"{cause} with a decimal {marks[0]}"
     return f"{cause} within ±{limit:g}" if looks_like_number(str(cell)) else cause

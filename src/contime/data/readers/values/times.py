@@ -11,7 +11,7 @@ from contime.data.readers.files.table import Table
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text
 from contime.data.readers.values import timestamps
-from contime.data.readers.values.numbers import is_gap, read_numbers
+from contime.data.readers.values.numbers import is_gap, not_a_number, to_numbers
 from contime.errors import InputError
 
 MAX_TIME = 1e19  # room for nanoseconds since 1970
@@ -50,11 +50,6 @@ class Times:
     def missing(self) -> np.ndarray:
         """[rows] bool."""
         return self.values == _NO_TIME if self.kind == "timestamps" else np.isnan(self.values)
-
-    @property
-    def sortable(self) -> np.ndarray:
-        """[rows] the values, with the least of all for a missing one."""
-        return self.values if self.kind == "timestamps" else np.fmax(self.values, -np.inf)
 
     def take(self, index: np.ndarray | slice) -> "Times":
         return replace(self, values=self.values[index])
@@ -105,16 +100,21 @@ def read_times(table: Table, column: str, decimal: str, dates: str | None) -> Ti
 
 
 def _from_numbers(table: Table, column: str, decimal: str) -> Times:
-    time = read_numbers(table, column, decimal, MAX_TIME)
+    cells = table.columns[column]
+    if table.is_text(column):
+        time = to_numbers(cells.dictionary, decimal)
+        time = np.where(np.isnan(time) & ~is_gap(cells.dictionary), np.inf, time)[cells.indices]
+    else:
+        time = cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if (wrong := np.abs(time) > MAX_TIME).any():
+        row = np.argmax(wrong)
+        raise table.error(row, not_a_number(cells[row].as_py(), table.titles[column], MAX_TIME))
     given = ~np.isnan(time)
     # As numbers, 20240131 and 20240201 would lie 70 days apart.
     packed = (t.is_integer() and _PACKED_DATE.fullmatch(f"{t:.0f}") for t in time[given])
     if given.any() and all(packed):
-        row = np.argmax(given)
-        raise table.error(
-            row,
-            f"time {time[row]:.0f} looks like a date without separators; write it as 2024-03-31",
-        )
+        cause = f"time {time[given][0]:.0f} looks like a date without separators"
+        raise table.error(np.argmax(given), f"{cause}; write it as 2024-03-31")
     return Times(time)
 
 
@@ -123,9 +123,7 @@ def _from_text(table: Table, column: str, decimal: str, dates: str | None) -> Ti
     codes, written = table.columns[column].indices.to_numpy(), table.columns[column].dictionary
     given = np.flatnonzero(~is_gap(written))
     sample = written.take(given[:99]).to_pylist()
-    numbers = [
-        cell for cell in sample if _NUMBER.fullmatch(cell) and not timestamps.HL7.fullmatch(cell)
-    ]
+    numbers = [c for c in sample if _NUMBER.fullmatch(c) and not timestamps.HL7.fullmatch(c)]
     if 2 * len(numbers) >= len(sample):
         return _from_numbers(table, column, decimal)
     time = np.full(len(written), _NO_TIME)
