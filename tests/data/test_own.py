@@ -1,7 +1,7 @@
 import pytest
 
 from contime.data import catalog, store
-from contime.data.pipeline import stamps
+from contime.data.pipeline import manifest
 from contime.data.pipeline.fetch import fetch
 from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
@@ -25,7 +25,7 @@ def test_own_series_are_read_with_their_settings(tmp_path):
     assert dataset.horizon == 4 and dataset.series.time.max() == 2
     assert dataset.series.ids[7] == "007" and dataset.series.value[14] == 7.5
     assert [dataset.classes[label] for label in dataset.labels[:2]] == ["no", "yes"]
-    assert not stamps.is_prepared("ward", tmp_path, {"own": {"ward": entry}})
+    assert not manifest.is_prepared("ward", tmp_path, {"own": {"ward": entry}})
 
 
 def test_own_notes_are_private_and_follow_their_file(tmp_path):
@@ -33,14 +33,14 @@ def test_own_notes_are_private_and_follow_their_file(tmp_path):
     info = catalog.describe("ward", config)
     assert info.private and info.own and info.kind == "notes"
     prepare("ward", root, config)
-    dataset, before = store.load("ward", root), stamps.data_hash("ward", root)
+    dataset, before = store.load("ward", root), manifest.data_hash("ward", root)
     assert dataset.classes == ("well", "ill") and dataset.facts["groups"] == 35
     assert {path.name for path in root.iterdir()} == {"private", ".partial"}
-    assert stamps.is_prepared("ward", root, config)
+    assert manifest.is_prepared("ward", root, config)
     notes_config(tmp_path, ill=11)
-    assert not stamps.is_prepared("ward", root, config)
+    assert not manifest.is_prepared("ward", root, config)
     prepare("ward", root, config)
-    assert stamps.data_hash("ward", root) != before
+    assert manifest.data_hash("ward", root) != before
 
 
 def test_a_class_too_small_to_split_is_named(tmp_path):

@@ -114,11 +114,17 @@ def with_reading(options: dict[str, Any]) -> Callable[[Command], Command]:
 Sensitivity = Annotated[float | None, _text("S", "Flag this share of the events.")]
 AlarmRate = Annotated[float | None, _text("R", "Flag at most this share of all.")]
 MissCost = Annotated[float | None, _text("C", "Flag as if a miss cost this many false alarms.")]
+Threshold = Annotated[float | None, _text("P", "Flag above this probability.")]
 _BALANCED = "Label by the class most raised above its base rate, or by the likeliest."
 Balanced = Annotated[bool, typer.Option(help=_BALANCED)]
 Rebalanced = Annotated[bool | None, typer.Option(help=_BALANCED, show_default=False)]
 
+# Recalibrating
+Data = Annotated[Path | None, _text("DATA", "Local data, to recalibrate and set the threshold.")]
+DataLabels = Annotated[Path | None, _text("FILE", "The labels of --data, unless it holds them.")]
+
 # Evaluating
+Against = Annotated[Path | None, _text("MODEL", "Also give paired differences from this model.")]
 By = Annotated[str | None, _text("COL", "Also score each subgroup of this column.")]
 Json = Annotated[Path | None, typer.Option("--json", metavar="FILE", help="Write the scores.")]
 Page = Annotated[Path | None, _text("HTML", "Write a page of the scores and their plots.")]
