@@ -7,6 +7,7 @@ from contime.atomic import write_text
 from contime.cli.outputs import writable
 from contime.evaluation import wording
 from contime.evaluation.assessment import Assessment
+from contime.evaluation.quality import TITLES
 
 Targets = tuple[Path | None, Path | None]  # the JSON file and the page
 
@@ -32,5 +33,6 @@ def report(found: Assessment, where: Targets) -> None:
         table = [[shift.variable, shift.description] for shift in found.shifts]
         print("Most different from training:", *wording.aligned(table), sep="\n")
     if found.against is not None:
-        table = wording.differences(found.against)
+        paired = found.against.items()
+        table = [[TITLES[name], "+" * (gain >= 0) + wording.shown(gain)] for name, gain in paired]
         print(f"This model minus {found.against_name}, paired:", *wording.aligned(table), sep="\n")

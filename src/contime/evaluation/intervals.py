@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+import scipy  # its `special` loads on first use, which `predict` and `stream` never reach
 
 TAIL = 0.025
 FEWEST_PATIENTS = 5  # for the interval of a score that has no limits
@@ -120,11 +120,13 @@ def _bound(value: float, variance: float, patients: float, extreme: int) -> floa
     squares = patients**2 * variance + patients * (value - centre) ** 2 + (extreme - centre) ** 2
     spread = max(squares / (patients + 1) / (patients + 2), 1e-14)
     size = max(centre * (1 - centre) / spread - 1, 1e-3)
-    return float(betaincinv(centre * size, (1 - centre) * size, 1 - TAIL if extreme else TAIL))
+    level = 1 - TAIL if extreme else TAIL
+    return float(scipy.special.betaincinv(centre * size, (1 - centre) * size, level))
 
 
 def _student(value: float, variance: float, patients: float) -> Score:
     if patients < FEWEST_PATIENTS:
         return Score(value)
-    margin = stdtrit(patients - 1, 1 - TAIL) * math.sqrt(variance * patients / (patients - 1))
+    error = math.sqrt(variance * patients / (patients - 1))
+    margin = scipy.special.stdtrit(patients - 1, 1 - TAIL) * error
     return Score(value, value - margin, value + margin)

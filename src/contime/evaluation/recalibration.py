@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import softmax
 
 from contime.evaluation.intervals import UNLIMITED, Statistic, patient_count
 
@@ -31,7 +30,7 @@ class Recalibration:
 
     def __call__(self, probability: np.ndarray) -> np.ndarray:
         """Recalibrate probabilities […, classes]."""
-        return softmax(self.slope * _log(probability) + self.offsets, axis=-1)
+        return _softmax(self.slope * _log(probability) + self.offsets)
 
     def explain(self, start: np.ndarray, parts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rescale an explanation's logits […, classes] to add up to the new prediction."""
@@ -88,7 +87,7 @@ def _regress(
     prior = np.append(np.zeros(classes - 1), precision or 0.0)
 
     def loss(at: np.ndarray) -> tuple[float, np.ndarray]:
-        p = softmax((1 + at[-1]) * logits + np.append(0.0, at[:-1]), axis=-1)
+        p = _softmax((1 + at[-1]) * logits + np.append(0.0, at[:-1]))
         return float(-np.log(p[rows, labels] + 1e-300).sum() + prior @ at**2 / 2), p
 
     found = np.zeros(classes)
@@ -113,3 +112,8 @@ def _regress(
 
 def _log(probability: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probability, _TINY, dtype=np.float64))
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

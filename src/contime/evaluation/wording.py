@@ -55,14 +55,6 @@ def headlines(rows: Mapping[str, Evaluation], sizes: bool = False) -> list[list[
     ]
 
 
-def differences(against: Mapping[str, Score]) -> list[list[str]]:
-    """Make a table with a row for each paired difference between two models."""
-    return [
-        [TITLES.get(name, name.replace("_", " ")), f"{'+' * (score >= 0)}{shown(score)}"]
-        for name, score in against.items()
-    ]
-
-
 def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     """Lay out a table for a terminal, with users' control characters escaped."""
     rows = [[cell if cell.isprintable() else repr(cell) for cell in row] for row in rows]
