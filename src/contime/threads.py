@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 CHUNK = 250  # series in a job; only so many have their checks, or their routes, held at a time
 
@@ -28,11 +28,11 @@ def all_cores(initializer: Callable[[], None] | None = None) -> Iterator[Executo
         yield threads
 
 
-def in_chunks(work: Callable[[slice], Result], count: int) -> list[Result]:
-    """Run `work` on each of the short slices that make up `count` positions."""
-    chunks = [slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK)]
-    if len(chunks) <= 1:
-        return list(map(work, chunks))
+def in_chunks(work: Callable[..., Result], *columns: Any) -> list[Result]:
+    """Call `work` with short slices of the `columns`, which each have one entry for each series."""
+    starts = range(0, len(columns[0]), CHUNK)
+    if len(starts) <= 1:
+        return [work(*columns)]
     # BLAS is left alone: its limit is the whole process's, and a server's calls would overlap.
     with ThreadPoolExecutor(_count()) as threads:
-        return list(threads.map(work, chunks))
+        return list(threads.map(work, *([c[at : at + CHUNK] for at in starts] for c in columns)))

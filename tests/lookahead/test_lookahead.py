@@ -17,7 +17,7 @@ from contime.data.series import SeriesSet
 from contime.early import contract, methods
 from contime.early.contract import Goal, Task
 from contime.early.lookahead.classifier import blending
-from contime.early.lookahead.frontier import LEVELS
+from contime.early.lookahead.frontier import LEVELS, Stops
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.rule import preset, priced
 from contime.early.methods import lookahead
@@ -287,7 +287,9 @@ def test_recorded_paths_give_the_decisions_that_the_model_gives(setting):
     series = make("spike", 200, 1)[0]
     series = replace(series, end=series.time[series.offsets[1:] - 1] * 0.6)
     model = fitted("spike").under(setting)
-    recorded = model.frontier.replay(model.setting, Paths.join(model.trace(series)))
+    recorded = Stops(Paths.join(model.trace(series)), model.tables.under(setting)).decisions(
+        setting
+    )
     decisions = model.decide(series)
     np.testing.assert_allclose(recorded.halt_time, decisions.halt_time)
     assert accuracy(recorded, decisions.probability.argmax(axis=1)) > 0.9
@@ -301,14 +303,6 @@ def test_a_sweep_gives_each_settings_own_decisions(point, one, other, end, deadl
     chosen.append(priced(0.3))
     for setting, swept in zip(chosen, model.sweep(series, chosen), strict=True):
         assert same(swept, model.under(setting).decide(series))
-
-
-def test_kept_checks_change_no_decision_of_those_series_or_of_others():
-    series = make("spike", 20, 1)[0]
-    model = fitted("spike").knowing(series)
-    for given_series in (series, replace(series, value=-series.value)):
-        (swept,) = model.sweep(given_series, [priced(0.3)])
-        assert same(swept, model.under(priced(0.3)).decide(given_series))
 
 
 def test_no_series_stops_before_its_first_measurement():

@@ -18,7 +18,7 @@ from contime.early.lookahead.features import intervals
 from contime.early.lookahead.features.readout import _ridge
 from contime.early.lookahead.features.shapes import TAPS, WIDTH, Shapes
 from contime.early.lookahead.features.summaries import NAMES, Scale
-from contime.early.lookahead.frontier import Frontier
+from contime.early.lookahead.frontier import Frontier, Stops
 from contime.early.lookahead.induction import balanced_brier, induce
 from contime.early.lookahead.paths import Paths
 from contime.early.lookahead.rule import STEPS
@@ -210,17 +210,20 @@ def test_waiting_is_worth_the_loss_it_removes_over_the_time_it_takes():
     assert np.exp(table.by_brier[STEPS // 2 :, [0, -1]]).max() == pytest.approx(0.001)
 
 
-def test_a_deadline_reaches_an_earliness_that_no_price_gives():
+def halt_times(goal):
     paths, labels = revealed_at_half()
     frontier = Frontier(paths, labels, np.arange(len(labels)) // 500)
-    assert set(frontier.replay(frontier.setting(Goal(0.2))).halt_time) == {0.2}
+    setting = frontier.setting(goal)
+    return set(Stops(paths, frontier.tables.under(setting)).decisions(setting).halt_time)
+
+
+def test_a_deadline_reaches_an_earliness_that_no_price_gives():
+    assert halt_times(Goal(0.2)) == {0.2}
 
 
 @pytest.mark.parametrize(("price", "halt"), [(0.9, 0.5), (1.1, 0)])
 def test_half_the_timeline_is_worth_half_an_error_at_a_price_below_1(price, halt):
-    paths, labels = revealed_at_half()
-    frontier = Frontier(paths, labels, np.arange(len(labels)) // 500)
-    assert set(frontier.replay(frontier.setting(Goal(delay_price=price))).halt_time) == {halt}
+    assert halt_times(Goal(delay_price=price)) == {halt}
 
 
 def test_a_prefix_weighs_the_same_whether_or_not_its_series_is_about_to_end():

@@ -49,7 +49,7 @@ def explain(predictor: RiskPredictor, cohort: Cohort, at: str = "last") -> RiskE
     ranked = np.lexsort((risk if at == "peak" else rows.time, rows.owner))
     time, filled = np.zeros(len(rows)), np.diff(rows.offsets) > 0
     time[filled] = rows.time[ranked[rows.offsets[1:][filled] - 1]]
-    logits = predictor.model.contributions(cohort.series, time)
+    logits = predictor.model.logit_parts(cohort.series, time)[..., 1]
     column, variables = pd.factorize(np.array(predictor.schema.columns, object))
     parts = logits[:, 1:] @ np.eye(len(variables))[column]
     return RiskExplanation(

@@ -27,46 +27,42 @@ class RiskStream(BaseStream):
     def _advance(
         self, name: str, series: LiveSeries, elapsed: float, values: Values, variable: Any
     ) -> None:
-        monitor = series.monitor
-        if monitor.previous <= elapsed < monitor.latest - self._predictor.within:
-            elapsed = self._take_back(name, series, elapsed)
-        if (time := max(elapsed, 0.0)) > monitor.latest:
+        latest = series.now if series.first < math.inf else -math.inf
+        if series.previous <= elapsed < latest - self._predictor.within:
+            self._take_back(name, series, elapsed)
+            elapsed = series.now
+        elif (time := max(elapsed, 0.0)) > latest:
             self._finish(name, series)
-            monitor.advance(time)
-            monitor.previous, monitor.latest, monitor.pending = monitor.latest, time, True
-            series.now, series.first = time, min(series.first, time)
-        if (late := time < series.now) and values:
+            series.monitor.advance(time)
+            series.previous, series.now, series.pending = latest, time, True
+            series.first = min(series.first, time)
+        if (late := max(elapsed, 0.0) < series.now) and values:
             self._note_late(variable)
         self._observe(name, series, values)
         if late or variable is None or isinstance(variable, dict):
             self._finish(name, series)
 
-    def _take_back(self, name: str, series: LiveSeries, elapsed: float) -> float:
+    def _take_back(self, name: str, series: LiveSeries, elapsed: float) -> None:
         """Move the last row to this line's time, so that a mistyped time cannot stop the clock."""
         wrong, right = self._written(series, series.now), self._written(series, elapsed)
         message = f"goes back from {wrong} to {right}, so the values of {wrong} count from {right}"
         self._note(name, series, "mistyped", message)
-        monitor = series.monitor
-        if self._timeline.origin == "first" and monitor.previous == -math.inf:
+        if self._timeline.origin == "first" and series.previous == -math.inf:
             shift = round(elapsed * 1e6) if self._timeline.timestamps else elapsed  # microseconds
             series.start, elapsed = series.origin + shift, 0.0
-        series.now = monitor.latest = max(elapsed, 0.0)
-        monitor.hold_at(series.now)
-        monitor.pending = True
-        return elapsed
+        series.now, series.pending = max(elapsed, 0.0), True
+        series.monitor.hold_at(series.now)
 
     def _observe(self, name: str, series: LiveSeries, values: Values) -> None:
-        if values:
-            super()._observe(name, series, values)
-            series.monitor.pending = True
+        super()._observe(name, series, values)
+        series.pending |= bool(values)
 
     def _finish(self, name: str, series: LiveSeries) -> None:
         """Write the risk of the stay's last row, unless that is written already."""
-        monitor, predictor = series.monitor, self._predictor
-        if monitor.pending:
-            risk = float(monitor.probability(series.now)[1])
-            since_last = series.now - monitor.alarmed
+        if series.pending:
+            risk, predictor = float(series.monitor.probability(series.now)[1]), self._predictor
+            since_last = series.now - series.alarmed
             if alarm := is_alarm(risk, predictor.threshold, since_last, predictor.snooze):
-                monitor.alarmed = series.now
-            time, monitor.pending = self._user_time(series, series.now), False
+                series.alarmed = series.now
+            time, series.pending = self._user_time(series, series.now), False
             self._records.append({"id": name, "time": time, "risk": risk, "alarm": alarm})

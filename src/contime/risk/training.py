@@ -7,7 +7,7 @@ import numpy as np
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Progress
-from contime.early.lookahead.batch import each_series, each_times, inputs_at
+from contime.early.lookahead.batch import each_series, inputs_at
 from contime.early.lookahead.classifier.contributions import Background
 from contime.early.lookahead.classifier.ensemble import DEPTH, Classifier, no_classifier
 from contime.early.lookahead.classifier.linear import MOST_INPUTS, Ridge, fit_linear
@@ -44,7 +44,7 @@ def train(
     columns = _columns(scale, each, series.end)
     sampled = _sample(targets.positive, len(columns), rng)
     rows, labels = only(targets.rows, sampled), targets.positive[sampled]
-    inputs = inputs_at(scale, each, each_times(rows), columns)
+    inputs = inputs_at(scale, each, np.split(rows.time, rows.offsets[1:-1]), columns)
     # Signs are clearest just before an event, so positive rows count less the earlier they are.
     weight = np.where(labels, 1 - 0.85 * targets.remaining[sampled] / targets.within, 1) ** 2
     binned = lightgbm.Dataset(inputs, labels, weight=weight, params=binning(inputs)).construct()

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from numba import typeof
@@ -15,6 +14,7 @@ from contime.early.lookahead.features.shapes import Tracks
 from contime.early.lookahead.features.summaries import STATE, Scale, input_count
 from contime.early.lookahead.rule import NO_TABLES, HaltingRule, make_rule, preset
 from contime.early.lookahead.series_kernel import (
+    ASKED,
     MOST_CHECKS,
     Checks,
     Observations,
@@ -22,8 +22,10 @@ from contime.early.lookahead.series_kernel import (
     run_series,
 )
 
+Times = Sequence[np.ndarray] | np.ndarray  # rising ones for each series
+Trace = tuple[np.ndarray, np.ndarray, bool]  # a series' check times and predictions, and `stopped`
+
 NO_OBSERVATIONS = np.zeros(0), np.zeros(0, np.int32), np.zeros(0)
-NO_CHECKS = Checks(np.empty(0), np.empty((1, 0), np.float32), np.empty((1, 2)))
 NO_RULE = make_rule(NO_TABLES, preset(1.0), 1.0)
 
 
@@ -55,44 +57,26 @@ class SeriesRunner:
             until = math.nextafter(at.times[-1], math.inf)
             self.run(NO_RULE, memory, observations, until, at, False)
 
-    def summarise_before(self, memory: SeriesMemory, time: float) -> None:
-        """Add to the summaries the values that are held from before `time`."""
-        self.run(NO_RULE, memory, NO_OBSERVATIONS, time, NO_CHECKS, False)
-
-    def decide_each(
-        self, rule: HaltingRule, each: list[Observations], ends: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
-        """Yield each series' check times, probabilities and whether the rule stopped it.
-
-        The last check is the decision, or else the prediction at the series' end. The arrays are
-        written over for the next series.
-        """
+    def decide(self, rule: HaltingRule, each: list[Observations], ends: np.ndarray) -> list[Trace]:
+        """Check each series until the rule stops it, or else once more at its end."""
         times, inputs, probability = checks = self.checks(MOST_CHECKS)
+        traces = []
         for observations, end in zip(each, ends.tolist(), strict=True):
             memory, until = self.blank(), math.nextafter(end, math.inf)
             count = self.run(rule, memory, observations, until, checks, True)
-            if not (stopped := memory.stopped):
+            if not (stopped := bool(memory.clock[ASKED] == math.inf)):
                 times[count] = end
                 last = Checks(times[count : count + 1], inputs, probability[count:])
                 self.predict_at(memory, NO_OBSERVATIONS, last)
                 count += 1
-            yield times[:count], probability[:count], stopped
+            traces.append((times[:count].copy(), probability[:count].copy(), stopped))
+        return traces
 
-    def probabilities(self, each: list[Observations], times: np.ndarray) -> np.ndarray:
-        """Predict [series, times, classes] at `times` [series, times], in any order."""
-        at = self.checks(times.shape[1])
-        out = np.empty((len(times), *at.probability.shape))
-        for observations, own, order, rows in zip(each, times, times.argsort(), out, strict=True):
-            at.times[:] = own[order]
-            self.predict_at(self.blank(), observations, at)
-            rows[order] = at.probability
-        return out
-
-    def row_probabilities(self, each: list[Observations], times: list[np.ndarray]) -> np.ndarray:
-        """Predict [rows, classes] at each series' own rising times, laid end to end."""
+    def probabilities(self, each: list[Observations], times: Times) -> np.ndarray:
+        """Predict [rows, classes] at each series' own times, laid end to end."""
         at, start = self.checks(sum(map(len, times))), 0
         for observations, own in zip(each, times, strict=True):
-            checks = Checks(own, at.inputs, at.probability[start:])
+            checks = Checks(plain(own), at.inputs, at.probability[start:])
             self.predict_at(self.blank(), observations, checks)
             start += len(own)
         return at.probability
@@ -120,17 +104,8 @@ def each_series(scale: Scale, series: SeriesSet) -> list[Observations]:
     return [(time[rows], variable[rows], value[rows]) for rows in spans]
 
 
-def each_times(rows: SeriesSet) -> list[np.ndarray]:
-    """Split the times of a set of series into an array for each."""
-    time = plain(rows.time)
-    return [time[start:stop] for start, stop in pairwise(rows.offsets.tolist())]
-
-
 def inputs_at(
-    scale: Scale,
-    each: list[Observations],
-    times: Sequence[np.ndarray] | np.ndarray,
-    columns: np.ndarray | slice = slice(None),
+    scale: Scale, each: list[Observations], times: Times, columns: np.ndarray | slice = slice(None)
 ) -> np.ndarray:
     """Compute those `columns` of the inputs [rows, inputs] at each series' own rising times."""
     runner, width = SeriesRunner(scale, no_classifier()), input_count(scale)

@@ -1,4 +1,4 @@
-"""Choosing the price and the deadline that meet a goal, from held-out paths."""
+"""Choose the price and the deadline that meet a goal, from held-out paths."""
 
 from bisect import bisect_left
 from functools import cached_property
@@ -70,19 +70,13 @@ class Frontier:
             raise ValueError("a goal is an earliness or a price of delay")
         return self._meet(goal.earliness)
 
-    def replay(self, setting: Setting, paths: Paths | None = None) -> Decisions:
-        """Decide on recorded paths, by default the held-out ones. Halt times are fractions."""
-        if paths is None and not setting.get("errors"):
-            return self._stops.decisions(setting)
-        return Stops(paths or self.paths, self.tables.under(setting)).decisions(setting)
-
     def _meet(self, earliness: float) -> Setting:
         """Choose adaptive or preset halting, with a mean halt of at most `earliness`."""
         fixed = self._with_deadline(0, earliness)
         if earliness >= 1 or earliness <= self.paths.start.mean() or not self._skilled:
             return fixed
         adaptive = self._adaptive(earliness)
-        ours, theirs = self.replay(adaptive), self.replay(fixed)
+        ours, theirs = self._stops.decisions(adaptive), self._stops.decisions(fixed)
         gains = self._skill(ours) - self._skill(theirs)
         if ours.halt_time.mean() < theirs.halt_time.mean() - SAVING:
             return adaptive if gains.mean() > -TOLERANCE else fixed

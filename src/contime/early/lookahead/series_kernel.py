@@ -44,10 +44,6 @@ class SeriesMemory(NamedTuple):
         """Views of all its numbers, in the order in which a stream's state file holds them."""
         return [self.clock, self.summaries["numbers"].T, *(self.tracks or ())]
 
-    @property
-    def stopped(self) -> bool:
-        return bool(self.clock[ASKED] == np.inf)
-
 
 class Checks(NamedTuple):
     """Output buffers with a row for each check, which is one call of the classifier.

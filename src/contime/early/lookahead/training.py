@@ -53,27 +53,18 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
     traced[rng.permutation(len(series))[:MOST_PATHS]] = True
 
     with all_cores(silence) as threads:
-        *blind, final = (
-            LookaheadModel(scale, classifier, Background.unknown(classifier))
-            for classifier in fit_classifiers(scale, series, rows, rng, threads, progress)
-        )
+        classifiers = fit_classifiers(scale, series, rows, rng, threads, progress)
+    typical = rows.inputs[rng.choice(len(rows.inputs), BACKGROUND)]
+    *blind, final = (LookaheadModel(scale, c, Background.of(c, typical)) for c in classifiers)
     progress("learning when to stop", 0.85)
     held = [np.flatnonzero(fold == k) for k in range(rows.folds)]
     sample = [index[traced[index]] for index in held]
-    traces = []
-    for k, own in enumerate(map(series.take, sample)):
-        blind[k] = blind[k].knowing(own)
-        traces += blind[k].trace(own)
+    traces = [
+        own for m, index in zip(blind, sample, strict=True) for own in m.trace(series.take(index))
+    ]
     order = np.concatenate(sample)
     frontier = Frontier(Paths.join(traces), labels[order], fold[order])
 
     progress("learning when to stop", 1.0)
-    return replace(
-        final,
-        background=Background.of(
-            final.classifier, rows.inputs[rng.choice(len(rows.inputs), BACKGROUND)]
-        ),
-        tables=frontier.tables,
-        frontier=frontier,
-        blind=tuple(zip(held, blind, strict=True)),
-    )
+    folds = tuple(zip(held, blind, strict=True))
+    return replace(final, tables=frontier.tables, frontier=frontier, blind=folds)

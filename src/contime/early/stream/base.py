@@ -11,7 +11,6 @@ from typing import Any, Self
 from contime.data.readers import notify, quoted
 from contime.early.scoring.ranges import RangeWatch
 from contime.early.stream.fields import FieldReader, Values, read_name
-from contime.early.stream.saver import Saver
 from contime.early.stream.series import LiveSeries
 from contime.early.stream.state import StateFile
 from contime.errors import InputError
@@ -56,9 +55,14 @@ class BaseStream(ABC):
         self._records: deque[dict] = deque()
         self.line, self.lock = 0, threading.RLock()
         self.resumed: int | None = None
-        self._saver: Saver | None = None
+        self._state: StateFile | None = None
         if state is not None:
-            self._resume(StateFile(Path(state), predictor, operating_point))
+            file = StateFile(Path(state), predictor, operating_point, lambda: self.line, self.lock)
+            self._state, self.resumed = file, file.resumed
+            self._series, self._records = file.series, file.records
+            for held in file.held:
+                self._add_timed(*held)
+            file.save()  # line 0, or a run killed before its first save would name the last one's
 
     def __len__(self) -> int:
         """The number of series still open."""
@@ -68,8 +72,8 @@ class BaseStream(ABC):
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._saver:
-            self._saver.close()
+        if self._state:
+            self._state.close()
 
     def push(
         self, id: Any, time: Any, variable: Any = None, value: Any = None, unit: Any = None
@@ -100,8 +104,8 @@ class BaseStream(ABC):
     def deliver(self, write: Callable[[list[dict]], object]) -> None:
         """Hand over those records. If `write` fails they are kept, in the state file too."""
         with self.lock:
-            if self._saver:
-                self._saver.follow()
+            if self._state:
+                self._state.save_soon()
             if self._records:
                 write(list(self._records))
                 self._records.clear()
@@ -109,17 +113,17 @@ class BaseStream(ABC):
     def close(self) -> list[dict]:
         """End the input: close the open series, or with a state file save them instead."""
         with self.lock:
-            for name, series in () if self._saver else self._series.items():
+            for name, series in () if self._state else self._series.items():
                 self._finish(name, series)
             records = self.records()
-            if self._saver:
-                self._saver.close()
+            if self._state:
+                self._state.close()
             return records
 
     def save(self) -> None:
         """Bring the state file up to date now, without waiting for its next regular save."""
-        if self._saver:
-            self._saver.save()
+        if self._state:
+            self._state.save()
 
     def add(
         self, id: Any, time: Any, variable: Any = None, value: Any = None, unit: Any = None
@@ -136,8 +140,8 @@ class BaseStream(ABC):
             and type(variable) is str
             and not (values and values[0][0] in self._attributes)
         ):  # most lines only add a value at the time of the last
-            if self._saver:
-                self._saver.touch(id)
+            if self._state:
+                self._state.touch(id)
             self._observe(id, series, values)
         else:
             self._add_line(id, series, time, values, variable)
@@ -145,8 +149,8 @@ class BaseStream(ABC):
     def remove(self, id: Any) -> None:
         """Do an `end` for such a caller."""
         name = read_name("id", id)
-        if self._saver:
-            self._saver.touch(name)
+        if self._state:
+            self._state.touch(name)
         if name in self._series:
             self._finish(name, self._series.pop(name))
 
@@ -164,18 +168,6 @@ class BaseStream(ABC):
     def _answer(self) -> Any:
         """Take from the waiting records what a push returns."""
 
-    def _resume(self, file: StateFile) -> None:
-        saved = file.read()
-        self.resumed = saved.line
-        self._records.extend(saved.records)
-        self._series.update(saved.series)
-        self._saver = Saver(
-            file, self._series, lambda: (self.line, list(self._records)), self.lock, saved.line
-        )
-        for name, moment, values in saved.unread:
-            self._add_timed(name, self._series[name], moment, values, None)
-        self._saver.begin(saved.outdated)
-
     def _add_line(
         self, name: str, series: LiveSeries | None, time: Any, values: Values, variable: Any
     ) -> None:
@@ -190,8 +182,8 @@ class BaseStream(ABC):
             if series.zoned is not None:
                 raise InputError(f"series {quoted(name)} has times with and without a time zone")
             series.zoned, series.opened = zoned, moment
-        if self._saver:
-            self._saver.touch(name)
+        if self._state:
+            self._state.touch(name)
         if attributes:  # wide rows repeat them, so only a change counts
             changed = [pair for pair in attributes if series.attributes.get(pair[0]) != pair[1]]
             if timed and series.first < math.inf:
@@ -204,7 +196,7 @@ class BaseStream(ABC):
             series.stamp = time if current and values and type(time) in _PLAIN else math.nan
 
     def _add_timed(
-        self, name: str, series: LiveSeries, moment: float, values: Values, variable: Any
+        self, name: str, series: LiveSeries, moment: float, values: Values, variable: Any = None
     ) -> bool:
         """Apply the time rule to a line, and say whether the series' clock now shows its time."""
         if series.until is not None and moment > series.until:

@@ -18,6 +18,9 @@ class LiveSeries:
     decided_at: float | None = None
     attributes: dict[int, float] = field(default_factory=dict)  # by the model's input
     reported: set[str] = field(default_factory=set)  # the kinds of note that it has been given
+    previous: float = -math.inf  # for a risk: the time of the row before the last
+    alarmed: float = -math.inf  # likewise: the time of its last alarm
+    pending: bool = False  # likewise: whether its last row is still to be written
     monitor: Any = None  # None once nothing more is computed for it
     stamp: Any = math.nan  # the last line's time as written, if that was a measurement at `now`
 

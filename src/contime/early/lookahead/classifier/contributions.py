@@ -19,11 +19,6 @@ class Background(NamedTuple):
     terms: np.ndarray  # [2, linear inputs] float32, of the linear model
 
     @classmethod
-    def unknown(cls, classifier: Classifier) -> "Background":
-        cover = np.full(classifier.leaf.shape, 2.0**-DEPTH, np.float32)
-        return cls(cover, np.zeros_like(classifier.bounds))
-
-    @classmethod
     def of(cls, classifier: Classifier, inputs: np.ndarray) -> "Background":
         trees, leaves = classifier.leaf.shape
         reached = _routes(classifier, inputs)[-1] - (leaves - 1) + leaves * np.arange(trees)

@@ -1,4 +1,4 @@
-"""Drawing the kernels of `Shapes`, and fitting a ridge regression for each of its stages."""
+"""Draw the kernels of `Shapes`, and fit a ridge regression for each of its stages."""
 
 from concurrent.futures import Executor, wait
 from typing import Any, NamedTuple
