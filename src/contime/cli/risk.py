@@ -3,23 +3,15 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from contime.atomic import write_text
-from contime.cli import options, tuning
+from contime.cli import options, series, tuning
 from contime.cli.early.stream import State, run
 from contime.cli.early.summary import variable_lines
 from contime.cli.outputs import table_target, writable, write_table
-from contime.cli.series import (
-    Labels,
-    Observed,
-    Origin,
-    evaluate_command,
-    labelled_series,
-    new_series,
-)
 from contime.cli.terminal import progress, reporting
 
 app = typer.Typer(
@@ -46,7 +38,8 @@ Snooze = Annotated[
 @app.command()
 @options.with_reading(options.SERIES_READING)
 def fit(
-    observations: Observed,
+    observations: series.Observed,
+    reading: series.Reading,
     out: options.ModelOut,
     within: Annotated[
         str,
@@ -56,16 +49,14 @@ def fit(
             "timestamps and durations.",
         ),
     ],
-    labels: Labels = None,
+    labels: series.Labels = None,
     sensitivity: Sensitivity = None,
     alarms_per_day: AlarmsPerDay = None,
     threshold: tuning.Threshold = None,
     snooze: Snooze = None,
-    origin: Origin = "auto",
+    origin: series.Origin = "auto",
     static: options.Statics = None,
     seed: options.Seed = 0,
-    *,
-    reading: dict[str, Any],
 ) -> None:
     """Fit a model, and score it on held-out stays.
 
@@ -95,33 +86,33 @@ def fit(
 
 
 @app.command()
+@series.with_reading
 def predict(
     model: options.Model,
-    observations: Observed,
+    observations: series.Observed,
+    reading: series.Reading,
     out: options.TableOut,
-    static: options.Statics = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
 ) -> None:
     """Write id,time,risk,alarm, with a row for each id and time."""
     from contime.risk.predictor import RiskPredictor
 
     with reporting():
-        target = table_target(out, model, observations, *static or ())
+        target = table_target(out, model, observations, *reading["static"] or ())
         predictor = RiskPredictor.load(model)
-        cohort = new_series(predictor, observations, static, (encoding, decimal, dates))
+        cohort = series.unlabelled(predictor.schema, observations, reading)
         write_table(predictor.predict(cohort), target)
 
 
 _PREDICTOR = "contime.risk.predictor:RiskPredictor"
-app.command()(evaluate_command(_PREDICTOR, "contime.risk.assessment:evaluate_cohort"))
+app.command()(series.evaluate_command(_PREDICTOR, "contime.risk.assessment:evaluate_cohort"))
 
 
 @app.command()
+@series.with_reading
 def explain(
     model: options.Model,
-    observations: Observed,
+    observations: series.Observed,
+    reading: series.Reading,
     out: Annotated[
         Path,
         typer.Option(
@@ -134,19 +125,15 @@ def explain(
         Literal["last", "peak"],
         typer.Option(help="Explain each stay's last risk, or its highest."),
     ] = "last",
-    static: options.Statics = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
 ) -> None:
     """Show each stay's risk over time, and each variable's part in it."""
     from contime.risk import explanation
     from contime.risk.predictor import RiskPredictor
 
     with reporting():
-        target = table_target(out, model, observations, *static or ())
+        target = table_target(out, model, observations, *reading["static"] or ())
         predictor = RiskPredictor.load(model)
-        cohort = new_series(predictor, observations, static, (encoding, decimal, dates))
+        cohort = series.unlabelled(predictor.schema, observations, reading)
         found = explanation.explain(predictor, cohort, at)
         if out.suffix.lower() in (".html", ".htm"):
             from contime.risk.page import explanation_page
@@ -157,8 +144,10 @@ def explain(
 
 
 @app.command()
+@series.with_reading
 def tune(
     model: options.Model,
+    reading: series.Reading,
     out: options.ModelOut,
     sensitivity: Sensitivity = None,
     alarms_per_day: AlarmsPerDay = None,
@@ -166,10 +155,6 @@ def tune(
     snooze: Snooze = None,
     data: tuning.Data = None,
     labels: tuning.Labels = None,
-    static: options.Statics = None,
-    encoding: options.OtherEncoding = None,
-    decimal: options.Decimal = None,
-    dates: options.Dates = None,
 ) -> None:
     """Change when a model alarms, or recalibrate it on local stays. What is not given stays."""
     from contime.evaluation import wording
@@ -179,10 +164,10 @@ def tune(
     from contime.risk.predictor import RiskPredictor
 
     with reporting():
-        target = writable(out, model, data, labels, *static or ())
+        target = writable(out, model, data, labels, *reading["static"] or ())
         goal = AlarmGoal.given(sensitivity, alarms_per_day, threshold)
-        predictor, dialect = RiskPredictor.load(model), (encoding, decimal, dates)
-        cohort = labelled_series(predictor.schema, data, labels, static, dialect)
+        predictor = RiskPredictor.load(model)
+        cohort = series.labelled(predictor.schema, data, labels, reading)
         predictor, before, after = fitting.tune(predictor, goal, snooze, cohort)
         predictor.save(target)
         if before and after:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from contime.data.readers import Horizon, read_training
+from contime.data.readers import Horizon
 from contime.early.base_estimator import SeriesEstimator, reading_parameters
 from contime.errors import InputError
 from contime.risk import explanation, fitting
@@ -48,14 +48,7 @@ class RiskModel(SeriesEstimator):
         if self.within is None:
             raise InputError("say how soon the event must come, with within=6 or within='6h'")
         goal, seed = AlarmGoal(self.sensitivity, self.alarms_per_day, self.threshold), self._seed()
-        read = read_training(
-            X,
-            y,
-            static=self._static(static),
-            reading=self._reading(),
-            origin=self.origin,
-            rolling=True,
-        )
+        read = self._read_training(X, y, static, rolling=True)
         progress = self.progress or (lambda step, done: None)
         self.predictor_, found = fitting.fit(*read, self.within, self.snooze, goal, seed, progress)
         self.assessment_: RiskAssessment | None = found
@@ -73,16 +66,10 @@ class RiskModel(SeriesEstimator):
         return explanation.explain(self._fitted(), self._read(X, static), at)
 
     def evaluate(
-        self,
-        X: Any,
-        y: Any = None,
-        static: Any = None,
-        by: str | None = None,
-        against: "RiskModel | str | Path | None" = None,
+        self, X: Any, y: Any = None, static: Any = None, by: str | None = None, against: Any = None
     ) -> RiskAssessment:
-        """Score the risks and alarms. `by` names subgroups' column; `against` is compared."""
-        read = self._reader(X, y, static, by)
-        return evaluate_cohort(self.predictor_, read, self._rival(against))
+        """Score the risks and alarms. `by` names subgroups' column; `against` is another model."""
+        return evaluate_cohort(self._fitted(), self._reader(X, y, static, by), self._rival(against))
 
     def score(self, X: Any, y: Any = None, static: Any = None) -> float:
         """Give the AUROC over all rows."""
@@ -101,10 +88,9 @@ class RiskModel(SeriesEstimator):
         snooze: Horizon = None,
     ) -> Self:
         """Change when it alarms, and with data recalibrate it too. What is not given stays."""
-        read = self._reader(data, labels, static)
         goal = AlarmGoal.given(sensitivity, alarms_per_day, threshold)
-        cohort = None if data is None else read(self.predictor_.schema)
-        self.predictor_, _, self.assessment_ = fitting.tune(self.predictor_, goal, snooze, cohort)
+        cohort = self._local_sample(data, labels, static)
+        self.predictor_, _, self.assessment_ = fitting.tune(self._fitted(), goal, snooze, cohort)
         snooze = self.snooze if snooze is None else snooze
         return self.set_params(**asdict(self.predictor_.goal), snooze=snooze)
 
