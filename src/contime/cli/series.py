@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from contime.cli import options, tuning
+from contime.cli import options
 from contime.cli.terminal import reporting
 from contime.errors import InputError
 
@@ -75,7 +75,7 @@ def evaluate_command(predictor: str, scoring: str) -> Callable[..., None]:
         reading: Reading,
         labels: Labels = None,
         by: options.By = None,
-        against: tuning.Against = None,
+        against: options.Against = None,
         json: options.Json = None,
         out: options.Page = None,
     ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from contime.atomic import atomic_path, write_text
-from contime.cli import options, series, tuning
+from contime.cli import options, series
 from contime.cli.early.stream import stream
 from contime.cli.early.summary import fit_summary, tune_summary
 from contime.cli.outputs import table_target, writable, write_table
@@ -55,7 +55,7 @@ def fit(
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
-    threshold: tuning.Threshold = None,
+    threshold: options.Threshold = None,
     balanced: options.Balanced = True,
     horizon: Annotated[
         str | None,
@@ -159,10 +159,10 @@ def tune(
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
-    threshold: tuning.Threshold = None,
+    threshold: options.Threshold = None,
     balanced: options.Rebalanced = None,
-    data: tuning.Data = None,
-    labels: tuning.Labels = None,
+    data: options.Data = None,
+    labels: options.DataLabels = None,
 ) -> None:
     """Give a model another operating point, or recalibrate it. What is not given stays."""
     from contime.early.predictor import EarlyPredictor
