@@ -14,9 +14,9 @@ import torchode
 from torch import Tensor, nn
 
 from contime.node.contract import Examples
+from contime.node.methods.neural_ode import ReluField
 from contime.node.model import Model
 from contime.node.networks.batches import to_batch
-from contime.node.ode.fields import ReluField
 from contime.node.ode.solver import Solver, solve
 from contime.node.training.loop import optimiser_for, step
 from contime.node.training.tuning import fit

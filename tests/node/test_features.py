@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from contime import TextClassifier
+from contime.node.contract import Examples
 from contime.node.features import Tfidf
 from contime.node.settings import Settings
 from contime.node.text.clinical_features import ClinicalFeatures, parse
@@ -26,7 +27,7 @@ def test_tfidf_is_scikit_learns():
         max_features=50,
         dtype=np.float32,
     )
-    features, x = Tfidf.fit(filler(80), Settings(words=50), "cpu")
+    features, x = Tfidf.fit(Examples(filler(80), None), Settings(words=50), "cpu")
     assert x.toarray() == pytest.approx(reference.fit_transform(filler(80)).toarray())
     assert features.words == reference.get_feature_names_out().tolist()
     new = [*filler(5, seed=1), "", "unknown"]
@@ -65,7 +66,9 @@ def test_numbers_are_tied_to_their_words(text, expected):
 
 def test_a_record_number_is_no_quantity_but_an_age_is():
     notes = [f"Visit {i}. MRN {7_000_000 + 91 * i}. Aged {20 + i % 70}." for i in range(200)]
-    assert ClinicalFeatures.fit(notes, Settings(min_patients=3), "cpu")[0].quantities == ["aged #"]
+    assert ClinicalFeatures.fit(Examples(notes, None), Settings(min_patients=3), "cpu")[
+        0
+    ].quantities == ["aged #"]
 
 
 def test_ramps_rise_away_from_the_median():
@@ -84,7 +87,7 @@ def test_every_column_of_a_note_has_a_place_in_it(note):
 
 
 RICH = ClinicalFeatures.fit(
-    [f"{t} hr {i}, no aaa" for i, t in enumerate(filler(30))], Settings(), "cpu"
+    Examples([f"{t} hr {i}, no aaa" for i, t in enumerate(filler(30))], None), Settings(), "cpu"
 )[0]
 
 

@@ -59,8 +59,8 @@ NOTES = [f"Seen {i % 7}x, {'no ' * (i % 2)}pain{i % 5}. HR {60 + i}" for i in ra
 def test_a_part_of_a_corpus_learns_nothing_from_the_rest():
     others = ["seen pain1 zebra", "zebra seen", "zebra HR 900"]
     whole, settings = Corpus.of(others + NOTES), Settings(words=20, min_patients=3)
-    shared, x = clinical_features.ClinicalFeatures.fit(whole[3:], settings, "cpu")
-    alone, expected = clinical_features.ClinicalFeatures.fit(NOTES, settings, "cpu")
+    shared, x = clinical_features.ClinicalFeatures.fit(Examples(whole[3:], None), settings, "cpu")
+    alone, expected = clinical_features.ClinicalFeatures.fit(Examples(NOTES, None), settings, "cpu")
     assert (shared.words, shared.fragments) == (alone.words, alone.fragments)
     assert np.array_equal(shared.cuts, alone.cuts)
     assert np.array_equal(x.toarray(), expected.toarray())

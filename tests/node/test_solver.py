@@ -7,8 +7,8 @@ from torch import nn
 
 from contime.errors import InputError
 from contime.node.contract import DivergedError
+from contime.node.methods.neural_ode import ReluField
 from contime.node.ode import solver as solver_module
-from contime.node.ode.fields import ReluField
 from contime.node.ode.solver import Solver, solve
 
 

@@ -17,7 +17,7 @@ from torch import nn
 from contime import TextClassifier
 from contime.data.dataset import Dataset, unit_table
 from contime.node import methods
-from contime.node.ode.fields import ReluField
+from contime.node.methods.neural_ode import ReluField
 from contime.study.analysis.results import Results
 from contime.study.analysis.verdicts import FAILS, HOLDS
 from contime.study.papers.neural_ode.claims import CLAIMS

@@ -4,13 +4,14 @@ Each learns its statistics from the training rows alone. It is a dataclass of ar
 values, which is how a model file stores it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
 
-from contime.node.contract import Device, Inputs, Kind, Matrix, Span
+from contime.node.contract import Device, Examples, Inputs, Kind, Matrix, Span
 from contime.node.inputs import numbers, texts
 from contime.node.matrices import ragged
 from contime.node.settings import Settings
@@ -39,9 +40,7 @@ class Features(Protocol):
     """
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Any, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
+    def fit(cls, train: Examples, settings: Any, device: Device) -> tuple[Self, Matrix]:
         """Learn the features, and return them with the training rows' matrix."""
 
     @property
@@ -77,11 +76,9 @@ class Tfidf(_WordFeatures):
     terms: Terms = "plain"
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
-        privacy = Privacy.of(inputs, patients, settings.min_patients)
-        rows = (ngrams_of(words(note, settings.terms), settings.ngrams) for note in inputs)
+    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
+        privacy = Privacy.of(train.inputs, train.patients, settings.min_patients)
+        rows = (ngrams_of(words(note, settings.terms), settings.ngrams) for note in train.inputs)
         met, counts = vocabulary.tally(rows)
         kept, counts = vocabulary.commonest(met, counts, settings.words, privacy)
         privacy.require(kept, met)
@@ -112,11 +109,9 @@ class Tokens(_WordFeatures):
     terms: Terms = "plain"
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
-        privacy = Privacy.of(inputs, patients, settings.min_patients)
-        rows = [words(note, settings.terms)[: settings.max_tokens or None] for note in inputs]
+    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
+        privacy = Privacy.of(train.inputs, train.patients, settings.min_patients)
+        rows = [words(note, settings.terms)[: settings.max_tokens or None] for note in train.inputs]
         met, counts = vocabulary.tally(rows)
         # Words seen once stay unknown, so that the unknown word's vector is trained too.
         repeated = counts.multiply(counts.sum(axis=0) > 1).tocsr()
@@ -155,11 +150,9 @@ class Pixels:
     spread: float
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
-        original = np.shape(next(iter(inputs)))
-        small = _shrunk(inputs, original, tuple(min(side, settings.size) for side in original))
+    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
+        original = np.shape(train.inputs[0])
+        small = _shrunk(train.inputs, original, [min(side, settings.size) for side in original])
         mean = small.mean(0, dtype=np.float64).astype(np.float32)
         small -= mean
         spread = float(small.std()) or 1.0
@@ -175,7 +168,7 @@ class Pixels:
         return ((small - self.mean) / self.spread).reshape(-1, self.mean.size)
 
 
-def _shrunk(inputs: Inputs, original: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
+def _shrunk(inputs: Inputs, original: tuple[int, ...], shape: Sequence[int]) -> np.ndarray:
     import torch  # which notes do not need
 
     images = torch.tensor(numbers(inputs, original))
@@ -190,10 +183,8 @@ class Points:
     spread: np.ndarray
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
-        points = numbers(inputs)
+    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
+        points = numbers(train.inputs)
         spread = points.std(0, dtype=np.float64).astype(np.float32)
         mean = points.mean(0, dtype=np.float64).astype(np.float32)
         features = cls(mean, np.where(spread > 0, spread, 1))

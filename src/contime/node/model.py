@@ -1,5 +1,7 @@
 """A trained classifier of any method: its features, its predictor and their stored form."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +14,6 @@ from contime.node import methods
 from contime.node.contract import Device, Inputs, Kind, Predictor, Shape
 from contime.node.features import features_for
 from contime.node.settings import Settings, build
-from contime.node.training.devices import device_for, seeded
 
 
 @dataclass(frozen=True)
@@ -77,3 +78,25 @@ class Model:
     @classmethod
     def load(cls, path: str | Path, device: str = "auto") -> Self:
         return cls.from_state(*model_file.load(path, "node"), device)
+
+
+def device_for(method: Any, device: str) -> Device:
+    """Choose a method's device, without importing PyTorch for one that needs none."""
+    if getattr(method, "CPU_ONLY", False) and device in ("auto", "cpu"):
+        return "cpu"
+    from contime.device import resolve
+
+    return resolve(device)
+
+
+@contextmanager
+def seeded(device: Device, seed: int) -> Iterator[None]:
+    """Seed PyTorch's random numbers within the block, and restore the caller's afterwards."""
+    if isinstance(device, str):
+        yield
+        return
+    import torch
+
+    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+        torch.manual_seed(seed)
+        yield

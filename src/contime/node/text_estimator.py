@@ -25,7 +25,7 @@ from contime.node.contract import Examples, stage
 from contime.node.estimators import LINEAR, NodeClassifier, Tuned, encoded
 from contime.node.explain import phrases
 from contime.node.explain.saliency import has_saliency
-from contime.node.explain.word_saliency import tokenize
+from contime.node.explain.word_saliency import tokenize, word_weights
 from contime.node.text import note_tables
 from contime.node.text.corpus import Corpus
 from contime.node.text.profile import profile_of
@@ -232,7 +232,7 @@ class TextClassifier(NodeClassifier):
         chosen = self.predictor.choose(self.model_.predict_proba(notes))
         cells: Counter[tuple[int, str]] = Counter()
         tokens = tokenize(self.model_, notes)
-        for row, weights in enumerate(phrases.weighed_words(self.model_, notes, tokens)):
+        for row, weights in enumerate(word_weights(self.model_, notes, tokens)):
             towards = weights[:, chosen[row] if target is None else target]
             for word, weight in zip(tokens[row], towards.tolist(), strict=True):
                 cells[row, word.text] += weight

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from contime.node.contract import Matrix
+from contime.node.contract import Examples, Matrix
 from contime.node.explain.saliency import saliency
 from contime.node.explain.word_saliency import word_weights
 from contime.node.features import Tfidf
@@ -25,14 +25,12 @@ def deletions(model: Model, notes: Sequence[str], seed: int) -> pd.DataFrame:
     """
     rng, probability = np.random.default_rng(seed), model.predict_proba(notes)
     target = probability.argmax(1)
-    scores = saliency(model, notes, target)
-    terms = model.features
-    if not isinstance(terms, Tfidf):
-        terms, scores = _by_word(model, notes, scores)
+    if isinstance(model.features, Tfidf):
+        terms, scores = model.features, saliency(model, notes, target)
+    else:
+        terms, scores = _by_word(model, notes, target)
     x = terms.transform(notes)
     usable = np.flatnonzero(x.getnnz(axis=1) >= 2 * DELETED)
-    if not len(usable):
-        return pd.DataFrame()
     edited: dict[str, list[str]] = {"top": [], "matched": [], "random": []}
     for row in usable.tolist():
         columns = rng.permutation(x[row].indices)  # so that ties fall at random
@@ -41,21 +39,18 @@ def deletions(model: Model, notes: Sequence[str], seed: int) -> pd.DataFrame:
         matched = like_frequency(top, others, terms.idf)
         for name, gone in ("top", top), ("matched", matched), ("random", columns[:DELETED]):
             edited[name].append(delete(terms, notes[row], gone))
-    probability, target, index = probability[usable], target[usable], np.arange(len(usable))
-    return pd.DataFrame(
-        {
-            "row": usable,
-            "before": probability[index, target],
-            **{name: model.predict_proba(texts)[index, target] for name, texts in edited.items()},
-        }
-    )
+    after = {name: model.predict_proba(texts) for name, texts in edited.items()}
+    own = np.arange(len(usable)), target[usable]
+    found = {name: p[own] for name, p in ({"before": probability[usable]} | after).items()}
+    return pd.DataFrame({"row": usable} | found)
 
 
-def _by_word(model: Model, notes: Sequence[str], scores: Matrix) -> tuple[Tfidf, Matrix]:
+def _by_word(model: Model, notes: Sequence[str], target: np.ndarray) -> tuple[Tfidf, Matrix]:
     """Sum the saliency of other columns, such as word pieces, for each whole word."""
-    terms = Tfidf.fit(notes, Settings(words=10**9, ngrams=1), "cpu")[0]
+    terms, _ = Tfidf.fit(Examples(notes, np.empty(0)), Settings(words=10**9, ngrams=1), "cpu")
     columns, tokens = vocabulary.positions(terms.words), [terms.read(note) for note in notes]
-    weights = np.concatenate(list(word_weights(model, notes, tokens, [scores])))[:, 0]
+    by_class = word_weights(model, notes, tokens)
+    weights = np.concatenate([note[:, own] for note, own in zip(by_class, target, strict=True)])
     where = [(row, columns[word.text]) for row, note in enumerate(tokens) for word in note]
     return terms, sparse.csr_matrix((weights, np.transpose(where)), (len(notes), len(columns)))
 

@@ -9,11 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from contime.node.contract import Inputs
-from contime.node.explain.saliency import saliency_by_class
 from contime.node.explain.word_saliency import tokenize, word_weights
 from contime.node.model import Model
 from contime.node.text import vocabulary
-from contime.node.text.corpus import Corpus
 from contime.node.text.negation import NOT
 from contime.node.text.vocabulary import Privacy
 from contime.node.text.words import Tokenized, Word
@@ -36,8 +34,6 @@ class Phrase:
 
         "96 YOM" is named "a higher number before 'yom'", whatever the value.
         """
-        if len(self.words) == 1 and self.words[0].text.isalpha():
-            return self.words[0].text
         texts = [word.bare for word in self.words]
         number = next((i for i, word in enumerate(self.words) if word.level), None)
         if number is None:
@@ -75,19 +71,13 @@ def _pairs(note: str, tokens: Sequence[Word]) -> list[str]:
     ]
 
 
-def weighed_words(model: Model, notes: Inputs, tokens: Tokenized) -> Iterator[np.ndarray]:
-    """Yield what each word of a note adds to each class: [words, classes]."""
-    return word_weights(model, notes, tokens, saliency_by_class(model, Corpus.of(notes)))
-
-
 def phrases(
     model: Model, notes: Inputs, collocations: Collection[str], tokens: Tokenized | None = None
 ) -> Iterator[list[Phrase]]:
     """Cut each note into phrases, whose weights add up to the note's saliency."""
     linked, tokens = set(collocations), tokens or tokenize(model, notes)
-    for note, words, weights in zip(
-        notes, tokens, weighed_words(model, notes, tokens), strict=True
-    ):
+    weighed = word_weights(model, notes, tokens)
+    for note, words, weights in zip(notes, tokens, weighed, strict=True):
         starts = [0] * bool(words)
         for i, pair in enumerate(_pairs(note, words), 1):
             if not (words[i].tied or (pair in linked and i - starts[-1] < LONGEST)):

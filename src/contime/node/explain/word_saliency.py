@@ -1,12 +1,14 @@
 """Map the saliency of a model's columns back to the words of a note."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
 
 from contime.node.contract import Matrix, Span
+from contime.node.explain.saliency import saliency_by_class
 from contime.node.model import Model
+from contime.node.text.corpus import Corpus
 from contime.node.text.words import Tokenized, Word, words_with_offsets
 
 CHUNK = 100  # notes whose spans are held at once
@@ -17,15 +19,13 @@ def tokenize(model: Model, notes: Iterable[str]) -> list[list[Word]]:
     return list(map(getattr(model.features, "read", words_with_offsets), notes))
 
 
-def word_weights(
-    model: Model, notes: Iterable[str], tokens: Tokenized, scores: Sequence[Matrix]
-) -> Iterator[np.ndarray]:
-    """Share out each sparse matrix of saliency among the words: [words, scores] for each note.
+def word_weights(model: Model, notes: Iterable[str], tokens: Tokenized) -> Iterator[np.ndarray]:
+    """Yield what each word of a note adds to each class: [words, classes].
 
     A column's saliency is shared evenly among its spans in the note, and then among the words
     there. A token that is no word, such as a comma, counts for the word before it.
     """
-    texts = list(notes)
+    texts, scores = list(notes), saliency_by_class(model, Corpus.of(notes))
     for start in range(0, len(texts), CHUNK):
         rows = slice(start, start + CHUNK)
         yield from _word_weights(model, texts[rows], tokens[rows], [x[rows] for x in scores])

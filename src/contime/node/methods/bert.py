@@ -7,10 +7,18 @@ share one pass of the encoder.
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
-
 from contime.errors import InputError
-from contime.node.contract import Device, Inputs, Kind, Matrix, Predictor, Problem, Shape, Trained
+from contime.node.contract import (
+    Device,
+    Examples,
+    Inputs,
+    Kind,
+    Matrix,
+    Predictor,
+    Problem,
+    Shape,
+    Trained,
+)
 from contime.node.features import Points
 from contime.node.networks.encoder import Encoder, EncoderSettings, WordPieces, embed
 from contime.node.text.corpus import Corpus
@@ -34,12 +42,10 @@ class Embedded(Points):
     max_tokens: int
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Any, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
+    def fit(cls, train: Examples, settings: Any, device: Device) -> tuple[Self, Matrix]:
         encoder = settings.checkpoint, settings.max_tokens
-        vectors = Corpus.of(inputs).read(embed, *encoder, device.type)
-        points, x = Points.fit(vectors, settings, device)
+        vectors = Corpus.of(train.inputs).read(embed, *encoder, device.type)
+        points, x = Points.fit(Examples(vectors, train.labels), settings, device)
         return cls(points.mean, points.spread, *encoder), x
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from contime.node.contract import Matrix, Problem, Shape, Trained, stage
 from contime.node.matrices import mean_norm
 from contime.node.networks.batches import Batch, times, to_batch
-from contime.node.ode.fields import TanhField
 from contime.node.ode.flow import FlowNetwork, FlowSettings, train_flow
 from contime.node.settings import FloatOrZero
 from contime.node.training.linear import Linear, LinearSettings, train_linear
@@ -41,6 +40,21 @@ class Settings(FlowSettings, LinearSettings):
     batch: int = 256
     lr: float = 1e-2
     updates: int = 500
+
+
+class TanhField(nn.Module):
+    """Our field: dz/dt = V tanh(U z + a) + c. It starts at zero, so that nothing moves."""
+
+    def __init__(self, dimensions: int, hidden: int) -> None:
+        super().__init__()
+        self.inner = nn.Linear(dimensions, hidden)
+        self.outer = nn.Linear(hidden, dimensions)
+        nn.init.uniform_(self.inner.bias, -1, 1)  # spreads the bends over the range of the state
+        nn.init.zeros_(self.outer.weight)
+        nn.init.zeros_(self.outer.bias)
+
+    def forward(self, t: Tensor, z: Tensor) -> Tensor:
+        return self.outer(self.inner(z).tanh())
 
 
 class LatentNetwork(FlowNetwork):

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 
 from contime.node.contract import Problem, Shape, Trained
 from contime.node.networks.network import mixed_precision
-from contime.node.ode.fields import ReluField
 from contime.node.ode.flow import FlowNetwork, FlowSettings, train_flow
 from contime.node.ode.solver import FIXED
 
@@ -25,6 +24,17 @@ class Settings(FlowSettings):
     max_epochs: int = 50
     field_rate: float = 10.0  # the field learns at lr · field_rate / the state's size, at most lr
     bfloat16: bool = True  # for the field's products in training, where the processor has it
+
+
+class ReluField(nn.Module):
+    """The paper's field: dx/dt = ReLU(W x + b)."""
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.linear = nn.Linear(dimensions, dimensions)
+
+    def forward(self, t: Tensor, x: Tensor) -> Tensor:
+        return self.linear(x).relu_()
 
 
 class PaperNetwork(FlowNetwork):

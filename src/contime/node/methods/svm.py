@@ -4,14 +4,14 @@ import itertools
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
-import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from contime.evaluation.folds import set_aside
 from contime.node import settings as shared
-from contime.node.contract import Matrix, Problem, Shape, Trained
+from contime.node.contract import Device, Matrix, Problem, Shape, Trained
 from contime.node.matrices import chunks, mean_norm
 from contime.node.training.selection import log_loss
 
@@ -27,12 +27,6 @@ class Settings(shared.Settings):
     rows: int = 6000  # it trains on about this many at most: the kernel grows with their square
 
 
-def kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
-    """exp(−γ ‖a − b‖²): [n, m]. One matrix product is far faster than libsvm's own loops."""
-    squared = torch.cdist(torch.tensor(a), torch.tensor(b)).square_()
-    return squared.mul_(-gamma).exp_().double().numpy()
-
-
 @dataclass(frozen=True)
 class SupportVectorMachine:
     support: np.ndarray  # [vectors, width]
@@ -43,10 +37,8 @@ class SupportVectorMachine:
 
     def margins(self, x: Matrix) -> np.ndarray:
         """Each class's margin against its strongest rival: [n, classes]."""
-        parts = [
-            kernel(rows, self.support, self.scales[0]) @ self.weights for rows in chunks(x, 1024)
-        ]
-        pairwise = np.concatenate(parts) + self.intercepts
+        kernels = (rbf_kernel(rows, self.support, self.scales[0]) for rows in chunks(x, 1024))
+        pairwise = np.concatenate([kernel @ self.weights for kernel in kernels]) + self.intercepts
         margins = np.tile(np.where(self.present, np.inf, ABSENT), (len(pairwise), 1))
         pairs = itertools.combinations(np.flatnonzero(self.present), 2)
         for margin, (i, j) in zip(pairwise.T, pairs, strict=True):
@@ -69,7 +61,7 @@ def train(problem: Problem, settings: Settings) -> Trained:
     gamma = settings.gamma / mean_norm(x, 2)
     weighting = "balanced" if settings.balanced else None
     svc = SVC(C=settings.c, kernel="precomputed", class_weight=weighting)
-    svc.fit(kernel(x, x, gamma), labels)
+    svc.fit(rbf_kernel(x, gamma=gamma), labels)  # far faster than libsvm's own kernel
     present = np.isin(np.arange(problem.shape.classes), labels)
     machine = SupportVectorMachine(
         x[svc.support_], *_pairwise_weights(svc), present, np.array([gamma, 1.0])
@@ -94,6 +86,6 @@ def _pairwise_weights(svc: SVC) -> tuple[np.ndarray, np.ndarray]:
 
 
 def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
+    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: Device
 ) -> SupportVectorMachine:
     return SupportVectorMachine(**arrays)

@@ -8,7 +8,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from contime.device import resolve
-from contime.node.contract import Device, Inputs, Matrix, Shape, Span
+from contime.node.contract import Device, Examples, Inputs, Matrix, Shape, Span
 from contime.node.inputs import texts
 from contime.node.matrices import ragged
 from contime.node.networks.network import mixed_precision
@@ -43,11 +43,9 @@ class WordPieces:
     max_tokens: int
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Any, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
+    def fit(cls, train: Examples, settings: Any, device: Device) -> tuple[Self, Matrix]:
         pieces = cls(settings.checkpoint, settings.max_tokens)
-        return pieces, pieces.transform(inputs)
+        return pieces, pieces.transform(train.inputs)
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -1,1 +1,1 @@
-"""Vector fields, their solvers, and the classifiers built on them."""
+"""Solving an ODE, and the classifiers that let their input flow along one."""

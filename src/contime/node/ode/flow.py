@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from itertools import dropwhile
 from typing import Any, Self
 
 import numpy as np
@@ -81,12 +82,11 @@ class FlowNetwork(Network):
 
 def refine(network: FlowNetwork, x: Matrix, agreement: float) -> float:
     """Switch to ever costlier solvers until one agrees with dopri5 on `x`. Returns their gap."""
-    current, training = replace(network.solver, adjoint=False), network.training
+    current = replace(network.solver, adjoint=False)
     network.solver = REFERENCE
     wanted, gap = network.probability(x), 0.0
-    for network.solver in (
-        SOLVERS_BY_COST[SOLVERS_BY_COST.index(current) :] if current in SOLVERS_BY_COST else ()
-    ):
+    # Once even the costliest has failed, the reference itself stays in use.
+    for network.solver in dropwhile(lambda solver: solver != current, SOLVERS_BY_COST):
         try:
             gap = float(np.abs(network.probability(x) - wanted).max())
         except DivergedError:
@@ -96,7 +96,6 @@ def refine(network: FlowNetwork, x: Matrix, agreement: float) -> float:
     else:
         network.solver, gap = REFERENCE, 0.0
     network.solver = replace(network.solver, adjoint=network.settings.adjoint)
-    network.train(training)
     return gap
 
 

@@ -1,6 +1,5 @@
 """Solve dx/dt = f(t, x) with torchdiffeq, and name the cause if the solve diverges."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -46,26 +45,19 @@ def solve(
 ) -> Tensor:
     """Solve for x [times, n, d] at each of `times`, from x0 [n, d] at the first of them."""
     t = torch.tensor(times, dtype=x0.dtype, device=x0.device)
-    options = _options(solver, times)
+    options: dict[str, Any] = {"max_num_steps": MAX_STEPS}
+    if solver.method in FIXED:
+        # A hair longer, lest rounding add a step. Linear interpolation would draw it straight.
+        interpolation = "cubic" if len(times) > 2 else "linear"
+        options = {"step_size": (1 + 1e-6) / (solver.steps or 1), "interp": interpolation}
+    elif solver.per_row:
+        options["norm"] = _worst_row
     common = {"method": solver.method, "rtol": solver.rtol, "atol": solver.atol, "options": options}
     with named_divergence(field, solver, x0):
         states = (odeint_adjoint if solver.adjoint else odeint)(field, x0, t, **common)
     if not _finite(states[-1]):
         raise _diverged(field, solver, x0, "non-finite")
     return states
-
-
-def _options(solver: Solver, times: Sequence[float] | np.ndarray) -> dict[str, Any]:
-    if solver.method in ADAPTIVE:
-        return {"max_num_steps": MAX_STEPS} | ({"norm": _worst_row} if solver.per_row else {})
-
-    def grid(field: Any, x0: Tensor, t: Tensor) -> Tensor:
-        first, last = t[0].item(), t[-1].item()
-        steps = max(1, math.ceil(abs(last - first) * (solver.steps or 1) - 1e-4))
-        return torch.linspace(first, last, steps + 1, dtype=t.dtype, device=t.device)
-
-    # Linear interpolation would draw a path of one step as a straight line.
-    return {"grid_constructor": grid, "interp": "cubic" if len(times) > 2 else "linear"}
 
 
 def _worst_row(error: Tensor) -> Tensor:

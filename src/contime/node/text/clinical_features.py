@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from contime.node.contract import Device, Inputs, Matrix, Span
+from contime.node.contract import Device, Examples, Inputs, Matrix, Span
 from contime.node.settings import Settings
 from contime.node.text import vocabulary
 from contime.node.text.corpus import Corpus
@@ -94,11 +94,9 @@ class ClinicalFeatures:
     cuts: np.ndarray  # [quantities, RAMPS + 1]
 
     @classmethod
-    def fit(
-        cls, inputs: Inputs, settings: Settings, device: Device, patients: np.ndarray | None = None
-    ) -> tuple[Self, Matrix]:
-        notes = Corpus.of(inputs)
-        privacy = Privacy.of(notes, patients, settings.min_patients)
+    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
+        notes = Corpus.of(train.inputs)
+        privacy = Privacy.of(notes, train.patients, settings.min_patients)
         held: ParsedNotes = notes.read(ParsedNotes.of, settings.ngrams)
         terms, term_counts = vocabulary.commonest(
             held.terms, held.term_counts, settings.words, privacy

@@ -16,10 +16,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from contime.data.duplicates import text_groups
 from contime.errors import InputError
 from contime.node.contract import Inputs
 from contime.node.text.corpus import Corpus
-from contime.node.text.words import words
 
 RECORD_NUMBER = re.compile(r"\d{5,}")
 MAX_SHARE = 0.25  # a number in more of the notes is the hospital's, and no patient's
@@ -45,7 +45,7 @@ class Privacy:
         notes = Corpus.of(notes)
         if patients is None:
             patients = np.unique(notes.read(_by_record_number), return_inverse=True)[1]
-        _, first, which = np.unique(notes.read(_copies), return_index=True, return_inverse=True)
+        _, first, which = np.unique(notes.read(text_groups), return_index=True, return_inverse=True)
         return cls(patients[first[which]], minimum)
 
     def kept(self, names: Sequence[str], counts: sparse.csr_matrix) -> np.ndarray:
@@ -67,12 +67,6 @@ class Privacy:
                 "a note once, and a model file keeps no rarer word; give more notes, or in Python "
                 "lower the setting min_patients"
             )
-
-
-def _copies(notes: Sequence[str]) -> np.ndarray:
-    """Give one number to notes that have the same words: [notes]."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    return np.array([numbers[" ".join(words(note, "signs"))] for note in notes], int)
 
 
 def _by_record_number(notes: Sequence[str]) -> np.ndarray:

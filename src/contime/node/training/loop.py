@@ -84,28 +84,23 @@ def train_network(
     total, checks = epochs * batches, epochs * math.ceil(MIN_CHECKS / epochs)
     check_at = {math.ceil(total * (i + 1) / checks) for i in range(checks)}
 
-    def validate() -> tuple[float, float]:
-        probability = network.probability(problem.validation.inputs)
-        network.train()
-        return validation_scores(problem.validation.labels, probability, settings)
-
     curves: dict[str, list[float]] = defaultdict(list)
     best = (-math.inf, -math.inf)
     kept, kept_at, waited, losses = network.arrays(), 0, 0, []
     generator = np.random.default_rng(problem.seed)
     steps = (b for _ in range(epochs) for b in network.batches(train.inputs, batches, generator))
-    network.train()
     with full_precision():
         for done, rows in enumerate(steps, 1):
             for group in optimiser.param_groups:
                 group["lr"] = group["peak_lr"] * rate((done - 0.5) / total)
             x = to_batch(train.inputs[rows], device)
-            losses.append(step(network, optimiser, x, labels[rows], shift))
+            losses.append(step(network.train(), optimiser, x, labels[rows], shift))
             if after_step:
                 after_step(done / total)
             if done not in check_at:
                 continue
-            now = validate()
+            probability = network.probability(problem.validation.inputs)
+            now = validation_scores(problem.validation.labels, probability, settings)
             curves["epoch"].append(done / batches)
             curves["train_loss"].append(float(np.mean(losses)))
             curves["validation_loss"].append(-now[1])

@@ -22,9 +22,8 @@ from contime.node.contract import (
 )
 from contime.node.features import FEATURE_SETTINGS, features_for
 from contime.node.inputs import kind_of
-from contime.node.model import Model
+from contime.node.model import Model, device_for, seeded
 from contime.node.settings import build
-from contime.node.training.devices import device_for, seeded
 from contime.node.training.selection import validation_scores
 
 
@@ -68,7 +67,7 @@ def fit(
         key = [feature_class, *(getattr(chosen, name, None) for name in FEATURE_SETTINGS)]
         if key != prepared:
             tell(0.0, "reading the inputs")
-            features, x = feature_class.fit(train.inputs, chosen, where, train.patients)
+            features, x = feature_class.fit(train, chosen, where)
             held_out = replace(validation, inputs=features.transform(validation.inputs, where))
             prepared = key
         shape, scale = Shape(features.shape, n_classes), getattr(features, "column_scale", None)

@@ -3,6 +3,7 @@
 import json
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from itertools import accumulate
 from pathlib import Path
@@ -12,12 +13,7 @@ from torch.profiler import ProfilerActivity, profile
 
 def cpu_seconds(work: Callable[[], object], repeats: int) -> list[float]:
     """Time each repeat in CPU seconds, which other jobs disturb far less than wall time."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return times
+    return timeit.repeat(work, timer=time.process_time, repeat=repeats, number=1)
 
 
 def peak_megabytes(work: Callable[[], object]) -> float:

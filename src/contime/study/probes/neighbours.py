@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import pandas as pd
-import torch
 from sklearn.metrics import pairwise_distances_argmin
 
+from contime.node.contract import Examples
 from contime.node.features import Pixels
 from contime.node.settings import Settings
 from contime.study.analysis.tables import stack
@@ -16,16 +16,11 @@ from contime.study.train.rows import rows
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     dataset, tables = saved.dataset, []
-    _, x = Pixels.fit(dataset.array, Settings(), torch.device("cpu"))
-    groups = dataset.units["group"].to_numpy()
+    _, x = Pixels.fit(Examples(dataset.array, dataset.labels), Settings(), "cpu")
     for main in (fit for fit, _ in saved.files if fit.method == "neural-ode"):
         for variant in ("main", "by-subject") if main.split < SUBJECT_FOLDS else ("main",):
             part = rows(dataset, replace(main, variant=variant, rows=None, subsample=None))
             nearest = part.train[pairwise_distances_argmin(x[part.test], x[part.train])]
-            columns = {
-                "label": dataset.labels[part.test],
-                "predicted": dataset.labels[nearest],
-                "same_subject": groups[nearest] == groups[part.test],
-            }
+            columns = {"label": dataset.labels[part.test], "predicted": dataset.labels[nearest]}
             tables.append(pd.DataFrame(columns).assign(variant=variant, split=main.split))
     return {"neighbours": stack(tables)}

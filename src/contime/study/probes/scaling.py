@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 import torch
 
-from contime.node.ode.fields import ReluField
+from contime.node.methods.neural_ode import ReluField
 from contime.node.ode.solver import Solver, solve
 from contime.study.probes.cost import cpu_seconds, peak_megabytes
 from contime.study.probes.saved_models import SavedModels

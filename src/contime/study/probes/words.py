@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from contime.node.contract import Matrix
 from contime.node.explain.deletion import deletions
 from contime.node.explain.saliency import saliency_by_class
 from contime.study.analysis.tables import stack
@@ -21,28 +20,18 @@ IN_ORDER = [("lstm", "main"), ("minilm", "main")]  # these have no column per wo
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     means, deleted = [], []
     for sample in saved.load(MODELS + IN_ORDER, saved.sizes["notes"]):
-        model, notes = sample.model, sample.inputs
-        if len(rows := deletions(model, list(notes), saved.seed)):
+        if len(rows := deletions(sample.model, list(sample.inputs), saved.seed)):
             deleted.append(rows.assign(group=sample.groups[rows.pop("row")], **sample.key))
         if (sample.fit.method, sample.fit.variant) in MODELS:
-            towards = saliency_by_class(model, notes)
-            means.append(_means(sample, towards, saved).assign(**sample.key))
+            means.append(_means(sample, saved).assign(**sample.key))
     return {"words": stack(means), "deletion": stack(deleted)}
 
 
-def _means(sample: ModelSample, towards: list[Matrix], saved: SavedModels) -> pd.DataFrame:
+def _means(sample: ModelSample, saved: SavedModels) -> pd.DataFrame:
     """Each word's mean attribution to each class, for the words that occur."""
+    towards = saliency_by_class(sample.model, sample.inputs)
     words = np.array(sample.model.features.words)
     seen = sample.x.getnnz(axis=0) > 0
-    planted = saved.dataset.facts.get("planted", {})
-    return stack(
-        pd.DataFrame(
-            {
-                "word": words[seen],
-                "class": name,
-                "attribution": np.asarray(attribution.mean(0)).ravel()[seen],
-                "planted": np.isin(words[seen], planted.get(name, [])),
-            }
-        )
-        for name, attribution in zip(saved.dataset.classes, towards, strict=True)
-    )
+    means = np.vstack([np.asarray(attribution.mean(0)) for attribution in towards])
+    table = pd.DataFrame(means[:, seen].T, columns=list(saved.dataset.classes), index=words[seen])
+    return table.rename_axis(index="word", columns="class").stack().reset_index(name="attribution")

@@ -41,10 +41,8 @@ def _name(key: Key) -> str:
 
 def _lead(results: Results, rival: Key, metric: str, criterion: Criterion = UNBOUNDED) -> Part:
     """The neural ODE's lead over a rival, when both have trained on the same rows."""
-    ode, word = (
-        on_rows_of(results, rival, ODE),
-        "macro F1" if metric == "f1" else metric_word(metric),
-    )
+    ode = on_rows_of(results, rival, ODE)
+    word = "macro F1" if metric == "f1" else metric_word(metric)
     rows = ", both on its rows" * (ode.variant == BERT_ROWS)
     measure = f"lead in {word} over {_name(rival)}{rows}"
     return Part(measure, results.gap(ode, rival, metric), criterion)
@@ -109,10 +107,6 @@ def beats_linear(results: Results) -> Finding:
     return _against_linear(results, ode_on(results, "admission"), "accuracy", BEATS)
 
 
-def sentiment(results: Results) -> Finding:
-    return _against_linear(results, Key("goemotions", ODE), "f1", COMPARABLE)
-
-
 def no_hindsight(results: Results) -> Finding:
     triage = ode_on(results, "admission")
     visit, linear = triage._replace(variant="whole-visit"), triage._replace(method=LINEAR)
@@ -120,9 +114,8 @@ def no_hindsight(results: Results) -> Finding:
     part = Part("AUROC at triage less whole-visit", gap, within(HINDSIGHT))
     beside = [_score(results, key, "auroc") for key in (triage, visit)]
     if linear in results and (other := linear._replace(variant="whole-visit")) in results:
-        beside.append(
-            Part("the same gap for logistic regression", results.gap(linear, other, "auroc"))
-        )
+        gap = results.gap(linear, other, "auroc")
+        beside.append(Part("the same gap for logistic regression", gap))
     text = "Whole-visit notes add the diagnoses and drugs, which are not known at triage."
     skilled = results.beats_chance(triage) and results.beats_chance(visit)
     return replace(finding(results, triage, [part], text), at_chance=not skilled, beside=beside)
@@ -134,11 +127,9 @@ def word_order(results: Results) -> Finding:
     beside, text = [_score(results, ordered, "accuracy")], ""
     if trained(results, ordered).ngrams == 1:
         text = "TF-IDF discards order before the ODE starts, so no training could change this."
-    for lstm in results.keys_of(ordered.dataset):
-        if lstm.method == "lstm" and lstm.variant.endswith("shuffled"):
-            in_order = lstm._replace(variant=lstm.variant.removesuffix("shuffled")[:-1] or "main")
-            change = results.gap(in_order, lstm, "auroc")
-            beside.append(Part("the LSTM's AUROC in order less shuffled", change))
+    if (shuffled := Key(ordered.dataset, "lstm", "shuffled")) in results:
+        change = results.gap(Key(ordered.dataset, "lstm"), shuffled, "auroc")
+        beside.append(Part("the LSTM's AUROC in order less shuffled", change))
     part = Part("accuracy in order less shuffled", gap, BEATS)
     return finding(results, ordered, [part], text).showing(*beside)
 
@@ -181,7 +172,7 @@ CLAIMS = [
     Claim(
         "N15",
         "It does three-class sentiment (A.7)",
-        sentiment,
+        partial(_against_linear, ode=Key("goemotions", ODE), metric="f1", criterion=COMPARABLE),
         paper="no result given",
         test=f"Macro F1 is within {MARGIN} of the best logistic regression's, or above.",
         figure="node-sentiment",

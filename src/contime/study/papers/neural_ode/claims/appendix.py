@@ -21,6 +21,12 @@ GROWN = {"horizon": "the horizon", "scale": "the weights"}
 SIZES = {"rows": "rows", "steps": "solver steps", "state": "state size"}
 
 
+def _exactly(measure: str, value: float, criterion: Criterion, holds: bool) -> Part:
+    """A part that is about every run that was made, so that there is nothing to estimate."""
+    shown = Bounded(value if math.isfinite(value) else math.nan)
+    return Part(measure, shown, criterion, HOLDS if holds else FAILS)
+
+
 def stable_gradients(results: Results) -> Finding:
     """N12: in no run does the field's gradient grow far beyond its size in the first updates."""
     key = Key(roles(results).notes, ODE)
@@ -28,15 +34,11 @@ def stable_gradients(results: Results) -> Finding:
         raise results.absent(f"{method_name(ODE)} ({key.variant})", key.dataset)
     runs = norms.groupby("run").agg(start=("start", "first"), growth=("growth", "max"))
     worst, least = runs["growth"].max(), runs["start"].min()
-    # The claim is about every run that was made, so there is nothing to estimate.
+    growth = "largest gradient norm, as a multiple of the first updates'"
     parts = [
-        Part(measure, Bounded(value if math.isfinite(value) else math.nan), criterion, verdict)
-        for measure, value, criterion, verdict in (
-            ("largest gradient norm, as a multiple of the first updates'", worst,
-             Criterion(most=GROWTH), HOLDS if worst <= GROWTH else FAILS),
-            ("smallest norm in the first updates", least, POSITIVE, HOLDS if least > 0 else FAILS),
-        )
-    ]  # fmt: skip
+        _exactly(growth, worst, Criterion(most=GROWTH), worst <= GROWTH),
+        _exactly("smallest norm in the first updates", least, POSITIVE, least > 0),
+    ]
     text = (
         f"The norm is taken, unclipped, at each of {len(norms):,} updates in "
         f"{counted(len(runs), 'training run')}, of which {np.isinf(runs['start']).sum()} diverged."
@@ -77,7 +79,7 @@ def converges(results: Results) -> Finding:
         text = f"{row.failures} of {row.splits} seeds failed: {row.failure}"
         if training.too_few_rows(row):
             raise NotRun(text)
-        return finding(results, key, [Part(measure, Bounded(math.nan), criterion, FAILS)], text)
+        return finding(results, key, [_exactly(measure, math.nan, criterion, False)], text)
     curves = where(training.curves(results), dataset=key.dataset).groupby("split")
     loss, held_out = curves["train_loss"], curves["validation_loss"]
     changes, falls = loss.apply(late_change), loss.last() < loss.first()
@@ -94,18 +96,14 @@ def converges(results: Results) -> Finding:
     return finding(results, key, [part], text)
 
 
-def _slope(points: pd.DataFrame) -> Bounded:
-    return Bounded(*dynamics.slope(points))
+def _slope(measure: str, points: pd.DataFrame, criterion: Criterion) -> Part:
+    return Part(measure, Bounded(*dynamics.slope(points)), criterion)
 
 
 def linear_time(results: Results) -> Finding:
     table = dynamics.scaling(results.probe("scaling"))
     parts = [
-        Part(
-            f"log–log slope of time in {words}",
-            _slope(where(table, series=name)),
-            within(SLOPE, of=1),
-        )
+        _slope(f"log–log slope of time in {words}", where(table, series=name), within(SLOPE, of=1))
         for name, words in SIZES.items()
     ]
     text = (
@@ -125,8 +123,8 @@ def adjoint_memory(results: Results) -> Finding:
     # The slope of a ratio is the difference of the slopes.
     ratio = direct.assign(value=direct["value"].to_numpy() / adjoint["value"].to_numpy())
     parts = [
-        Part("log–log slope of the adjoint's memory in steps", _slope(adjoint), within(SLOPE)),
-        Part("backpropagation's slope less the adjoint's", _slope(ratio), POSITIVE),
+        _slope("log–log slope of the adjoint's memory in steps", adjoint, within(SLOPE)),
+        _slope("backpropagation's slope less the adjoint's", ratio, POSITIVE),
     ]
     text = (
         f"At {adjoint['size'].iloc[-1]} steps, one gradient peaks at "

@@ -28,10 +28,6 @@ def saliency_decides(results: Results) -> Finding:
         Part(f"change in probability from deleting {words}", moved[name])
         for name, words in DELETED.items()
     ]
-    if "words" in results.probes:
-        words = saliency.top_words(results.probe("words", **key._asdict()))
-        for name, top in words.groupby("class") if len(words) else ():
-            text += f" Top words for {name}: {', '.join(top['word'])}."
     part = Part("extra change in probability from top words", moved[saliency.FAITHFULNESS], BEATS)
     return finding(results, key, [part], text).showing(*beside)
 
@@ -39,14 +35,14 @@ def saliency_decides(results: Results) -> Finding:
 def as_faithful(results: Results) -> Finding:
     key = ode_on(results, "admission")
     ours = saliency.moved(results, key)[saliency.FAITHFULNESS]
-    notes = where(results.probe("deletion", dataset=key.dataset), variant=["main", "subsample"])
+    notes = results.probe("deletion", dataset=key.dataset)
     parts, told = [], [f"The top words move the neural ODE's probability {ours.text()} further."]
     for kind, methods in {"an LSTM": ["lstm"], "a pretrained encoder": ENCODERS}.items():
         if (found := where(notes, method=methods)).empty:
             parts.append(Part(f"faithfulness less {kind}'s", Bounded(np.nan), AS_FAITHFUL, NOT_RUN))
             told.append(f"The saliency of {kind} was not measured.")
-        for method, variant in found.groupby("method")["variant"].min().items():
-            rival, name = Key(key.dataset, method, variant), method_name(method)
+        for method in found["method"].unique():
+            rival, name = Key(key.dataset, method), method_name(method)
             theirs = saliency.moved(results, rival)[saliency.FAITHFULNESS]
             gap = saliency.moved(results, key, beside=rival)[saliency.FAITHFULNESS] - theirs
             weak = undertrained(results, rival)

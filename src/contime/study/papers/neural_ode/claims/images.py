@@ -4,13 +4,11 @@ from itertools import pairwise
 
 from contime.study.analysis.claims import Claim, Finding, Part
 from contime.study.analysis.results import NO_KNOB, POOLED, Key, Results
-from contime.study.analysis.tables import stack, where
-from contime.study.analysis.verdicts import BEATS, INCONCLUSIVE, Bounded, Criterion, within
+from contime.study.analysis.verdicts import BEATS, INCONCLUSIVE, Criterion, within
 from contime.study.names import counted, method_name, method_word
 from contime.study.papers.neural_ode import published
 from contime.study.papers.neural_ode.claims.models import finding, trained, trained_enough
 from contime.study.papers.neural_ode.published import ODE
-from contime.study.papers.neural_ode.tables import dynamics
 
 MRI, METRIC = "alzheimer", "balanced_accuracy"
 CARRIES_OVER, DIGITS = 0.05, 0.95
@@ -23,18 +21,9 @@ def _scores(results: Results, keys: list[Key], rows: str = "") -> list[Part]:
     ]
 
 
-def _nearest(results: Results, variant: str) -> list[Part]:
-    """The score of copying the nearest training image's label, where it was measured."""
-    found = where(results.probes.get("neighbours", stack([])), dataset=MRI, variant=variant)
-    if found.empty:
-        return []
-    score = Bounded(dynamics.neighbours(found)[METRIC].item())
-    return [Part("the same of the nearest training image's label", score)]
-
-
 def ranking(results: Results) -> Finding:
     keys = [Key(MRI, method) for method in published.MRI]
-    beside = [*_scores(results, keys), *_nearest(results, "main")]
+    beside = _scores(results, keys)
     vgg = trained(results, Key(MRI, "vgg"))
     narrow = vgg.width < published.VGG_WIDTH
     parts = [
@@ -64,7 +53,7 @@ def new_patients(results: Results) -> Finding:
     part = Part("balanced accuracy, new subjects less new images", gap, within(CARRIES_OVER))
     held_out = [key for key in results.keys_of(MRI) if key.variant == POOLED]
     beside = _scores(results, [by_image], " on new images")
-    beside += [*_scores(results, held_out, " on new subjects"), *_nearest(results, POOLED)]
+    beside += _scores(results, held_out, " on new subjects")
     folds = counted(len(results.points(by_subject)[NO_KNOB]), "fold")
     text = f"The scores on new subjects are pooled over {folds} of five."
     skilled = results.beats_chance(by_image) and results.beats_chance(by_subject)

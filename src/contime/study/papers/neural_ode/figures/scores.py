@@ -56,15 +56,7 @@ def subjects(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
             ax.plot(found["balanced_accuracy"], len(methods), linestyle="", markersize=5, **look)
     if dataset == "alzheimer":
         stated = {methods.index(m): value for m, value in published.MRI.items() if m in methods}
-        ax.plot(
-            list(stated.values()),
-            list(stated),
-            "x",
-            c=theme.BLACK,
-            ms=6,
-            mew=1.2,
-            label="The paper",
-        )
+        ax.plot(list(stated.values()), list(stated), "kx", ms=6, mew=1.2, label="The paper")
         ax.axvline(1 / 4, color=theme.GREY, linestyle="-.", label="Chance")  # four stages
     theme.name_rows(ax, [*map(method_name, methods), *["Nearest neighbour"] * bool(len(nearest))])
     ax.set(title=results.title(dataset), xlabel="Balanced accuracy", xlim=(0, 1.03))

@@ -78,5 +78,4 @@ def neighbours(matches: pd.DataFrame) -> pd.DataFrame:
     key = ["dataset", "variant"]
     matches = matches.assign(right=matches["label"] == matches["predicted"])
     recall = matches.groupby([*key, "label"])["right"].mean().groupby(key).mean()
-    same = matches.groupby(key)["same_subject"].mean()
-    return pd.DataFrame({"balanced_accuracy": recall, "same_subject": same}).reset_index()
+    return recall.rename("balanced_accuracy").reset_index()

@@ -14,18 +14,11 @@ FAITHFULNESS = "top − matched"
 
 def top_words(words: pd.DataFrame) -> pd.DataFrame:
     """Each class's top words, by their mean saliency over the splits."""
-    rows = []
-    for key, part in words.groupby([*KEY, "class"]):
-        # A word that a split never met adds nothing there.
-        mean = part.groupby("word")["attribution"].sum() / part["split"].nunique()
-        shared, planted = (
-            dict(zip([*KEY, "class"], key, strict=True)),
-            part["word"][part["planted"]],
-        )
-        for rank, (word, value) in enumerate(mean[mean > 0].nlargest(TOP).items(), 1):
-            facts = {"rank": rank, "word": word, "attribution": value}
-            rows.append(shared | facts | {"planted": word in planted.values})
-    return pd.DataFrame(rows)
+    # A word that a split never met adds nothing there.
+    share = words["attribution"] / words.groupby(KEY)["split"].transform("nunique")
+    mean = words.assign(attribution=share).groupby([*KEY, "class", "word"])["attribution"].sum()
+    ranked = mean[mean > 0].sort_values(ascending=False, kind="stable")
+    return ranked.groupby([*KEY, "class"]).head(TOP).reset_index()
 
 
 def moved(results: Results, key: Key, beside: Key | None = None) -> dict[str, Estimate]:

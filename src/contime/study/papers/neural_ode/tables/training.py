@@ -12,8 +12,15 @@ from contime.study.papers.neural_ode.published import BERT_ROWS, FIRST_UPDATES, 
 from contime.study.papers.neural_ode.roles import Roles
 from contime.study.papers.neural_ode.tables.scores import undertrained
 
-SETTINGS = ("words", "ngrams", "width", "fine_tune")
-FACTS = ("dopri5_gap", "evaluations", "share")
+SETTINGS = ("ngrams", "width", "fine_tune")
+# How each column sums up a model's splits.
+SUMMARY = {
+    **dict.fromkeys(("train_rows", "test_rows", "extent", "seconds"), "mean"),
+    **dict.fromkeys(("epochs", "last_loss", "late_gain"), "mean"),
+    **dict.fromkeys(("rows", "classes", "majority", "subsampled"), "first"),
+    **dict.fromkeys(("grid_points", "failure", *SETTINGS), "first"),
+    "dopri5_gap": "max",
+}
 
 
 def _chosen(record: dict[str, Any]) -> dict[str, Any]:
@@ -28,28 +35,23 @@ def _late_gain(curve: list[float]) -> float:
 
 def _row(record: dict[str, Any]) -> dict[str, Any]:
     counts = np.array(record["class_rows"])
-    row = {name: record[name] for name in (*KEY, "train_rows", "validation_rows", "test_rows")}
-    row |= {
+    row = record | {
         "rows": counts.sum(),
         "classes": len(counts),
         "majority": counts.max() / counts.sum(),
-        "prevalence": counts[-1] / counts.sum(),
         "subsampled": (record["subsample"] or np.inf) < counts.sum(),
-        "failure": record.get("failure"),
     }
-    if row["failure"]:
+    if row.get("failure"):
         return row
-    grid_point = _chosen(record)
-    curves = grid_point["curves"]
+    curves = _chosen(record)["curves"]
     return row | {
         **{name: record["chosen"].get(name) for name in SETTINGS},
         "extent": record["shape"][0],  # the words of a vocabulary, or the pixels of an image's side
-        "seconds": record["seconds"],
         "grid_points": len(record["grid_points"]),
         "epochs": curves.get("epoch", [np.nan])[-1],
         "last_loss": curves.get("train_loss", [np.nan])[-1],
         "late_gain": _late_gain(curves["validation_score"]) if "epoch" in curves else np.nan,
-        **{name: grid_point["facts"].get(name, np.nan) for name in FACTS},
+        "dopri5_gap": _chosen(record)["facts"].get("dopri5_gap", np.nan),
     }
 
 
@@ -58,17 +60,10 @@ def training(results: Results) -> pd.DataFrame:
     """One row per data set, method and variant."""
     if not results.fits:
         return pd.DataFrame()
-    sizes = ("train_rows", "validation_rows", "test_rows", "extent")
-    means = (*sizes, "seconds", "epochs", "last_loss", "late_gain", "evaluations", "share")
-    firsts = ("rows", "classes", "majority", "prevalence", "subsampled", "grid_points", "failure")
-    how = dict.fromkeys(means, "mean") | dict.fromkeys((*firsts, *SETTINGS), "first")
-    how["dopri5_gap"] = "max"
-    groups = pd.DataFrame(map(_row, results.fits)).reindex(columns=[*KEY, *how]).groupby(KEY)
-    counts = {"splits": groups.size(), "failures": groups["failure"].count()}
-    table = groups.agg(how).assign(**counts)
-    return table.assign(
-        undertrained=[undertrained(results, Key(*k)) for k in table.index]
-    ).reset_index()
+    groups = pd.DataFrame(map(_row, results.fits), columns=[*KEY, *SUMMARY]).groupby(KEY)
+    table = groups.agg(SUMMARY).assign(splits=groups.size(), failures=groups["failure"].count())
+    table["undertrained"] = [undertrained(results, Key(*key)) for key in table.index]
+    return table.reset_index()
 
 
 def curves(results: Results) -> pd.DataFrame:
