@@ -56,7 +56,7 @@ def test_every_interval_covers_the_truth(design):
         for name, score in scores(*two_models(rng, *design)).items():
             if score is not None and np.isfinite(score.low):
                 covered[name].append(score.low <= truth[name] <= score.high)
-    assert covered.keys() >= TITLES.keys()
+    assert covered.keys() >= TITLES.keys() - {"alarms_per_day"}  # a rate, which is tested below
     for name, hits in covered.items():
         assert binomtest(sum(hits), len(hits), 0.95, "less").pvalue > 0.001, (name, np.mean(hits))
 
