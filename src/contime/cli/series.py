@@ -92,33 +92,3 @@ def evaluate_command(predictor: str, scoring: str) -> Callable[..., None]:
             report(replace(found, **names, against_name=against and str(against)), where)
 
     return evaluate
-
-
-Dialect = tuple[str | None, str | None, str | None]  # the encoding, decimal and dates, if given
-
-
-def new_series(predictor: Any, observations: Path, static: Any, dialect: Dialect) -> Any:
-    """Read a cohort for a model to predict."""
-    from contime.data.readers import read_new
-
-    amended = predictor.schema.reading.dialect.amended(*dialect)
-    return read_new(predictor.schema, observations, static=static, dialect=amended)
-
-
-def labelled_series(
-    schema: Any,
-    data: Path | None,
-    labels: Path | None,
-    static: Any,
-    dialect: Dialect,
-    by: str | None = None,
-) -> Any:
-    """Read a labelled cohort for a model of that schema. None if `tune` was given no data."""
-    from contime.data.readers import read_labelled
-
-    if data is None:
-        if labels or static:
-            raise InputError("--labels and --static describe a local sample: name it with --data")
-        return None
-    amended = schema.reading.dialect.amended(*dialect)
-    return read_labelled(schema, data, labels, static=static, by=by, dialect=amended)

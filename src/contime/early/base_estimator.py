@@ -81,10 +81,6 @@ class SeriesEstimator(BaseEstimator):
         options |= {"static": self._static(static), "origin": self.origin}
         return readers.read_training(X, y, reading=reading, **options)
 
-    def _reading(self) -> Reading:
-        options = {name: getattr(self, name) for name in _READING}
-        return Reading(**options, dialect=self.dialect or Dialect())
-
     def _local_sample(self, data: Any, labels: Any, static: Any) -> Cohort | None:
         """Read the series that `tune` was given, if any."""
         if data is None and (labels is not None or static is not None):
