@@ -20,7 +20,7 @@ from sklearn.pipeline import Pipeline, make_pipeline, make_union
 from benchmarks.node import seconds
 from contime import TextClassifier
 from contime.evaluation.folds import FOLDS
-from contime.node.training.linear import PATH
+from contime.node.methods.logistic_regression import PATH
 
 CUT = Path(__file__).parents[1] / "scripts/cut_neiss.py"
 

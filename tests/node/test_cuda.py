@@ -11,11 +11,11 @@ from contime.device import resolve
 from contime.node import methods
 from contime.node.contract import Examples
 from contime.node.explain.saliency import has_saliency, saliency
+from contime.node.methods.logistic_regression import Linear
 from contime.node.model import Model
 from contime.node.networks.encoder import embed
 from contime.node.page import explain_page
 from contime.node.text_estimator import TextClassifier
-from contime.node.training.linear import Linear
 from contime.node.training.tuning import fit
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -171,6 +171,15 @@ def test_a_quantity_is_named_in_words(form, name):
     assert predictor.top_phrases_for(notes[:5])[1][0][0] == name
 
 
+def test_the_lstm_has_time_to_learn_from_a_few_notes():
+    labels = np.arange(40) % 2
+    endings = np.where(labels, "shock", "cold")
+    notes = [f"{note} " * 8 + end for note, end in zip(filler(40), endings, strict=True)]
+    fitted = TextClassifier("lstm", {"lr": 0.003}, holdout=0).fit(notes, labels)
+    new = [f"{filler(1, seed=1)[0]} " * 8 + end for end in ("cold", "shock")]
+    assert fitted.predict_proba(new)[:, 1] == pytest.approx([0, 1], abs=0.25)
+
+
 def test_the_lstm_reads_a_whole_note_and_a_long_one_pads_no_other():
     labels = np.arange(60) % 2
     endings = np.where(labels, "shock", "cold")

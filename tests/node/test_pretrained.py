@@ -1,6 +1,8 @@
 """Every way of not getting an encoder is one error, of one line."""
 
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -78,6 +80,15 @@ def test_a_saved_model_keeps_its_encoders_commit(tiny_bert, tmp_path, monkeypatc
     assert loaded.predict_proba(notes) == pytest.approx(fitted.predict_proba(notes))
     assert asked == [("someone/moving", "c0ffee")]
     assert loaded.model_.requirements == ["transformers"]
+
+
+def test_loading_an_encoder_that_has_other_heads_prints_nothing(tiny_bert, tmp_path):
+    from transformers import BertForPreTraining
+
+    BertForPreTraining.from_pretrained(tiny_bert).save_pretrained(tmp_path)
+    code = f"from contime.node.text.pretrained import load_encoder; load_encoder({str(tmp_path)!r})"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert done.stdout + done.stderr == b""
 
 
 @pytest.mark.parametrize("method", ["bert", "minilm"])

@@ -7,11 +7,11 @@ from sklearn.datasets import load_digits
 
 from contime.errors import InputError
 from contime.node.contract import Examples
-from contime.node.explain.deletion import deletions
 from contime.node.explain.phrases import phrases, top_phrases
 from contime.node.explain.saliency import saliency
 from contime.node.text.vocabulary import Privacy
 from contime.node.training.tuning import fit
+from contime.study.probes.words import deletions
 
 PLANTED = [{"sprain", "rash"}, {"sepsis", "stroke"}, {"asthma", "wheeze"}]
 

@@ -12,6 +12,7 @@ from contime.study.analysis.results import NO_KNOB, Results, by_model
 from contime.study.analysis.tables import stack
 from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.papers.neural_ode.claims import CLAIMS
+from contime.study.papers.neural_ode.tables import TABLES
 from contime.study.papers.neural_ode.tables.training import training
 
 CONFIG = {"bootstrap": 200, "seed": 0, "data": {"mimic": None, "own": {}}}
@@ -337,9 +338,10 @@ def test_stretched_weights_are_shown_and_decide_nothing():
         for rate in (0.3, 2, 20)
         for factor in (1, 10)
     ]
-    claim = decided("N12", joined(gradients(STEADY), on_notes(gradients=measured)))
-    assert claim.verdict == HOLDS
-    assert [part["value"] for part in claim.parts[2:]] == pytest.approx([0.3, 2, 20])
+    results = joined(gradients(STEADY), on_notes(gradients=measured))
+    assert decided("N12", results).verdict == HOLDS
+    shown = TABLES["node-gradients"](results).query("factor == 10")
+    assert list(shown["change"]) == pytest.approx([0.3, 2, 20])
 
 
 def test_no_claim_rests_on_an_undertrained_baseline():

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from contime import TextClassifier
 from contime.data.dataset import Dataset, unit_table
 from contime.node import methods
 from contime.node.methods.neural_ode import ReluField
+from contime.node.text import pretrained
 from contime.study.analysis.results import Results
 from contime.study.analysis.verdicts import FAILS, HOLDS
 from contime.study.papers.neural_ode.claims import CLAIMS
@@ -126,6 +128,13 @@ def test_bert_is_compared_with_models_on_exactly_its_rows(notes):
     assert not any(fit.variant == "bert-rows" for fit, _ in planned(config))
 
 
+def exported(product, folder):
+    (folder / "fits.json").write_text(json.dumps([product.record], default=np.ndarray.tolist))
+    product.rows["validation"].to_parquet(folder / "validation.parquet")
+    export(folder, "notes", product.run.method, "main", 0, folder)
+    return folder / "classifier.model"
+
+
 @pytest.mark.parametrize("method", ["logistic-regression", "neural-ode"])
 def test_an_exported_model_gives_the_predictions_that_were_scored(
     notes, tmp_path, monkeypatch, method
@@ -136,14 +145,31 @@ def test_an_exported_model_gives_the_predictions_that_were_scored(
     fit = replace(FIT, method=method, subsample=450, grid={})
     fit = replace(fit, settings={"epochs": 3}) if method == "neural-ode" else fit
     (product,) = node.train(Context({"fits": [asdict(fit)]}, tmp_path, device="cpu"))
-    (tmp_path / "fits.json").write_text(json.dumps([product.record], default=np.ndarray.tolist))
-    product.rows["validation"].to_parquet(tmp_path / "validation.parquet")
-    export(tmp_path, "notes", method, "main", 0, tmp_path)
     scored = product.rows["predictions"].query("variant == 'main'")
     texts = noisy.units["text"][scored.index].tolist()
-    decided = TextClassifier.load(tmp_path / "classifier.model").decide(texts)
+    decided = TextClassifier.load(exported(product, tmp_path)).decide(texts)
     assert decided["p_admitted"].to_numpy() == pytest.approx(scored["p_1"].to_numpy())
     assert list(decided["label"] == "admitted") == list(scored["predicted"] == 1)
+
+
+@pytest.mark.parametrize("fine_tune", [False, True])
+def test_an_exported_encoder_names_its_commit_and_no_folder(
+    notes, tiny_bert, tmp_path, monkeypatch, fine_tune
+):
+    cached = shutil.copytree(tiny_bert, tmp_path / "hub/models--some--one/snapshots/c0ffee")
+    monkeypatch.setattr(node, "load", lambda name, root: notes)
+    settings = {"max_tokens": 16, "fine_tune": fine_tune, "epochs": 1}
+    fit = replace(FIT, method="bert", subsample=200, settings=settings)
+    context = Context(
+        {"fits": [asdict(fit)]}, tmp_path, encoders={"bert": str(cached)}, device="cpu"
+    )
+    (product,) = node.train(context)
+    path = exported(product, tmp_path)
+    assert str(tmp_path).encode() not in path.read_bytes()
+    monkeypatch.setattr(pretrained, "_downloaded", {"some/one@c0ffee": Path(tiny_bert)}.get)
+    scored = product.rows["predictions"]
+    again = TextClassifier.load(path).predict_proba(notes.units["text"][scored.index])
+    assert again[:, 1] == pytest.approx(scored["p_1"].to_numpy(), abs=1e-5)
 
 
 def test_gradients_explode_in_a_run_that_diverges_and_not_in_a_sound_one(

@@ -77,10 +77,6 @@ class NodeClassifier(ClassifierMixin, BaseEstimator):
     def validation_(self) -> dict[str, float]:
         return self.predictor.validation
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Predict probabilities [n, classes], in the order of `classes_`."""
-        raise NotImplementedError
-
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.predictor.choose(self.predict_proba(X))]
 

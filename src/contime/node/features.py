@@ -27,9 +27,6 @@ from contime.node.text.words import (
     words_with_offsets,
 )
 
-# The settings that features read: grid points that agree on them share one matrix.
-FEATURE_SETTINGS = ("words", "ngrams", "terms", "min_patients", "size", "max_tokens", "checkpoint")
-
 
 class Features(Protocol):
     """The interface of a feature extractor.

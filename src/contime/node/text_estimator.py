@@ -26,22 +26,23 @@ from contime.node.estimators import LINEAR, NodeClassifier, Tuned, encoded
 from contime.node.explain import phrases
 from contime.node.explain.saliency import has_saliency
 from contime.node.explain.word_saliency import tokenize, word_weights
+from contime.node.methods.logistic_regression import Settings as LinearSettings
 from contime.node.text import note_tables
 from contime.node.text.corpus import Corpus
 from contime.node.text.profile import profile_of
 from contime.node.text.vocabulary import Privacy
 from contime.node.text_predictor import TextPredictor, warn_of_truncation
-from contime.node.training.linear import LinearSettings
 
 # The settings in which a user's notes differ from the study's.
 DEFAULTS: dict[str, Any] = {"terms": "rich", "min_patients": 3}
-# On thousands of notes a flow overfits within a few epochs, and the rest would be thrown away.
+# On thousands of notes a network overfits within a few epochs, and the rest would be thrown away.
 # On a few hundred, an epoch is an update or two, which is too little to judge by.
 _STOP_EARLY: dict[str, Any] = {"patience": 3, "patience_updates": 50}
 METHOD_DEFAULTS = {
     "neural-ode": _STOP_EARLY | {"terms": "signs"},  # the paper's state has a coordinate per word
     "latent-ode": _STOP_EARLY,
     "mlp": _STOP_EARLY,
+    "lstm": _STOP_EARLY | {"max_epochs": 100},
 }
 TOP_WORDS, PHRASE_NOTES = 15, 1000  # phrases for each class, and the notes that they come from
 PHRASE_NOTES_OF_NETWORK = 200  # whose saliency costs many passes
@@ -144,9 +145,8 @@ class TextClassifier(NodeClassifier):
         fits, probability, strengths = len(splits) + self.refit, [], []
         for i, (kept, aside) in enumerate(splits):
             name = f"Fitting fold {i + 1} of {len(splits)}: " if len(splits) > 1 else "Fitting: "
-            tuned = self._tuned(
-                sample.take(kept), classes, seed, stage(self._report, i, fits, name)
-            )
+            progress = stage(self._report, i, fits, name)
+            tuned = self._tuned(sample.take(kept), classes, seed, progress)
             probability.append(tuned.model.predict_proba(sample.inputs[aside]))
             strengths.append(tuned.c or 1.0)
         if self.refit:
@@ -209,15 +209,12 @@ class TextClassifier(NodeClassifier):
         """
         targets = {"sensitivity": sensitivity, "alarm_rate": alarm_rate, "miss_cost": miss_cost}
         wanted = Flagging.given(balanced, **targets, threshold=threshold)
-        predictor = self.predictor
+        predictor, classes = self.predictor, self.predictor.card.classes
         if X is None:
             self.predictor_, self.tuning_ = predictor.tuned(wanted), None
         else:
             wanted = wanted or Flagging.from_json(predictor.card.operating_point)
-            made, classes = (
-                predictions(predictor, self._labelled(X, y, groups)),
-                predictor.card.classes,
-            )
+            made = predictions(predictor, self._labelled(X, y, groups))
             self.tuning_ = tune_on_sample(made, classes, predictor.event, wanted, predictor.weights)
             self.predictor_ = predictor.recalibrated(self.tuning_)
         self.assessment_ = None

@@ -1,1 +1,1 @@
-"""Saliency of words and pixels, and tests of whether it is faithful."""
+"""Saliency of words and pixels, and the phrases that it is shown in."""

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from contime.errors import InputError
 from contime.node.contract import Inputs, Matrix
+from contime.node.methods.logistic_regression import Linear
 from contime.node.model import Model
-from contime.node.training.linear import Linear
 
 Target = int | np.ndarray | None
 

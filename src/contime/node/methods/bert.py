@@ -20,9 +20,9 @@ from contime.node.contract import (
     Trained,
 )
 from contime.node.features import Points
+from contime.node.methods import logistic_regression
 from contime.node.networks.encoder import Encoder, EncoderSettings, WordPieces, embed
 from contime.node.text.corpus import Corpus
-from contime.node.training.linear import Linear, LinearSettings, train_linear
 from contime.node.training.loop import train_new
 
 INPUTS = {"notes", "points"}
@@ -30,7 +30,7 @@ GRID: dict[str, list[float]] = {}  # the head's strength is tuned along a path, 
 
 
 @dataclass(frozen=True)
-class Settings(EncoderSettings, LinearSettings):
+class Settings(EncoderSettings, logistic_regression.Settings):
     fine_tune: bool = False
 
 
@@ -67,8 +67,9 @@ def features(kind: Kind, settings: Settings) -> Any:
 def train(problem: Problem, settings: Settings) -> Trained:
     if settings.fine_tune:
         return train_new(Encoder, problem, settings)
-    return train_linear(problem, settings)
+    return logistic_regression.train(problem, settings)
 
 
 def restore(shape: Shape, settings: Settings, arrays: dict[str, Any], device: Device) -> Predictor:
-    return (Encoder if settings.fine_tune else Linear).restore(shape, settings, arrays, device)
+    kind: Any = Encoder if settings.fine_tune else logistic_regression
+    return kind.restore(shape, settings, arrays, device)

@@ -5,6 +5,7 @@ Training starts from logistic regression, and keeps as much of the flow as valid
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,10 +13,10 @@ from torch import Tensor, nn
 
 from contime.node.contract import Matrix, Problem, Shape, Trained, stage
 from contime.node.matrices import mean_norm
+from contime.node.methods import logistic_regression
 from contime.node.networks.batches import Batch, times, to_batch
 from contime.node.ode.flow import FlowNetwork, FlowSettings, train_flow
 from contime.node.settings import FloatOrZero
-from contime.node.training.linear import Linear, LinearSettings, train_linear
 from contime.node.training.selection import log_loss
 
 INPUTS = {"notes", "images", "points"}
@@ -30,7 +31,7 @@ SAMPLE = 4096  # rows from which the scales of the starting state are taken
 
 
 @dataclass(frozen=True)
-class Settings(FlowSettings, LinearSettings):
+class Settings(FlowSettings, logistic_regression.Settings):
     dimensions: int = 64
     hidden: int = 64
     flow: bool = True  # False is the ablation: the linear start alone
@@ -86,7 +87,7 @@ class LatentNetwork(FlowNetwork):
         return self.head(last), self.settings.kinetic * (last - first).square().sum(1).mean()
 
     @torch.no_grad()
-    def start_from(self, regression: Linear, sample: Matrix) -> None:
+    def start_from(self, regression: Any, sample: Matrix) -> None:
         """Make the network compute `regression`, or its best fit in too few dimensions.
 
         The first coordinates are the principal components of its logits, at unit variance. The
@@ -115,8 +116,7 @@ class LatentNetwork(FlowNetwork):
 
 def train(problem: Problem, settings: Settings) -> Trained:
     first, rest = (replace(problem, progress=stage(problem.progress, i, 2)) for i in (0, 1))
-    linear = train_linear(first, settings)
-    assert isinstance(linear.predictor, Linear)
+    linear = logistic_regression.train(first, settings)
     rows = np.random.default_rng(problem.seed).permutation(len(problem.train.labels))[:SAMPLE]
     network = LatentNetwork(problem.shape, settings)
     # On the CPU, so that a seed gives the same start on every device.

@@ -79,7 +79,5 @@ def train(problem: Problem, settings: Settings) -> Trained:
     return Trained(Trees(booster), curves)
 
 
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: torch.device
-) -> Trees:
+def restore(shape: Shape, settings: Settings, arrays: dict[str, Any], device: Any) -> Trees:
     return Trees(lightgbm.Booster(model_str=arrays["trees"].tobytes().decode()))

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -11,7 +12,7 @@ from sklearn.svm import SVC
 
 from contime.evaluation.folds import set_aside
 from contime.node import settings as shared
-from contime.node.contract import Device, Matrix, Problem, Shape, Trained
+from contime.node.contract import Matrix, Predictor, Problem, Shape, Trained
 from contime.node.matrices import chunks, mean_norm
 from contime.node.training.selection import log_loss
 
@@ -85,7 +86,5 @@ def _pairwise_weights(svc: SVC) -> tuple[np.ndarray, np.ndarray]:
     return sign * np.column_stack(columns), sign * svc.intercept_
 
 
-def restore(
-    shape: Shape, settings: Settings, arrays: dict[str, np.ndarray], device: Device
-) -> SupportVectorMachine:
+def restore(shape: Shape, settings: Settings, arrays: dict[str, Any], device: Any) -> Predictor:
     return SupportVectorMachine(**arrays)

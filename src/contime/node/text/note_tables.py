@@ -31,12 +31,10 @@ from contime.node.inputs import one_each, texts
 def unlabelled(X: Any, reading: Reading) -> pd.DataFrame:
     """Make a table with the columns `id` and `text`."""
     if _is_file(X):
-        return _in_order(read_notes(X, reading, labelled=False))
-    ids = None
+        return _read(X, reading, labelled=False)
+    ids = _column(X, reading.keys("id"))
     if is_frame(X):
-        ids = _column(X, reading.keys("id"))
-        found = _column(X, reading.keys("text"))
-        X = np.asarray(X) if found is None and X.shape[1] == 1 else _required(X, "text", reading)
+        X = np.asarray(X) if X.shape[1] == 1 else _required(X, "text", reading)
     if isinstance(X, np.ndarray) and X.shape[1:] == (1,):
         X = X[:, 0]
     notes = pd.Series(texts(X), dtype=object)
@@ -56,7 +54,7 @@ def labelled(
     by_id = _is_file(y) or (is_frame(y) and y.shape[1] > 1)
     if by_id or (_is_file(X) and y is None):
         column, by = (by, None) if isinstance(by, str) else (None, by)
-        table = _in_order(read_notes(X, reading, labels=y, by=column, classes=known))
+        table = _read(X, reading, labels=y, by=column, classes=known)
     else:
         table = unlabelled(X, reading)
         if y is None and not is_frame(X):
@@ -107,8 +105,8 @@ def _is_file(given: Any) -> bool:
     return isinstance(given, Path) or (isinstance(given, str) and os.path.exists(given))
 
 
-def _in_order(table: pd.DataFrame) -> pd.DataFrame:
-    return table.sort_values("position", ignore_index=True)
+def _read(source: Any, reading: Reading, **options: Any) -> pd.DataFrame:
+    return read_notes(source, reading, **options).sort_values("position", ignore_index=True)
 
 
 def _column(X: Any, keys: Sequence[str]) -> np.ndarray | None:

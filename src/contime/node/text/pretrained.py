@@ -9,8 +9,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from safetensors import safe_open
-
 from contime.node.contract import EncoderUnavailableError
 
 BERT = "google-bert/bert-base-uncased"
@@ -29,26 +27,19 @@ def _obtaining(checkpoint: str | Path) -> Iterator[None]:
             f"a pretrained encoder needs {error.name}: pip install 'contime[study]'"
         ) from None
     except Exception as error:  # the hub, its HTTP client and the loaders share no base class
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-        raise _unavailable(checkpoint, cause) from error
-
-
-def _unavailable(checkpoint: str | Path, cause: str) -> EncoderUnavailableError:
-    return EncoderUnavailableError(
-        f"the checkpoint {checkpoint} could not be had ({cause.rstrip('.')}); try again with a "
-        "network, or set checkpoint to a folder that holds the model"
-    )
+        cause = f"{type(error).__name__}: {error}".strip().splitlines()[0].rstrip(".")
+        raise EncoderUnavailableError(
+            f"the checkpoint {checkpoint} could not be had ({cause}); try again with a network, or "
+            "set checkpoint to a folder that holds the model"
+        ) from error
 
 
 def folder(checkpoint: str | Path) -> Path:
     """Return the folder that holds a checkpoint's files, downloading them if need be."""
     with _obtaining(checkpoint):
         found = Path(checkpoint) if Path(checkpoint).is_dir() else _downloaded(str(checkpoint))
-        if not (weights := list(found.glob("*.safetensors"))):
-            raise _unavailable(checkpoint, "it holds no .safetensors weights")
-        for file in weights:
-            with safe_open(file, framework="numpy"):  # refuses a file that was cut short
-                pass
+        if not any(found.glob("*.safetensors")):
+            raise OSError("it holds no .safetensors weights")
         return found.resolve()
 
 
@@ -71,32 +62,28 @@ def _downloaded(checkpoint: str) -> Path:
     from huggingface_hub import snapshot_download
 
     if checkpoint.startswith((".", "~")) or Path(checkpoint).is_absolute():
-        raise _unavailable(checkpoint, "there is no such folder")
+        raise OSError("there is no such folder")
     name, _, revision = checkpoint.partition("@")
     offline = os.environ.get("CONTIME_OFFLINE", "0") not in ("", "0")
+    options = {"revision": revision or None, "allow_patterns": _FILES, "local_files_only": offline}
     try:
-        found = snapshot_download(
-            name, revision=revision or None, allow_patterns=_FILES, local_files_only=offline
-        )
-    except FileNotFoundError:
-        if offline:
-            raise _unavailable(checkpoint, "CONTIME_OFFLINE forbids downloads") from None
-        raise
-    return Path(found)
+        return Path(snapshot_download(name, **options))
+    except FileNotFoundError as error:
+        raise OSError("CONTIME_OFFLINE forbids downloads") if offline else error from None
 
 
-def load_tokenizer(checkpoint: str = BERT) -> Any:
+def load_tokenizer(checkpoint: str) -> Any:
     with _obtaining(checkpoint):
         from transformers import AutoTokenizer
 
         tokenizer = AutoTokenizer.from_pretrained(folder(checkpoint), trust_remote_code=False)
-    # Without its files, transformers builds a tokenizer that knows no word.
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):
-        raise _unavailable(checkpoint, "it holds no vocabulary")
+        # Without its files, transformers builds a tokenizer that knows no word.
+        if len(tokenizer) <= len(tokenizer.all_special_tokens):
+            raise OSError("it holds no vocabulary")
     return tokenizer
 
 
-def load_encoder(checkpoint: str = BERT) -> Any:
+def load_encoder(checkpoint: str) -> Any:
     with _obtaining(checkpoint):
         from transformers import AutoModel, logging
 
@@ -111,7 +98,7 @@ def load_encoder(checkpoint: str = BERT) -> Any:
                 encoder, report = AutoModel.from_pretrained(found, **options)
         finally:
             logging.set_verbosity(verbosity)
-    # transformers would draw them at random. The pooler is not used.
-    if any("pooler" not in name for name in report["missing_keys"]):
-        raise _unavailable(checkpoint, "some of its weights are missing")
+        # transformers would draw them at random. The pooler is not used.
+        if any("pooler" not in name for name in report["missing_keys"]):
+            raise OSError("some of its weights are missing")
     return encoder

@@ -20,7 +20,7 @@ from contime.node.contract import (
     Shape,
     stage,
 )
-from contime.node.features import FEATURE_SETTINGS, features_for
+from contime.node.features import features_for
 from contime.node.inputs import kind_of
 from contime.node.model import Model, device_for, seeded
 from contime.node.settings import build
@@ -60,16 +60,12 @@ def fit(
     candidates = [build(module.Settings, base | point, method).pinned() for point in points]
 
     grid_points: list[GridPoint] = []
-    best, prepared = None, None
+    best = None
     for index, (point, chosen) in enumerate(zip(points, candidates, strict=True)):
         tell = stage(progress, index, len(points), f"{method}: ")
-        feature_class = features_for(module, kind, chosen)
-        key = [feature_class, *(getattr(chosen, name, None) for name in FEATURE_SETTINGS)]
-        if key != prepared:
-            tell(0.0, "reading the inputs")
-            features, x = feature_class.fit(train, chosen, where)
-            held_out = replace(validation, inputs=features.transform(validation.inputs, where))
-            prepared = key
+        tell(0.0, "reading the inputs")
+        features, x = features_for(module, kind, chosen).fit(train, chosen, where)
+        held_out = replace(validation, inputs=features.transform(validation.inputs, where))
         shape, scale = Shape(features.shape, n_classes), getattr(features, "column_scale", None)
         problem = Problem(replace(train, inputs=x), held_out, shape, seed, where, tell, scale)
         started = time.process_time()

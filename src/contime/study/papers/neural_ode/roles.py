@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from contime.data.catalog import DatasetInfo, describe
+from contime.data.catalog import describe
 from contime.study.papers.neural_ode.published import TASKS
 
 
@@ -13,20 +13,17 @@ class Roles:
     available: Collection[str]  # the data sets that have results
     data_config: dict[str, Any]
 
-    def info(self, dataset: str) -> DatasetInfo:
-        return describe(dataset, self.data_config)
-
     def clinical(self, task: str) -> str:
         """The data set of a clinical task: credentialed MIMIC where it was run, or else NHAMCS."""
         mimic = f"mimic-{task}"
-        full = mimic in self.available and not self.info(mimic).stand_in
+        full = mimic in self.available and not describe(mimic, self.data_config).stand_in
         return mimic if full else f"nhamcs-{task}"
 
     def shown(self, dataset: str) -> str:
         """The data set, or the embedded one that is drawn, and labelled, when it is missing."""
         if dataset in self.available:
             return dataset
-        return "planted-notes" if self.info(dataset).kind == "notes" else "digits"
+        return "planted-notes" if describe(dataset, self.data_config).kind == "notes" else "digits"
 
     @property
     def notes(self) -> str:

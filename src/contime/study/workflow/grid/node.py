@@ -60,8 +60,9 @@ def jobs(config: Config) -> Iterator[Job]:
             gpu=any(fit.method in GPU_METHODS for fit in fits),
         )
         yield job
-        for fit in (fit for fit in fits if _is_probed(fit, config)):
-            saved[fit.dataset].append((job, fit))
+        for fit in fits:
+            if (fit.method, fit.variant) in PROBED and _probes(fit.dataset, config):
+                saved[fit.dataset].append((job, fit))
     yield from (_measure_job(dataset, models, config) for dataset, models in saved.items())
 
 
@@ -152,10 +153,6 @@ def _job_key(fit: Fit, job_per: list[str]) -> JobKey:
 def _probes(dataset: str, config: Config) -> list[str]:
     default = ["words"] if dataset in config["data"]["own"] else []
     return list(config["node"]["probes"].get(dataset, default))
-
-
-def _is_probed(fit: Fit, config: Config) -> bool:
-    return (fit.method, fit.variant) in PROBED and bool(_probes(fit.dataset, config))
 
 
 def _check_probes(config: Config) -> None:

@@ -17,7 +17,6 @@ from contime.study.papers.neural_ode.tables import dynamics, training
 SETTLED, SLOPE = 0.01, 0.25
 BELOW = Criterion(most=1 - 1e-6)  # of a ratio
 STATES = (256, 4096)
-GROWN = {"horizon": "the horizon", "scale": "the weights"}
 SIZES = {"rows": "rows", "steps": "solver steps", "state": "state size"}
 
 
@@ -43,27 +42,7 @@ def stable_gradients(results: Results) -> Finding:
         f"The norm is taken, unclipped, at each of {len(norms):,} updates in "
         f"{counted(len(runs), 'training run')}, of which {np.isinf(runs['start']).sum()} diverged."
     )
-    stretched = _stretched(results, key.dataset)
-    if stretched:
-        text += " Stretching the trained models decides nothing, as it turns on the field's rate."
-    return Finding(parts, text, [key.dataset], beside=stretched)
-
-
-def _stretched(results: Results, dataset: str) -> list[Part]:
-    """How far the gradient with respect to the input moves when a trained model is stretched."""
-    measured = where(results.probes.get("gradients", pd.DataFrame()), dataset=dataset)
-    if measured.empty:
-        return []
-    table = dynamics.gradients(measured)
-    factor = table["factor"].max()
-    return [
-        Part(
-            f"powers of ten added to the input's gradient by {factor:g} times {GROWN[grown]}, "
-            f"at field rate {rate:g}",
-            over_seeds(rows["change"]),
-        )
-        for (grown, rate), rows in where(table, factor=factor).groupby(["grown", "field_rate"])
-    ]
+    return Finding(parts, text, [key.dataset])
 
 
 def late_change(loss: pd.Series) -> float:
