@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from contime.atomic import write_text
-from contime.cli import options, tuning
+from contime.cli import options
+from contime.cli.outputs import table_target, writable, write_table
 from contime.cli.terminal import progress, reporting
+from contime.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,7 +43,7 @@ def fit(
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
-    threshold: tuning.Threshold = None,
+    threshold: options.Threshold = None,
     balanced: options.Balanced = True,
     holdout: options.Holdout = None,
     refit: options.Refit = True,
@@ -51,7 +53,6 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     """Fit a model, and score it on notes that it has not seen."""
-    from contime.cli.outputs import writable
     from contime.data.readers import Dialect
     from contime.evaluation import wording
     from contime.node.text_estimator import TextClassifier
@@ -114,7 +115,6 @@ def predict(
     encoding: options.OtherEncoding = None,
 ) -> None:
     """Write id,label,p_<class> for each note."""
-    from contime.cli.outputs import table_target, write_table
 
     with reporting():
         target = table_target(out, model, notes)
@@ -128,7 +128,7 @@ def evaluate(
     notes: Notes,
     labels: Labels = None,
     by: options.By = None,
-    against: tuning.Against = None,
+    against: options.Against = None,
     json: options.Json = None,
     out: options.Page = None,
     device: options.Device = "auto",
@@ -149,19 +149,17 @@ def evaluate(
 def tune(
     model: options.Model,
     out: options.ModelOut,
-    data: tuning.Data = None,
-    labels: tuning.Labels = None,
+    data: options.Data = None,
+    labels: options.DataLabels = None,
     sensitivity: options.Sensitivity = None,
     alarm_rate: options.AlarmRate = None,
     miss_cost: options.MissCost = None,
-    threshold: tuning.Threshold = None,
+    threshold: options.Threshold = None,
     balanced: options.Rebalanced = None,
     device: options.Device = "auto",
     encoding: options.OtherEncoding = None,
 ) -> None:
     """Give a model another threshold. With --data, also recalibrate it on local notes."""
-    from contime.cli.outputs import writable
-    from contime.errors import InputError
 
     with reporting():
         target = writable(out, model, data, labels)
@@ -192,7 +190,6 @@ def explain(
     encoding: options.OtherEncoding = None,
 ) -> None:
     """Write a page of the phrases that decided each note."""
-    from contime.cli.outputs import writable
     from contime.data.readers import collected_notes
     from contime.node.page import notes_page
 
