@@ -21,9 +21,6 @@ class RiskStream(BaseStream):
     def __init__(self, predictor: RiskPredictor, dates: str | None = None, **options: Any) -> None:
         super().__init__(predictor, (predictor.threshold, predictor.snooze), dates, **options)
 
-    def _answer(self) -> list[dict]:
-        return self.records()
-
     def _advance(
         self, name: str, series: LiveSeries, elapsed: float, values: Values, variable: Any
     ) -> None:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.extending import intrinsic
 
 from contime.jit import cached
 
@@ -17,23 +16,6 @@ inner: Any = partial(njit, no_cpython_wrapper=True, **_OPTIONS)
 inline = inner(inline="always")  # for those that compile faster as a part of their caller
 # With `fastmath`, a function that stayed apart would round otherwise when read from the cache.
 relaxed = partial(inner, forceinline=True)
-
-
-def _chooser(comparison: str) -> Any:
-    """Make `max` or `min` of two numbers. Numba would compile its own for each caller and type."""
-
-    def typer(context: Any, a: Any, b: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
-            compare = builder.fcmp_ordered if kind.name.startswith("float") else builder.icmp_signed
-            return builder.select(compare(comparison, pair[1], pair[0]), pair[1], pair[0])
-
-        kind = context.unify_types(a, b)
-        return kind(kind, kind), emit
-
-    return intrinsic(typer)
-
-
-larger, smaller = _chooser(">"), _chooser("<")
 
 
 def plain(array: np.ndarray, dtype: type = np.float64) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from contime.early.contract import Setting
-from contime.early.lookahead.compiled import inline, kernel, larger, plain, smaller
+from contime.early.lookahead.compiled import inline, kernel, plain
 
 STEPS = 40  # a series is checked at STEPS + 1 even times, and at its observations
 
@@ -64,7 +64,7 @@ def make_rule(tables: BreakEvenTables, setting: Setting, horizon: float) -> Halt
 
 @inline
 def step_at(fraction: float) -> int:
-    return larger(smaller(np.int64(fraction * STEPS + 1e-9), STEPS - 1), 0)
+    return max(min(np.int64(fraction * STEPS + 1e-9), STEPS - 1), 0)
 
 
 @inline
@@ -72,17 +72,17 @@ def _log_odds(probability: np.ndarray) -> float:
     p = probability[1]
     if len(probability) > 2:
         for k in range(len(probability)):
-            p = larger(p, probability[k])
+            p = max(p, probability[k])
     return math.log((p + 1e-4) / (1 - p + 1e-4))
 
 
 @inline
 def break_even_at(table: BreakEvenTable, fraction: float, probability: np.ndarray) -> float:
     row = table.log_price[step_at(fraction)]
-    position = smaller(
-        larger((_log_odds(probability) - table.lowest) / table.spacing, 0.0), len(row) - 1.0
+    position = min(
+        max((_log_odds(probability) - table.lowest) / table.spacing, 0.0), len(row) - 1.0
     )
-    knot = larger(smaller(np.int64(position), len(row) - 2), 0)
+    knot = max(min(np.int64(position), len(row) - 2), 0)
     return row[knot] + (position - knot) * (row[knot + 1] - row[knot])
 
 

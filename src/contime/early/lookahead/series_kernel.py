@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contime.early.lookahead.classifier.ensemble import Classifier, classify, gain_at, softmax
-from contime.early.lookahead.compiled import inner, kernel, larger, smaller
+from contime.early.lookahead.compiled import inner, kernel
 from contime.early.lookahead.features.shapes import Shapes, follow
 from contime.early.lookahead.features.summaries import (
     Scale,
@@ -90,14 +90,14 @@ def run_series(
     time, variable, value = observations
     clock, horizon, count = memory.clock, scale.horizon, 0
     for i in range(len(time) + 1):
-        now = smaller(time[i], until) if i < len(time) else until
+        now = min(time[i], until) if i < len(time) else until
         # Values are held until their time has passed, so that order within a time cannot matter.
         held = clock[HELD_AT]
         if held < now:
             clock[HELD_AT] = np.inf
             if absorb(scale, memory.summaries, held / horizon) and held > clock[ASKED]:
-                clock[ASKED] = larger(held, clock[ASKED] + REST * horizon)
-                clock[DUE] = smaller(clock[DUE], clock[ASKED])
+                clock[ASKED] = max(held, clock[ASKED] + REST * horizon)
+                clock[DUE] = min(clock[DUE], clock[ASKED])
             _follow(classifier.shapes, memory, held)
 
         while ruled or count < len(checks.times):
@@ -110,14 +110,14 @@ def run_series(
                 hop = rule.hop[step] and due < rule.deadline
                 while step < STEPS and horizon * (step / STEPS) <= due:
                     step += 1
-                clock[DUE] = smaller(horizon * (step / STEPS), rule.deadline)
+                clock[DUE] = min(horizon * (step / STEPS), rule.deadline)
                 if clock[ASKED] > due:
-                    clock[DUE] = smaller(clock[DUE], clock[ASKED])
+                    clock[DUE] = min(clock[DUE], clock[ASKED])
                 if hop:
                     continue
-            inputs = checks.inputs[smaller(count, len(checks.inputs) - 1)]
-            probability = checks.probability[smaller(count, len(checks.probability) - 1)]
-            checks.times[smaller(count, len(checks.times) - 1)] = due
+            inputs = checks.inputs[min(count, len(checks.inputs) - 1)]
+            probability = checks.probability[min(count, len(checks.probability) - 1)]
+            checks.times[min(count, len(checks.times) - 1)] = due
             count += 1
             summarise(memory.summaries, t, inputs)
             classify(classifier, inputs, probability)

@@ -15,8 +15,6 @@ from contime.early.stream.series import LiveSeries
 from contime.early.stream.state import StateFile
 from contime.errors import InputError
 
-_PLAIN = (float, int, str)  # times that cannot be changed after their push
-
 
 class BaseStream(ABC):
     """Feed the lines of interleaved series to a monitor for each. Subclasses write the records.
@@ -129,22 +127,29 @@ class BaseStream(ABC):
         self, id: Any, time: Any, variable: Any = None, value: Any = None, unit: Any = None
     ) -> None:
         """Do a `push` for a caller that holds the lock, counts lines and collects the records."""
-        series = self._series.get(id) if type(id) is str else None
-        if series is None:
-            series = self._series.get(id := read_name("id", id))
-        values = self._fields.values(variable, value, time is None, unit)
-        if (
-            series is not None
-            and time == series.stamp
-            and type(time) is type(series.stamp)
-            and type(variable) is str
-            and not (values and values[0][0] in self._attributes)
-        ):  # most lines only add a value at the time of the last
-            if self._state:
-                self._state.touch(id)
-            self._observe(id, series, values)
-        else:
-            self._add_line(id, series, time, values, variable)
+        name = id if type(id) is str and id in self._series else read_name("id", id)
+        values, attributes = self._fields.values(variable, value, time is None, unit), []
+        if self._attributes:
+            attributes = [pair for pair in values if pair[0] in self._attributes]
+            values = [pair for pair in values if pair[0] not in self._attributes]
+        timed = time is not None or values or not attributes
+        moment, zoned = self._fields.time(time) if timed else (0, None)
+        series = self._series.get(name) or self._begin(name)
+        if timed and zoned is not series.zoned:
+            if series.zoned is not None:
+                raise InputError(f"series {quoted(name)} has times with and without a time zone")
+            series.zoned, series.opened = zoned, moment
+        if self._state:
+            self._state.touch(name)
+        if attributes:  # wide rows repeat them, so only a change counts
+            changed = [pair for pair in attributes if series.attributes.get(pair[0]) != pair[1]]
+            if timed and series.first < math.inf:
+                series.attributes.update(changed)
+                values = [*values, *changed]
+            else:
+                self._describe(name, series, changed)
+        if timed:
+            self._add_timed(name, series, moment, values, variable)
 
     def remove(self, id: Any) -> None:
         """Do an `end` for such a caller."""
@@ -164,59 +169,30 @@ class BaseStream(ABC):
     def _finish(self, name: str, series: LiveSeries) -> None:
         """Write what is still owed for a series that has ended."""
 
-    @abstractmethod
     def _answer(self) -> Any:
         """Take from the waiting records what a push returns."""
-
-    def _add_line(
-        self, name: str, series: LiveSeries | None, time: Any, values: Values, variable: Any
-    ) -> None:
-        attributes: Values = ()
-        if self._attributes:
-            attributes = [pair for pair in values if pair[0] in self._attributes]
-            values = [pair for pair in values if pair[0] not in self._attributes]
-        timed = time is not None or values or not attributes
-        moment, zoned = self._fields.time(time) if timed else (0, None)
-        series = series or self._begin(name)
-        if timed and zoned is not series.zoned:
-            if series.zoned is not None:
-                raise InputError(f"series {quoted(name)} has times with and without a time zone")
-            series.zoned, series.opened = zoned, moment
-        if self._state:
-            self._state.touch(name)
-        if attributes:  # wide rows repeat them, so only a change counts
-            changed = [pair for pair in attributes if series.attributes.get(pair[0]) != pair[1]]
-            if timed and series.first < math.inf:
-                series.attributes.update(changed)
-                values = [*values, *changed]
-            else:
-                self._describe(name, series, changed)
-        if timed:
-            current = self._add_timed(name, series, moment, values, variable)
-            series.stamp = time if current and values and type(time) in _PLAIN else math.nan
+        return self.records()
 
     def _add_timed(
         self, name: str, series: LiveSeries, moment: float, values: Values, variable: Any = None
-    ) -> bool:
-        """Apply the time rule to a line, and say whether the series' clock now shows its time."""
+    ) -> None:
+        """Apply the cut-off and the time rule to a line."""
         if series.until is not None and moment > series.until:
-            return False
+            return
         if series.start is None:
             if not values:
-                return False
+                return
             series.start = moment
         elapsed = self._timeline.elapsed(moment, series.start)
-        if self._timeline.unused(elapsed, series.now):
-            if series.decided_at is None:
-                message = (
-                    f"has the time {self._written(series, elapsed)}, and "
-                    f"{self._timeline.unused_times} are unused; it may be mistyped, or in another "
-                    "unit than the model's"
-                )
-                self._note(name, series, "unused", message)
-            return False
-        self._advance(name, series, elapsed, values, variable)
-        return elapsed == series.now
+        if not self._timeline.unused(elapsed, series.now):
+            self._advance(name, series, elapsed, values, variable)
+        elif series.decided_at is None:
+            message = (
+                f"has the time {self._written(series, elapsed)}, and "
+                f"{self._timeline.unused_times} are unused; it may be mistyped, or in another "
+                "unit than the model's"
+            )
+            self._note(name, series, "unused", message)
 
     def _begin(self, name: str) -> LiveSeries:
         attributes, start, zoned, until = self._fields.known(name)

@@ -22,7 +22,6 @@ class LiveSeries:
     alarmed: float = -math.inf  # likewise: the time of its last alarm
     pending: bool = False  # likewise: whether its last row is still to be written
     monitor: Any = None  # None once nothing more is computed for it
-    stamp: Any = math.nan  # the last line's time as written, if that was a measurement at `now`
 
     @property
     def origin(self) -> float:

@@ -30,7 +30,7 @@ SAVE_SECONDS = 0.4  # after a change, which leaves the rest of a second for the 
 PAUSE = 3
 FORMAT = 2
 _APPLICATION = int.from_bytes(b"ctme")
-_facts = attrgetter(*(f.name for f in fields(LiveSeries) if f.name not in ("monitor", "stamp")))
+_facts = attrgetter(*(f.name for f in fields(LiveSeries) if f.name != "monitor"))
 _CREATE = f"""
     PRAGMA application_id = {_APPLICATION};
     PRAGMA user_version = {FORMAT};

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contime.early.lookahead.compiled import inline, inner, larger, relaxed, smaller
+from contime.early.lookahead.compiled import inline, inner, relaxed
 from contime.early.lookahead.features.shapes import Shapes
 
 DEPTH = 4  # of every tree
@@ -59,7 +59,7 @@ def _curve(knots: np.ndarray, column: int | np.int64, t: float) -> float:
 def classify(classifier: Classifier, inputs: np.ndarray, logits: np.ndarray) -> None:
     """Fill `logits` [classes] with the calibrated scores of trees + linear."""
     split, threshold, leaf, bounds, weight, change, bias, calibration, _ = classifier
-    outputs, t = len(bias), smaller(inputs[0], np.float32(1))  # a rolling risk's time goes on
+    outputs, t = len(bias), min(inputs[0], np.float32(1))  # a rolling risk's time goes on
     scores = logits[len(logits) - outputs :]
     logits[0] = 0.0
     for k in range(outputs):
@@ -71,7 +71,7 @@ def classify(classifier: Classifier, inputs: np.ndarray, logits: np.ndarray) -> 
             trees += leaf[tree, node - SPLITS]
         linear = np.float32(0)
         for i in range(bounds.shape[1]):
-            x = smaller(larger(inputs[i], bounds[0, i]), bounds[1, i])
+            x = min(max(inputs[i], bounds[0, i]), bounds[1, i])
             linear += (weight[k, 0, i] + t * change[k, 0, i]) * x
             linear += (weight[k, 1, i] + t * change[k, 1, i]) * abs(x)
         scores[k] = trees + linear + bias[k]
@@ -84,7 +84,7 @@ def classify(classifier: Classifier, inputs: np.ndarray, logits: np.ndarray) -> 
 def gain_at(knots: np.ndarray, t: float, scores: np.ndarray) -> float:
     highest = lowest = scores[0]
     for k in range(len(scores)):
-        highest, lowest = larger(highest, scores[k]), smaller(lowest, scores[k])
+        highest, lowest = max(highest, scores[k]), min(lowest, scores[k])
     return _curve(knots, GAIN, t) + _curve(knots, BEND, t) * (highest - lowest)
 
 
@@ -92,7 +92,7 @@ def gain_at(knots: np.ndarray, t: float, scores: np.ndarray) -> float:
 def softmax(logits: np.ndarray) -> None:
     top, total = logits[0], 0.0
     for k in range(len(logits)):
-        top = larger(top, logits[k])
+        top = max(top, logits[k])
     for k in range(len(logits)):
         logits[k] = math.exp(logits[k] - top)
         total += logits[k]

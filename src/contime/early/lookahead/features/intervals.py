@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from contime.early.lookahead.compiled import inner, larger, smaller
+from contime.early.lookahead.compiled import inner
 
 INTERVALS = 1 + 2 + 4 + 8
 MEASURES = INTERVALS * 2 * 4  # of the values and of their steps: mean, deviation, lowest, highest
@@ -23,7 +23,7 @@ def measure(history: np.ndarray, points: int, measures: np.ndarray) -> None:
         for interval in range(1, INTERVALS + 1):  # in heap order
             parts = interval if interval == 2 * parts else parts
             start = (interval - parts) * points // parts
-            stop = larger(start + 1, (interval - parts + 1) * points // parts)
+            stop = max(start + 1, (interval - parts + 1) * points // parts)
             for lagged in range(2):
                 _describe(values, start, stop, lagged, measures[at:])
                 at += 4
@@ -31,15 +31,15 @@ def measure(history: np.ndarray, points: int, measures: np.ndarray) -> None:
 
 @inner
 def _describe(values: np.ndarray, start: int, stop: int, lagged: int, out: np.ndarray) -> None:
-    first = lowest = highest = values[start] - lagged * values[larger(start - 1, 0)]
+    first = lowest = highest = values[start] - lagged * values[max(start - 1, 0)]
     total = squares = 0.0  # about the first, so that equal values have no deviation at all
     for point in range(start + 1, stop):
         x = values[np.uint64(point)] - lagged * values[np.uint64(point - 1)]
         total += x - first
         squares += (x - first) * (x - first)
-        lowest, highest = smaller(lowest, x), larger(highest, x)
+        lowest, highest = min(lowest, x), max(highest, x)
     mean = total / (stop - start)
-    out[0], out[1] = first + mean, math.sqrt(larger(squares / (stop - start) - mean * mean, 0.0))
+    out[0], out[1] = first + mean, math.sqrt(max(squares / (stop - start) - mean * mean, 0.0))
     out[2], out[3] = lowest, highest
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.np.unsafe import ndarray
 
-from contime.early.lookahead.compiled import inner, kernel, larger, relaxed, smaller
+from contime.early.lookahead.compiled import inner, kernel, relaxed
 from contime.early.lookahead.features.intervals import measure
 
 TAPS, WIDTH = 9, 64  # of a kernel; kernels in a bank, which share a variable and a dilation
@@ -78,7 +78,7 @@ def _convolve(
                 for tap in range(TAPS):
                     response += taps[tap, k] * values[tap]
                 positive[k] += np.float32(response > 0)
-                highest[k] = larger(highest[k], response)
+                highest[k] = max(highest[k], response)
 
 
 @inner
@@ -135,7 +135,7 @@ def follow(shapes: Shapes, tracks: Tracks, time: float, state: Any) -> None:
     counts[PENDING] += 1
     for track in range(len(pending)):
         pending[track] += state[shapes.tracked[track]].last
-    reached = smaller(np.int64(time / shapes.grid_step + SLACK) + 1, points)
+    reached = min(np.int64(time / shapes.grid_step + SLACK) + 1, points)
     if reached <= closed:
         return
     for track in range(len(pending)):

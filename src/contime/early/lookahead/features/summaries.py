@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.lookahead.compiled import inline, inner, larger, smaller
+from contime.early.lookahead.compiled import inline, inner
 from contime.models.rounding import rounded_scale
 
 FAST, SLOW = 0.35, 0.1  # the weight of the newest value in the two moving averages
@@ -87,24 +87,24 @@ def _update(s: Any, centre: float, width: float, t: float) -> None:
     gap = t - s.seen_at
     s.brief_count = 1 + s.brief_count * math.exp(-gap / BRIEF)
     s.late_count = 1 + s.late_count * math.exp(-gap / LATELY)
-    s.burst = larger(s.burst, s.brief_count)
+    s.burst = max(s.burst, s.brief_count)
     if n == 1:
         s.first = s.last = s.low = s.high = s.recent = s.level = z
         s.onset = s.low_at = s.high_at = t
     else:
-        jump, share = math.fabs(z - s.last), larger(SLOW, 1 / (n - 1))
+        jump, share = math.fabs(z - s.last), max(SLOW, 1 / (n - 1))
         s.rough += (jump - s.rough) / (n - 1)
         s.rough_now += (jump - s.rough_now) * share
         s.pace += (gap - s.pace) * share
-        s.rise, s.fall = larger(s.rise, z - s.recent), larger(s.fall, s.recent - z)
+        s.rise, s.fall = max(s.rise, z - s.recent), max(s.fall, s.recent - z)
     if z < s.low:
         s.low, s.low_at = z, t
     if z > s.high:
         s.high, s.high_at = z, t
     s.order = s.high_at - s.low_at
     s.last, s.seen_at, s.count = z, t, math.log(1 + n)
-    s.recent += (z - s.recent) * larger(FAST, 1 / n)
-    s.level += (z - s.level) * larger(SLOW, 1 / n)
+    s.recent += (z - s.recent) * max(FAST, 1 / n)
+    s.level += (z - s.level) * max(SLOW, 1 / n)
 
     dz, dt = z - s.mean, t - s.mean_at  # Welford's updates
     s.mean += dz / n
@@ -116,7 +116,7 @@ def _update(s: Any, centre: float, width: float, t: float) -> None:
     s.slope = s.products / (s.squares_at + 0.01)
     s.wiggle = s.rough / (s.spread + 1e-6)
     s.drift = s.recent - s.mean
-    s.trough, s.peak = smaller(s.trough, s.drift), larger(s.peak, s.drift)
+    s.trough, s.peak = min(s.trough, s.drift), max(s.peak, s.drift)
 
 
 @inline
