@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from contime.atomic import write_text
-from contime.cli import options, series, tuning
+from contime.cli import options, series
 from contime.cli.early.stream import State, run
 from contime.cli.early.summary import variable_lines
 from contime.cli.outputs import table_target, writable, write_table
@@ -52,7 +52,7 @@ def fit(
     labels: series.Labels = None,
     sensitivity: Sensitivity = None,
     alarms_per_day: AlarmsPerDay = None,
-    threshold: tuning.Threshold = None,
+    threshold: options.Threshold = None,
     snooze: Snooze = None,
     origin: series.Origin = "auto",
     static: options.Statics = None,
@@ -151,10 +151,10 @@ def tune(
     out: options.ModelOut,
     sensitivity: Sensitivity = None,
     alarms_per_day: AlarmsPerDay = None,
-    threshold: tuning.Threshold = None,
+    threshold: options.Threshold = None,
     snooze: Snooze = None,
-    data: tuning.Data = None,
-    labels: tuning.Labels = None,
+    data: options.Data = None,
+    labels: options.DataLabels = None,
 ) -> None:
     """Change when a model alarms, or recalibrate it on local stays. What is not given stays."""
     from contime.evaluation import wording
