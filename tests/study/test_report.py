@@ -51,7 +51,7 @@ def make(folder, auroc=0.8, verdict=HOLDS, protocol="paper"):
     curves = curves.assign(encoder="gru-d")
     shared = {"paper": "", "data": "", "test": "", "figure": "early-real", "ours_check": False}
     shared |= {"ours": 0.02, "low": 0.01, "high": 0.03, "measure": "lead", "variant": "main"}
-    shared["stand_in"] = True
+    shared |= {"stand_in": True, "level": 0.975}
     claims = [
         {"id": "S1", "claim": "Best (Fig. 4)", "verdict": verdict}
         | {"evidence": AWKWARD, "datasets": "physionet walking"},
@@ -123,6 +123,12 @@ def test_a_bound_just_below_zero_keeps_its_sign():
 )
 def test_a_numbers_sign_agrees_with_its_sentence(lead, words):
     assert frames.compared(pd.Series(lead, ["value", "low", "high"]), "B") == words
+
+
+@pytest.mark.parametrize(("level", "told"), [(0.95, ""), (0.975, " at 97.5%")])
+def test_a_claims_value_names_an_unusual_level(level, told):
+    row = pd.Series({"ours": 0.02, "low": 0.01, "high": 0.03, "level": level})
+    assert frames.claim_value(row) == f"+0.020 [+0.010, +0.030]{told}"
 
 
 def test_a_verdict_links_to_its_test_and_its_figure(tmp_path):
@@ -282,7 +288,7 @@ def test_the_readme_and_the_pages_follow_the_snapshot(tmp_path, published, monke
     assert not quotes.outdated(tmp_path, snapshot)
     for text in ((tmp_path / name).read_text() for name in quotes.DOCUMENTS.values()):
         assert text.startswith("Before\n") and text.endswith("\nAfter\n") and "\nold\n" not in text
-    assert "(lead: +0.020 [+0.010, +0.030]‡)." in (tmp_path / "README.md").read_text()
+    assert "(lead: +0.020 [+0.010, +0.030] at 97.5%‡)." in (tmp_path / "README.md").read_text()
 
 
 def test_allowed_private_data_is_published_without_its_paths(tmp_path):

@@ -28,7 +28,7 @@ def claim_value(row: pd.Series) -> str:
     row, level = row.rename({"ours": "value"}), row.get("level", LEVEL)
     large = abs(row["value"]) >= 10
     text = interval(row, signed=not (large or row["low"] > 0.1), digits=1 if large else 3)
-    return text + f" at {level:.1%}" * (level > LEVEL and pd.notna(row["low"]))
+    return text + f" at {level:.1%}" * bool(level > LEVEL and pd.notna(row["low"]))
 
 
 def evidence(parts: pd.DataFrame) -> pd.DataFrame:
