@@ -9,12 +9,12 @@ import ast
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from contime import extensions
-from contime.atomic import write_text
+from contime.atomic import read_json, write_text
 from contime.errors import InputError
 
 PACKAGE = Path(__file__).parent
@@ -43,28 +43,23 @@ def checksums(path: Path) -> dict[str, str]:
 class CodeIndex:
     """Follow the imports of a package and of the study's own files, without running anything.
 
-    `cache` is a file that keeps what was parsed, by each module's content.
+    `cache_file` keeps what was parsed, by each module's content.
     """
 
-    def __init__(self, package: Path = PACKAGE, cache: Path | None = None) -> None:
-        self._folders = {package.name: package}
-        if study := extensions.study_folder():
-            self._folders[extensions.PACKAGE] = study
-        self._cache = cache
-        self._cached: dict[str, Any] = {}
-        self._parsed: dict[str, Any] = {}
-        self._files: dict[str, Path | None] = {}
-        self._imports: dict[str, set[str]] = {}
-        if cache:
-            with suppress(FileNotFoundError, ValueError):
-                self._cached = json.loads(cache.read_text(encoding="utf-8"))
+    def __init__(self, package: Path = PACKAGE, cache_file: Path | None = None) -> None:
+        self._folders = {package.name: package, extensions.PACKAGE: Path()}
+        self._cache_file = cache_file
+        self._parsed = read_json(cache_file) if cache_file else {}
+        # Planning asks about each module thousands of times.
+        self.file, self.imports = cache(self._file), cache(self._imports)
+        self.own_hash = cache(self._own_hash)
 
     def hash(self, modules: Iterable[str], without: Iterable[str] = ()) -> str:
         """Hash `modules` and all that they import, except the modules `without`."""
         counted = self.closure(modules).difference(without)
         return digest({module: self.own_hash(module) for module in counted})[:16]
 
-    def own_hash(self, module: str) -> str:
+    def _own_hash(self, module: str) -> str:
         """Hash one module without what it imports."""
         return str(self._parse(module)["hash"])
 
@@ -78,32 +73,28 @@ class CodeIndex:
             waiting = set(filter(self.file, imported - found))
         return found
 
-    def imports(self, module: str) -> set[str]:
+    def _imports(self, module: str) -> set[str]:
         """Return the modules that `module` imports itself, libraries included."""
-        if module not in self._imports:
-            local = module.startswith(f"{extensions.PACKAGE}.")
-            self._imports[module] = self._resolve(self._parse(module)["imports"], local)
-        return self._imports[module]
+        local = module.startswith(f"{extensions.PACKAGE}.")
+        return self._resolve(self._parse(module)["imports"], local)
 
     def imported_by(self, script: Path) -> set[str]:
         """Return the modules that a script in the study's folder imports, apart from libraries."""
         imports = _imports(ast.parse(script.read_bytes()), "")
         return set(filter(self.file, self._resolve(imports, local=True)))
 
-    def file(self, module: str) -> Path | None:
+    def _file(self, module: str) -> Path | None:
         """Return a module's source file, or None for a library's."""
-        if module not in self._files:
-            top, *parts = module.split(".")
-            stem = self._folders[top].joinpath(*parts) if top in self._folders else None
-            paths = [stem / "__init__.py", Path(f"{stem}.py")] if stem else []
-            self._files[module] = next(filter(Path.is_file, paths), None)
-        return self._files[module]
+        top, *parts = module.split(".")
+        if top not in self._folders:
+            return None
+        stem = self._folders[top].joinpath(*parts)
+        return next(filter(Path.is_file, [stem / "__init__.py", Path(f"{stem}.py")]), None)
 
     def save(self) -> None:
-        """Write the cache, if anything new was parsed."""
-        if self._cache and (known := self._cached | self._parsed) != self._cached:
-            write_text(self._cache, json.dumps(known))
-            self._cached = known
+        """Write the cache."""
+        if self._cache_file:
+            write_text(self._cache_file, json.dumps(self._parsed))
 
     def _resolve(self, imports: Iterable[list[str]], local: bool) -> set[str]:
         """Turn [module, name] pairs into modules. A `local` file can import the study's others."""
@@ -115,17 +106,14 @@ class CodeIndex:
         return found
 
     def _parse(self, module: str) -> dict[str, Any]:
-        if module not in self._parsed:
-            if not (path := self.file(module)):
-                raise InputError(f"the module {module} does not exist")
-            entry = self._cached.get(module, {})
-            if entry.get("file") != (checksum := file_hash(path)):
-                tree = ast.parse(path.read_bytes(), path)
-                package = module if path.name == "__init__.py" else module.rpartition(".")[0]
-                imports = list(_imports(tree, package))
-                entry = {"file": checksum, "imports": imports, "hash": _tree_hash(tree)}
-            self._parsed[module] = entry
-        return dict(self._parsed[module])
+        if not (path := self.file(module)):
+            raise InputError(f"the module {module} does not exist")
+        if self._parsed.get(module, {}).get("file") != (checksum := file_hash(path)):
+            tree = ast.parse(path.read_bytes(), path)
+            package = module if path.name == "__init__.py" else module.rpartition(".")[0]
+            imports = list(_imports(tree, package))
+            self._parsed[module] = {"file": checksum, "imports": imports, "hash": _tree_hash(tree)}
+        return self._parsed[module]
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[list[str]]:
@@ -136,8 +124,9 @@ def _imports(node: ast.AST, package: str) -> Iterator[list[str]]:
         base = package.rsplit(".", node.level - 1)[0] if node.level else None
         parent = ".".join(filter(None, [base, node.module]))
         yield from ([parent, alias.name] for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
+    else:
+        only_types = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+        for child in getattr(node, "orelse", []) if only_types else ast.iter_child_nodes(node):
             if not isinstance(child, ast.expr):
                 yield from _imports(child, package)
 

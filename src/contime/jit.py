@@ -17,15 +17,12 @@ from typing import Any
 
 import numba
 from llvmlite import binding
+from numba.core.caching import InTreeCacheLocator
 
 from contime.hashing import CodeIndex, digest
 
 settings: Any = numba.config
-
-
-@cache
-def _code(package: Path) -> CodeIndex:
-    return CodeIndex(package)
+_code = cache(CodeIndex)
 
 
 @cache
@@ -42,39 +39,30 @@ def _folder(module: str) -> Path | None:
             folder = Path(parent).expanduser() / f"{module}-{version[:16]}"
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()
-            _remove_truncated(folder)
+            # Numba raises on an entry that was cut short. A whole pickle ends in a dot.
+            for path in folder.glob("*.nb[ci]"):
+                if not path.read_bytes().endswith(b"."):
+                    path.unlink(missing_ok=True)
             return folder
     return None
 
 
-def _remove_truncated(folder: Path) -> None:
-    """Delete entries that were cut short, on which Numba raises. A whole pickle ends in a dot."""
-    for path in folder.glob("*.nb[ci]"):
-        if not path.read_bytes().endswith(b"."):
-            path.unlink(missing_ok=True)
+class Locator(InTreeCacheLocator):
+    """Tell Numba where to cache a function, as one of `NUMBA_CACHE_LOCATOR_CLASSES`."""
 
-
-class Locator:
-    """Tell Numba where to cache a function: the interface of `NUMBA_CACHE_LOCATOR_CLASSES`."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.folder, self.line = _folder(function.__module__), function.__code__.co_firstlineno
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "Locator":
-        return cls(function)
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self.folder = _folder(function.__module__)
 
     def get_cache_path(self) -> str:
         return str(self.folder)
 
-    def ensure_cache_path(self) -> None:
-        os.makedirs(self.get_cache_path(), exist_ok=True)
 
-    def get_source_stamp(self) -> str:
-        return ""  # the folder's name holds the version
-
-    def get_disambiguator(self) -> str:
-        return str(self.line)
+def _despite_a_full_disk(compile_and_save: Callable[[Any], Any], signature: Any) -> Any:
+    """Compile a signature. Numba saves it last, so after a failed save it is ready in memory."""
+    with suppress(OSError):
+        return compile_and_save(signature)
+    return compile_and_save(signature)
 
 
 def cached(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -83,6 +71,9 @@ def cached(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(cached, **options)
     others, settings.CACHE_LOCATOR_CLASSES = settings.CACHE_LOCATOR_CLASSES, f"{__name__}.Locator"
     try:
-        return numba.njit(cache=_folder(function.__module__) is not None, **options)(function)
+        kernel: Any = numba.njit(cache=bool(_folder(function.__module__)), **options)(function)
     finally:  # other libraries' functions keep Numba's own cache
         settings.CACHE_LOCATOR_CLASSES = others
+    if not settings.DISABLE_JIT:
+        kernel.compile = partial(_despite_a_full_disk, kernel.compile)
+    return kernel

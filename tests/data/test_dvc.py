@@ -56,7 +56,7 @@ def test_a_clone_pulls_what_was_pushed_though_most_sources_were_never_fetched(
         return subprocess.check_output(command, cwd=cwd, text=True)
 
     git("init")
-    embedded = [name for name, source in catalog.sources().items() if source.embedded]
+    embedded = [name for name, source in catalog.sources().items() if not source.files]
     for name in embedded:
         prepare(name, root)
     (root / "private/ward").mkdir(parents=True)

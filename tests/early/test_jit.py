@@ -1,6 +1,8 @@
 """The compiler's cache is used when it is sound, and is never a cause of failure."""
 
 import importlib
+import resource
+import signal
 import sys
 
 import pytest
@@ -70,6 +72,19 @@ def test_an_install_that_cannot_be_written_uses_the_home_folder_or_no_cache(comp
     (tmp_path / "home").unlink()
     assert [compiles(), compiles()] == [True, False]
     assert list(tmp_path.glob("home/**/*.nbc"))
+
+
+def test_a_disk_that_fills_while_a_kernel_is_saved_costs_only_the_cache(compiles, tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))  # room for the index alone
+    try:
+        assert compiles()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    assert not list(tmp_path.rglob("*.nbc"))
+    assert [compiles(), compiles()] == [True, False]
 
 
 def test_other_libraries_keep_numba_s_own_cache(compiles):

@@ -13,7 +13,7 @@ MODULES = {
         '"""A job."""\n'
         "import numpy\n"
         "from pkg.models import gru\n"
-        "if TYPE_CHECKING:\n    from pkg.types import Hint\n"
+        "if TYPE_CHECKING:\n    from pkg.types import Hint\nelse:\n    import pkg.plain\n"
         "def run():\n    from pkg.late import value\n    return gru.SIZE + 1\n"
     ),
     "models/__init__.py": "",
@@ -21,6 +21,7 @@ MODULES = {
     "models/layers.py": "WIDTH = 1\n",
     "late.py": "value = 1\n",
     "types.py": "",
+    "plain.py": "",
     "figure.py": "import pkg.job\n",
 }
 
@@ -35,14 +36,14 @@ def package(tmp_path):
 
 
 def job_hash(package):
-    index = CodeIndex(package, cache=package.parent / "cache.json")
+    index = CodeIndex(package, cache_file=package.parent / "cache.json")
     value = index.hash(["pkg.job"])
     index.save()
     return value
 
 
 def test_closure(package):
-    expected = {"pkg.job", "pkg.models.gru", "pkg.models.layers", "pkg.late"}
+    expected = {"pkg.job", "pkg.models.gru", "pkg.models.layers", "pkg.late", "pkg.plain"}
     assert CodeIndex(package).closure(["pkg.job"]) == expected
 
 

@@ -16,7 +16,7 @@ from contime.hashing import PACKAGE, checksums, digest, file_hash
 from contime.study.papers import TABLES
 from contime.study.report import registry
 from contime.study.workflow import retries, session, steps
-from contime.study.workflow.grid import HALVES, NOT_TRAINING, Design
+from contime.study.workflow.grid import CODE, HALVES, NOT_TRAINING, Design
 from contime.study.workflow.grid.job import SHORT_MINUTES
 from contime.study.workflow.outputs import rerun_trigger
 
@@ -26,7 +26,7 @@ try:
 except InputError as error:
     sys.exit(f"error: {error}")
 
-code = design.code
+code = CODE
 RESULTS = design.results
 # Not a param, or moving the environment would outdate every result.
 STUDY = f"{shlex.quote(sys.executable)} -m contime.study"

@@ -4,9 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
+import yaml
+
 from contime.data import catalog
 from contime.data.catalog import DataConfig
 from contime.data.pipeline import manifest
+from contime.data.pipeline.dvc_stages import write_stages
 from contime.data.pipeline.fetch import Unavailable, fetch
 from contime.data.pipeline.prepare import prepare
 from contime.errors import InputError
@@ -30,11 +33,7 @@ def _arguments(argv: list[str] | None) -> argparse.Namespace:
     return parser.parse_intermixed_args(argv)
 
 
-def _data_config(path: Path | None) -> DataConfig:
-    if path is None:
-        return None
-    import yaml
-
+def _data_config(path: Path) -> DataConfig:
     try:
         return (yaml.safe_load(path.read_bytes()) or {}).get("data") or {}
     except yaml.YAMLError as error:
@@ -49,11 +48,9 @@ def _status(name: str, root: Path, data_config: DataConfig) -> str:
 
 def _run(args: argparse.Namespace) -> int:
     if args.step == "stages":
-        from contime.data.pipeline.dvc_stages import write_stages
-
         write_stages(args.sources, args.root)
         return 0
-    data_config, code = _data_config(args.config), 0
+    data_config, code = args.config and _data_config(args.config), 0
     for name in args.sources or catalog.sources(data_config):
         if args.step == "status":
             print(f"{name}: {_status(name, args.root, data_config)}")

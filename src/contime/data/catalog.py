@@ -31,20 +31,14 @@ class DatasetInfo:
     title: str
     stand_in: str | None  # how it differs from the paper's data
     private: bool  # credentialed or the user's own: no row may be published
-    embedded: bool  # needs no download
     own: bool  # from `data.own`
-
-
-@cache
-def _built_in() -> dict[str, ModuleType]:
-    names = sorted(path.stem for path in Path(__file__).with_name("sources").glob("[a-z]*.py"))
-    return {name: importlib.import_module(f"contime.data.sources.{name}") for name in names}
 
 
 @cache
 def _modules(study: Path | None) -> dict[str, ModuleType]:
     """Import the built-in sources and those in the `datasets` folder of `study`, by name."""
-    found = dict(_built_in())
+    names = sorted(path.stem for path in Path(__file__).with_name("sources").glob("[a-z]*.py"))
+    found = {name: importlib.import_module(f"contime.data.sources.{name}") for name in names}
     for name, path in extensions.find("datasets").items():
         added = extensions.load("datasets", name)
         if not (declared := getattr(added, "SOURCE", None)):
@@ -137,19 +131,16 @@ def check_inputs(source: Source, data_config: DataConfig = None) -> None:
 
 def datasets(data_config: DataConfig = None) -> dict[str, DatasetInfo]:
     """Return every data set by name."""
-    every = sources(data_config).values()
-    return {name: _info(name, each, data_config) for each in every for name in each.datasets}
+    own = own_entries(data_config)
+    return {
+        name: DatasetInfo(name, of.name, of.kind, title, of.stand_in, of.private, of.name in own)
+        for of in sources(data_config).values()
+        for name, title in of.datasets.items()
+    }
 
 
 def describe(name: str, data_config: DataConfig = None) -> DatasetInfo:
     """Return the data set of this name."""
-    for each in sources(data_config).values():
-        if name in each.datasets:
-            return _info(name, each, data_config)
-    raise InputError(f"unknown data set {name!r}; choose from {', '.join(datasets(data_config))}")
-
-
-def _info(name: str, of: Source, data_config: DataConfig) -> DatasetInfo:
-    own = of.name in own_entries(data_config)
-    title = of.datasets[name]
-    return DatasetInfo(name, of.name, of.kind, title, of.stand_in, of.private, of.embedded, own)
+    if name not in (known := datasets(data_config)):
+        raise InputError(f"unknown data set {name!r}; choose from {', '.join(known)}")
+    return known[name]

@@ -34,8 +34,3 @@ class Source:
     dataset_per_folder: bool = False  # each folder of the full set is a data set, SOURCE-FOLDER
     private: bool = False  # keeps it out of DVC and of the published snapshot
     inputs: tuple[str, ...] = ()  # local files or folders that it reads, whose content is hashed
-
-    @property
-    def embedded(self) -> bool:
-        """Whether it is generated or comes with a library, and so needs no file."""
-        return not (self.files or self.inputs or self.private)

@@ -3,7 +3,6 @@
 import argparse
 import gc
 import inspect
-import json
 import os
 import sys
 from pathlib import Path
@@ -15,6 +14,7 @@ from contime.study.workflow.machine import set_environment
 
 
 def _step(args: argparse.Namespace) -> int:
+    """Run one of `steps`, and record the checksums of what it wrote."""
     set_environment(int(os.environ.get("OMP_NUM_THREADS") or 1))  # Snakemake sets it to `threads`
     gc.set_threshold(50_000)  # by default the collector takes a tenth of the time of the imports
     design = session.load_plan(args.results)
@@ -27,13 +27,6 @@ def _step(args: argparse.Namespace) -> int:
         for path in written if recorded else ():
             outputs.record(path)
     gc.freeze()  # spares each job the collector's last pass over torch and pandas
-    return 0
-
-
-def _check(args: argparse.Namespace) -> int:
-    from contime.study.workflow.grid.node import check_settings
-
-    check_settings(json.load(sys.stdin))
     return 0
 
 
@@ -70,9 +63,6 @@ def _parser() -> argparse.ArgumentParser:
     track = commands.add_parser("track", help="Load the jobs finished so far into MLflow.")
     track.add_argument("results", type=Path, nargs="*", help="default: every protocol's")
     track.set_defaults(command=_track)
-
-    check = commands.add_parser("check", help="Check the settings of a config on standard input.")
-    check.set_defaults(command=_check)
 
     for step in steps.STEPS:
         command = commands.add_parser(step.__name__.replace("_", "-"), help=step.__doc__)

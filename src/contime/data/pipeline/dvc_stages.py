@@ -70,20 +70,16 @@ def write_stages(shared: Collection[str], root: Path) -> None:
     record(catalog.sources(), root)
 
 
-def record(names: Iterable[str], root: Path) -> list[str]:
-    """Tell DVC that these sources are current, so that `dvc status` agrees with Snakemake.
+def record(names: Iterable[str], root: Path) -> None:
+    """Tell DVC which of these sources are current, so that `dvc status` agrees with Snakemake.
 
-    Returns the stages that it recorded, which outside a DVC project are none. A failure is only
-    a warning: the study does not need DVC.
+    A failure is only a warning: the study does not need DVC.
     """
     if root != ROOT or not (Path(".dvc").is_dir() and Path("dvc.yaml").is_file()):
-        return []
+        return
     listed = yaml.safe_load(Path("dvc.yaml").read_bytes()).get("stages", {})
     current = [n for n in names if f"prepare-{n}" in listed and manifest.is_prepared(n, root)]
-    if stages := [f"{step}-{name}" for name in current for step in _steps(catalog.source(name))]:
-        command = [sys.executable, "-m", "dvc", "commit", "--force", *stages]
-        environment = os.environ | {"DVC_NO_ANALYTICS": "1"}
-        if subprocess.run(command, env=environment).returncode:
-            print("warning: dvc.lock is not updated", file=sys.stderr)
-            return []
-    return stages
+    stages = [f"{step}-{name}" for name in current for step in _steps(catalog.source(name))]
+    command = [sys.executable, "-m", "dvc", "commit", "--force", *stages]
+    if stages and subprocess.run(command, env=os.environ | {"DVC_NO_ANALYTICS": "1"}).returncode:
+        print("warning: dvc.lock is not updated", file=sys.stderr)

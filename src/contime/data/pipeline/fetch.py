@@ -1,10 +1,8 @@
 """Fetch a source's raw files: from the mirror that CONTIME_DATA names, then the publisher."""
 
-import hashlib
 import os
 import shutil
 import sys
-import tarfile
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -16,18 +14,9 @@ from contime.data.declaration import File, Source
 from contime.data.layout import raw_folder
 from contime.data.pipeline import manifest
 from contime.errors import InputError
-from contime.hashing import file_hash
+from contime.hashing import digest, file_hash
 
 TIMEOUT = (5, 30)  # seconds to connect, and of silence during a download
-UNREADABLE = (
-    ValueError,
-    LookupError,
-    EOFError,
-    OSError,
-    tarfile.TarError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
 
 
 class Unavailable(Exception):
@@ -37,11 +26,10 @@ class Unavailable(Exception):
 def _is_intact(path: Path, file: File, source: Source) -> bool:
     if file_hash(path) == file.sha256:
         return True
-    if file.content is None:
-        return False
     try:
-        return catalog.modules()[source.name].content_digest(path) == file.content
-    except UNREADABLE:
+        module = catalog.modules()[source.name]
+        return bool(file.content) and module.content_digest(path) == file.content
+    except Exception:  # each format of archive has errors of its own
         return False
 
 
@@ -64,9 +52,8 @@ def _download(url: str, scratch: Path, source: Source) -> Path:
 
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT, chunk_size=1 << 16)
-    name = hashlib.sha256(url.encode()).hexdigest()
     try:
-        return Path(pooch.retrieve(url, None, name, scratch, downloader=downloader))
+        return Path(pooch.retrieve(url, None, digest(url), scratch, downloader=downloader))
     except requests.RequestException as error:
         if isinstance(error, requests.HTTPError) and error.response is not None:
             outcome = f"answered with HTTP {error.response.status_code}"
@@ -111,7 +98,7 @@ def _files_to_fetch(source: Source, root: Path) -> tuple[File, ...]:
     return source.published or source.files
 
 
-def _why_offline(download: bool) -> str | None:
+def why_offline(download: bool = True) -> str | None:
     """Say why the network may not be used, if it may not."""
     if os.environ.get("CONTIME_OFFLINE", "0") not in ("", "0"):
         return "CONTIME_OFFLINE forbids downloads"
@@ -151,7 +138,7 @@ def fetch(name: str, root: Path, data_config: DataConfig = None, download: bool 
             return
         shutil.rmtree(scratch / "files", ignore_errors=True)
         for file in _files_to_fetch(source, root):
-            _obtain(file, source, scratch, root, _why_offline(download))
+            _obtain(file, source, scratch, root, why_offline(download))
         manifest.publish(scratch / "files", folder, manifest.raw_origin(source))
         shutil.rmtree(scratch)
 
@@ -165,7 +152,7 @@ def obtainable(
     if not lacking:
         return True
     url = lacking[0].url
-    return not _why_offline(download) and url is not None and answers(url)
+    return not why_offline(download) and url is not None and answers(url)
 
 
 def answers(url: str) -> bool:

@@ -5,13 +5,13 @@ the SHA-256 of each of its files.
 """
 
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from contime.atomic import read_json, write_text
 from contime.data import catalog
 from contime.data.catalog import DataConfig
 from contime.data.declaration import Source
@@ -33,12 +33,7 @@ def scratch_folder(folder: Path, root: Path) -> Iterator[Path]:
 
 def publish(built: Path, folder: Path, origin: str) -> None:
     """Give a finished folder its manifest and move it into place, so it is whole or absent."""
-    text = json.dumps(_describe(built, origin), indent=1)
-    (built / MANIFEST).write_text(text + "\n", encoding="utf-8")
-    for path in filter(Path.is_file, built.rglob("*")):
-        # Network file systems may report a full disk only when the data is flushed.
-        with path.open("rb+") as file:
-            os.fsync(file.fileno())
+    write_text(built / MANIFEST, json.dumps(_describe(built, origin), indent=1) + "\n")
     folder.parent.mkdir(parents=True, exist_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     shutil.move(built, folder)
@@ -47,13 +42,6 @@ def publish(built: Path, folder: Path, origin: str) -> None:
 def _describe(folder: Path, origin: str) -> dict[str, Any]:
     files = {name: value for name, value in checksums(folder).items() if name != MANIFEST}
     return {"origin": origin, "files": files}
-
-
-def _read(folder: Path) -> dict[str, Any]:
-    try:
-        return json.loads((folder / MANIFEST).read_bytes())
-    except (FileNotFoundError, ValueError):  # absent or damaged: the folder is made again
-        return {}
 
 
 def code_modules(source: Source) -> list[str]:
@@ -81,14 +69,14 @@ def local_origin(source: Source, data_config: DataConfig, code: CodeIndex) -> st
 
 def processed_origin(source: Source, root: Path, data_config: DataConfig = None) -> str:
     """Hash all that a source's prepared files come from."""
-    raw = _read(raw_folder(source.name, root)).get("files") if source.files else None
+    raw = read_json(raw_folder(source.name, root) / MANIFEST).get("files") if source.files else None
     return digest([raw, local_origin(source, data_config, CodeIndex())])
 
 
 def is_fetched(name: str, root: Path, data_config: DataConfig = None) -> bool:
     """Say whether the source's files are all there, and its downloads as they were verified."""
     source, folder = catalog.source(name, data_config), raw_folder(name, root)
-    if source.files and _read(folder) != _describe(folder, raw_origin(source)):
+    if source.files and read_json(folder / MANIFEST) != _describe(folder, raw_origin(source)):
         return False
     return all(Path(path).exists() for path in source.inputs)
 
@@ -101,10 +89,11 @@ def is_prepared(name: str, root: Path, data_config: DataConfig = None) -> bool:
     if (hidden and data_config is not None) or not is_fetched(name, root, data_config):
         return False
     folder = processed_folder(name, root, source.private)
-    return _read(folder) == _describe(folder, processed_origin(source, root, data_config))
+    origin = processed_origin(source, root, data_config)
+    return read_json(folder / MANIFEST) == _describe(folder, origin)
 
 
 def data_hash(dataset: str, root: Path) -> str:
     """Hash one prepared data set. This changes only when what `store.load` gives does."""
-    files = _read(header_file(dataset, root).parent)["files"]
+    files = read_json(header_file(dataset, root).with_name(MANIFEST))["files"]
     return digest({name: sha for name, sha in files.items() if name.startswith(f"{dataset}.")})

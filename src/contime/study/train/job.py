@@ -25,7 +25,9 @@ def run(jobs: list["Job"], design: "Design") -> list[Path]:
     beside = digest([[design.code_hash(job), job.params] for job in jobs]) if jobs[1:] else ""
     for job in jobs:
         print(job.folder)
-        _empty(design.results / job.folder)
+        # Snakemake deletes the old outputs only of a job that it starts itself.
+        shutil.rmtree(folder := design.results / job.folder, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
         given = context(job, design, beside)
         products = list(resolve_name(job.entry)(given) or ()) if given else []
         _write(design.outputs(job), products, design.code_hash(job))
@@ -49,12 +51,6 @@ def context(job: "Job", design: "Design", beside: str = "") -> Context | None:
         device=design.device(job),
         beside=beside,
     )
-
-
-def _empty(folder: Path) -> None:
-    """Delete a job's old outputs, which Snakemake does only for the jobs that it starts."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _write(outputs: list[Path], products: list[Product], code: str) -> None:

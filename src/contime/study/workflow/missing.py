@@ -1,10 +1,9 @@
 """Write and read the note of why an output could not be made, so that the study can go on."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
-from contime.atomic import write_text
+from contime.atomic import read_json, write_text
 
 
 def record(path: Path, missing: str | None = None, **found: object) -> None:
@@ -16,6 +15,4 @@ def record(path: Path, missing: str | None = None, **found: object) -> None:
 
 def why_missing(path: str | Path) -> str | None:
     """Return the reason that a JSON output gives for being missing, if it gives one."""
-    with suppress(FileNotFoundError, ValueError):
-        return json.loads(Path(path).read_bytes()).get("missing")
-    return None
+    return read_json(path).get("missing")

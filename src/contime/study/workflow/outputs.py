@@ -6,10 +6,9 @@ So each job has one more input, a small file that changes whenever the job has t
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
-from contime.atomic import write_text
+from contime.atomic import read_json, write_text
 from contime.hashing import checksums
 
 FOLDER = Path(".snakemake/checksums")
@@ -17,14 +16,12 @@ FOLDER = Path(".snakemake/checksums")
 
 def record(output: Path) -> None:
     """Keep the checksums of a file or folder that a job has just written."""
-    write_text(FOLDER / output / "sha256.json", json.dumps(checksums(output)))
+    write_text(FOLDER / output / "sha256.json", json.dumps({"files": checksums(output)}))
 
 
 def is_intact(output: Path) -> bool:
     """Say whether an output is as its job left it."""
-    with suppress(FileNotFoundError, ValueError):
-        return json.loads((FOLDER / output / "sha256.json").read_bytes()) == checksums(output)
-    return False
+    return read_json(FOLDER / output / "sha256.json") == {"files": checksums(output)}
 
 
 def rerun_trigger(outputs: Sequence[Path], retry: bool = False) -> str:

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from collections import deque
 from pathlib import Path
 
 from rich.console import Console
@@ -20,9 +19,7 @@ def run(arguments: list[str]) -> int:
     """Run Snakemake with these arguments, and return its exit code."""
     console = Console(highlight=False, markup=False, soft_wrap=True)
     command = [sys.executable, "-m", "snakemake", "--nocolor", *arguments]
-    recent: deque[str] = deque(maxlen=15)
-    failed: dict[str, None] = {}
-    shown: set[str] = set()
+    lines: list[str] = []
     columns = [BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as snakemake,
@@ -38,7 +35,6 @@ def run(arguments: list[str]) -> int:
         task = bar.add_task("planning", total=None)
         for raw in snakemake.stdout or ():
             line = raw.decode(errors="replace").rstrip()
-            recent.append(line)
             if match := STEPS.match(line):
                 done, total = map(int, match.groups())
                 bar.update(task, completed=done, total=total)
@@ -48,15 +44,14 @@ def run(arguments: list[str]) -> int:
                 bar.update(task, total=int(match[1]))
             elif match := STARTED.match(line):
                 bar.update(task, description=match[1])
-            elif match := FAILED.match(line):
-                failed[match[1]] = None
-            elif line.startswith(SHOWN) and line not in shown:
-                shown.add(line)
+            elif line.startswith(SHOWN) and line not in lines:
                 console.print(line)
+            lines.append(line)
     if snakemake.returncode:
-        causes = {_last_line(log): log for log in failed}  # many jobs may fail for one cause
-        lines = [f"Failed: {cause}\n  see {log}" for cause, log in causes.items()] or list(recent)
-        print("\n".join(lines), file=sys.stderr)
+        # Many jobs may fail for one cause.
+        causes = {_last_line(match[1]): match[1] for match in map(FAILED.match, lines) if match}
+        failures = [f"Failed: {cause}\n  see {log}" for cause, log in causes.items()]
+        print("\n".join(failures or lines[-15:]), file=sys.stderr)
     return snakemake.returncode
 
 

@@ -57,7 +57,7 @@ def provenance(results: Path, design: Design) -> dict[str, Any]:
     config = design.config
     prepared = {name: design.prepared(info.source) for name, info in design.datasets.items()}
     missing = {name: why for name, path in prepared.items() if (why := why_missing(path))}
-    models = [results / job.folder for job in design.jobs.values() if job.has_models]
+    models = [results / job.folder for job in design.select("tune", "sweep", "fit")]
     rules = {str(path.parent.relative_to(ROOT)): "prepare" for path in prepared.values()}
     rules |= {folder: job.rule for folder, job in design.scheduled.items()}
     rules |= {f"analyse/{half}": "analyse" for half in HALVES}

@@ -1,11 +1,11 @@
 """Decide whether a step that found its data, weights or server missing is worth running again."""
 
-import json
 import os
 from pathlib import Path
 
+from contime.atomic import read_json
 from contime.data import layout
-from contime.data.pipeline.fetch import answers, obtainable
+from contime.data.pipeline.fetch import answers, obtainable, why_offline
 from contime.study.workflow.grid import Design
 from contime.study.workflow.missing import why_missing
 
@@ -14,7 +14,7 @@ def should_fetch(design: Design, source: str) -> bool:
     """Say whether a missing source can be had now, or raw files that `prepare` needs are gone."""
     if why_missing(design.fetched(source)):
         download = source in design.may_download()
-        return obtainable(source, layout.ROOT, design.data_config(source), download)
+        return obtainable(source, layout.ROOT, design.config["data"], download)
     return not (design.prepared(source).exists() or layout.raw_folder(source, layout.ROOT).exists())
 
 
@@ -26,11 +26,11 @@ def should_prepare(design: Design, source: str) -> bool:
 
 def should_download(design: Design, encoder: str) -> bool:
     """Say whether the weights have left their folder, or a hub that failed now offers them."""
-    checkpoint, out = design.checkpoint(encoder), design.weights(encoder)
-    if not why_missing(out):
-        return out.exists() and not Path(json.loads(out.read_bytes())["folder"]).is_dir()
-    offline = (os.environ.get(name, "0") for name in ("HF_HUB_OFFLINE", "CONTIME_OFFLINE"))
-    if any(value not in ("", "0") for value in offline) or checkpoint.startswith((".", "~", "/")):
+    checkpoint, noted = design.checkpoint(encoder), read_json(design.weights(encoder))
+    if "folder" in noted:
+        return not Path(noted["folder"]).is_dir()
+    offline = why_offline() or os.environ.get("HF_HUB_OFFLINE", "0") not in ("", "0")
+    if not noted or offline or checkpoint.startswith((".", "~", "/")):
         return False
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
     return answers(f"{hub}/{checkpoint}/resolve/main/config.json")

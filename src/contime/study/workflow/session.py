@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from contime.atomic import atomic_path, write_text
+from contime.atomic import atomic_path, read_json, write_text
 from contime.errors import InputError
 from contime.hashing import digest
 from contime.study.workflow.grid import Design
@@ -48,16 +48,14 @@ def started_by_snakemake(config: dict[str, Any]) -> bool:
 
 
 def save_plan(design: Design) -> None:
-    """Keep the run's config and list of jobs, once its classifiers' settings are found good."""
-    config, path = design.config, design.results / "config.json"
-    known = json.loads(path.read_bytes()) if path.exists() else {}
-    if known.get("node") != config["node"]:
-        check = [sys.executable, "-m", "contime.study", "check"]  # apart, since it loads torch
-        if subprocess.run(check, input=json.dumps(config), text=True).returncode:
-            sys.exit(1)
-    write_text(path, json.dumps(config))
+    """Keep the run's list of jobs and its config, and exit if a classifier's settings are bad."""
     with atomic_path(PLANS / design.results.name) as scratch:
         scratch.write_bytes(pickle.dumps(design))
+    path = design.results / "config.json"
+    check = [sys.executable, "-m", "contime.study", "check", str(design.results)]  # it loads torch
+    if read_json(path).get("node") != design.config["node"] and subprocess.run(check).returncode:
+        sys.exit(1)
+    write_text(path, json.dumps(design.config))
 
 
 def load_plan(results: Path) -> Design:

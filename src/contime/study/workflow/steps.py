@@ -9,13 +9,21 @@ from pathlib import Path
 
 from contime.data.layout import ROOT
 from contime.errors import InputError
+from contime.hashing import checksums
 from contime.study.papers import TABLES
 from contime.study.report import registry
 from contime.study.workflow.grid import HALVES, Design
 from contime.study.workflow.grid.job import Job
+from contime.study.workflow.grid.node import check_settings
 from contime.study.workflow.missing import record, why_missing
 
 NOTEBOOKS = Path("reports/notebooks")
+
+
+def check(design: Design) -> list[Path]:
+    """Fail if the config gives a classifier a setting that it does not have."""
+    check_settings(design.config)
+    return []
 
 
 def fetch(design: Design, source: str) -> list[Path]:
@@ -23,7 +31,7 @@ def fetch(design: Design, source: str) -> list[Path]:
     from contime.data.pipeline.fetch import Unavailable, fetch
 
     try:
-        fetch(source, ROOT, design.data_config(source), source in design.may_download())
+        fetch(source, ROOT, design.config["data"], source in design.may_download())
     except Unavailable as why:
         record(design.fetched(source), str(why))
     else:
@@ -39,7 +47,7 @@ def prepare(design: Design, source: str) -> list[Path]:
     if design.sources[source].files and (why := why_missing(design.fetched(source))):
         record(manifest, why)
     else:
-        prepare(source, ROOT, design.data_config(source))
+        prepare(source, ROOT, design.config["data"])
     return [manifest.parent, manifest]
 
 
@@ -47,8 +55,8 @@ def version(design: Design) -> list[Path]:
     """Record the prepared data in DVC."""
     from contime.data.pipeline import dvc_stages
 
-    sources = [name for name in design.sources if not why_missing(design.prepared(name))]
-    record(out := design.results / "dvc.json", stages=dvc_stages.record(sources, ROOT))
+    dvc_stages.record(design.sources, ROOT)
+    record(out := design.results / "dvc.json")
     return [out]
 
 
@@ -65,7 +73,7 @@ def download(design: Design, encoder: str) -> list[Path]:
     except EncoderUnavailableError as why:
         record(design.weights(encoder), str(why))
     else:
-        record(design.weights(encoder), folder=str(folder))
+        record(design.weights(encoder), folder=str(folder), files=checksums(folder))
     return [design.weights(encoder)]
 
 
@@ -134,7 +142,7 @@ def analyse(design: Design, half: str) -> list[Path]:
     analyse(
         half=half,
         config=design.config,
-        models=_folders(design, [job for job in jobs if job.has_models]),
+        models=_folders(design, [job for job in jobs if job.rule != "measure"]),
         probes=_folders(design, [job for job in jobs if job.rule == "measure"]),
         data=ROOT,
         missing={name: why for name, path in obtained.items() if (why := why_missing(path))},
@@ -215,7 +223,7 @@ def _folders(design: Design, jobs: list[Job]) -> list[Path]:
 
 
 STEPS = (
-    *(fetch, prepare, version, download, compare_engines, train, run),
+    *(check, fetch, prepare, version, download, compare_engines, train, run),
     *(predictions, export, analyse, tables, collect, leaderboard, scores, mlflow),
     *(draw, notebook, report),
 )

@@ -1,9 +1,7 @@
 """List a protocol's jobs from its config, for Snakemake's rules and the steps that they run."""
 
-from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 from contime import extensions
 from contime.data import catalog, layout
@@ -16,6 +14,8 @@ from contime.study.workflow.grid.job import OUTPUTS, Job
 HALVES = {"early": ("tune", "sweep"), "node": ("fit", "measure")}  # their rules
 # Training calls AUROC to choose among models. Its meaning is fixed, and the tests hold it to that.
 NOT_TRAINING = ["contime.evaluation.scores"]
+# No part of a `Design`, which is saved for the jobs: each must hash the code that it finds.
+CODE = CodeIndex(cache_file=Path(".snakemake/code.json"))
 
 
 class Design:
@@ -42,18 +42,9 @@ class Design:
             catalog.check_inputs(source, config["data"])
         self.encoders = sorted({name for job in self.jobs.values() for name in job.encoders})
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Leave the code's hashes out of a saved plan: a job must hash the code that it finds."""
-        return {name: value for name, value in vars(self).items() if name != "code"}
-
-    @cached_property
-    def code(self) -> CodeIndex:
-        """The code of contime and of the study's folder."""
-        return CodeIndex(cache=Path(".snakemake/code.json"))
-
     def code_hash(self, job: Job) -> str:
         """Hash the code that a training job runs."""
-        return self.code.hash(["contime.study.train.job", job.module, *job.modules], NOT_TRAINING)
+        return CODE.hash(["contime.study.train.job", job.module, *job.modules], NOT_TRAINING)
 
     def device(self, job: Job) -> str:
         """Return the device that the config gives a job's method, or else the whole study."""
@@ -120,10 +111,3 @@ class Design:
         return [
             name for name, mb in zip(names, totals, strict=True) if limit is None or mb <= limit
         ]
-
-    def data_config(self, source: str) -> Config:
-        """Return the part of the config's `data` that shapes this source."""
-        data = self.config["data"]
-        if source in data["own"]:
-            return {"own": {source: data["own"][source]}}
-        return {source: data[source]} if data.get(source) else {}

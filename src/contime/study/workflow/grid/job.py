@@ -44,11 +44,6 @@ class Job:
     parts: tuple["Job", ...] = ()  # under the config's `together`: the jobs that it runs in turn
 
     @property
-    def has_models(self) -> bool:
-        """Whether it writes a `runs.json`."""
-        return self.rule in ("tune", "sweep", "fit")
-
-    @property
     def module(self) -> str:
         """The module of its entry."""
         return self.entry.partition(":")[0]
