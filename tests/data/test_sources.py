@@ -13,14 +13,14 @@ from contime.errors import InputError
 from contime.study.splits import split
 
 SOURCES = catalog.sources()
-EMBEDDED = [name for name, info in catalog.datasets().items() if info.embedded]
+EMBEDDED = [name for source in SOURCES.values() if not source.files for name in source.datasets]
 
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("data")
     for name, source in SOURCES.items():
-        if source.embedded:
+        if not source.files:
             prepare(name, root)
     return root
 

@@ -12,12 +12,12 @@ import pandas as pd
 
 from contime.data.dataset import Dataset, unit_table
 
-# Task → its classes. The last three exist for admitted visits only.
+# Task → its title and classes. The last three exist for admitted visits only.
 TASKS = {
-    "admission": ("not admitted", "admitted"),
-    "discharge": ("home", "not home"),
-    "mortality": ("survived", "died"),
-    "icu": ("ward", "icu"),
+    "admission": ("admission", ("not admitted", "admitted")),
+    "discharge": ("discharge location", ("home", "not home")),
+    "mortality": ("mortality", ("survived", "died")),
+    "icu": ("ICU need", ("ward", "icu")),
 }
 
 # The first and last edge bound the possible values, and each word covers [edge, next edge).
@@ -87,14 +87,9 @@ def task_datasets(source: str, visits: pd.DataFrame, facts: dict[str, Any]) -> I
 
     `visits` has id, text, text_visit, a column for each task, and `patient` where that is known.
     """
-    for task, classes in TASKS.items():
+    for task, (_, classes) in TASKS.items():
         rows = visits[visits[task].notna()]
-        units = unit_table(
-            rows["id"],
-            rows[task],
-            rows.get("patient"),
-            text=rows["text"],
-            text_visit=rows["text_visit"],
-        )
+        texts = rows[["text", "text_visit"]]
+        units = unit_table(rows["id"], rows[task], rows.get("patient"), **texts)
         by_patient = "patient" in rows
         yield Dataset(f"{source}-{task}", classes, units, split_by_group=by_patient, facts=facts)

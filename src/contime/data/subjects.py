@@ -10,20 +10,16 @@ from scipy.ndimage import convolve
 NEIGHBOURS = 8  # the candidates for each slice's links
 
 
-def fine_detail(images: np.ndarray) -> np.ndarray:
-    """Compare each pixel with its surroundings: [n, h, w] uint8 → [n, h·w/4] whole numbers.
+def similarity(images: np.ndarray) -> np.ndarray:
+    """Return [n, n] cosines between the images' fine detail: each pixel less its surroundings.
 
-    Raw pixels would match two people's slices at one height by the outline of the head.
+    Raw pixels would match two people's slices at one height by the outline of the head. The
+    products are whole numbers below 2⁵³, so all machines agree.
     """
     n, height, width = images.shape
     half = images.reshape(n, height // 2, 2, width // 2, 2).sum(axis=(2, 4), dtype=np.int32)
     detail = (9 * half - convolve(half, np.ones((1, 3, 3), np.int32))).reshape(n, -1)
-    return detail - detail.mean(axis=0).round()
-
-
-def similarity(images: np.ndarray) -> np.ndarray:
-    """Return [n, n] cosines. The products are whole numbers below 2⁵³, so all machines agree."""
-    detail = fine_detail(images)
+    detail = detail - detail.mean(axis=0).round()
     products = detail @ detail.T
     norms = np.sqrt(products.diagonal().clip(1))
     return products / norms / norms[:, None]

@@ -5,18 +5,21 @@ Everything here looks at times and labels alone. Times are in minutes.
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from contime.errors import InputError
+
 WINDOW = 100.0
 MIN_ROWS = 75  # recorded minutes that a window needs, whatever its label
 CUT_STEP = 25.0
 SHARES = {"train": 0.6, "validation": 0.1, "test": 0.3}
-LIMITS = {"train": 1500, "validation": 400, "test": 1000}  # windows, over all users
-FOLDS, FOLD_LIMIT = 5, 500  # three folds train, so as many windows as in LIMITS
+LIMITS: dict[Any, int] = {"train": 1500, "validation": 400, "test": 1000}  # windows, over all users
+FOLDS = 5
+FOLD_LIMITS = dict.fromkeys(range(FOLDS), 500)  # three folds train, so as many windows as in LIMITS
 
 
 def episodes(time: np.ndarray, label: np.ndarray) -> np.ndarray:
@@ -51,17 +54,12 @@ def labelled_windows(time: np.ndarray, label: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"start": start, "label": positive.astype(int), "group": group})[usable]
 
 
-def _bounds(a: np.ndarray, b: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Return each side's range of starts, leaving a window's length unused after `a` and `b`."""
-    return [(a - np.inf, a - WINDOW), (a + WINDOW, b - WINDOW), (b + WINDOW, b + np.inf)]
-
-
-def cut(windows: pd.DataFrame, bouts: np.ndarray, others: np.ndarray) -> np.ndarray:
+def cut(windows: pd.DataFrame, bouts: np.ndarray, earlier: list[pd.DataFrame]) -> np.ndarray:
     """Give each window its side, train, validation or test, in that order, or "" in a gap.
 
     Among the cuts that divide no episode, this takes the one whose counts of balanced pairs have
     the largest geometric mean, weighted by SHARES. A user with too few episodes for three sides
-    goes where the pool gains most; `others` [3] counts the pairs that it already has.
+    goes where the pool of `earlier` users gains most.
     """
     start, label = windows["start"].to_numpy(), windows["label"].to_numpy()
     grid = np.arange(start[0] - 2 * WINDOW, start[-1] + 3 * WINDOW, CUT_STEP)
@@ -71,28 +69,29 @@ def cut(windows: pd.DataFrame, bouts: np.ndarray, others: np.ndarray) -> np.ndar
     passed = np.searchsorted(start, [grid - WINDOW, grid + WINDOW]).sum(axis=0)
     grid = grid[np.unique(passed, return_index=True)[1]]
     a, b = (grid[index] for index in np.triu_indices(len(grid)))
-
-    def count(cls: int, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        own = start[label == cls]
-        return (np.searchsorted(own, high) - np.searchsorted(own, low)).clip(0)
-
-    pairs = np.column_stack([np.minimum(count(0, *r), count(1, *r)) for r in _bounds(a, b)])
+    # [cuts, sides] the range of starts, which leaves a window's length unused after `a` and `b`.
+    low = np.column_stack([a - np.inf, a, b]) + WINDOW
+    high = np.column_stack([a, b, b + np.inf]) - WINDOW
+    starts = (start[label == cls] for cls in (0, 1))
+    pairs = np.minimum(*(own.searchsorted(high) - own.searchsorted(low) for own in starts)).clip(0)
     weights, complete = np.array(list(SHARES.values())), pairs.all(axis=1)
     if complete.any():
         score = np.where(complete, (np.log(pairs.clip(1)) * weights).sum(axis=1), -np.inf)
     else:
+        others = sum(pair_counts(table, SHARES) for table in earlier)
         score = (np.log1p(pairs + others) * weights).sum(axis=1)
     best = score.round(9).argmax()
-    inside = [(low <= start) & (start < high) for low, high in _bounds(a[best], b[best])]
-    return np.select(inside, list(SHARES), "")
+    inside = (low[best, :, None] <= start) & (start < high[best, :, None])
+    return np.select(list(inside), list(SHARES), "")
 
 
-def blocks(windows: pd.DataFrame, bouts: np.ndarray, count: int) -> np.ndarray:
-    """Give each window its block of the timeline, from 0 to `count` − 1, or −1 in a gap.
+def blocks(windows: pd.DataFrame, bouts: np.ndarray, earlier: list[pd.DataFrame]) -> np.ndarray:
+    """Give each window its fold, or −1 in a gap.
 
-    Cuts lie midway between episodes, with a window's length unused at each. They minimise the
-    variance of a mean over the blocks, taking a window's length of balanced pairs as one unit:
-    the sum of 1 / episodes + 1 / units.
+    The timeline is cut into at most FOLDS blocks, which join the folds that have the fewest
+    episodes of the `earlier` users. Cuts lie midway between episodes, with a window's length unused
+    at each. They minimise the variance of a mean over the blocks, taking a window's length of
+    balanced pairs as one unit: the sum of 1 / episodes + 1 / units.
     """
     start, label = windows["start"].to_numpy(), windows["label"].to_numpy()
     edges = np.array([-np.inf, *(bouts[:-1, 1] + bouts[1:, 0]) / 2, np.inf])
@@ -110,66 +109,44 @@ def blocks(windows: pd.DataFrame, bouts: np.ndarray, count: int) -> np.ndarray:
             found.append((score + 1 / (j - i) + WINDOW / (1 + pairs), (j, *rest)))
         return min(found)
 
-    chosen = [inside(i, j) for i, j in pairwise((0, *best(0, count)[1]))]
-    return np.select(chosen, list(range(count)), -1)
+    held = np.zeros(FOLDS, int)
+    for table in earlier:
+        events = table.query("label == 1 and part >= 0").drop_duplicates("group")
+        held += np.bincount(events["part"], minlength=FOLDS)
+    folds = np.argsort(held, kind="stable")[: len(bouts)]
+    chosen = [inside(i, j) for i, j in pairwise((0, *best(0, len(folds))[1]))]
+    return np.select(chosen, list(folds), -1)
 
 
-def pair_counts(windows: pd.DataFrame, parts: Iterable[Any] = SHARES) -> np.ndarray:
+def pair_counts(windows: pd.DataFrame, parts: Iterable[Any]) -> np.ndarray:
     """Return the size of the smaller class in each part."""
     labels = [windows.loc[windows["part"] == part, "label"] for part in parts]
     return np.array([np.bincount(side, minlength=2).min() for side in labels])
 
 
-def balance(windows: pd.DataFrame, pairs: np.ndarray, parts: Iterable[Any]) -> pd.DataFrame:
-    """Keep `pairs` [parts] windows of each class in each part, at an even stride and none twice."""
-    kept = []
-    for part, count in zip(parts, pairs, strict=True):
-        for cls in (0, 1):
-            rows = np.flatnonzero((windows["part"] == part) & (windows["label"] == cls))
-            kept.append(rows[np.arange(count) * len(rows) // max(count, 1)])
-    return windows.iloc[np.sort(np.concatenate(kept))]
+def select(users: dict[str, pd.DataFrame], activity: str, folds: bool) -> tuple[pd.DataFrame, int]:
+    """Choose windows within the limits, and count how many there were before the limits.
 
-
-def select(timelines: dict[str, tuple[np.ndarray, np.ndarray]]) -> tuple[pd.DataFrame, int]:
-    """Choose balanced windows within LIMITS, and count how many there were before the limits.
-
-    `timelines` maps each user to (time, label). Classes are balanced within each user and side,
-    so that knowing the user says nothing about the label.
+    A window's `part` is its fold, or without `folds` its side of one cut. Classes are balanced
+    within each user and part, so that knowing the user says nothing about the label.
     """
-    tables, pairs = [], np.zeros((0, 3), int)
-    for user, (time, label) in timelines.items():
+    divide, limits = (blocks, FOLD_LIMITS) if folds else (cut, LIMITS)
+    tables: list[pd.DataFrame] = []
+    for user, timeline in users.items():
+        time, label = timeline["time"].to_numpy(), timeline[activity].to_numpy()
         windows = labelled_windows(time, label)
         if windows["label"].nunique() == 2:
-            part = cut(windows, episodes(time, label), pairs.sum(axis=0))
+            part = divide(windows, episodes(time, label), tables)
             tables.append(windows.assign(user=user, part=part))
-            pairs = np.vstack([pairs, pair_counts(tables[-1])])
-    return _thinned(tables, LIMITS)
-
-
-def select_folds(timelines: dict[str, tuple[np.ndarray, np.ndarray]]) -> tuple[pd.DataFrame, int]:
-    """Choose balanced windows in FOLDS folds that share out the episodes.
-
-    A timeline is cut between episodes into at most FOLDS blocks, each of which joins another of the
-    folds that have the fewest episodes so far.
-    """
-    tables, held = [], np.zeros(FOLDS, int)
-    for user, (time, label) in timelines.items():
-        windows, bouts = labelled_windows(time, label), episodes(time, label)
-        if windows["label"].nunique() == 2:
-            folds = np.argsort(held, kind="stable")[: len(bouts)]
-            block = blocks(windows, bouts, len(folds))
-            tables.append(windows.assign(user=user, part=np.where(block < 0, -1, folds[block])))
-            events = tables[-1].query("label == 1 and part >= 0").drop_duplicates("group")
-            held += np.bincount(events["part"], minlength=FOLDS)
-    chosen, available = _thinned(tables, dict.fromkeys(range(FOLDS), FOLD_LIMIT))
-    return chosen.rename(columns={"part": "fold"}), available
-
-
-def _thinned(tables: list[pd.DataFrame], limits: dict[Any, int]) -> tuple[pd.DataFrame, int]:
     pairs = np.array([pair_counts(table, limits) for table in tables]).reshape(-1, len(limits))
-    total = pairs.sum(axis=0)
-    if not total.all():
-        raise ValueError("no cut in time leaves both classes on each side")
+    if not (total := pairs.sum(axis=0)).all():
+        raise InputError(f"{activity}: no cut in time leaves both classes on each side")
     allowed = np.minimum(total, np.array(list(limits.values())) // 2)
-    kept = [balance(t, p * allowed // total, limits) for t, p in zip(tables, pairs, strict=True)]
+    kept = []
+    for table, counts in zip(tables, pairs * allowed // total, strict=True):
+        chosen = []
+        for (part, count), cls in product(zip(limits, counts, strict=True), (0, 1)):
+            rows = np.flatnonzero((table["part"] == part) & (table["label"] == cls))
+            chosen.append(rows[np.arange(count) * len(rows) // max(count, 1)])  # an even stride
+        kept.append(table.iloc[np.sort(np.concatenate(chosen))])
     return pd.concat(kept, ignore_index=True), 2 * int(total.sum())

@@ -9,24 +9,19 @@ from contime.data.dataset import Dataset, unit_table
 from contime.data.declaration import File, Source
 from contime.data.duplicates import text_groups
 
+COMMIT = "db336cdca06c1bed170c672c20f00a1559e6242b"
+URL = f"https://raw.githubusercontent.com/google-research/google-research/{COMMIT}/goemotions/data"
+SHA256 = {
+    "train.tsv": "1c254a142be5c00e80d819b9ae1bbd36d94b2eeb8f4b1271846508d57e57d9c5",
+    "dev.tsv": "575489c079c9de1097062a01738f998590d6b7ead66dd1c9fd1d2ba01fd8bc62",
+    "test.tsv": "0587b2dd8b27b97352adbfc3fb083d46005c8946657fdc2b1ca8b1cc7f1f8be4",
+}
 SOURCE = Source(
     name="goemotions",
     kind="notes",
     datasets={"goemotions": "GoEmotions sentiment"},
     folder="goemotions",
-    files=tuple(
-        File(
-            name,
-            sha256,
-            "https://raw.githubusercontent.com/google-research/google-research/"
-            f"db336cdca06c1bed170c672c20f00a1559e6242b/goemotions/data/{name}",
-        )
-        for name, sha256 in [
-            ("train.tsv", "1c254a142be5c00e80d819b9ae1bbd36d94b2eeb8f4b1271846508d57e57d9c5"),
-            ("dev.tsv", "575489c079c9de1097062a01738f998590d6b7ead66dd1c9fd1d2ba01fd8bc62"),
-            ("test.tsv", "0587b2dd8b27b97352adbfc3fb083d46005c8946657fdc2b1ca8b1cc7f1f8be4"),
-        ]
-    ),
+    files=tuple(File(name, sha256, f"{URL}/{name}") for name, sha256 in SHA256.items()),
     download_mb=4.4,
 )
 

@@ -12,10 +12,10 @@ import pandas as pd
 
 from contime.data.dataset import Dataset
 from contime.data.declaration import File, Source
-from contime.data.sentences import join, sentence, task_datasets, triage_note, vital_words
+from contime.data.sentences import TASKS, join, sentence, task_datasets, triage_note, vital_words
 from contime.errors import InputError
 
-PROJECTS = {"ed": "mimic-iv-ed-demo", "hosp": "mimic-iv-demo", "icu": "mimic-iv-demo"}
+URL = "https://physionet.org/files/mimic-iv{}-demo/2.2/{}"
 # Each file's `content_digest`, which a repacked copy has too.
 CONTENTS = {
     "ed/diagnosis.csv.gz": "de2ac6b7bc93902d383e1bc7f9289098",
@@ -31,21 +31,11 @@ CONTENTS = {
 SOURCE = Source(
     name="mimic",
     kind="notes",
-    datasets={
-        "mimic-admission": "MIMIC-IV-ED admission",
-        "mimic-discharge": "MIMIC-IV-ED discharge location",
-        "mimic-mortality": "MIMIC-IV-ED mortality",
-        "mimic-icu": "MIMIC-IV-ED ICU need",
-    },
+    datasets={f"mimic-{task}": f"MIMIC-IV-ED {title}" for task, (title, _) in TASKS.items()},
     stand_in="the MIMIC-IV-ED demo of 64 patients, too small for verdicts",
     folder="mimic-demo",
     files=tuple(
-        File(
-            name,
-            None,
-            f"https://physionet.org/files/{PROJECTS[name.split('/')[0]]}/2.2/{name}",
-            content=content,
-        )
+        File(name, None, URL.format("-ed" * name.startswith("ed/"), name), content=content)
         for name, content in CONTENTS.items()
     ),
     download_mb=0.2,
@@ -55,6 +45,9 @@ SOURCE = Source(
 CHUNK_ROWS = 100_000
 MAX_ITEMS = 30  # in one sentence, so that memory grows with the stays and not with their rows
 MIN_AGE_COVERAGE = 0.99
+# These three exist only with a hospital record. The paper's notes have them, so the whole-visit
+# notes do too, and the report measures what they give away.
+HINDSIGHT = ["insurance", "language", "marital_status"]
 HOME = ("HOME", "HOME HEALTH CARE")  # discharge locations
 VITALS = {
     "temperature": "fahrenheit",
@@ -94,7 +87,7 @@ def _listed(
     """Map each stay to the distinct words of its rows in a long table, read in chunks."""
     found: defaultdict[str, list[str]] = defaultdict(list)
     for chunk in _chunks(raw, table, ["stay_id", *columns]):
-        rows = zip(*(column.fillna("").tolist() for column in words(chunk)), strict=True)
+        rows = zip(*(column.fillna("").tolist() for column in words(chunk[columns])), strict=True)
         for stay, row in zip(chunk["stay_id"].tolist(), rows, strict=True):
             items = found[stay]
             for word in filter(None, row):
@@ -141,16 +134,12 @@ def _triage_notes(raw: Path, stays: pd.DataFrame, age: pd.Series) -> pd.Series:
 
 def _later_sentences(raw: Path, admissions: pd.DataFrame) -> Iterator[pd.Series]:
     """Describe what is recorded after triage. `admissions` is indexed by stay."""
-    # These three exist only with a hospital record. The paper's notes have them, so the
-    # whole-visit notes do too, and the report measures what they give away.
-    for column in ("insurance", "language", "marital_status"):
+    for column in HINDSIGHT:
         words = admissions[column].str.lower().replace("?", "")
         yield sentence(column.replace("_", " ").capitalize(), words)
     stays = admissions.index
     yield sentence("Takes", _names(raw, "ed/medrecon", "name").reindex(stays))
-    vitals = _listed(
-        raw, "ed/vitalsign", [*VITALS], lambda chunk: vital_words(_numbers(chunk[[*VITALS]]))
-    )
+    vitals = _listed(raw, "ed/vitalsign", [*VITALS], lambda rows: vital_words(_numbers(rows)))
     yield sentence("Later", vitals.reindex(stays))
     yield sentence("Given", _names(raw, "ed/pyxis", "name").reindex(stays))
     yield sentence("Diagnosed", _names(raw, "ed/diagnosis", "icd_title").reindex(stays))
@@ -175,10 +164,8 @@ def build(raw: Path) -> Iterator[Dataset]:
     arrival = ["intime", "gender", "race", "arrival_transport"]
     stays = _table(raw, "ed/edstays", "stay_id", ["subject_id", "hadm_id", "disposition", *arrival])
     stays = stays.sort_index()
-    leaks = ["insurance", "language", "marital_status"]
-    admissions = _table(
-        raw, "hosp/admissions", "hadm_id", [*leaks, "discharge_location", "hospital_expire_flag"]
-    )
+    outcome = ["discharge_location", "hospital_expire_flag"]
+    admissions = _table(raw, "hosp/admissions", "hadm_id", [*HINDSIGHT, *outcome])
     admissions = admissions.reindex(stays["hadm_id"]).set_axis(stays.index)
     age = _age(raw, stays)
     text = _triage_notes(raw, stays, age)

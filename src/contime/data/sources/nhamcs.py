@@ -3,15 +3,15 @@
 import hashlib
 import re
 import zipfile
+from collections import ChainMap
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from contime.data.dataset import Dataset
 from contime.data.declaration import File, Source
-from contime.data.sentences import join, sentence, task_datasets, triage_note
+from contime.data.sentences import TASKS, join, sentence, task_datasets, triage_note
 
 URL = "https://ftp.cdc.gov/pub/Health_Statistics/NCHS/Dataset_Documentation/NHAMCS/sas/"
 # Each file's `content_digest`, which a repacked copy has too.
@@ -30,12 +30,7 @@ CONTENTS = {
 SOURCE = Source(
     name="nhamcs",
     kind="notes",
-    datasets={
-        "nhamcs-admission": "NHAMCS admission",
-        "nhamcs-discharge": "NHAMCS discharge location",
-        "nhamcs-mortality": "NHAMCS mortality",
-        "nhamcs-icu": "NHAMCS ICU need",
-    },
+    datasets={f"nhamcs-{task}": f"NHAMCS {title}" for task, (title, _) in TASKS.items()},
     stand_in="NHAMCS survey visits, in place of MIMIC-IV-ED",
     folder="nhamcs",
     files=tuple(
@@ -96,11 +91,6 @@ def read_codes(path: Path) -> Codes:
     }
 
 
-def read_visits(archive: Path) -> pd.DataFrame:
-    """Read one year's visits."""
-    return pd.read_sas(archive, format="sas7bdat", encoding="latin-1")[COLUMNS]
-
-
 def content_digest(path: Path) -> str:
     """Hash an archive's one member, or a text file's words, however they are packed."""
     if path.suffix == ".txt":
@@ -153,13 +143,11 @@ def build(raw: Path) -> Iterator[Dataset]:
     years = []
     for year in YEARS:
         # The nearest year's title for a code wins.
-        nearest_last = [tables[y] for y in sorted(tables, key=lambda y: -abs(y - year))]
-        codes = {
-            name: {code: title for t in nearest_last for code, title in t[name].items()}
-            for name in nearest_last[0]
-        }
-        table = read_visits(raw / f"ed{year}_sas.zip")
-        ids = np.char.add(f"{year}-", np.arange(len(table)).astype(str))
+        nearest = [tables[y] for y in sorted(tables, key=lambda y: (abs(y - year), -y))]
+        codes = {name: dict(ChainMap(*(t[name] for t in nearest))) for name in nearest[0]}
+        table = pd.read_sas(raw / f"ed{year}_sas.zip", format="sas7bdat", encoding="latin-1")
+        table = table[COLUMNS]
+        ids = [f"{year}-{row}" for row in range(len(table))]
         years.append(notes(table, codes).join(outcomes(table)).assign(id=ids))
     visits = pd.concat(years, ignore_index=True)
     yield from task_datasets("nhamcs", visits, {"visits": len(visits), "years": list(YEARS)})

@@ -13,25 +13,21 @@ from contime.data.dataset import Dataset, unit_table
 from contime.data.declaration import File, Source
 from contime.data.series import SeriesSet
 
+URL = "https://physionet.org/files/challenge-2012/1.0.0/"
+SHA256 = {
+    "set-a.tar.gz": "8cb250f179cd0952b4b9ebcf8954b63d70383131670fac1cfee13deaa13ca920",
+    "Outcomes-a.txt": "2613ea60ccda29f87571a7d6b09ad130858a8ccd66325bd073365925026883c2",
+}
+CONTENTS = {
+    "set-a.tar.gz": "15b052b9136e0e82391a629eab3698a7f680e735c9a1ec5e140f678ca4424723",
+    "Outcomes-a.txt": "34532fbee324ddc1eebacf22dd32d7b40652490c5e285312304f70d81b22b147",
+}
 SOURCE = Source(
     name="physionet",
     kind="series",
     datasets={"physionet": "PhysioNet"},
     folder="physionet2012",
-    files=(
-        File(
-            "set-a.tar.gz",
-            "8cb250f179cd0952b4b9ebcf8954b63d70383131670fac1cfee13deaa13ca920",
-            "https://physionet.org/files/challenge-2012/1.0.0/set-a.tar.gz",
-            content="15b052b9136e0e82391a629eab3698a7f680e735c9a1ec5e140f678ca4424723",
-        ),
-        File(
-            "Outcomes-a.txt",
-            "2613ea60ccda29f87571a7d6b09ad130858a8ccd66325bd073365925026883c2",
-            "https://physionet.org/files/challenge-2012/1.0.0/Outcomes-a.txt",
-            content="34532fbee324ddc1eebacf22dd32d7b40652490c5e285312304f70d81b22b147",
-        ),
-    ),
+    files=tuple(File(name, SHA256[name], URL + name, content=CONTENTS[name]) for name in SHA256),
     download_mb=7,
 )
 

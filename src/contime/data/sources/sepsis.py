@@ -45,11 +45,12 @@ def content_digest(path: Path) -> str:
     return hashlib.sha256(values.tobytes()).hexdigest()
 
 
-def first_day(table: pd.DataFrame) -> Dataset:
-    """Keep the first 24 rows of each stay that has so many, and no positive label among them.
+def build(raw: Path) -> Iterator[Dataset]:
+    """Yield the first 24 rows of each stay that has so many, and no positive label among them.
 
     Septic records end soon after the onset, so series of different lengths would give it away.
     """
+    table = read_hours(raw / SOURCE.files[0].name)
     stays = table.groupby("patient")
     septic = stays["SepsisLabel"].max()
     rows = table.astype(dict.fromkeys(DESCRIPTORS, float)).assign(hour=stays.cumcount() + 1)
@@ -72,9 +73,4 @@ def first_day(table: pd.DataFrame) -> Dataset:
         end=HOURS,
     )
     facts = {"time_unit": "hours"}
-    return Dataset("sepsis", ("no sepsis", "sepsis"), units, series, float(HOURS), facts=facts)
-
-
-def build(raw: Path) -> Iterator[Dataset]:
-    """Yield the data set `sepsis`."""
-    yield first_day(read_hours(raw / SOURCE.files[0].name))
+    yield Dataset("sepsis", ("no sepsis", "sepsis"), units, series, float(HOURS), facts=facts)

@@ -1,9 +1,9 @@
 """Read the UCR archive of univariate series (Dau et al. 2018), with its official splits."""
 
-import io
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,12 +53,12 @@ FEWEST = 100  # training series; a smaller set spares none for validation
 VALIDATION_SHARE = 0.2
 
 
-def _table(content: bytes, file: str) -> np.ndarray:
+def _table(file: Any, path: Path) -> np.ndarray:
     """Parse one row for each series: its label, then its values."""
     try:
-        return np.loadtxt(io.BytesIO(content), ndmin=2)
+        return np.loadtxt(file, ndmin=2)
     except ValueError as error:
-        raise InputError(f"{file}: not a table of the UCR archive: {error}") from None
+        raise InputError(f"{path}: not a table of the UCR archive: {error}") from None
 
 
 def is_normalised(values: np.ndarray) -> bool:
@@ -94,13 +94,10 @@ def from_tables(name: str, train: np.ndarray, test: np.ndarray) -> Dataset:
 def build(raw: Path) -> Iterator[Dataset]:
     """Yield each set in `raw`, which holds the mirror's archives or the publisher's folders."""
     for path in sorted(raw.glob("*.tar.xz")):
-        with tarfile.open(path) as archive:
-            found = {
-                each.name: file.read() for each in archive if (file := archive.extractfile(each))
-            }
         name = path.name.removesuffix(".tar.xz")
-        files = [f"{name}/{name}_{part}.tsv" for part in PARTS]
-        yield from_tables(name, *(_table(found[file], file) for file in files))
+        with tarfile.open(path) as archive:
+            files = (archive.extractfile(f"{name}/{name}_{part}.tsv") for part in PARTS)
+            yield from_tables(name, *(_table(file, path) for file in files))
     for folder in sorted({path.parent for path in raw.glob(SOURCE.full_set[0])}):
         paths = [folder / f"{folder.name}_{part}.tsv" for part in PARTS]
-        yield from_tables(folder.name, *(_table(path.read_bytes(), str(path)) for path in paths))
+        yield from_tables(folder.name, *(_table(path, path) for path in paths))
