@@ -37,6 +37,7 @@ early:                 # Stop&Hop; your own series are added to these data sets
     population: 18     # grid points that share a job; 1 gives each its own, for a wide cluster
     minutes: 10        # a job's limits on a cluster
     mem_mb: 1200
+    together: false    # whether the jobs of one data set, method and split share a process
     seeds: 1           # models for each split and point of a curve
 
     steps: 48          # embeddings per timeline, at most 128
@@ -76,6 +77,10 @@ early:                 # Stop&Hop; your own series are added to these data sets
   # The variant of a tuning grid ends in `tuning`. E-GRU and Preset share a `prefix-classifier`.
   training:
     - {methods: [stop-and-hop, earliest], seeds: 3}
+    # Most of these jobs take seconds, so that their imports would be a quarter of the time.
+    - {datasets: [uniform, early, late, bimodal, physionet, sepsis, walking*, running*],
+       methods: [stop-and-hop, earliest, e-gru, preset, lookahead, prefix-classifier],
+       together: true, minutes: 30}
     - datasets: &synthetic [uniform, early, late, bimodal]
       steps: 10
       hidden: 10
@@ -109,12 +114,13 @@ early:                 # Stop&Hop; your own series are added to these data sets
     - {variants: [time-priced], datasets: *synthetic, tuning_lambda: 0.002,
        lambdas: [0.000003, 0.001, 0.002, 0.003, 0.004, 0.006, 0.02]}
 
-    # Every rule on every encoder, frozen, at one setting of the optimiser.
+    # Every rule on every encoder, frozen, at one setting of the optimiser. So `gru-d` is not the
+    # tuned classifier of `main`.
     - {datasets: [physionet, sepsis], encoders: [gru-d, ode-rnn], baselines: [preset, e-gru]}
     - {datasets: [bimodal], methods: [stop-and-hop, preset], encoders: [ode-rnn]}
     - {datasets: [bimodal], methods: [lookahead], encoders: [gru-d]}
     - {variants: [gru-d, ode-rnn], learning_rates: [0.01], weight_decays: [0.0001]}
-    - {methods: [prefix-classifier], variants: [ode-rnn], batch_size: 128}
+    - {methods: [prefix-classifier], variants: [gru-d, ode-rnn], batch_size: 128}
     - datasets: [sepsis]
       steps: 24
       epochs: 10

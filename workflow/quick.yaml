@@ -37,7 +37,8 @@ early:
     - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 10, tuning_lambda: 0.001}
     - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.1]}
     - {datasets: [bimodal], hop_variants: true, same_grid: true}
-    - {datasets: [physionet, bimodal], methods: [lookahead], encoders: [gru-d], baselines: [preset]}
+    - {datasets: [physionet, bimodal], methods: [lookahead], baselines: [preset]}
+    - {datasets: [physionet, bimodal], methods: [lookahead, preset], encoders: [gru-d]}
     - {datasets: [uniform, early, late, bimodal, walking-pooled], methods: [earliest], released: false}
     - {variants: [released*], lambdas: [0.000003, 0.003, 0.01, 0.03, 0.1, 1.0]}
 

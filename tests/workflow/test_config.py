@@ -149,8 +149,41 @@ def test_the_full_protocol_has_the_sweeps_and_seeds_that_the_claims_need():
         assert seeds(dataset, "main", method) == seeds(dataset, "released", method) == 3
     assert (seeds("bimodal", "ode-rnn"), seeds("bimodal", "ode-rnn", "preset")) == (5, 1)
     for dataset, method in product(("physionet", "sepsis"), grid.config["early"]["methods"]):
-        on_gru = "main" if method in ("e-gru", "preset") else "gru-d"
-        assert seeds(dataset, on_gru, method) == seeds(dataset, "ode-rnn", method) == 1
+        assert seeds(dataset, "gru-d", method) == seeds(dataset, "ode-rnn", method) == 1
+
+
+def test_the_rules_meet_on_encoders_that_were_trained_alike():
+    grid = Design(config("{}"))
+    for dataset in ("physionet", "sepsis"):
+        asked = []
+        for method, encoder in product(grid.config["early"]["methods"], ("gru-d", "ode-rnn")):
+            (job,) = grid.holding(dataset, method, encoder, 0)
+            classifier = job.needs[0]
+            assert classifier.folder == f"models/{dataset}/prefix-classifier/{encoder}-tuning/0"
+            asked.append([classifier.params[key] for key in ("points", "training")])
+        assert len(asked[0][0]) == 1 and all(each == asked[0] for each in asked)
+
+
+@pytest.mark.parametrize("population", [3, 18])
+def test_a_method_s_jobs_on_one_split_share_a_process_unless_they_are_in_parts(population):
+    grid = Design(config(f"early: {{population: {population}}}"))
+    packs = [job.parts for job in grid.scheduled.values() if job.parts]
+    assert all(len({(j.key.dataset, j.key.method, j.key.split) for j in p}) == 1 for p in packs)
+    assert not any("part" in job.key.split for parts in packs for job in parts)
+    assert len(packs) > 64  # enough to fill the queue of the SLURM profile
+    assert len(grid.scheduled) < len(grid.jobs) - 100
+    alone = Design(config("early: {together: false}"))
+    assert alone.scheduled == alone.jobs
+
+
+def test_a_config_with_the_protocol_s_values_directly_under_early_is_accepted_or_explained():
+    former = config("{}")
+    former["early"] |= former["early"].pop("defaults")
+    del former["early"]["variants"], former["early"]["training"]
+    former["early"]["overrides"] = [{"datasets": ["*"], "splits": 1, "ablations": True}]
+    assert Design(config(yaml.safe_dump(former))).holding("late", "stop-and-hop", "no-time", 0)
+    with pytest.raises(InputError, match="pass your own file with --configfile"):
+        Design(former)
 
 
 def test_the_ucr_protocol_runs_three_methods_on_twenty_sets():
@@ -172,7 +205,7 @@ def test_any_set_of_an_unpacked_ucr_archive_can_be_named(tmp_path):
 def test_populations_share_out_each_grid_point_once(population):
     grid = Design(config(f"early: {{population: {population}}}"))
     jobs = grid.holding("physionet", "stop-and-hop", "main", 0)
-    lambdas = early.settings(grid.config, "physionet", "stop-and-hop")["lambdas"]
+    lambdas = [0.0, 0.0001, 0.0003, 0.0006, 0.001, 0.003, 0.03]
     assert [knob for job in jobs for knob in job.params["points"]] == lambdas
     assert max(len(job.params["points"]) for job in jobs) == min(population, len(lambdas))
 

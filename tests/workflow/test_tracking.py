@@ -11,7 +11,7 @@ import pytest
 
 from contime.data.catalog import describe
 from contime.errors import InputError
-from contime.study.analysis.runs import Run
+from contime.study.train.context import Run
 from contime.study.workflow import tracking
 from contime.study.workflow.missing import why_missing
 
@@ -93,6 +93,12 @@ def test_a_run_describes_the_kept_model_its_data_and_whose_method_it_is(client):
     assert ours.data.tags["stand_in"] == "a survey"
     (used,) = ours.inputs.dataset_inputs
     assert (used.dataset.name, used.dataset.digest) == ("physionet", "data")
+
+
+def test_a_method_s_keyword_may_have_the_name_of_a_field(client):
+    assert load(client, *(replace(RUN, params={"method": name}) for name in "ab")) == (2, 0)
+    found = {(run.data.params["method"], run.data.params["model_method"]) for run in shown(client)}
+    assert found == {("stop-and-hop", "a"), ("stop-and-hop", "b")}
 
 
 def test_only_what_is_new_or_was_cut_short_is_loaded(client):

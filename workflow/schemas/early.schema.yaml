@@ -18,7 +18,7 @@ patternProperties: &values
     {type: array, minItems: 1, uniqueItems: true, items: {type: number, exclusiveMinimum: 0}}
   ^(thresholds|preset_times|earliness)$:
     {type: array, minItems: 1, uniqueItems: true, items: {type: number, minimum: 0, maximum: 1}}
-  ^(ablations|hop_variants|longer|same_grid|released|pretrained|frozen|skip)$: {type: boolean}
+  ^(ablations|hop_variants|longer|same_grid|released|pretrained|frozen|skip|together)$: {type: boolean}
   ^encoders$: &names {type: array, uniqueItems: true, items: {type: string}}
   ^baselines$: {type: array, uniqueItems: true, items: {enum: [preset, e-gru]}}
   ^device$: {enum: [auto, cpu, cuda]}
@@ -31,7 +31,7 @@ properties:
     type: object
     additionalProperties: false
     patternProperties: *values
-    required: [population, minutes, mem_mb, seeds, steps, hidden, batch_size, epochs, patience,
+    required: [population, minutes, mem_mb, together, seeds, steps, hidden, batch_size, epochs, patience,
                sigma, learning_rates, weight_decays, first_hops, tuning_lambda, delay_price,
                lambdas, thresholds, preset_times, earliness, gap_fillers, sigmas, released,
                pretrained, hop_variants, ablations, longer, same_grid, encoders, frozen, baselines]

@@ -27,16 +27,6 @@ def _strata(group: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return pd.Series(rank[labels]).groupby(group).min().to_numpy()
 
 
-def _test_folds(strata: np.ndarray, folds: int, seed: int) -> np.ndarray:
-    """Give each group a fold, dealt in turn from one shuffled stratum after another.
-
-    scikit-learn's stratified splitters refuse a class with too few members, and the grouped one
-    loops over the groups in Python, which every job would pay for.
-    """
-    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
-    return np.argsort(order) % folds
-
-
 def _validation(strata: np.ndarray, rest: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Choose a tenth of each stratum of `rest`: at least one group, but never training's last."""
     chosen = np.zeros(len(strata), bool)
@@ -72,6 +62,10 @@ def split(dataset: Dataset, index: int, seed: int, scheme: str = "default") -> S
     grouped = scheme == "subject" or dataset.split_by_group
     group = pd.factorize(units["group"])[0] if grouped else np.arange(len(units))
     strata = _strata(group, dataset.labels)
-    test = _test_folds(strata, FOLDS[scheme], seed) == index
+    # The groups are dealt to the folds in turn, from one shuffled stratum after another.
+    # scikit-learn's stratified splitters refuse a class with too few members, and the grouped one
+    # loops over the groups in Python, which every job would pay for.
+    order = np.lexsort((np.random.default_rng(seed).random(len(strata)), strata))
+    test = np.argsort(order) % FOLDS[scheme] == index
     validation = _validation(strata, ~test, np.random.default_rng([seed, index + 1]))
     return Split(*(np.flatnonzero(side[group]) for side in (~test & ~validation, validation, test)))

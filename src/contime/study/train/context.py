@@ -1,5 +1,7 @@
 """Define what a training job is given, and what it gives back for each model."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,3 +54,9 @@ class Product:
     rows: dict[str, "pd.DataFrame"] = field(default_factory=dict)
     record: dict[str, Any] | None = None  # its entry of fits.json
     model: Any = None  # a halting model, which is stored only when a user asks for its file
+
+
+def read_runs(folders: Iterable[Path]) -> list[Run]:
+    """Read the records of the models that these jobs trained."""
+    files = (folder / "runs.json" for folder in folders)
+    return [Run(**fields) for file in files for fields in json.loads(file.read_bytes())]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "1")
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 
+import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, ViewType
 from mlflow.exceptions import MlflowException
@@ -28,9 +29,10 @@ from contime.data.catalog import DatasetInfo, describe
 from contime.data.pipeline.manifest import data_hash
 from contime.errors import InputError
 from contime.hashing import digest
-from contime.study.analysis.runs import Run, read_runs
+from contime.study.analysis.metrics import observed
 from contime.study.names import model_name
 from contime.study.theme import style
+from contime.study.train.context import Run, read_runs
 from contime.study.workflow.lock import locked
 from contime.study.workflow.missing import record
 from contime.study.workflow.provenance import Benchmark
@@ -39,6 +41,7 @@ DATABASE = Path("mlflow.db")
 IDENTITY = "contime.identity"  # the tag that says which model a run is
 CONTENT = "contime.content"  # the tag that says which result of training it
 USER = "mlflow.user"
+TABLES = {"validation": "validation.parquet", "test": "predictions.parquet"}
 
 
 class Unreachable(Exception):
@@ -60,8 +63,10 @@ class Record:
         cls, run: Run, job: str, info: DatasetInfo, data: str, times: tuple[int, int]
     ) -> "Record":
         """Describe a run that `job` trained on the data set whose hash is `data`."""
-        own = {_name(key): _text(value) for key, value in run.params.items()}
-        fields = ("dataset", "method", "variant", "stage", "split", "seed")
+        fields, own = ("dataset", "method", "variant", "stage", "split", "seed"), {}
+        for key, value in run.params.items():  # an added method may take a `method` or a `seed`
+            text = value if isinstance(value, str) else json.dumps(value)
+            own[f"model_{key}" if key in fields else _name(key)] = text[:6000]
         params = own | {name: str(getattr(run, name)) for name in fields}
         points = _points(run)
         tags = {
@@ -96,13 +101,11 @@ def _points(run: Run) -> list[tuple[str, float, int]]:
     points = []
     for name, curve in run.curves.items():
         shown = f"curve_{name}" if name.startswith("validation_") or name in run.metrics else name
-        points += [
-            (_name(shown), float(value), epoch) for epoch, value in enumerate(curve, start=1)
-        ]
+        points += [(shown, value, epoch) for epoch, value in enumerate(curve, start=1)]
     for name, value in run.metrics.items():
         names = [name, f"best_{name}"] if name in run.curves else [name]
-        points += [(_name(each), float(value), 0) for each in names]
-    return points
+        points += [(each, value, 0) for each in names]
+    return [(_name(name), float(value), step) for name, value, step in points]
 
 
 def track(results: Path, jobs: dict[str, dict[str, str]], out: Path) -> None:
@@ -110,15 +113,11 @@ def track(results: Path, jobs: dict[str, dict[str, str]], out: Path) -> None:
 
     If the server is down, `out` says so and the next call does it.
     """
-    loaded = results / "mlflow"
-    left = {path.stem: path for path in loaded.glob("*.json") if path.stem not in jobs}
+    loaded = results / "mlflow"  # has a file for each data set that was ever loaded
     try:
-        for dataset, folders in jobs.items():
-            added, retired = load(results, dataset, folders, complete=True)
+        for dataset in sorted({*jobs, *(path.stem for path in loaded.glob("*.json"))}):
+            added, retired = load(results, dataset, jobs.get(dataset, {}), complete=True)
             record(loaded / f"{dataset}.json", added=added, retired=retired)
-        for dataset, path in left.items():
-            load(results, dataset, {}, complete=True)
-            path.unlink()
     except Unreachable as why:
         record(out, f"{why}. The runs are kept, and the next call loads them.")
     else:
@@ -130,8 +129,7 @@ def load(results: Path, dataset: str, jobs: dict[str, str], complete: bool) -> t
     records = []
     config = json.loads((results / "config.json").read_bytes()) if jobs else {}
     for job, maker in jobs.items():
-        runs = [run for run in _runs(results / job, *config["metrics"]) if run.dataset == dataset]
-        if runs:
+        if runs := [r for r in scored(results / job, *config["metrics"]) if r.dataset == dataset]:
             benchmark = Benchmark.read(results, maker) or Benchmark()
             times = int(1000 * benchmark.started), int(1000 * benchmark.ended)
             data = data_hash(dataset, Path("data"))
@@ -142,8 +140,16 @@ def load(results: Path, dataset: str, jobs: dict[str, str], complete: bool) -> t
 
 
 @lru_cache(maxsize=1)  # the tasks of one source can share a job
-def _runs(folder: Path, *added_metrics: str) -> list[Run]:
-    return read_runs([folder], added=added_metrics)
+def scored(folder: Path, *added_metrics: str) -> list[Run]:
+    """Read a job's models, with the `validation_*` and `test_*` scores of their stored rows."""
+    runs = read_runs([folder])
+    for part, name in TABLES.items():
+        table = pd.read_parquet(folder / name) if (folder / name).exists() else pd.DataFrame()
+        for (index, variant), rows in table.groupby(["run", "variant"]) if len(table) else ():
+            if (run := runs[index]).variant == variant:  # not, say, its rows on shuffled notes
+                scores = observed(rows.dropna(axis="columns", how="all"), added_metrics)
+                run.metrics.update({f"{part}_{metric}": value for metric, value in scores.items()})
+    return runs
 
 
 @contextmanager
@@ -158,23 +164,20 @@ def connected() -> Iterator[MlflowClient]:
             with atomic_path(DATABASE) as scratch:
                 MlflowClient(f"sqlite:///{scratch}").search_experiments()
         try:
-            yield _client(uri)
+            client = MlflowClient(uri)
+        except Exception as error:  # each kind of store has errors of its own
+            raise InputError(
+                f"MLFLOW_TRACKING_URI is no address that MLflow can open ({type(error).__name__}); "
+                "give one such as https://host:5000 or sqlite:///runs.db, or unset it"
+            ) from None
+        try:
+            yield client
         except MlflowException as error:
             if not uri.startswith(("http://", "https://")):
                 raise
             raise Unreachable(
                 f"the server of MLFLOW_TRACKING_URI did not answer or refused ({error.error_code})"
             ) from error
-
-
-def _client(uri: str) -> MlflowClient:
-    try:
-        return MlflowClient(uri)
-    except Exception as error:  # each kind of store has errors of its own
-        raise InputError(
-            f"MLFLOW_TRACKING_URI is no address that MLflow can open ({type(error).__name__}); "
-            "give one such as https://host:5000 or sqlite:///runs.db, or unset it"
-        ) from None
 
 
 def synchronise(
@@ -218,16 +221,14 @@ def _experiment(client: MlflowClient, name: str) -> str:
     return client.create_experiment(name)
 
 
-def _own_runs(client: MlflowClient, experiment: str) -> Iterator[Any]:
-    """Yield the runs that this user's workflow made, and none of a colleague's."""
-    token = None
-    while True:
-        page = client.search_runs([experiment], run_view_type=ViewType.ALL, page_token=token)
-        for run in page:
-            if IDENTITY in run.data.tags and run.data.tags.get(USER) == getpass.getuser():
-                yield run
-        if not (token := page.token):
-            return
+def _own_runs(client: MlflowClient, experiment: str) -> list[Any]:
+    """List the runs that this user's workflow made, and none of a colleague's."""
+    search = partial(client.search_runs, [experiment], run_view_type=ViewType.ALL)
+    runs = [*(page := search())]
+    while page.token:
+        runs += (page := search(page_token=page.token))
+    user = getpass.getuser()
+    return [run for run in runs if IDENTITY in run.data.tags and run.data.tags.get(USER) == user]
 
 
 def _upload(client: MlflowClient, experiment: str, each: Record) -> None:
@@ -245,7 +246,3 @@ def _upload(client: MlflowClient, experiment: str, each: Record) -> None:
 def _name(key: str) -> str:
     # A class name from a user's file may hold signs that MLflow refuses.
     return re.sub(r"[^\w.\- ]", "_", key)[:250]
-
-
-def _text(value: Any) -> str:
-    return (value if isinstance(value, str) else json.dumps(value))[:6000]

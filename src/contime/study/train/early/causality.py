@@ -29,18 +29,14 @@ def check_causal(
     early = np.flatnonzero(made.halt_time < series.end)
     if not len(index := rng.permutation(early)[:SAMPLE]):
         return
-    halt, probability, slack = (
-        made.halt_time[index],
-        made.probability[index],
-        TIME_TOLERANCE * horizon,
-    )
+    halt, probability = made.halt_time[index], made.probability[index]
+    slack = TIME_TOLERANCE * horizon
     cut = observations.until(series.take(index), halt + slack)
     # A series' length is unknown at its halt too, so all get the same one.
     again = decide(replace(cut, end=np.full(len(cut), series.end.max())))
     moved = ~(np.abs(again.halt_time - halt) <= slack)
-    changed = ~moved & ~(
-        np.abs(again.probability - probability).max(axis=1) <= PROBABILITY_TOLERANCE
-    )
+    same = np.abs(again.probability - probability).max(axis=1) <= PROBABILITY_TOLERANCE
+    changed = ~moved & ~same
     # Rounding can tip a value that lies on a threshold, which moves one halt but hardly two.
     if changed.any() or moved.sum() > 1:
         i = np.argmax(moved | changed)

@@ -1,87 +1,77 @@
-"""Trace the curve of one fitted model, from one pass over the validation and the test series."""
+"""Trace the whole curve of one fitted model, which takes any setting."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import chain
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.contract import Decisions, Goal, PrefixClassifier
+from contime.early.contract import Decisions, Goal, PrefixClassifier, Setting
 from contime.study.train.context import Product, Run
 from contime.study.train.early import gaps
 from contime.study.train.early.split import SeriesSplit
 
-AtKnob = Callable[[float], Decisions]  # the decisions on some series, at any value of the knob
+# The papers' rules take their knob as this setting. Any other method is asked for an earliness.
+PUBLISHED = {"e-gru": "threshold", "preset": "deadline"}
 
 
-def at_knob(run: Run, knob: float, **metrics: float) -> Run:
-    """Return the record of one point of a curve."""
-    return replace(run, params={"knob": knob} | run.params, metrics=run.metrics | metrics)
-
-
-def over_earliness(
-    data: SeriesSplit, run: Run, model: Any, knobs: Sequence[float]
-) -> Iterator[Product]:
+def over_earliness(data: SeriesSplit, run: Run, model: Any) -> Iterator[Product]:
     """Let a `Tunable` model choose its own setting for each wanted earliness."""
+    knobs = data.params["points"]
     settings = model.settings([Goal(knob) for knob in knobs])
-    swept = model.sweep(data.task.validation, settings), model.sweep(data.test, settings)
-    for knob, setting, validation, test in zip(knobs, settings, *swept, strict=True):
-        point = at_knob(run, knob, **{f"setting_{name}": value for name, value in setting.items()})
-        tuned = model.under(setting)
-        yield data.tested(point, tuned.decide, validation, test, tuned)
+    return _trace(data, run, model, dict(zip(knobs, settings, strict=True)))
 
 
 def over_thresholds(
-    data: SeriesSplit,
-    run: Run,
-    rule: Callable[[SeriesSet], AtKnob],
-    knobs: Sequence[float],
-    model: Callable[[float], Any] = lambda knob: None,
+    data: SeriesSplit, run: Run, model: Any, knobs: Sequence[float]
 ) -> Iterator[Product]:
-    """Apply a rule at given thresholds or preset times, and then at some that fill its gaps."""
-
-    def decide(knob: float, series: SeriesSet) -> Decisions:
-        return rule(series)(knob)
-
-    validation, test, halts = rule(data.task.validation), rule(data.test), dict[float, float]()
-    final = test(np.inf).probability
-    for knob in chain(
-        knobs, gaps.fillers(halts, gaps.between_thresholds, data.params["gap_fillers"])
-    ):
-        made = validation(knob), test(knob)
-        halts[knob] = data.mean_halt(made[0])
-        yield data.tested(at_knob(run, knob), partial(decide, knob), *made, model(knob), final)
+    """Give a model that waits for the end these thresholds or preset times, and fill their gaps."""
+    settings, halts = dict[float, Setting](), dict[float, float]()
+    fillers = gaps.fillers(halts, gaps.between_thresholds, data.params["gap_fillers"])
+    while knobs:
+        new = {knob: model.setting | {PUBLISHED[run.method]: knob} for knob in knobs}
+        made = model.sweep(data.task.validation, [*new.values()])
+        halts.update(zip(knobs, map(data.mean_halt, made), strict=True))
+        settings, knobs = settings | new, [*islice(fillers, 1)]
+    return _trace(data, run, model, settings, model.decide(data.test).probability)
 
 
-def preset_on(classifier: PrefixClassifier, horizon: float, series: SeriesSet) -> AtKnob:
-    """Stop any classifier at one time, given as a fraction of the timeline."""
-
-    def decide(fraction: float) -> Decisions:
-        times = _possible_halts(series, np.array([fraction]), horizon)
-        probability = classifier.prefix_probability(series, times)[:, 0]
-        return Decisions(times[:, 0], probability, times[:, 0] < series.end)
-
-    return decide
-
-
-def e_gru_on(classifier: PrefixClassifier, horizon: float, steps: int, series: SeriesSet) -> AtKnob:
-    """Stop any classifier at the first step at which its top probability reaches a threshold."""
-    times = _possible_halts(series, np.arange(1, steps + 1) / steps, horizon)
-    probability = classifier.prefix_probability(series, times)
-    highest = np.maximum.accumulate(probability.max(axis=-1), axis=1)
-
-    def decide(threshold: float) -> Decisions:
-        chosen = np.arange(len(series)), (highest[:, :-1] < threshold).sum(axis=1)
-        return Decisions(times[chosen], probability[chosen], times[chosen] < series.end)
-
-    return decide
+def _trace(
+    data: SeriesSplit, run: Run, model: Any, settings: dict[float, Setting], final: Any = None
+) -> Iterator[Product]:
+    swept = [model.sweep(each, [*settings.values()]) for each in (data.task.validation, data.test)]
+    for (knob, setting), *made in zip(settings.items(), *swept, strict=True):
+        metrics = run.metrics | {f"setting_{name}": value for name, value in setting.items()}
+        point = replace(run, params={"knob": knob} | run.params, metrics=metrics)
+        yield data.tested(point, model.under(setting), made, final)
 
 
-def _possible_halts(series: SeriesSet, fractions: np.ndarray, horizon: float) -> np.ndarray:
-    """[series, fractions] those times, kept between each series' first value and its end."""
-    # Rounded, or 7/23 of 23 hours could fall just short of an observation at hour 7.
-    times = np.maximum((fractions * horizon).round(12), series.first[:, None])
-    return np.minimum(times, np.minimum(series.end, horizon)[:, None])
+@dataclass(frozen=True)
+class Baseline:
+    """E-GRU's or Preset's rule on any classifier, between a series' first value and its end."""
+
+    classifier: PrefixClassifier
+    horizon: float
+    steps: int  # at which the top probability is compared with the threshold; 0 for Preset
+    setting: Setting = field(default_factory=lambda: {"threshold": 2.0, "deadline": 1.0})
+
+    def under(self, setting: Setting) -> Self:
+        return replace(self, setting=setting)
+
+    def decide(self, series: SeriesSet) -> Decisions:
+        return next(self.sweep(series, [self.setting]))
+
+    def sweep(self, series: SeriesSet, settings: Sequence[Setting]) -> Iterator[Decisions]:
+        deadlines = [each["deadline"] for each in settings]
+        fractions = np.union1d(np.arange(1, self.steps + 1) / self.steps, deadlines)
+        # Rounded, or 7/23 of 23 hours could fall just short of an observation at hour 7.
+        times = np.maximum((fractions * self.horizon).round(12), series.first[:, None])
+        times = np.minimum(times, np.minimum(series.end, self.horizon)[:, None])
+        probability = self.classifier.prefix_probability(series, times)
+        highest = np.maximum.accumulate(probability.max(axis=-1), axis=1)
+        for each in settings:
+            waits = (highest < each["threshold"]) & (fractions < each["deadline"])
+            chosen = np.arange(len(series)), waits.sum(axis=1)
+            yield Decisions(times[chosen], probability[chosen], times[chosen] < series.end)

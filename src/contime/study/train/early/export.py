@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from contime.data.dataset import Dataset
 from contime.data.readers import Reading, Schema, Timeline
 from contime.early.contract import Goal
 from contime.early.policy.halting import deterministic
@@ -20,6 +19,7 @@ from contime.errors import InputError
 from contime.evaluation.flagging import Flagging
 from contime.evaluation.shift import Profile
 from contime.study.train.context import Context, Run
+from contime.study.train.early.curves import Baseline
 from contime.study.train.early.split import SeriesSplit
 
 
@@ -36,7 +36,7 @@ def export(entry: str, context: Context, model: dict[str, Any], out: Path) -> No
         run = product.run
         if "predictions" not in product.rows or not model.items() <= vars(run).items():
             continue
-        if product.model is None:
+        if isinstance(product.model, Baseline):
             owner = context.params["method"]
             raise InputError(f"{run.variant} is a part of {owner}'s model: export {owner}/main")
         seed = f"-seed-{run.replicate}" if run.replicate else ""
@@ -45,7 +45,11 @@ def export(entry: str, context: Context, model: dict[str, Any], out: Path) -> No
 
 def _predictor(model: Any, run: Run, data: SeriesSplit) -> EarlyPredictor:
     """Wrap a model so that it takes the likeliest class, as it does in the study."""
-    task, schema = data.task, _schema(data.dataset)
+    task, dataset = data.task, data.dataset
+    timeline = Timeline(timestamps=False, origin="zero", horizon=dataset.horizon)
+    schema = Schema(Reading(), timeline, dataset.series.variables, classes=dataset.classes)
+    if "schema" in dataset.facts:  # new files are read as the user's own were
+        schema = Schema.from_json(dataset.facts["schema"])
     if isinstance(model, Network):  # the study samples a policy's actions; the commands do not
         model = deterministic(model, task)
     groups = pd.factorize(data.validation_units["group"])[0]
@@ -58,16 +62,8 @@ def _predictor(model: Any, run: Run, data: SeriesSplit) -> EarlyPredictor:
     counts = np.bincount(task.train_labels, minlength=task.classes).tolist()
     point = held_out.operating_point(goal, None, made, counts, event)
     typed = {str(name): name for name in schema.classes}
-    card = new_card(run.method, task.encoder, schema, [typed[c] for c in data.dataset.classes])
+    card = new_card(run.method, task.encoder, schema, [typed[c] for c in dataset.classes])
     note = f"Trained by the study on split {run.split} of {run.dataset}, as {run.variant}."
     card = replace(card, notes=[note])
     predictor = EarlyPredictor(model, schema, card, Profile.of(task.train), (point,))
     return predictor.at(point, Flagging(balanced=False))
-
-
-def _schema(dataset: Dataset) -> Schema:
-    """Say how files are read: as a user's own were, or else with the data set's names and clock."""
-    if "schema" in dataset.facts:
-        return Schema.from_json(dataset.facts["schema"])
-    timeline = Timeline(timestamps=False, origin="zero", horizon=dataset.horizon)
-    return Schema(Reading(), timeline, dataset.series.variables, classes=dataset.classes)

@@ -1,15 +1,17 @@
 """Tune, fit and sweep a method through its `fit`: lookahead, and the methods that users add."""
 
+import inspect
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from contime.early import methods
 from contime.early.contract import EarlyModel, PrefixClassifier, Task, Tunable
-from contime.early.tuning import candidates, cost
+from contime.early.tuning import cost
+from contime.errors import InputError
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.early import curves
 from contime.study.train.early.split import SeriesSplit
@@ -27,7 +29,7 @@ def sweep(context: Context) -> Iterator[Product]:
     def fit(task: Task, earliness: float, point: dict[str, Any]) -> EarlyModel:
         return method.fit(task, earliness, lambda stage, fraction: None, **point)
 
-    best, *others = candidates(method, params["optimiser"], params["grid"], params["settings"])
+    best, *others = _grid(method, params)
     model, lowest = fit(task, middle, best), np.inf
     for index, point in enumerate([best, *others] if others else []):
         candidate = fit(task, middle, point) if index else model
@@ -42,15 +44,34 @@ def sweep(context: Context) -> Iterator[Product]:
         model = fit(seeded, middle, best) if replicate else model
         run = _run(data, model, best, replicate)
         if isinstance(model, Tunable):
-            yield from curves.over_earliness(data, run, model, knobs)
+            yield from curves.over_earliness(data, run, model)
         else:
             for knob in knobs:
                 own = model if knob == middle else fit(seeded, knob, best)
-                made_by = own.decide(data.task.validation), own.decide(data.test)
-                record = _run(data, own, {"knob": knob} | best, replicate)
-                yield data.tested(record, own.decide, *made_by, own)
-        if isinstance(model, PrefixClassifier):
-            yield from _baselines(data, model, replicate)
+                both = own.decide(data.task.validation), own.decide(data.test)
+                yield data.tested(_run(data, own, {"knob": knob} | best, replicate), own, both)
+        # The simple rules on the method's own classifier show what its rule adds.
+        for name, at in params["baselines"].items() if isinstance(model, PrefixClassifier) else ():
+            run = data.run({}, replicate, method=name, variant=f"{params['method']}-classifier")
+            rule = curves.Baseline(model, task.horizon, params["steps"] if name == "e-gru" else 0)
+            yield from curves.over_thresholds(data, run, rule, at)
+
+
+def _grid(method: Any, params: dict[str, Any]) -> list[dict[str, Any]]:
+    """List the keywords to try in a method's `fit`.
+
+    The optimiser's settings that `fit` names are crossed with the config's grid, or else with the
+    method's `GRID`. The config's settings fix a keyword at one value.
+    """
+    signature = inspect.signature(method.fit)
+    axes = {k: values for k, values in params["optimiser"].items() if k in signature.parameters}
+    axes |= getattr(method, "GRID", {}) if params["grid"] is None else params["grid"]
+    axes |= {name: [value] for name, value in params["settings"].items()}
+    try:
+        signature.bind("task", "earliness", "progress", **axes)
+    except TypeError as error:
+        raise InputError(f"{method.__file__}: fit(task, earliness, progress): {error}") from None
+    return [dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
 
 
 def _run(
@@ -59,15 +80,3 @@ def _run(
     """Make a model's record, with the learning curves that it offers as `curves`."""
     learning = {name: [*map(float, curve)] for name, curve in getattr(model, "curves", {}).items()}
     return data.run(params, replicate, curves=learning, **fields)
-
-
-def _baselines(data: SeriesSplit, model: PrefixClassifier, replicate: int) -> Iterator[Product]:
-    """Stop the method's own classifier by the simple rules, which shows what its rule adds."""
-    params, horizon = data.params, data.task.horizon
-    rules = {
-        "preset": partial(curves.preset_on, model, horizon),
-        "e-gru": partial(curves.e_gru_on, model, horizon, params["steps"]),
-    }
-    for name, knobs in params["baselines"].items():
-        run = data.run({}, replicate, method=name, variant=f"{params['method']}-classifier")
-        yield from curves.over_thresholds(data, run, rules[name], knobs)

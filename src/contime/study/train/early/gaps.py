@@ -7,11 +7,9 @@ from itertools import pairwise
 WIDEST = 0.2  # in mean halt; below the claims' 0.25, since test series halt a little differently
 CLOSEST = 1.1  # two λ within this factor differ by the luck of training alone
 
-Between = Callable[[float, float], float | None]  # None where there is no room
-
 
 def between_lambdas(low: float, high: float) -> float | None:
-    """Return the geometric mean, in two digits so that splits come to share it."""
+    """Return the geometric mean if there is room, in two digits so that splits share it."""
     if high < CLOSEST * low:
         return None
     return float(f"{math.sqrt(low * high) if low else high / 10:.2g}")
@@ -22,20 +20,19 @@ def between_thresholds(low: float, high: float) -> float | None:
     return round((low + high) / 2, 6)
 
 
-def fillers(halts: dict[float, float], between: Between, most: int) -> Iterator[float]:
+def fillers(halts: dict[float, float], between: Callable, most: int) -> Iterator[float]:
     """Yield knobs to try. The caller enters each one's mean halt in `halts`, NaN if it failed."""
     for _ in range(most):
-        if (knob := next(_proposals(halts, between), None)) is None:
+        knobs = (between(low, high) for low, high in _across_gaps(halts))
+        if (knob := next((k for k in knobs if k is not None and k not in halts), None)) is None:
             return
         yield knob
 
 
-def _proposals(halts: dict[float, float], between: Between) -> Iterator[float]:
-    """Yield a knob between the neighbours on either side of each gap, the widest gap first."""
+def _across_gaps(halts: dict[float, float]) -> Iterator[tuple[float, float]]:
+    """Yield the neighbouring knobs whose halts lie on either side of a gap, the widest first."""
     known = {knob: halt for knob, halt in sorted(halts.items()) if not math.isnan(halt)}
     for early, late in sorted(pairwise(sorted(known.values())), key=lambda gap: gap[0] - gap[1]):
         for low, high in pairwise(known) if late - early > WIDEST else ():
             if (known[low] <= early) != (known[high] <= early):
-                knob = between(low, high)
-                if knob is not None and knob not in halts:
-                    yield knob
+                yield low, high

@@ -10,7 +10,6 @@ from contime.data.series import SeriesSet
 from contime.early.contract import Task
 from contime.early.policy import model
 from contime.early.policy.compiled.rows import Binned
-from contime.early.policy.model import Network
 from contime.early.policy.population import GriddedTask, TrainedMember, Training, best_of, train
 from contime.early.policy.rules import Member, Rule
 from contime.errors import InputError
@@ -65,20 +64,21 @@ def record(data: SeriesSplit, trained: TrainedMember, replicate: int = 0, **fiel
 
 
 class MemberTrainer:
-    """Trains one job's members, except those that an earlier job left in the cache."""
+    """Trains one job's members, except those that an earlier job left in the cache.
 
-    def __init__(self, context: Context, task: Task, pretrained: Network | None = None) -> None:
-        self._context, self._device, self._pretrained = context, task.device, pretrained
+    With `frozen`, they learn on the encoder of the classifier that the job reads, if it reads one.
+    """
+
+    def __init__(self, context: Context, task: Task, frozen: bool = True) -> None:
+        self._context, self._device, self._pretrained = context, task.device, None
         self._training = Training(**context.params["training"])
         self.problem = GriddedTask.of(task, self._training)
-        start = None
-        if pretrained:
-            self.problem = self.problem.embedded(pretrained)
-            start = model_file.checksum(*pretrained.export())
-        split = [context.params[name] for name in ("dataset", "split", "seed")]
-        self._shared = digest(
-            [context.fingerprint, split, task.encoder, asdict(self._training), start]
-        )
+        key = [context.params[name] for name in ("dataset", "split", "seed", "encoder", "training")]
+        if frozen and needed(context, "classifier"):
+            self._pretrained = tuned(context, "classifier").model
+            self.problem = self.problem.embedded(self._pretrained)
+            key.append(model_file.checksum(*self._pretrained.export()))
+        self._shared = digest([context.fingerprint, key])
         # Snakemake repeats a job's last request only if it was forced or lost its outputs.
         self._last = context.cache / f"{digest(str(context.out))[:24]}.txt"
         self._request = digest([self._shared, context.params, context.beside])

@@ -1,7 +1,6 @@
 """Load one split of a data set of series, and turn a model's decisions on it into table rows."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pandas as pd
 from contime.data.dataset import Dataset
 from contime.data.series import SeriesSet
 from contime.data.store import load
-from contime.early.contract import Decisions, Task
+from contime.early.contract import Decisions, EarlyModel, Task
 from contime.study.splits import split
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.early.causality import check_causal
@@ -40,9 +39,9 @@ class SeriesSplit:
             len(dataset.classes),
             dataset.horizon,
             self.seed(0),
-            params.get("device", context.device),
+            params["device"] or context.device,
             units["group"].to_numpy()[parts.train],
-            encoder=params.get("encoder"),
+            encoder=params["encoder"],
         )
         self.test = series.take(parts.test)
         self.validation_units = units.iloc[validation]
@@ -72,25 +71,21 @@ class SeriesSplit:
         return Product(run, {"validation": rows})
 
     def tested(
-        self,
-        run: Run,
-        decide: Callable[[SeriesSet], Decisions],
-        validation: Decisions,
-        test: Decisions,
-        model: Any = None,
-        final: np.ndarray | None = None,
+        self, run: Run, model: EarlyModel, made: Sequence[Decisions], final: Any = None
     ) -> Product:
-        """Record a point of a curve, once `decide` shows that `test` did not look ahead.
+        """Record a point of a curve, once it is shown that the model did not look ahead.
 
+        `made` holds its decisions on the validation and the test series.
         `final` [series, classes] is what its classifier would answer at the end of each series.
         """
         name = f"{run.method} ({run.variant}) at knob {run.params['knob']:g} on {run.dataset}"
-        check_causal(name, decide, self.test, test, self.task.horizon, self._sampler)
-        product = self.validated(run, validation)
+        validation, test = made
+        check_causal(name, model.decide, self.test, test, self.task.horizon, self._sampler)
         predictions = self._rows(run, self.test_units, self.test, test)
         if final is not None:
             predictions = predictions.assign(**{f"final_{c}": p for c, p in enumerate(final.T)})
-        return replace(product, rows=product.rows | {"predictions": predictions}, model=model)
+        rows = self.validated(run, validation).rows | {"predictions": predictions}
+        return Product(run, rows, model=model)
 
     def _series(self, dataset: Dataset) -> SeriesSet:
         series = dataset.series

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema import Draft202012Validator, validators
 from jsonschema.exceptions import best_match
 
 from contime.data import catalog
@@ -98,12 +98,10 @@ def datasets(config: Config, half: str, methods: Collection[str]) -> list[Datase
 
 def _matching(key: str, patterns: list[str], known: Collection[str]) -> list[str]:
     """List the names that the patterns match. Each pattern must match some."""
-    found = []
     for pattern in patterns:
-        if not (names := [name for name in known if fnmatchcase(name, pattern)]):
+        if not any(fnmatchcase(name, pattern) for name in known):
             refuse_unknown(key, pattern, known)
-        found += names
-    return found
+    return [name for pattern in patterns for name in known if fnmatchcase(name, pattern)]
 
 
 def refuse_unknown(key: str, name: str, known: Collection[str]) -> None:
@@ -133,21 +131,19 @@ def _typed(value: Any, place: list[Any]) -> Any:
 
 def _check(section: Any, path: Path, prefix: list[str]) -> None:
     schema = yaml.safe_load(path.read_text(encoding="utf-8"))
-    errors: Iterator[ValidationError] = _Validator(schema).iter_errors(section)
-    if error := best_match(errors):
-        place = [*prefix, *error.absolute_path]
-        raise InputError(f"config: {_explain(error, place)}")
-
-
-def _explain(error: ValidationError, place: list[Any]) -> str:
+    if not (error := best_match(_Validator(schema).iter_errors(section))):
+        return
+    place, cause = [*prefix, *error.absolute_path], error.message
     if error.validator == "additionalProperties":
         patterns = " ".join(error.schema.get("patternProperties", {}))  # such as ^(a|b)$
         known = [*error.schema.get("properties", {}), *re.findall(r"\w+", patterns)]
-        unknown = next(str(key) for key in error.instance if key not in known)
-        close = difflib.get_close_matches(unknown, known, n=1)
+        place.append(next(key for key in error.instance if key not in known))
+        close = difflib.get_close_matches(place[-1], known, n=1)
         hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"
-        return f"{_key([*place, unknown])}: unknown key; {hint}"
-    return f"{_key(place)}: {error.message}" if place else error.message
+        cause = f"unknown key; {hint}"
+    elif error.validator == "required":
+        cause += "; restore this release's config.yaml, and pass your own file with --configfile"
+    raise InputError(f"config: {_key(place)}: {cause}" if place else f"config: {cause}")
 
 
 def _key(place: list[Any]) -> str:

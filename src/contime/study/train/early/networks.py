@@ -1,6 +1,5 @@
-"""Tune a network's optimiser, and sweep the wait penalty λ of Stop&Hop and EARLIEST."""
+"""Tune the networks, and sweep the methods that run on them: the policies and the prefix rules."""
 
-import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,15 +7,15 @@ from dataclasses import replace
 from contime.early import methods
 from contime.early.policy.population import best_of
 from contime.early.policy.rules import Member, Rule
-from contime.study.train.context import Context, Product
-from contime.study.train.early import gaps, members
+from contime.study.train.context import Context, Product, read_runs
+from contime.study.train.early import curves, gaps, members
 from contime.study.train.early.split import SeriesSplit
 
 
 def tune(context: Context) -> Iterator[Product]:
     """Train each point of a policy's or a classifier's grid, and keep the best on validation."""
     data, params = SeriesSplit(context), context.params
-    trainer = _trainer(context, data)
+    trainer = members.MemberTrainer(context, data.task)
     rule = methods.get(params["method"]).RULE if params["role"] == "policy" else Rule.PREFIXES
     base = Member(rule, seed=data.seed(0), **params["member"])
     results = trainer.train([replace(base, **point) for point in params["points"]])
@@ -31,11 +30,16 @@ def tune(context: Context) -> Iterator[Product]:
             yield data.validated(run, result.model.decide_rows(trainer.problem.validation))
 
 
-def sweep(context: Context) -> Iterator[Product]:
+def sweep_policy(context: Context) -> Iterator[Product]:
     """Train the tuned policy at each λ and seed, and then at λ that fill each seed's gaps."""
     data, params = SeriesSplit(context), context.params
     base = replace(members.tuned(context, "policy").model.member, **params["changes"])
-    trainer, halts = _trainer(context, data), _earlier_halts(context)
+    trainer = members.MemberTrainer(context, data.task)
+    halts: list[dict[float, float]] = [{} for _ in range(params["seeds"])]  # on validation, by λ
+    for run in read_runs(members.needed(context, "sweep")):  # the other parts of this sweep
+        best = int(run.metrics.get("best_epoch", 0))
+        halt = run.curves["validation_halt_time"][best - 1] if best else math.nan
+        halts[run.replicate][run.params["knob"]] = halt
     validation, test = trainer.problem.validation, trainer.rows(data.test)
     fillers = [gaps.fillers(own, gaps.between_lambdas, params["gap_fillers"]) for own in halts]
     points = [(replicate, knob) for replicate in range(len(halts)) for knob in params["points"]]
@@ -48,23 +52,28 @@ def sweep(context: Context) -> Iterator[Product]:
                 yield Product(run)
                 continue
             made = model.decide_rows(validation), model.decide_rows(test)
-            yield data.tested(run, model.decide, *made, model, model.final_probability(test))
+            yield data.tested(run, model, made, model.final_probability(test))
         proposed = enumerate(next(own, None) for own in fillers)
         points = [(replicate, knob) for replicate, knob in proposed if knob is not None]
 
 
-def _trainer(context: Context, data: SeriesSplit) -> members.MemberTrainer:
-    frozen = members.needed(context, "classifier")
-    pretrained = members.tuned(context, "classifier").model if frozen else None
-    return members.MemberTrainer(context, data.task, pretrained)
-
-
-def _earlier_halts(context: Context) -> list[dict[float, float]]:
-    """Give each seed's mean validation halt by λ, from the other jobs that share this sweep."""
-    halts: list[dict[float, float]] = [{} for _ in range(context.params["seeds"])]
-    for folder in members.needed(context, "sweep"):
-        for run in json.loads((folder / "runs.json").read_bytes()):
-            best = int(run["metrics"].get("best_epoch", 0))
-            halt = run["curves"]["validation_halt_time"][best - 1] if best else math.nan
-            halts[run["replicate"]][run["params"]["knob"]] = halt
-    return halts
+def sweep_rule(context: Context) -> Iterator[Product]:
+    """Trace a rule's curve on the tuned classifier, trained again for each further seed."""
+    data, params = SeriesSplit(context), context.params
+    method, knobs, best = params["method"], params["points"], members.tuned(context, "classifier")
+    module = methods.get(method)
+    rule = getattr(module, "RULE", module)  # lookahead's module has an `on` of its own
+    classifiers = [best]
+    if seeds := [data.seed(replicate) for replicate in range(1, params["seeds"])]:
+        trainer = members.MemberTrainer(context, data.task, frozen=False)
+        classifiers += trainer.train([replace(best.model.member, seed=seed) for seed in seeds])
+    for replicate, trained in enumerate(classifiers):
+        run = members.record(data, trained, replicate)
+        if trained.failure:
+            yield Product(run)
+            continue
+        model = rule.on(trained.model, data.task)
+        if method in curves.PUBLISHED:  # as in the paper, a preset time waits for no first value
+            yield from curves.over_thresholds(data, run, replace(model, waits=False), knobs)
+        else:
+            yield from curves.over_earliness(data, run, model)
