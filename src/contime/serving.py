@@ -8,10 +8,10 @@ import re
 import shutil
 import tempfile
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from importlib.metadata import requires, version
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -20,14 +20,23 @@ from contime.data.readers import Cohort, Schema, collected_notes, name_key, read
 from contime.errors import InputError
 from contime.models.card import read_card
 
+_PREDICTORS = {
+    "early": "contime.early.predictor:EarlyPredictor",
+    "risk": "contime.risk.predictor:RiskPredictor",
+    "text": "contime.node.text_predictor:TextPredictor",
+}
 
-@dataclass(frozen=True)
+
 class Served:
     """A model as MLflow's server calls it. Each row of a reply carries the request's `notes`."""
 
-    answer: Callable[[pd.DataFrame], pd.DataFrame]
-    outputs: dict[str, str]  # the columns of an answer, and MLflow's name for the type of each
-    requirements: tuple[str, ...] = ()  # beyond contime's own
+    def __init__(self, path: str | Path) -> None:
+        self.card = read_card(path)
+        if self.card.kind not in _PREDICTORS:
+            raise InputError(
+                f"a model of kind {self.card.kind!r} takes no table, so it cannot be exported"
+            )
+        self.predictor = resolve_name(_PREDICTORS[self.card.kind]).load(path)
 
     def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
         from mlflow.exceptions import MlflowException
@@ -35,48 +44,34 @@ class Served:
         request = model_input if isinstance(model_input, pd.DataFrame | dict) else list(model_input)
         try:
             with collected_notes() as notes:
-                reply = self.answer(pd.DataFrame(request))
+                reply = self._answer(pd.DataFrame(request))
         except InputError as error:  # the server passes on the message of its own exceptions alone
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return reply.assign(notes=[list(dict.fromkeys(notes))] * len(reply))
 
+    def _answer(self, request: pd.DataFrame) -> pd.DataFrame:
+        """Give the rows of `predict`; of a risk only each stay's last, which is its current one."""
+        if self.card.kind == "text":
+            return self.predictor.decide(self.predictor.read(request, labelled=False))
+        cohort = _read_series(self.predictor.schema, request)
+        if self.card.kind == "early":
+            return self.predictor.decide(cohort)
+        return self.predictor.predict(cohort).drop_duplicates("id", keep="last", ignore_index=True)
 
-def _serve_early(path: str | Path) -> Served:
-    """Answer with the rows of `early predict`."""
-    from contime.early.predictor import EarlyPredictor
-
-    predictor = EarlyPredictor.load(path)
-    timing = {"halt_time": _time_type(predictor.schema), "stopped": "boolean"}
-    return Served(
-        lambda request: predictor.decide(_read_series(predictor.schema, request)),
-        _label_outputs(predictor.classes, timing),
-    )
-
-
-def _serve_risk(path: str | Path) -> Served:
-    """Answer with each stay's current risk, which is its last row of `risk predict`."""
-    from contime.risk.predictor import RiskPredictor
-
-    predictor = RiskPredictor.load(path)
-
-    def answer(request: pd.DataFrame) -> pd.DataFrame:
-        rows = predictor.predict(_read_series(predictor.schema, request))
-        return rows.drop_duplicates("id", keep="last", ignore_index=True)
-
-    time = _time_type(predictor.schema)
-    return Served(answer, {"id": "string", "time": time, "risk": "double", "alarm": "boolean"})
+    def outputs(self) -> dict[str, str]:
+        """Name the columns of an answer, with MLflow's name for the type of each."""
+        kind, classes = self.card.kind, self.card.classes
+        time = (
+            "string" if kind != "text" and self.predictor.schema.timeline.timestamps else "double"
+        )
+        if kind == "risk":
+            return {"id": "string", "time": time, "risk": "double", "alarm": "boolean"}
+        label = {str: "string", bool: "boolean", int: "long", float: "double"}[type(classes[0])]
+        timing = {"halt_time": time, "stopped": "boolean"} if kind == "early" else {}
+        return {"id": "string", "label": label} | timing | {f"p_{c}": "double" for c in classes}
 
 
-def _serve_text(path: str | Path) -> Served:
-    """Answer with the rows of `text predict`."""
-    from contime.node.text_predictor import TextPredictor
-
-    predictor = TextPredictor.load(path)
-    return Served(
-        lambda request: predictor.decide(predictor.read(request, labelled=False)),
-        _label_outputs(read_card(path).classes, {}),
-        tuple(predictor.model.requirements),
-    )
+_load_pyfunc = Served  # MLflow asks a loader module for its model by this name
 
 
 def _read_series(schema: Schema, request: pd.DataFrame) -> Cohort:
@@ -87,18 +82,15 @@ def _read_series(schema: Schema, request: pd.DataFrame) -> Cohort:
     ids = [titles[key] for key in reading.keys("id") if key in titles][:1]
     if not known or not ids:
         return read_new(schema, request)
-    timed = [title for title in known if (found := schema.find(title)) and not found.static]
-    static = request.groupby(ids, as_index=False)[known].first()
-    return read_new(schema, request.drop(columns=list({*known} - {*timed})), static=static)
-
-
-def _time_type(schema: Schema) -> str:
-    return "string" if schema.timeline.timestamps else "double"
-
-
-def _label_outputs(classes: list[Any], timing: dict[str, str]) -> dict[str, str]:
-    label = {str: "string", bool: "boolean", int: "long", float: "double"}[type(classes[0])]
-    return {"id": "string", "label": label} | timing | {f"p_{name}": "double" for name in classes}
+    changes = request.groupby(ids)[known].transform("nunique") > 1
+    static = request[known].mask(changes).groupby(request[ids[0]]).first().reset_index()
+    kept = []  # an attribute that changes stays on its rows, where each value has its own time
+    for title in known:
+        if (found := schema.find(title)) and (changes[title].any() or not found.static):
+            kept.append(title)
+        elif changes[title].any():
+            raise InputError(f"the column {title!r} must have one value for each series")
+    return read_new(schema, request.drop(columns=list({*known} - {*kept})), static=static)
 
 
 def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
@@ -121,7 +113,7 @@ def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         scratch = Path(name)
         save(model := scratch / "contime.model")
-        served = _load_pyfunc(model)
+        served = Served(model)
         # contime is on no package index, so its code travels with the model.
         unneeded = shutil.ignore_patterns("__pycache__", "study", "cli")
         shutil.copytree(Path(__file__).parent, scratch / "contime", ignore=unneeded)
@@ -131,17 +123,9 @@ def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
             data_path=str(model),
             code_paths=[str(scratch / "contime")],
             signature=_signature(served),
-            pip_requirements=_requirements(served),
+            pip_requirements=_requirements(getattr(served.predictor.model, "requirements", ())),
         )
         (scratch / "model").replace(folder)
-
-
-def _load_pyfunc(path: str | Path) -> Served:
-    """Load the served model. MLflow asks a loader module for it by this name."""
-    loaders = {"early": _serve_early, "risk": _serve_risk, "text": _serve_text}
-    if (kind := read_card(path).kind) not in loaders:
-        raise InputError(f"a model of kind {kind!r} takes no table, so it cannot be exported")
-    return loaders[kind](path)
 
 
 def _signature(served: Served) -> Any:
@@ -149,12 +133,12 @@ def _signature(served: Served) -> Any:
     from mlflow.models import ModelSignature
     from mlflow.types import schema
 
-    columns = [schema.ColSpec(kind, name) for name, kind in served.outputs.items()]
+    columns = [schema.ColSpec(kind, name) for name, kind in served.outputs().items()]
     notes = schema.ColSpec(schema.Array(schema.DataType.string), "notes")
     return ModelSignature(outputs=schema.Schema([*columns, notes]))
 
 
-def _requirements(served: Served) -> list[str]:
+def _requirements(further: Sequence[str]) -> list[str]:
     """List the packages needed, at the installed versions without a local part such as `+cpu`."""
     names = [re.split(r"[^\w.-]", line)[0] for line in requires("contime") or [] if ";" not in line]
-    return [f"{name}=={version(name).partition('+')[0]}" for name in (*names, *served.requirements)]
+    return [f"{name}=={version(name).partition('+')[0]}" for name in (*names, *further)]

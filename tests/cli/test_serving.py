@@ -75,5 +75,5 @@ def test_an_attribute_that_training_had_as_rows_may_come_as_a_column(tmp_path):
 
 
 def test_an_encoder_model_requires_transformers():
-    needed = serving._requirements(serving.Served(print, {}, ("transformers",)))
+    needed = serving._requirements(["transformers"])
     assert needed[-1] == f"transformers=={pytest.importorskip('transformers').__version__}"

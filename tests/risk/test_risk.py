@@ -17,6 +17,10 @@ from typer.testing import CliRunner
 
 from contime import InputError, InputNotice, RiskModel
 from contime.cli import app
+from contime.data.readers import read_labelled
+from contime.risk import fitting
+from contime.risk.alarms import AlarmGoal
+from contime.serving import Served
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -146,7 +150,7 @@ def test_the_stream_gives_the_rows_of_predict(timestamps, lines_of):
 
 
 @pytest.mark.parametrize("trained_on_columns", [False, True])
-def test_an_attribute_may_be_repeated_or_change_on_wide_rows(trained_on_columns):
+def test_an_attribute_may_be_repeated_or_change_on_wide_rows(trained_on_columns, tmp_path):
     ages = pd.concat([EVENTS, LATER_EVENTS])[["id", "event_at"]]
     ages["age"] = np.arange(len(ages)) % 50 + 30 * ages.pop("event_at").notna()
     data = (VITALS.merge(ages), EVENTS) if trained_on_columns else (VITALS, EVENTS, ages)
@@ -154,6 +158,9 @@ def test_an_attribute_may_be_repeated_or_change_on_wide_rows(trained_on_columns)
     static = None if trained_on_columns else ages
     rows = SOME.merge(ages).eval("age = age + 30 * (time > 20)")
     assert_same_rows(streamed(model, wide_lines(rows), static=static), model.predict(rows, static))
+    model.save(tmp_path / "model")
+    reply = Served(tmp_path / "model").predict(rows[::-1]).drop(columns="notes")
+    assert_same_rows(reply.to_dict("records"), model.predict(rows, static).groupby("id").tail(1))
 
 
 def test_a_line_with_only_a_time_is_answered_at_once_as_a_blank_row():
@@ -206,6 +213,29 @@ def test_one_time_mistyped_into_the_future_silences_no_alarm(timestamps, hours, 
         assert found[found["time"].isin(stay["time"])].query("alarm")["time"].tolist() == expected
 
 
+def test_a_mistyped_training_time_does_not_dilute_the_alarm_rate():
+    quiet = EVENTS[EVENTS["event_at"].isna()]["id"].iloc[0]
+    typo = VITALS[VITALS["id"] == quiet][:1].assign(time=900_000)
+    model = RiskModel(6, event_time="event_at", alarms_per_day=0.3)
+    found = model.fit(pd.concat([VITALS, typo]), EVENTS).evaluate(LATER, LATER_EVENTS)
+    assert found.alarms_per_day == pytest.approx(0.3, rel=0.5)
+
+
+def test_a_time_mistyped_into_the_past_is_reported_and_a_start_makes_it_harmless(tmp_path):
+    stay = stamped(SOME[SOME["id"] == SOME["id"].iloc[0]])
+    spoilt = pd.concat([stay, stay[:1].assign(time=pd.Timestamp("1931-03-01"))])
+    with pytest.warns(InputNotice, match="after a gap"):
+        assert len(fitted(True).predict(spoilt)) == 1
+    starts = pd.concat([EVENTS, LATER_EVENTS])[["id"]].assign(admitted=EPOCH)
+    model = RiskModel("6h", event_time="event_at", start="admitted", snooze="0h", static=starts)
+    model.fit(stamped(VITALS), stamped(EVENTS, "event_at"))
+    assert set(stay["time"]) <= set(model.predict(spoilt)["time"])
+
+    model.save(tmp_path / "model")
+    with pytest.raises(Exception, match="'admitted' must have one value"):
+        Served(tmp_path / "model").predict(stay.assign(admitted=stay["time"]))
+
+
 @pytest.mark.parametrize("at", ["last", "peak"])
 def test_contributions_add_up_to_the_risk(at):
     risks = fitted().predict(SOME).groupby("id")["risk"].agg("last" if at == "last" else "max")
@@ -231,6 +261,15 @@ def test_tuning_meets_its_goal_and_recalibrates(tmp_path):
     assert abs(after.calibration_intercept) < 0.01 < abs(before.calibration_intercept)
     assert after.against["auroc"] == pytest.approx(0, abs=1e-9)
     assert after.against["brier"] < 0
+
+
+def test_net_benefit_before_and_after_tuning_weighs_a_false_alarm_alike():
+    old = fitted().predictor_
+    cohort = read_labelled(old.schema, LATER, LATER_EVENTS)
+    new, before, _ = fitting.tune(old, AlarmGoal(threshold=0.05), None, cohort)
+    (_, false), (_, true) = before.confusion
+    expected = (true - false * new.threshold / (1 - new.threshold)) / sum(before.counts)
+    assert before.net_benefit == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("timestamps", [False, True])

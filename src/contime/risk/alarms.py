@@ -14,9 +14,8 @@ from contime.errors import InputError
 from contime.risk.targets import ROUNDING, Targets
 
 THRESHOLDS = 150
-SNOOZES = np.array(
-    [0, 0.25, 0.5, 1, 2, 4, 16]
-)  # of `within`; between these, rates are interpolated
+# As multiples of `within`. Between these, rates are interpolated.
+SNOOZES = np.array([0, 0.25, 0.5, 1, 2, 4, 16])
 
 
 def is_alarm(risk: float, threshold: float, since_last: float, snooze: float) -> bool:
@@ -139,5 +138,5 @@ class AlarmCurves:
         return float(goal.threshold or self.prevalence[0])
 
     def _at(self, snooze: float) -> np.ndarray:
-        """[2, thresholds]"""
+        """Interpolate the rates [2, thresholds] at one snooze."""
         return np.apply_along_axis(lambda r: np.interp(snooze, self.snoozes, r), 2, self.rates)

@@ -8,7 +8,7 @@ from contime.data.readers import Cohort, Horizon, Schema
 from contime.early.contract import Progress
 from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
-from contime.evaluation import folds, tuning
+from contime.evaluation import folds, quality, tuning
 from contime.evaluation.recalibration import Recalibration
 from contime.evaluation.shift import Profile
 from contime.models.card import Card, given_options
@@ -78,12 +78,16 @@ def tune(
     report_ranges(predictor.profile, cohort.series)
     scored = ScoredStays.of(predictor, cohort)
     before = assess(predictor, scored)
-    recalibration = tuning.recalibrate(scored.predictions(1), CLASSES)
+    old = scored.predictions(predictor.threshold)
+    recalibration = tuning.recalibrate(old, CLASSES)
     model, scored = _recalibrated(predictor.model, scored, recalibration)
     curves = AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(timeline))
     card = replace(predictor.card, local_sample=_counts(scored.targets))
     predictor = replace(predictor, model=model, curves=curves, card=card).tuned(goal, quiet)
     after = assess(predictor, scored)
+    # Both net benefits weigh a false alarm by the new threshold, so that they can be compared.
+    benefit = quality.assess(old, CLASSES, 1, None, predictor.threshold).net_benefit
+    before = replace(before, net_benefit=benefit)
     return _with_scores(predictor, "the local sample", after), before, after
 
 

@@ -3,13 +3,14 @@
 This is all that `predict` and `stream` need, so it imports neither scikit-learn nor LightGBM.
 """
 
+import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from contime.data.readers import Cohort, Horizon, Schema, Timeline, read_horizon
+from contime.data.readers import Cohort, Schema, Timeline, read_horizon
 from contime.data.series import SeriesSet
 from contime.early.scoring.ranges import range_notes, report_ranges
 from contime.errors import InputError
@@ -25,13 +26,13 @@ if TYPE_CHECKING:
 _CURVES = "alarms/"
 
 
-def read_length(name: str, given: Horizon, timeline: Timeline) -> float:
+def read_length(name: str, given: Any, timeline: Timeline) -> float:
     """Read `within` or `snooze`, such as 6 or "6h", as a length in the model's unit."""
-    if name == "snooze" and given in (0, "0"):
+    if name == "snooze" and re.fullmatch(r"0[.0]* ?[a-z]*", str(given)):
         return 0.0
     kind = "timestamps" if timeline.timestamps else "durations" if timeline.durations else "numbers"
     try:
-        return read_horizon(str(given) if given is None else given, kind)
+        return read_horizon(given, kind)
     except InputError as error:
         raise InputError(str(error).replace("horizon", name, 1)) from None
 

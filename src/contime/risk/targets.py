@@ -9,6 +9,7 @@ import numpy as np
 from contime.data.readers import Cohort
 from contime.data.series import SeriesSet
 
+LONGEST_GAP = 10  # of `within`: no gap adds more patient time, or a mistyped time would add years
 ROUNDING = 1e-9  # of a span of time, so that 8.3 − 2.3 is neither more nor less than 6
 
 
@@ -28,7 +29,7 @@ class Targets:
 
     @classmethod
     def of(cls, cohort: Cohort, within: float) -> Self:
-        """A stay that ends with no event counts as having none."""
+        """Find each row's outcome. A stay that ends with no event counts as having none."""
         rows = cohort.times
         assert rows is not None and cohort.events is not None
         stay, time, label = _labels(cohort)
@@ -67,9 +68,9 @@ class Targets:
 
     @property
     def spans(self) -> np.ndarray:
-        """[stays] the time from each one's first row to its last."""
-        time, offsets = np.append(self.rows.time, 0), self.rows.offsets
-        return np.where(np.diff(offsets), time[offsets[1:] - 1] - time[offsets[:-1]], 0)
+        """[stays] the time from each one's first row to its last, with long gaps cut short."""
+        stay, gaps = self.rows.owner, np.diff(self.rows.time).clip(max=LONGEST_GAP * self.within)
+        return np.bincount(stay[1:], gaps * (stay[1:] == stay[:-1]), len(self.rows))
 
     def lead_times(self, alarms: SeriesSet) -> np.ndarray:
         """[events] the time to each from the first alarm at most `within` before it, or NaN."""

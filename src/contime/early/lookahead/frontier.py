@@ -116,7 +116,7 @@ class Frontier:
 
     @cached_property
     def _least(self) -> int:
-        """LEAST_PRICE, raised where the waiting that it buys mends neither answers nor AUROC."""
+        """Find the lowest useful level of price, below which waiting mends no answers or AUROC."""
         probability, least = self.paths.probability, int(np.searchsorted(LEVELS, LEAST_PRICE))
         final = probability[self.paths.last]
         right = (final / self._prior).argmax(axis=1) == self.labels

@@ -64,7 +64,7 @@ def make_rule(tables: BreakEvenTables, setting: Setting, horizon: float) -> Halt
 
 @inline
 def step_at(fraction: float) -> int:
-    return max(min(np.int64(fraction * STEPS + 1e-9), STEPS - 1), 0)
+    return max(min(int(fraction * STEPS + 1e-9), STEPS - 1), 0)
 
 
 @inline
@@ -82,7 +82,7 @@ def break_even_at(table: BreakEvenTable, fraction: float, probability: np.ndarra
     position = min(
         max((_log_odds(probability) - table.lowest) / table.spacing, 0.0), len(row) - 1.0
     )
-    knot = max(min(np.int64(position), len(row) - 2), 0)
+    knot = max(min(int(position), len(row) - 2), 0)
     return row[knot] + (position - knot) * (row[knot + 1] - row[knot])
 
 

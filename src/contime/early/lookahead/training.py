@@ -20,13 +20,8 @@ MOST_PATHS = 6000  # enough to place a mean halt within 0.005
 BACKGROUND = 500  # prefixes from which explanations learn what is typical
 
 
-def pool(task: Task) -> tuple[SeriesSet, np.ndarray, np.ndarray]:
-    """Join the training and validation series, labels and groups, for cross-validation."""
-    series = SeriesSet.join([task.train, task.validation])
-    return series, np.concatenate([task.train_labels, task.validation_labels]), _groups(task)
-
-
 def _groups(task: Task) -> np.ndarray:
+    """Number the groups of the training and then the validation series, for cross-validation."""
     each_alone = np.arange(len(task.train) + len(task.validation))
     if task.train_groups is None:
         return each_alone
@@ -45,8 +40,9 @@ def train(task: Task, progress: Progress) -> LookaheadModel:
     """Fit a model that waits for the whole series, and can take other operating points."""
     rng = np.random.default_rng(task.seed)
     progress("summarising prefixes", 0.0)
-    series, labels, groups = pool(task)
-    fold = cut_folds(labels, groups)
+    series = SeriesSet.join([task.train, task.validation])
+    labels = np.concatenate([task.train_labels, task.validation_labels])
+    fold = cut_folds(labels, _groups(task))
     scale = fit_scale(series, task.horizon)
     rows = sample_prefixes(scale, series, labels, fold, task.classes, rng)
     traced = np.zeros(len(series), bool)
