@@ -36,4 +36,7 @@ rule node:
 
 onstart:
     session.wait_for_other_runs(RESULTS)
-    session.save_plan(design)
+    try:
+        session.save_config(design)
+    except InputError as error:
+        sys.exit(f"error: {error}")

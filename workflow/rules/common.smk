@@ -1,5 +1,5 @@
 # What the rules share. Each rule's command runs one function of contime/study/workflow/steps.py,
-# which finds the job's settings in the plan that the run saved when it started.
+# which finds the job's settings in the config that the run saved when it started.
 #
 # Snakemake reruns a job when its command, its inputs or its params change. It cannot see imports,
 # nor a file that was replaced by an older one, so the params hold hashes of code and of such files.
@@ -16,7 +16,7 @@ from contime.hashing import PACKAGE, checksums, digest, file_hash
 from contime.study.papers import TABLES
 from contime.study.report import registry
 from contime.study.workflow import retries, session, steps
-from contime.study.workflow.grid import CODE, HALVES, NOT_TRAINING, Design
+from contime.study.workflow.grid import HALVES, NOT_TRAINING, Design
 from contime.study.workflow.grid.job import SHORT_MINUTES
 from contime.study.workflow.outputs import rerun_trigger
 
@@ -26,7 +26,7 @@ try:
 except InputError as error:
     sys.exit(f"error: {error}")
 
-code = CODE
+code = design.code
 RESULTS = design.results
 # Not a param, or moving the environment would outdate every result.
 STUDY = f"{shlex.quote(sys.executable)} -m contime.study"

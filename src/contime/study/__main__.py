@@ -17,7 +17,7 @@ def _step(args: argparse.Namespace) -> int:
     """Run one of `steps`, and record the checksums of what it wrote."""
     set_environment(int(os.environ.get("OMP_NUM_THREADS") or 1))  # Snakemake sets it to `threads`
     gc.set_threshold(50_000)  # by default the collector takes a tenth of the time of the imports
-    design = session.load_plan(args.results)
+    design = session.load_design(args.results)
     # Snakemake knows nothing of a job that is run by hand, so what that changes counts as damaged.
     recorded = session.started_by_snakemake(design.config)
     # A job can outlive a killed Snakemake, whose successor then waits for this lock.
@@ -39,9 +39,10 @@ def _progress(args: argparse.Namespace) -> int:
 def _track(args: argparse.Namespace) -> int:
     from contime.study.workflow import tracking
 
-    started = (Path("results", plan.name) for plan in sorted(session.PLANS.glob("[!.]*")))
-    for results in args.results or filter(Path.is_dir, started):
-        design = session.load_plan(results)
+    started = [path.parent for path in sorted(Path("results").glob("*/config.json"))]
+    # Another release's results have no checksums, and may have a config that this one refuses.
+    for results in args.results or [each for each in started if (outputs.FOLDER / each).exists()]:
+        design = session.load_design(results)
         for dataset in design.trained_on:
             jobs = design.model_folders(dataset)
             done = {j: jobs[j] for j in jobs if outputs.is_intact(design.results / j / "runs.json")}

@@ -1,9 +1,7 @@
-"""Start and end one call of Snakemake: wait for another, hand the jobs their plan, and report."""
+"""Start and end one call of Snakemake: wait for another, hand the jobs their config, and report."""
 
 import json
 import os
-import pickle
-import subprocess
 import sys
 import threading
 from collections.abc import Mapping
@@ -11,14 +9,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from contime.atomic import atomic_path, read_json, write_text
+from contime.atomic import read_json, write_text
 from contime.errors import InputError
 from contime.hashing import digest
 from contime.study.workflow.grid import Design
+from contime.study.workflow.grid.node import check_settings
 from contime.study.workflow.lock import locked
 from contime.study.workflow.missing import why_missing
 
-PLANS = Path(".snakemake/plans")
 CONFIG_HASH = "CONTIME_CONFIG_HASH"  # in the environment of each job that Snakemake starts
 # Else glibc hands each large temporary array back to the system, and faults the next one in.
 KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "32000000", "MALLOC_TRIM_THRESHOLD_": "256000000"}
@@ -47,22 +45,19 @@ def started_by_snakemake(config: dict[str, Any]) -> bool:
     return CONFIG_HASH in os.environ
 
 
-def save_plan(design: Design) -> None:
-    """Keep the run's list of jobs and its config, and exit if a classifier's settings are bad."""
-    with atomic_path(PLANS / design.results.name) as scratch:
-        scratch.write_bytes(pickle.dumps(design))
+def save_config(design: Design) -> None:
+    """Keep the run's config for its jobs, once its classifiers' settings are found good."""
     path = design.results / "config.json"
-    check = [sys.executable, "-m", "contime.study", "check", str(design.results)]  # it loads torch
-    if read_json(path).get("node") != design.config["node"] and subprocess.run(check).returncode:
-        sys.exit(1)
+    if read_json(path).get("node") != design.config["node"]:  # the check loads torch
+        check_settings(design.config)
     write_text(path, json.dumps(design.config))
 
 
-def load_plan(results: Path) -> Design:
-    """Return the jobs of a protocol's last run. Listing them again would slow every job."""
-    if not (path := PLANS / results.name).is_file():
+def load_design(results: Path) -> Design:
+    """List a protocol's jobs from the config of its last run."""
+    if not (config := read_json(results / "config.json")):
         raise InputError(f"{results}: Snakemake has not started this protocol in this folder")
-    return pickle.loads(path.read_bytes())
+    return Design(config | {"protocol": results.name})
 
 
 def say_what_is_missing(outputs: Mapping[Path, str]) -> None:

@@ -14,16 +14,9 @@ from contime.study.papers import TABLES
 from contime.study.report import registry
 from contime.study.workflow.grid import HALVES, Design
 from contime.study.workflow.grid.job import Job
-from contime.study.workflow.grid.node import check_settings
 from contime.study.workflow.missing import record, why_missing
 
 NOTEBOOKS = Path("reports/notebooks")
-
-
-def check(design: Design) -> list[Path]:
-    """Fail if the config gives a classifier a setting that it does not have."""
-    check_settings(design.config)
-    return []
 
 
 def fetch(design: Design, source: str) -> list[Path]:
@@ -223,7 +216,7 @@ def _folders(design: Design, jobs: list[Job]) -> list[Path]:
 
 
 STEPS = (
-    *(check, fetch, prepare, version, download, compare_engines, train, run),
+    *(fetch, prepare, version, download, compare_engines, train, run),
     *(predictions, export, analyse, tables, collect, leaderboard, scores, mlflow),
     *(draw, notebook, report),
 )

@@ -14,8 +14,6 @@ from contime.study.workflow.grid.job import OUTPUTS, Job
 HALVES = {"early": ("tune", "sweep"), "node": ("fit", "measure")}  # their rules
 # Training calls AUROC to choose among models. Its meaning is fixed, and the tests hold it to that.
 NOT_TRAINING = ["contime.evaluation.scores"]
-# No part of a `Design`, which is saved for the jobs: each must hash the code that it finds.
-CODE = CodeIndex(cache_file=Path(".snakemake/code.json"))
 
 
 class Design:
@@ -24,6 +22,7 @@ class Design:
     def __init__(self, config: Config) -> None:
         self.config = config = checked(config)
         self.results = Path("results", config["protocol"])
+        self.code = CodeIndex(cache_file=Path(".snakemake/code.json"))
         asked = [*early.jobs(config), *node.jobs(config)]
         self.jobs = {job.folder: job for each in asked for job in (*each.needs, each)}
         for job in self.select("sweep"):
@@ -44,7 +43,7 @@ class Design:
 
     def code_hash(self, job: Job) -> str:
         """Hash the code that a training job runs."""
-        return CODE.hash(["contime.study.train.job", job.module, *job.modules], NOT_TRAINING)
+        return self.code.hash(["contime.study.train.job", job.module, *job.modules], NOT_TRAINING)
 
     def device(self, job: Job) -> str:
         """Return the device that the config gives a job's method, or else the whole study."""
