@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from contime import EarlyClassifier, TextClassifier
-from contime.study.analysis.runs import read_runs
+from contime.study.workflow.tracking import scored
 
 ROOT = Path(__file__).parents[2]
 SWEEP = "models/bimodal/stop-and-hop/main/0"
@@ -180,7 +180,7 @@ def test_job_times_are_snakemake_s_and_memory_is_bounded(finished):
 
 def test_training_stores_no_score_and_tuning_sees_no_test_row(finished):
     models = finished.root / "results/tiny/models"
-    runs = read_runs(path.parent for path in models.rglob("runs.json"))
+    runs = [run for path in models.rglob("runs.json") for run in scored(path.parent)]
     assert {run.stage for run in runs if "test_auroc" in run.metrics} == {"sweep", "fit"}
     assert any(run.stage == "tune" and "validation_auroc" in run.metrics for run in runs)
     assert not any("auroc" in path.read_text() for path in models.rglob("runs.json"))

@@ -13,7 +13,7 @@ from typing import Any
 from contime.data.catalog import PATH_KEYS
 from contime.data.layout import ROOT
 from contime.data.pipeline.manifest import data_hash
-from contime.study.analysis.runs import read_runs
+from contime.study.train.context import read_runs
 from contime.study.train.fit import ENCODERS
 from contime.study.workflow import machine
 from contime.study.workflow.grid import HALVES, Design
@@ -71,7 +71,7 @@ def provenance(results: Path, design: Design) -> dict[str, Any]:
         "dirty": dirty,
         "study_commit": study_commit,
         "study_dirty": study_dirty,
-        "job_commits": sorted({run.commit for run in read_runs(models, parts=())}),
+        "job_commits": sorted({run.commit for run in read_runs(models)}),
         "data": {name: data_hash(name, ROOT) for name in prepared if name not in missing},
         "missing": missing,
         "versions": {"python": platform.python_version()}

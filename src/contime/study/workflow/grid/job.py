@@ -41,6 +41,7 @@ class Job:
     minutes: int = 10
     mem_mb: int = 1000
     gpu: bool = False  # whether it gains from one
+    process: str = ""  # jobs with one name here share a process, unless `together` lists them
     parts: tuple["Job", ...] = ()  # under the config's `together`: the jobs that it runs in turn
 
     @property

@@ -9,17 +9,19 @@ from contime.study.workflow.grid.job import ALL, Job, JobKey
 
 
 def makers(jobs: dict[str, Job], groups: dict[str, list[str]]) -> dict[str, Job]:
-    """Map each job's folder to the job that fills it: the first group that matches, or itself.
+    """Map each job's folder to the job that fills it: its group, or else itself.
 
+    Its group is the first that matches, or its own `process`.
     In `jobs`, each comes after those that it needs.
     """
     found, parts = dict(jobs), defaultdict(list)
     for folder, job in jobs.items():
         matching = (name for name in groups if any(fnmatchcase(folder, p) for p in groups[name]))
-        if name := next(matching, None):
+        if name := next(matching, job.process):
             parts[name].append(job)
     for name, each in parts.items():
-        found |= dict.fromkeys((job.folder for job in each), _joined(name, each))
+        if len(each) > 1:
+            found |= dict.fromkeys((job.folder for job in each), _joined(name, each))
     needs = {
         job.folder: {found[need.folder].folder for need in job.needs} for job in found.values()
     }
