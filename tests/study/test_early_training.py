@@ -280,6 +280,12 @@ def test_a_setting_that_fit_does_not_take_is_named(study):
         study(ADDED, settings={"sharpnes": 1})
 
 
+@pytest.mark.parametrize("answer", ["up", "np.stack([-total, total], axis=-1)"])
+def test_answers_that_are_no_probabilities_are_refused(study, answer):
+    with pytest.raises(InputError, match=r"my-rule: probabilities must be \[series, classes\]"):
+        study(ADDED.replace("np.stack([1 - up, up], axis=-1)", answer))
+
+
 def test_an_added_rule_gets_the_shared_classifier(study):
     rows, runs = study(RULE % "prefixes.probability.max(-1)")
     assert [run.method for run in runs if run.stage == "tune"] == ["prefix-classifier"]

@@ -10,6 +10,7 @@ from contime.data.dataset import Dataset
 from contime.data.series import SeriesSet
 from contime.data.store import load
 from contime.early.contract import Decisions, EarlyModel, Task
+from contime.errors import InputError
 from contime.study.splits import split
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.early.causality import check_causal
@@ -80,8 +81,8 @@ class SeriesSplit:
         """
         name = f"{run.method} ({run.variant}) at knob {run.params['knob']:g} on {run.dataset}"
         validation, test = made
-        check_causal(name, model.decide, self.test, test, self.task.horizon, self._sampler)
         predictions = self._rows(run, self.test_units, self.test, test)
+        check_causal(name, model.decide, self.test, test, self.task.horizon, self._sampler)
         if final is not None:
             predictions = predictions.assign(**{f"final_{c}": p for c, p in enumerate(final.T)})
         rows = self.validated(run, validation).rows | {"predictions": predictions}
@@ -105,6 +106,9 @@ class SeriesSplit:
     def _rows(
         self, run: Run, units: pd.DataFrame, series: SeriesSet, made: Decisions
     ) -> pd.DataFrame:
+        shape = len(series), self.task.classes
+        if made.probability.shape != shape or (abs(made.probability.sum(axis=1) - 1) > 0.01).any():
+            raise InputError(f"{run.method}: probabilities must be [series, classes] and sum to 1")
         columns = {name: getattr(run, name) for name in ("dataset", "method", "variant", "split")}
         columns |= {"seed": run.replicate, "knob": float(run.params.get("knob", np.nan))}
         columns |= {name: column.array for name, column in units.items()}
