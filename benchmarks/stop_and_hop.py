@@ -18,7 +18,7 @@ import yaml
 from benchmarks.peers import stop_and_hop_release as release
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
-from contime.early.policy.autograd import AutogradEngine
+from contime.early.policy.autograd import AutogradLearner
 from contime.early.policy.population import GriddedTask, TrainedMember, Training, train
 from contime.early.policy.rules import Member, Rule
 from contime.study.workflow.grid import Design, early
@@ -81,11 +81,10 @@ def _loop_seconds_per_batch(
     problem: GriddedTask, trained: TrainedMember, training: Training
 ) -> float:
     model, size = trained.model, training.batch_size
-    loop = AutogradEngine(problem.train, problem.train_labels, [model], size)
-    only, order = np.array([0]), np.arange(LOOP_BATCHES * size)[None]
-    loop.epoch(only, order[:, :size], only, 0.0)
+    loop, data = AutogradLearner(model, size), (problem.train, problem.train_labels)
+    loop.epoch(*data, np.arange(size), 0, 0.0)
     start = time.process_time()
-    loop.epoch(only, order, only, 0.0)
+    loop.epoch(*data, np.arange(LOOP_BATCHES * size), 0, 0.0)
     return (time.process_time() - start) / LOOP_BATCHES
 
 

@@ -20,10 +20,10 @@ from contime.early import encoders, methods, observations
 from contime.early.contract import Goal, Task
 from contime.early.policy import embedding, fitting, network
 from contime.early.policy.agreement import SERIES, random_task, varied_members
-from contime.early.policy.autograd import AutogradEngine
-from contime.early.policy.compiled.engine import CompiledEngine
+from contime.early.policy.autograd import AutogradLearner
+from contime.early.policy.compiled.engine import CompiledLearner
 from contime.early.policy.halting import deterministic
-from contime.early.policy.lookahead import EncoderLookahead
+from contime.early.policy.lookahead import EncoderLookahead, frontier
 from contime.early.policy.population import GriddedTask, Training, train
 from contime.early.policy.rules import Member, Rule
 from contime.errors import InputError
@@ -121,16 +121,15 @@ def test_a_prefix_gets_the_same_bits_whatever_follows_it_or_lies_beside_it(name)
 def test_a_policy_learns_the_same_from_stored_embeddings_as_through_the_encoder(rule):
     problem = replace(random_task(), encoder="ode-rnn")
     (pretrained,) = train(problem, [Member(Rule.PREFIXES)], Training(12, 10, epochs=1))
-    members = [replace(member, frozen=True) for member in varied_members(rule)]
-    networks = [replace(pretrained.model, member=member) for member in members]
     rows, weights = pretrained.model.embed(problem.train), pretrained.model.weights
-    ours = CompiledEngine(rows, problem.train_labels, members, [weights] * 4, 16)
-    theirs = AutogradEngine(problem.train, problem.train_labels, networks, 16)
-    schedule = np.arange(4), np.tile(np.arange(SERIES), (4, 1)), np.arange(4), 0.3
-    np.testing.assert_allclose(ours.epoch(*schedule), theirs.epoch(*schedule), 1e-4)
-    for m in range(4):
-        for name, value in ours.weights(m).items():
-            np.testing.assert_allclose(value, theirs.weights(m)[name], atol=1e-4, err_msg=name)
+    for m, member in enumerate(replace(each, frozen=True) for each in varied_members(rule)):
+        ours = CompiledLearner(member, weights, 16)
+        theirs = AutogradLearner(replace(pretrained.model, member=member), 16)
+        rest = problem.train_labels, np.arange(SERIES), m, 0.3
+        totals = ours.epoch(rows, *rest), theirs.epoch(problem.train, *rest)
+        np.testing.assert_allclose(*totals, 1e-4)
+        for name, value in ours.weights().items():
+            np.testing.assert_allclose(value, theirs.weights()[name], atol=1e-4, err_msg=name)
             assert np.array_equal(value, weights[name]) != network.is_policy(name)
 
 
@@ -151,7 +150,7 @@ CASES = [*((method, "ode-rnn") for method in METHODS), ("lookahead", "gru-d")]
 def test_each_method_finds_the_signal_and_survives_saving(case):
     model, (series, labels) = fitted(*case), spikes(300, 2)
     made, (arrays, settings) = model.decide(series), model.export()
-    assert model.network.encoder == case[1]
+    assert model.encoder == case[1]
     assert (made.probability.argmax(1) == labels).mean() > 0.88
     assert made.halt_time.mean() < 0.55
     loaded = methods.get(case[0]).load(arrays, json.loads(json.dumps(settings)))
@@ -179,11 +178,19 @@ def test_lookahead_on_an_encoder_decides_as_its_rule_was_chosen_and_beats_a_pres
     model = EncoderLookahead.on(classifier("gru-d"), task)
     settings = model.settings([Goal(0.2), Goal(0.4), Goal(delay_price=0.2)])
     for setting, made in zip(settings, model.sweep(task.validation, settings), strict=True):
-        replayed = model.frontier.replay(setting)
+        replayed = frontier(classifier("gru-d"), task).replay(setting)
         np.testing.assert_allclose(made.halt_time, replayed.halt_time, atol=1e-9)
         assert np.array_equal(made.probability, replayed.probability)
     assert made.halt_time.mean() < 0.4  # where a preset time has seen two thirds of the signals
     assert (made.probability.argmax(1) == task.validation_labels).mean() > 0.95
+
+
+@pytest.mark.parametrize("case", [("e-gru", "ode-rnn"), ("lookahead", "gru-d")])
+def test_a_pickle_holds_nothing_of_the_validation_series(case):
+    model = fitted(*case)
+    with pytest.raises(InputError, match="no validation series"):
+        pickle.loads(pickle.dumps(model)).settings([Goal(0.3)])
+    assert model.settings([Goal(0.3)])
 
 
 def test_a_policy_without_sampling_keeps_its_mean_halt():

@@ -12,9 +12,9 @@ from contime.data.series import SeriesSet
 from contime.early.encoders import gru_d
 from contime.early.policy import agreement, embedding, equations, network
 from contime.early.policy.agreement import SERIES, random_task, random_weights, varied_members
-from contime.early.policy.autograd import AutogradEngine
+from contime.early.policy.autograd import AutogradLearner
 from contime.early.policy.compiled import memory
-from contime.early.policy.compiled.engine import CompiledEngine, CompiledNetwork
+from contime.early.policy.compiled.engine import CompiledLearner, CompiledNetwork
 from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.grid import Grid
 from contime.early.policy.model import Network
@@ -33,9 +33,9 @@ SIZES = [
 EQUATIONS = [name for name, _ in inspect.getmembers(equations, inspect.isfunction)]
 
 
-def schedule():
-    rng = np.random.default_rng(2)
-    return np.arange(4), np.stack([rng.permutation(SERIES) for _ in range(4)]), np.arange(5, 9)
+def schedule(m):
+    """The order, seed and ε of member m's epoch."""
+    return np.random.default_rng(m).permutation(SERIES), 5 + m, 0.3
 
 
 @pytest.mark.parametrize("rule", Rule)
@@ -71,20 +71,19 @@ def test_the_check_notices_one_percent_in_any_equation(name, monkeypatch):
 def test_an_epoch_of_adam_is_the_same_in_both_engines(rule, device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("no GPU")
-    problem, members = random_task(), varied_members(rule)
-    weights = [random_weights(problem.shape, seed) for seed in range(4)]
-    networks = [Network(problem.grid, *each) for each in zip(members, weights, strict=True)]
-    data = problem.train, problem.train_labels
-    ours = CompiledEngine(*data, members, weights, 16)  # 40 series: the last batch is partial
-    theirs = AutogradEngine(*data, networks, 16, device)
-    np.testing.assert_allclose(ours.epoch(*schedule(), 0.3), theirs.epoch(*schedule(), 0.3), 1e-3)
-    for m, member in enumerate(members):
-        for name, value in ours.weights(m).items():
+    problem = random_task()
+    for m, member in enumerate(varied_members(rule)):
+        weights, data = random_weights(problem.shape, m), (problem.train, problem.train_labels)
+        ours = CompiledLearner(member, weights, 16)  # 40 series: the last batch is partial
+        theirs = AutogradLearner(Network(problem.grid, member, weights), 16, device)
+        totals = (each.epoch(*data, *schedule(m)) for each in (ours, theirs))
+        np.testing.assert_allclose(*totals, 1e-3)
+        for name, value in ours.weights().items():
             if member.frozen and not network.is_policy(name):
-                assert np.array_equal(value, weights[m][name])
+                assert np.array_equal(value, weights[name])
             if rule.learns_policy or not network.is_policy(name):
-                np.testing.assert_allclose(value, theirs.weights(m)[name], atol=1e-4, err_msg=name)
-    assert np.abs(ours.weights(0)["dense.weight"] - weights[0]["dense.weight"]).max() > 0.01
+                np.testing.assert_allclose(value, theirs.weights()[name], atol=1e-4, err_msg=name)
+        assert m or np.abs(ours.weights()["dense.weight"] - weights["dense.weight"]).max() > 0.01
 
 
 def test_the_plain_encoder_is_a_gru_when_nothing_decays_or_is_missing():
@@ -250,14 +249,14 @@ def test_the_engine_refuses_rows_that_would_be_read_out_of_bounds(damage):
 
 def test_the_engine_refuses_wrong_labels_orders_weights_and_variables():
     problem, members = random_task(), varied_members(Rule.HOPS)
-    weights, (active, orders, streams) = [random_weights(problem.shape)] * 4, schedule()
+    weights = random_weights(problem.shape)
     with pytest.raises(ValueError, match="labels must"):
-        CompiledNetwork(members[0], weights[0]).sample(problem.train, problem.train_labels - 1)
+        CompiledNetwork(members[0], weights).sample(problem.train, problem.train_labels - 1)
     with pytest.raises(ValueError, match=r"dense\.bias"):
-        CompiledNetwork(members[0], weights[0] | {"dense.bias": np.zeros(1)})
-    engine = CompiledEngine(problem.train, problem.train_labels, members, weights, 8)
-    with pytest.raises(ValueError, match="orders must"):
-        engine.epoch(active, orders + 1, streams, 0.0)
+        CompiledNetwork(members[0], weights | {"dense.bias": np.zeros(1)})
+    learner = CompiledLearner(members[0], weights, 8)
+    with pytest.raises(ValueError, match="order must"):
+        learner.epoch(problem.train, problem.train_labels, np.arange(SERIES) + 1, 0, 0.0)
     one = np.zeros(1, int)
-    with pytest.raises(ValueError, match="variable must"):
+    with pytest.raises(IndexError, match="out of bounds"):
         problem.grid.rows(SeriesSet.build(np.array(["a"]), one, one, one + 3, one, tuple("abcd")))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,11 +16,10 @@ from contime.early.contract import Goal, LastingMonitor
 from contime.early.policy import embedding, equations
 from contime.early.policy.grid import Grid
 from contime.early.policy.halting import ThresholdModel
-from contime.early.policy.hazard import Hazard
 from contime.early.policy.model import Network, Prefixes
 from contime.early.policy.network import Widths
 from contime.early.policy.rules import Member, Rule
-from contime.early.policy.stopping import ReadinessPaths, setting
+from contime.early.policy.stopping import ReadinessPaths, hazard, setting
 from contime.errors import InputError
 
 HORIZON, STATIC = 0.7, 2
@@ -44,7 +44,7 @@ def models(draw):
     name = draw(st.sampled_from(["stop-and-hop", "earliest", "e-gru", "preset"]))
     rule, seed = methods.get(name).RULE, draw(st.integers(0, 99))
     network = random_network(rule if isinstance(rule, Rule) else Rule.PREFIXES, seed)
-    readiness = Hazard(network) if isinstance(rule, Rule) else rule.readiness
+    readiness = partial(hazard, network) if isinstance(rule, Rule) else rule.readiness
     chosen = setting(draw(st.floats(0.3, 1.2)), draw(st.sampled_from([0, 2 / 7, 0.45, 1])))
     return name, ThresholdModel(network, readiness, chosen, (STATIC,))
 
@@ -123,7 +123,7 @@ def test_an_exported_model_decides_the_same(named, rows):
 @pytest.mark.parametrize("name", ["centre", "values.weight"])
 def test_a_model_with_an_array_of_the_wrong_size_is_refused(name):
     network = random_network(Rule.HOPS)
-    arrays, saved = ThresholdModel(network, Hazard(network), setting()).export()
+    arrays, saved = ThresholdModel(network, partial(hazard, network), setting()).export()
     with pytest.raises(InputError, match=name):
         ThresholdModel.load(arrays | {name: arrays[name][:1]}, saved)
 
@@ -170,7 +170,7 @@ def test_the_hazard_adds_up_the_chances_to_stop_along_the_mean_hops(rule, hop, d
     network = random_network(rule)
     network = replace(network, member=replace(network.member, sees_time=False))
     outputs = np.tile([1 / 3, 1 / 3, 1 / 3, 0.0, hop], (1, 8, 1))  # each decision is a coin's toss
-    found = Hazard(network)(Prefixes(outputs, np.array([[0, 1, 1, 0, 0, 0, 1]], bool)))
+    found = hazard(network, Prefixes(outputs, np.array([[0, 1, 1, 0, 0, 0, 1]], bool)))
     np.testing.assert_allclose(found[0], np.log(2) * np.cumsum(decisions))
 
 

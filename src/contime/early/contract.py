@@ -43,6 +43,7 @@ class Task:
     # If set, `fit` minimises error + delay_price × halt time, in place of meeting `earliness`.
     delay_price: float | None = None
     # One of `encoders.names()`. None is the method's own: trees for lookahead, otherwise GRU-D.
+    # A model that was built on it says so by an attribute `encoder` with the same name.
     encoder: str | None = None
 
     def goal(self, earliness: float) -> Goal:

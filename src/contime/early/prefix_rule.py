@@ -1,7 +1,8 @@
 """Build a halting method from one function of an encoder's prefix probabilities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from contime.early.contract import Decisions, Goal, Progress, Setting, Task
 from contime.early.policy.fitting import fit_classifier
 from contime.early.policy.halting import ThresholdModel
 from contime.early.policy.model import Network, Prefixes
-from contime.early.policy.stopping import Readiness, ReadinessPaths, setting
+from contime.early.policy.stopping import Readiness, setting
 from contime.errors import InputError
 
 __all__ = ["PrefixRule", "Prefixes", "TunableModel"]
@@ -21,21 +22,24 @@ __all__ = ["PrefixRule", "Prefixes", "TunableModel"]
 class TunableModel(ThresholdModel):
     """A threshold model that takes any setting, since its classifier was trained for no rule."""
 
-    validation: tuple[ReadinessPaths, np.ndarray] | None = field(
-        default=None, repr=False
-    )  # not saved
+    # Chooses settings on validation series, and so only a fresh fit has it.
+    choose: Callable[[Sequence[Goal]], list[Setting]] | None = field(default=None, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle what a model file would hold, and so no validation series' predictions."""
+        return vars(self) | {"choose": None}
 
     def settings(self, goals: Sequence[Goal]) -> list[Setting]:
-        if self.validation is None:
+        if self.choose is None:
             raise InputError("a saved model has no validation series: fit it again")
-        paths, labels = self.validation
-        return paths.settings(goals, labels)
+        return self.choose(goals)
 
     def under(self, setting: Setting) -> Self:
         return replace(self, setting=setting)
 
     def sweep(self, series: SeriesSet, settings: Sequence[Setting]) -> list[Decisions]:
-        return list(map(self.paths(series).decide, settings))
+        prefixes, models = self.network.prefixes(series), map(self.under, settings)
+        return [model.paths(series, prefixes).decide(model.setting) for model in models]
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,8 @@ class PrefixRule:
     def on(self, classifier: Network, task: Task) -> TunableModel:
         """Put the rule on a trained classifier. The model waits for the end until it is tuned."""
         model = TunableModel(classifier, self.readiness, setting(), task.train.static)
-        return replace(model, validation=(model.paths(task.validation), task.validation_labels))
+        paths = model.paths(task.validation)
+        return replace(model, choose=partial(paths.settings, labels=task.validation_labels))
 
     def published(self, classifier: Network, **knob: float) -> ThresholdModel:
         """Fix the `threshold` or `deadline`. As in the paper, a deadline waits for no data."""

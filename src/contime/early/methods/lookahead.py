@@ -43,4 +43,4 @@ def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> EarlyModel:
         return LookaheadModel.load(arrays, settings)
     from contime.early.policy.lookahead import EncoderLookahead
 
-    return EncoderLookahead.load(arrays, settings)
+    return EncoderLookahead.restore(arrays, settings)

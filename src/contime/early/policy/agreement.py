@@ -6,18 +6,17 @@ GRU-D always trains in the compiled engine, so an edit to the equations alone wo
 from typing import Any
 
 import numpy as np
-import torch
 
 from contime.data.series import SeriesSet
 from contime.early.contract import Task
-from contime.early.policy.autograd import Learner
-from contime.early.policy.compiled.engine import CompiledEngine
+from contime.early.policy.autograd import AutogradLearner
+from contime.early.policy.compiled.engine import CompiledLearner
 from contime.early.policy.model import Network
 from contime.early.policy.network import Weights, Widths
 from contime.early.policy.population import GriddedTask, Training
 from contime.early.policy.rules import Member, Rule
 
-SERIES, EPSILON, STREAM = 40, 0.3, 5
+SERIES, EPSILON, SEED = 40, 0.3, 5
 TOLERANCE = 2e-5  # float32 rounding, in sums taken in different orders
 
 
@@ -58,15 +57,15 @@ def varied_members(rule: Rule) -> list[Member]:
 def differences(problem: GriddedTask, member: Member, weights: Weights) -> list[str]:
     """Name what the engines disagree on over one batch: the objective, or any gradient."""
     data, order = (problem.train, problem.train_labels), np.arange(SERIES)
-    engine = CompiledEngine(*data, [member], [weights], batch_size=0)
-    (total,) = engine.epoch(np.array([0]), order[None], np.array([STREAM]), EPSILON)
-    learner = Learner(Network(problem.grid, member, weights), torch.device("cpu"))
-    loss, objective = learner.losses(*data, order, STREAM, EPSILON)
+    compiled = CompiledLearner(member, weights, batch_size=0)
+    total = compiled.epoch(*data, order, SEED, EPSILON)
+    learner = AutogradLearner(Network(problem.grid, member, weights), SERIES)
+    loss, objective = learner.losses(*data, order, SEED, EPSILON)
     loss.mean().backward()
     pairs: dict[str, tuple[Any, Any]] = {"the objective": (total, objective.mean().item())}
     for name, value in (dict(learner.encoder.named_parameters()) | learner.head).items():
         expected = 0.0 if value.grad is None else value.grad.numpy()
-        pairs[f"the gradient of {name}"] = engine.gradients(0)[name], expected
+        pairs[f"the gradient of {name}"] = compiled.gradients()[name], expected
     return [
         name
         for name, (found, expected) in pairs.items()

@@ -10,20 +10,13 @@ import torch
 from torch import Tensor, nn
 
 from contime.device import resolve
-from contime.early.policy import embedding, equations
+from contime.early.policy import embedding, equations, rules
 from contime.early.policy.compiled.noise import hop_draw, mix, stop_draw
 from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.equations import Parameters
 from contime.early.policy.model import Network
 from contime.early.policy.network import Weights, is_encoder, is_policy
-from contime.early.policy.rules import (
-    GRADIENT_LIMIT,
-    MAX_DECISIONS,
-    RANDOM_STOPS,
-    TINY,
-    Member,
-    Rule,
-)
+from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
 
 
 class Batch(NamedTuple):
@@ -61,11 +54,13 @@ def prefix_loss(batch: Batch, p: Parameters) -> Tensor:
 
 
 def _at(embeddings: Tensor, t: Tensor) -> Tensor:
+    """Pick each series' embedding at its time t: [batch, hidden]."""
     index = (t.long() - 1).clamp(0, embeddings.shape[1] - 1)
     return embeddings.take_along_dim(index[:, None, None], 1).squeeze(1)
 
 
 def _next_observation(observed: Tensor, t: Tensor) -> Tensor:
+    """Find each series' first observed step after t, or else the last step."""
     steps = observed.shape[1]
     step = torch.arange(1, steps + 1, device=observed.device)
     return torch.where(observed & (step > t[:, None]), step, steps).amin(1).double()
@@ -81,9 +76,9 @@ def act(
     h = h.detach() if member.detached else h
     state = equations.state(h, y_hat, t.float() / steps * member.sees_time)
     p_stop = equations.stopping_policy(state, p)
-    p_stop = equations.epsilon_greedy(p_stop, epsilon * member.explores, RANDOM_STOPS / steps)
+    p_stop = equations.epsilon_greedy(p_stop, epsilon * member.explores, rules.RANDOM_STOPS / steps)
     stop, hop = draws[:, 0] < p_stop, torch.ones_like(t)
-    log_pi = (torch.where(stop, p_stop, 1 - p_stop) + TINY).log()
+    log_pi = (torch.where(stop, p_stop, 1 - p_stop) + rules.TINY).log()
     if member.rule is Rule.HOPS:
         mu = equations.hopping_policy(state, p)
         hop, log_pi_hop = equations.hop_size(mu, member.sigma * steps, draws[:, 1])
@@ -134,14 +129,14 @@ def policy_loss(
     )
 
 
-class Learner:
-    """Holds one network's parameters and optimiser, and trains them batch by batch."""
+class AutogradLearner:
+    """Trains one member in PyTorch."""
 
-    def __init__(self, network: Network, device: torch.device) -> None:
-        self._network, self._device, member = network, device, network.member
-        sizes = network.variables, network.shape.hidden
-        self.encoder = embedding.restore(network.encoder, *sizes, network.weights).to(device)
-        self.encoder.train(not member.frozen).requires_grad_(not member.frozen)
+    def __init__(self, network: Network, batch_size: int, device: str = "cpu") -> None:
+        self._network, self._batch_size, self._device = network, batch_size, resolve(device)
+        member, sizes = network.member, (network.variables, network.shape.hidden)
+        self.encoder = embedding.restore(network.encoder, *sizes, network.weights)
+        self.encoder.to(self._device).train(not member.frozen).requires_grad_(not member.frozen)
         self.head: Parameters = {
             name: nn.Parameter(self._tensor(value), is_policy(name) or not member.frozen)
             for name, value in network.weights.items()
@@ -164,7 +159,7 @@ class Learner:
         return embedding.weights_of(self._network.encoder, self.encoder) | head
 
     def losses(
-        self, rows: Binned, labels: np.ndarray, index: np.ndarray, stream: int, epsilon: float
+        self, rows: Binned, labels: np.ndarray, index: np.ndarray, seed: int, epsilon: float
     ) -> tuple[Tensor, Tensor]:
         """Give the loss and the objective of the series at `index`, each [batch]."""
         member, values = self._network.member, embedding.dense(rows, self._network.variables, index)
@@ -175,45 +170,22 @@ class Learner:
         if not member.rule.learns_policy:
             loss = prefix_loss(batch, self.head)
             return loss, loss
-        keyed = mix(rows.keys[index, None], np.array([stream])), np.arange(MAX_DECISIONS)
+        keyed = mix(rows.keys[index, None], np.array([seed])), np.arange(MAX_DECISIONS)
         draws = self._tensor(np.stack([stop_draw(*keyed), hop_draw(*keyed)], -1))
         return policy_loss(batch, draws, self.head, member, epsilon)
 
-    def step(self, loss: Tensor) -> None:
-        """Take one step of Adam. The policy and the rest are clipped separately."""
-        self._optimiser.zero_grad()
-        loss.mean().backward()
-        for group in self._optimiser.param_groups:
-            nn.utils.clip_grad_norm_(group["params"], GRADIENT_LIMIT)
-        self._optimiser.step()
-
-
-class AutogradEngine:
-    """Trains the members of a population one after another."""
-
-    def __init__(
-        self,
-        rows: Binned,
-        labels: np.ndarray,
-        networks: list[Network],
-        batch_size: int,
-        device: str = "cpu",
-    ) -> None:
-        self._data, self._batch_size = (rows, labels), batch_size
-        self._learners = [Learner(network, resolve(device)) for network in networks]
-
-    def weights(self, member: int) -> Weights:
-        return self._learners[member].weights()
-
     def epoch(
-        self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
-    ) -> np.ndarray:
-        sums, size = np.zeros(len(self._learners)), self._batch_size
-        for m in active:
-            learner, stream = self._learners[m], int(streams[m])
-            with embedding.seeded(stream):  # for an encoder with dropout
-                for index in np.split(orders[m], range(size, orders.shape[1], size)):
-                    loss, objective = learner.losses(*self._data, index, stream, epsilon)
-                    learner.step(loss)
-                    sums[m] += objective.sum().item()
-        return sums
+        self, rows: Binned, labels: np.ndarray, order: np.ndarray, seed: int, epsilon: float
+    ) -> float:
+        """Train once on the series of `order`, and give the sum of their objectives."""
+        total, size = 0.0, self._batch_size
+        with embedding.seeded(seed):  # for an encoder with dropout
+            for index in np.split(order, range(size, len(order), size)):
+                loss, objective = self.losses(rows, labels, index, seed, epsilon)
+                self._optimiser.zero_grad()
+                loss.mean().backward()
+                for group in self._optimiser.param_groups:  # the policy and the rest separately
+                    nn.utils.clip_grad_norm_(group["params"], rules.GRADIENT_LIMIT)
+                self._optimiser.step()
+                total += objective.sum().item()
+        return total

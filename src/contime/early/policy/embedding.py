@@ -91,15 +91,15 @@ def inputs(
 
 
 @torch.no_grad()
-def embed(encoder: nn.Module, rows: Binned, variables: int) -> np.ndarray:
+def embed(encoder: nn.Module, rows: Binned, variables: int, hidden: int) -> np.ndarray:
     """Give the embedding after each row: [rows, hidden]."""
-    count, owner, parts = len(rows.end), rows.owner, []
-    for start in range(0, count, BATCH):
+    count, owner, found = len(rows.end), rows.owner, np.empty((len(rows.step), hidden), np.float32)
+    for start in np.unique(owner // BATCH) * BATCH:
         index = np.arange(start, start + BATCH).clip(max=count - 1)
         embeddings = encoder(*inputs(dense(rows, variables, index), rows.steps)).numpy()
         own = slice(rows.offsets[start], rows.offsets[index[-1] + 1])
-        parts.append(embeddings[owner[own] - start, rows.step[own] - 1])
-    return np.concatenate(parts)
+        found[own] = embeddings[owner[own] - start, rows.step[own] - 1]
+    return found
 
 
 @torch.no_grad()

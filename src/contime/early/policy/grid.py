@@ -9,8 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from contime.data.series import SeriesSet
-from contime.early.policy.compiled.engine import summarise
-from contime.early.policy.compiled.rows import Binned, clock
+from contime.early.policy.compiled.layers import padded
+from contime.early.policy.compiled.layout import aligned_empty
+from contime.early.policy.compiled.noise import series_keys
+from contime.early.policy.compiled.rows import Binned, clock, standardise, summarise
+from contime.early.policy.rules import MAX_DECISIONS
+from contime.errors import InputError
 from contime.models.rounding import rounded_scale
 
 WILD = 100.0  # typical deviations from the median, beyond which a value is no measurement
@@ -40,8 +44,13 @@ class Grid:
     centre: np.ndarray  # [variables]
     scale: np.ndarray
 
+    def __post_init__(self) -> None:
+        if not 1 <= self.steps <= MAX_DECISIONS:
+            raise InputError(f"steps must be 1 to {MAX_DECISIONS}, not {self.steps}")
+
     @classmethod
     def fit(cls, train: SeriesSet, steps: int, horizon: float) -> "Grid":
+        """Take each variable's mean and standard deviation from the training series."""
         inside, size = train.time <= horizon, len(train.variables)
         variable, value = train.variable[inside], train.value[inside]
         plausible = _plausible(variable, value)
@@ -71,4 +80,18 @@ class Grid:
 
     def rows(self, series: SeriesSet) -> Binned:
         """Make one input row for each step that holds an observation."""
-        return summarise(series, self.edges, (self.centre, self.scale))
+        # Room for the most rows that there can be. What is not needed is never touched.
+        most = np.minimum(np.diff(series.offsets), self.steps).sum()
+        width = padded(len(self.centre))
+        features, step = aligned_empty(most * width).reshape(most, width), np.empty(most, np.int16)
+        offsets, keys = np.zeros(len(series) + 1, np.int64), series_keys(series.ids)
+        rows = Binned(features, step, offsets, series.end, keys, self.steps, self.horizon)
+        observations = series.offsets, series.time, series.variable, series.value
+        summarise(observations, self.edges, self.centre, self.scale, rows)
+        return rows._replace(features=features[: offsets[-1]], step=step[: offsets[-1]])
+
+    def row(self, sums: np.ndarray) -> np.ndarray:
+        """Make a live series' input row [1, width] from a step's sums and counts [2, variables]."""
+        row = np.empty((1, padded(len(self.centre))), np.float32)
+        standardise(row[0], sums, self.centre, self.scale)
+        return row

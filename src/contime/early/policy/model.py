@@ -9,11 +9,11 @@ import numpy as np
 from contime.data.series import SeriesSet
 from contime.early import encoders
 from contime.early.contract import Decisions
-from contime.early.policy.compiled.engine import CompiledNetwork, Episodes, as_rows, standardise
-from contime.early.policy.compiled.rows import Binned
+from contime.early.policy.compiled.engine import CompiledNetwork, Episodes
+from contime.early.policy.compiled.rows import Binned, as_rows
 from contime.early.policy.grid import Grid
 from contime.early.policy.network import Weights, Widths
-from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
+from contime.early.policy.rules import Member, Rule
 from contime.errors import InputError
 
 if TYPE_CHECKING:  # GRU-D runs without torch, which takes over a second to import
@@ -96,9 +96,7 @@ class Network:
             return rows
         from contime.early.policy import embedding
 
-        embeddings = np.zeros((0, self.shape.hidden))
-        if len(rows.step):
-            embeddings = embedding.embed(self.torch_encoder, rows, self.variables)
+        embeddings = embedding.embed(self.torch_encoder, rows, self.variables, self.shape.hidden)
         return Embedded(*rows._replace(features=as_rows(embeddings)))
 
     def sample(self, rows: Binned, labels: np.ndarray | None = None) -> Episodes:
@@ -128,15 +126,15 @@ class Network:
         self, memory: np.ndarray, step: int, sums: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Give a live series' outputs and new memory, from a step's sums and counts."""
-        row, steps = standardise(sums, (self.grid.centre, self.grid.scale)), self.grid.steps
+        row, steps = self.grid.row(sums), self.grid.steps
         if self.encoder == encoders.DEFAULT:
             return self.compiled.extend(memory, step, steps, row)
         from contime.early.policy import embedding
 
         memory = memory.copy()
-        memory[:, step - 1] = np.nan_to_num(row[: self.variables]), sums[1] > 0
+        memory[:, step - 1] = np.nan_to_num(row[0, : self.variables]), sums[1] > 0
         values = np.where(memory[1, :step], memory[0, :step], np.nan)
-        (row,) = as_rows(embedding.embed_latest(self.torch_encoder, values, steps)[None])
+        row = as_rows(embedding.embed_latest(self.torch_encoder, values, steps)[None])
         return self.compiled.extend(self.compiled.blank(), step, steps, row)[0], memory
 
     def prefixes(self, series: SeriesSet) -> Prefixes:
@@ -174,8 +172,6 @@ class Network:
 
 def load(arrays: dict[str, np.ndarray], settings: dict[str, Any]) -> Network:
     """Rebuild a network from its `export`, and check the size of every array."""
-    if not 1 <= settings["steps"] <= MAX_DECISIONS:
-        raise InputError(f"the model has {settings['steps']} steps; the limit is {MAX_DECISIONS}")
     encoder, shape = settings.get("encoder", encoders.DEFAULT), Widths.of(arrays)
     scaling = (shape.variables if encoder == encoders.DEFAULT else arrays["centre"].size,)
     for name, size in (shape.sizes() | dict.fromkeys(["centre", "scale"], scaling)).items():

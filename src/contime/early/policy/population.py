@@ -1,24 +1,23 @@
 """Train a population of networks, each with its own seed, optimiser state and early stopping."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from itertools import compress
+from operator import methodcaller
+from typing import Any
 
 import numpy as np
 
 from contime.early import encoders
 from contime.early.contract import Task
-from contime.early.policy.compiled.engine import CompiledEngine, Map
+from contime.early.policy.compiled.engine import CompiledLearner
 from contime.early.policy.compiled.rows import Binned
 from contime.early.policy.grid import Grid
 from contime.early.policy.model import Network
 from contime.early.policy.network import Widths, initial, is_policy
-from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
+from contime.early.policy.rules import Member, Rule
 from contime.errors import InputError
-
-if TYPE_CHECKING:
-    from contime.early.policy.autograd import AutogradEngine
 
 SETTLED = 0.1  # while ε is above this, a policy's latest epoch counts as its best
 
@@ -49,8 +48,6 @@ class GriddedTask:
 
     @classmethod
     def of(cls, task: Task, training: Training) -> "GriddedTask":
-        if not 1 <= training.steps <= MAX_DECISIONS:
-            raise InputError(f"steps must be 1 to {MAX_DECISIONS}, not {training.steps}")
         grid = Grid.fit(task.train, training.steps, task.horizon)
         return cls(
             grid,
@@ -87,21 +84,10 @@ def exploration(training: Training) -> np.ndarray:
     return falling[np.minimum(np.arange(training.epochs), len(falling) - 1)]
 
 
-def _engine(
-    problem: GriddedTask, networks: list[Network], batch_size: int, device: str, each: Map
-) -> "CompiledEngine | AutogradEngine":
-    data, members = (problem.train, problem.train_labels), [net.member for net in networks]
-    # At these sizes the compiled engine is ahead of a GPU, and `auto` stays on the CPU too.
-    if problem.encoder == encoders.DEFAULT or all(member.frozen for member in members):
-        return CompiledEngine(*data, members, [net.weights for net in networks], batch_size, each)
-    from contime.early.policy.autograd import AutogradEngine
-
-    return AutogradEngine(*data, networks, batch_size, "cuda" if device == "cuda" else "cpu")
-
-
 def _untrained(
     problem: GriddedTask, member: Member, rng: np.random.Generator, pretrained: Network | None
 ) -> Network:
+    """Draw a member's first weights. A frozen one takes all but its policy from `pretrained`."""
     shape, compiled = problem.shape, problem.encoder == encoders.DEFAULT
     weights = initial(shape if compiled else shape._replace(variables=0), member.first_hop, rng)
     if member.frozen:
@@ -116,6 +102,57 @@ def _untrained(
     return Network(problem.grid, member, weights, problem.encoder)
 
 
+class _MemberTraining:
+    """Trains one member epoch by epoch, and keeps its best epoch in `result`."""
+
+    def __init__(
+        self,
+        problem: GriddedTask,
+        member: Member,
+        training: Training,
+        device: str,
+        pretrained: Network | None,
+    ) -> None:
+        self._problem, self._training = problem, training
+        self._rng = np.random.default_rng(member.seed)
+        self.result = TrainedMember(_untrained(problem, member, self._rng, pretrained))
+        network, size = self.result.model, training.batch_size
+        # At these sizes the compiled engine is ahead of a GPU, and `auto` stays on the CPU too.
+        if problem.encoder == encoders.DEFAULT or member.frozen:
+            self._learner: Any = CompiledLearner(member, network.weights, size)
+        else:
+            from contime.early.policy.autograd import AutogradLearner
+
+            self._learner = AutogradLearner(network, size, "cuda" if device == "cuda" else "cpu")
+
+    def epoch(self, epoch: int, epsilon: float) -> bool:
+        """Train and validate once, and tell whether to go on."""
+        problem, result, labels = self._problem, self.result, self._problem.train_labels
+        order, seed = self._rng.permutation(len(labels)), int(self._rng.integers(2**62))
+        loss = self._learner.epoch(problem.train, labels, order, seed, epsilon) / len(labels)
+        model = replace(result.model, weights=result.model.weights | self._learner.weights())
+        rule, made = model.member.rule, model.sample(problem.validation, problem.validation_labels)
+        objective = float(made.objective.mean())
+        if not np.isfinite(np.concatenate([[objective], *model.weights.values()], axis=None)).all():
+            result.failure = f"the loss or the weights stopped being finite in epoch {epoch + 1}"
+            return False
+        halt = float(made.halt_time.mean() / problem.grid.horizon)
+        point = {"train_loss": loss, "validation_loss": objective, "validation_halt_time": halt}
+        if rule.learns_policy:
+            point["validation_decisions"] = made.decisions.mean()
+        if rule is Rule.HOPS:
+            in_steps = made.hop_means.sum() / max(made.decisions.sum(), 1)
+            point["hop_mean"] = in_steps / problem.grid.steps
+        for name, value in point.items():
+            result.curves.setdefault(name, []).append(float(value))
+        if objective < result.objective or (rule.learns_policy and epsilon >= SETTLED):
+            truth = made.probability[np.arange(len(made.stopped)), problem.validation_labels]
+            result.entropy = float(-np.log(truth).mean()) if rule.learns_policy else objective
+            result.model, result.best_epoch = model, epoch
+            result.objective, result.halt_time = objective, halt
+        return epoch - result.best_epoch < self._training.patience
+
+
 def train(
     problem: GriddedTask,
     members: list[Member],
@@ -123,7 +160,7 @@ def train(
     device: str = "auto",
     progress: Callable[[float], None] = lambda fraction: None,
     pretrained: Network | None = None,
-    each: Map = map,
+    each: Callable[..., Iterable[bool]] = map,
 ) -> list[TrainedMember]:
     """Train the members side by side, and give each as it was in its best epoch.
 
@@ -132,25 +169,13 @@ def train(
     """
     if pretrained is not None and all(member.frozen for member in members):
         problem = problem.embedded(pretrained)
-    rngs = [np.random.default_rng(member.seed) for member in members]
-    networks = [_untrained(problem, m, r, pretrained) for m, r in zip(members, rngs, strict=True)]
-    engine = _engine(problem, networks, training.batch_size, device, each)
-    results = [TrainedMember(network) for network in networks]
-    count, active = len(problem.train_labels), list(range(len(members)))
-    orders, streams = np.zeros((len(members), count), np.int64), np.zeros(len(members), np.int64)
+    runs = active = [_MemberTraining(problem, m, training, device, pretrained) for m in members]
     for epoch, epsilon in enumerate(exploration(training)):
-        for m in active:
-            orders[m], streams[m] = rngs[m].permutation(count), rngs[m].integers(2**62)
-        sums = engine.epoch(np.array(active), orders, streams, epsilon)
-        for m in active:
-            model = replace(networks[m], weights=networks[m].weights | engine.weights(m))
-            settled = epsilon < SETTLED or not members[m].rule.learns_policy
-            _validate(results[m], model, problem, epoch, sums[m] / count, settled)
-        active = [m for m in active if not _finished(results[m], epoch, training)]
+        active = list(compress(active, each(methodcaller("epoch", epoch, epsilon), active)))
         progress((epoch + 1) / training.epochs if active else 1.0)
         if not active:
             break
-    return results
+    return [run.result for run in runs]
 
 
 def usable(results: list[TrainedMember]) -> list[TrainedMember]:
@@ -166,37 +191,3 @@ def best_of(results: list[TrainedMember], delay_price: float) -> TrainedMember:
     The objective would not do: it counts decisions, not time, so it favours one hop to the end.
     """
     return min(usable(results), key=lambda result: result.entropy + delay_price * result.halt_time)
-
-
-def _validate(
-    result: TrainedMember,
-    model: Network,
-    problem: GriddedTask,
-    epoch: int,
-    loss: float,
-    settled: bool,
-) -> None:
-    episodes = model.sample(problem.validation, problem.validation_labels)
-    objective = float(episodes.objective.mean())
-    halt_time = float(episodes.halt_time.mean() / problem.grid.horizon)
-    if not np.isfinite(np.concatenate([[objective], *model.weights.values()], axis=None)).all():
-        result.failure = f"the loss or the weights stopped being finite in epoch {epoch + 1}"
-        return
-    point = {"train_loss": loss, "validation_loss": objective, "validation_halt_time": halt_time}
-    if model.member.rule.learns_policy:
-        point["validation_decisions"] = episodes.decisions.mean()
-    if model.member.rule is Rule.HOPS:
-        point["hop_mean"] = (
-            episodes.hop_means.sum() / max(episodes.decisions.sum(), 1) / model.grid.steps
-        )
-    for name, value in point.items():
-        result.curves.setdefault(name, []).append(float(value))
-    if objective < result.objective or not settled:
-        truth = episodes.probability[np.arange(len(episodes.stopped)), problem.validation_labels]
-        entropy = float(-np.log(truth).mean()) if model.member.rule.learns_policy else objective
-        result.model, result.entropy = model, entropy
-        result.objective, result.halt_time, result.best_epoch = objective, halt_time, epoch
-
-
-def _finished(result: TrainedMember, epoch: int, training: Training) -> bool:
-    return result.failure is not None or epoch - result.best_epoch >= training.patience

@@ -1,5 +1,6 @@
 """Halt once a rule's readiness reaches a threshold, and choose that threshold and a deadline."""
 
+import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,10 @@ import numpy as np
 
 from contime.early.contract import Decisions, Goal, Setting
 from contime.early.policy.grid import Grid
-from contime.early.policy.model import Prefixes
+from contime.early.policy.model import Network, Prefixes
+from contime.early.policy.network import HOP, STOP
+from contime.early.policy.rules import MAX_DECISIONS, Rule
+from contime.jit import cached
 
 # → [series, steps]. A step's value may rest on that step and the earlier ones of its series alone.
 Readiness = Callable[[Prefixes], np.ndarray]
@@ -22,6 +26,41 @@ MEAN_HALTS = np.linspace(0, 1, 51)  # the mean halts among which a delay price c
 def setting(threshold: float = NEVER, deadline: float = 1.0) -> Setting:
     """Make an operating point. The deadline is a fraction of the timeline."""
     return {"threshold": float(threshold), "deadline": float(deadline)}
+
+
+@cached
+def _step_hazards(
+    policy: np.ndarray, slope: np.ndarray, deciding: np.ndarray, sigma: float
+) -> np.ndarray:
+    """Sum the hazard of the decisions in each step: [series, steps]. σ = 0 means no hops."""
+    hazard = np.zeros(deciding.shape)
+    for i in range(len(hazard)):
+        t = 1.0
+        for _ in range(MAX_DECISIONS):
+            if not t < len(hazard[i]) + 1:
+                break
+            k, hop = int(t) - 1, 1.0
+            if deciding[i, k]:
+                hazard[i, k] += np.logaddexp(0.0, policy[i, k, STOP] + slope[STOP] * t)
+            if sigma > 0:  # the mean of |N(μ, σ²)|
+                z = max(policy[i, k, HOP] + slope[HOP] * t, 0.0) / sigma
+                hop = math.sqrt(2 / math.pi) * math.exp(-z * z / 2) + z * math.erf(z / math.sqrt(2))
+                hop *= sigma
+            t += hop
+    return hazard
+
+
+def hazard(network: Network, prefixes: Prefixes) -> np.ndarray:
+    """Give a policy's cumulative hazard, −log P(no stop so far), after each step: [series, steps].
+
+    As a readiness, this makes a sampled policy deterministic. Each hop takes its mean length, and
+    the chances to stop are added up in place of being drawn.
+    """
+    member, steps = network.member, network.grid.steps
+    slope = np.array(network.weights["policy.weight"][-1], float) * member.sees_time / steps
+    deciding = prefixes.observed | (member.rule is not Rule.OBSERVATIONS)
+    sigma = float(member.sigma * steps * (member.rule is Rule.HOPS))
+    return _step_hazards(np.array(prefixes.policy, order="C"), slope, deciding, sigma).cumsum(1)
 
 
 @dataclass(frozen=True)

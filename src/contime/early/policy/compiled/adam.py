@@ -5,21 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from contime.early.policy.compiled import simd
 from contime.early.policy.compiled.layers import end
-from contime.early.policy.compiled.layout import Layout
-from contime.early.policy.compiled.simd import (
-    LANES,
-    Pointer,
-    compiled,
-    flush,
-    fma,
-    load,
-    pointer,
-    splat,
-    sqrt,
-    store,
-    total,
-)
+from contime.early.policy.compiled.layout import Layout, aligned_zeros
+from contime.early.policy.compiled.simd import LANES, Pointer, compiled, flush, load, splat, store
 from contime.early.policy.rules import GRADIENT_LIMIT
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
@@ -34,16 +23,17 @@ class Optimiser(NamedTuple):
     batch: int  # series per update; 0 makes none
 
 
+def create(size: int, batch: int) -> Optimiser:
+    """Make a fresh optimiser for `size` weights."""
+    return Optimiser(aligned_zeros(size), aligned_zeros(2 * size), np.zeros(1, np.int64), batch)
+
+
 @compiled
 def update(w: Pointer, optimiser: Optimiser, batch: int, member: Any, net: Layout) -> None:
     """Take one step of Adam. The policy and the rest are clipped separately."""
     optimiser.updates[0] += 1
-    dw, moments, step = (
-        pointer(optimiser.gradients),
-        pointer(optimiser.moments),
-        optimiser.updates[0],
-    )
-    split, size = net.policy.start, end(net.policy)
+    dw, moments = simd.pointer(optimiser.gradients), simd.pointer(optimiser.moments)
+    split, size, step = net.policy.start, end(net.policy), optimiser.updates[0]
     if not member.frozen:
         _step(w, dw, moments, split, batch, step, member)
     _step(w + split, dw + split, moments + 2 * split, size - split, batch, step, member)
@@ -56,8 +46,8 @@ def _step(
     """Take step number `step` on `size` weights from their gradient's sum, and clear that sum."""
     squares = splat(0.0)
     for j in range(0, size, LANES):
-        squares = fma(load(dw, j), load(dw, j), squares)
-    norm = math.sqrt(total(squares)) / batch
+        squares = simd.fma(load(dw, j), load(dw, j), squares)
+    norm = math.sqrt(simd.total(squares)) / batch
     scale = (GRADIENT_LIMIT / norm if norm > GRADIENT_LIMIT else 1.0) / batch
     rate = member.learning_rate / (1.0 - BETA1**step)
     correction = 1.0 / math.sqrt(1.0 - BETA2**step)
@@ -67,5 +57,5 @@ def _step(
         square = load(moments, 2 * j + LANES) * BETA2 + (g * g * (1.0 - BETA2) + 1e-35)
         store(moments, 2 * j, mean)
         store(moments, 2 * j + LANES, square)
-        store(w, j, flush(load(w, j) - mean * rate / (sqrt(square) * correction + EPSILON)))
+        store(w, j, flush(load(w, j) - mean * rate / (simd.sqrt(square) * correction + EPSILON)))
         store(dw, j, splat(0.0))

@@ -1,44 +1,124 @@
-"""Train and run networks through the kernels, after checking every size and index.
+"""Train and run networks in compiled code, after checking every size and index.
 
 The kernels write only to arrays that are made here, never to a caller's, which may be read-only.
 """
 
-import threading
-from collections.abc import Callable, Iterable
 from dataclasses import fields
-from functools import lru_cache
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from contime.data.series import SeriesSet
-from contime.early.policy.compiled import kernels
-from contime.early.policy.compiled.adam import Optimiser
+from contime.early.policy.compiled import adam
+from contime.early.policy.compiled.episode import advance, begin, policy, read_out, run_episodes
 from contime.early.policy.compiled.layers import padded
-from contime.early.policy.compiled.layout import aligned_empty, aligned_zeros, length, pack, unpack
-from contime.early.policy.compiled.memory import GROUP, Memory, reserve
-from contime.early.policy.compiled.noise import series_keys
-from contime.early.policy.compiled.rows import Binned
-from contime.early.policy.network import Weights, Widths
+from contime.early.policy.compiled.layout import Layout, layout, pack, refresh_transposes, unpack
+from contime.early.policy.compiled.loss import backward, score
+from contime.early.policy.compiled.memory import GROUP, Memory, readout_layout, reserve, work_layout
+from contime.early.policy.compiled.rows import Binned, clock
+from contime.early.policy.compiled.simd import compiled, pointer
+from contime.early.policy.network import HOP, STOP, Weights, Widths
 from contime.early.policy.rules import MAX_DECISIONS, Member, Rule
+from contime.jit import cached
 
-Map = Callable[..., Iterable[Any]]  # the built-in one, or that of a pool of threads
-Scaling = tuple[np.ndarray, np.ndarray]  # each variable's centre and scale
+Model = tuple[np.ndarray, Widths, np.ndarray]  # a member's `_record`, its sizes and packed weights
 
-_SETTINGS = [(field.name, field.type) for field in fields(Member) if field.name != "rule"]
-_RULE = [("learns_policy", bool), ("hops", bool), ("at_observations", bool)]
-_RECORD = np.dtype([*_SETTINGS, *_RULE, ("epsilon", float)], align=True)
-_settings = attrgetter(*dict(_SETTINGS))
+_NO_LEARNING = adam.create(0, 0)
+_kernel: Any = cached(error_model="numpy", nogil=True)
+
+_SETTINGS = {field.name: field.type for field in fields(Member) if field.name != "rule"}
+_DERIVED = {"learns_policy": bool, "hops": bool, "at_observations": bool, "epsilon": float}
+_RECORD = np.dtype(list((_SETTINGS | _DERIVED).items()), align=True)
+_ONE_SERIES = np.arange(2), np.zeros(1), np.zeros(1, np.uint64)  # its offsets, end and key
 
 
-def _record(member: Member, epsilon: float = 0.0) -> tuple[Any, ...]:
-    rule = member.rule
-    return (
-        *_settings(member),
-        *(rule.learns_policy, rule is Rule.HOPS, rule is Rule.OBSERVATIONS),
-        epsilon * member.explores,
-    )
+def _record(member: Member, epsilon: float = 0.0) -> np.ndarray:
+    """Put a member's settings in an array of one record, which compiled code can read."""
+    rule, settings = member.rule, (getattr(member, name) for name in _SETTINGS)
+    kind = rule.learns_policy, rule is Rule.HOPS, rule is Rule.OBSERVATIONS
+    return np.array([(*settings, *kind, epsilon * member.explores)], _RECORD)
+
+
+@_kernel
+def _sample(
+    rows: Binned,
+    labels: np.ndarray,
+    order: np.ndarray,
+    seed: int,
+    model: Model,
+    optimiser: adam.Optimiser,
+    memory: Memory,
+    probability: np.ndarray,
+) -> None:
+    """Sample an episode for each series of `order`, into `memory.episodes` and `probability`.
+
+    An optimiser that has gradients learns from them. One kernel does both, to compile only once.
+    """
+    member, net, w = model[0][0], layout(*model[1]), pointer(model[2])
+    dw, learns = pointer(optimiser.gradients), len(optimiser.gradients) > 0
+    at, batch = readout_layout(net), optimiser.batch or len(order) + 1
+    for start in range(0, len(order), batch):
+        stop = min(start + batch, len(order))
+        if learns and not member.frozen:
+            refresh_transposes(w, net)
+        for first in range(start, stop, GROUP):
+            episodes = memory.episodes[first : min(first + GROUP, stop)]
+            begin(episodes, order[first:], rows, seed, net, memory)
+            rounds = run_episodes(episodes, rows, member, w, net, memory)
+            if len(labels):
+                score(episodes, labels, rounds, member, net, memory)
+            for k in range(len(episodes)):
+                y = (memory.rounds[rounds - 1, 1] + k) * at.size + at.y
+                for c in range(net.classes):
+                    probability[first + k, c] = memory.readouts[y + c]
+            if learns:
+                backward(episodes, rounds, member, w, dw, net, memory)
+        if optimiser.batch:
+            adam.update(w, optimiser, stop - start, member, net)
+
+
+@compiled
+def _carried_at(j: int, net: Layout) -> int:
+    """Locate number j of a live state (the unpadded history, then h) in an episode's row."""
+    if j >= 4 * net.variables:
+        return j - 4 * net.variables
+    return work_layout(net).history + j // net.variables * net.d + j % net.variables
+
+
+@_kernel
+def _unroll(
+    rows: Binned,
+    model: Model,
+    memory: Memory,
+    carried: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill `out` [1 + rows, classes + 2], before any row and after each: ŷ, stop logit, hop mean.
+
+    Unless `carried` is empty, the only series continues from it and leaves its new state there.
+    """
+    member, net, w = model[0][0], layout(*model[1]), pointer(model[2])
+    at, readouts, work = readout_layout(net), pointer(memory.readouts), pointer(memory.work)
+    order = np.arange(len(rows.end))
+    for first in range(0, len(order), GROUP):
+        episodes = memory.episodes[first : first + GROUP]
+        begin(episodes, order[first:], rows, np.int64(0), net, memory)
+        for j in range(len(carried)):
+            work[_carried_at(j, net)] = carried[j]
+        memory.step_owners[0], count = 0, 1 if first == 0 else 0  # for the row before any
+        while True:
+            owners = memory.step_owners[:count]
+            read_out(readouts, work, owners, w, net)
+            policy(readouts, episodes, owners, 0.0, member, w, net)
+            for n in range(count):
+                row, found = episodes[owners[n]].row, readouts + n * at.size
+                for c in range(net.classes):
+                    out[row, c] = found[at.y + c]
+                out[row, -2], out[row, -1] = found[at.policy + STOP], found[at.policy + HOP]
+            count = advance(episodes, np.int64(0), rows, w, net, memory)
+            if count == 0:
+                break
+        for j in range(len(carried)):
+            carried[j] = work[_carried_at(j, net)]
 
 
 def _array(name: str, array: np.ndarray, dtype: type, *shape: int) -> np.ndarray:
@@ -49,83 +129,31 @@ def _array(name: str, array: np.ndarray, dtype: type, *shape: int) -> np.ndarray
 
 
 def _indices(name: str, array: np.ndarray, limit: int, *shape: int) -> np.ndarray:
+    """Check that every entry is from 0 to `limit` − 1."""
     array = _array(name, array, np.int64, *shape)
     if np.count_nonzero(array.view(np.uint64) >= limit):  # a negative one is huge in this view
         raise ValueError(f"{name} must lie from 0 to {limit - 1}")
     return array
 
 
-def _offsets(name: str, array: np.ndarray, parts: int, total: int, most: int) -> np.ndarray:
-    array = _array(name, array, np.int64, parts + 1)
-    _indices(f"the gaps in {name}", array[1:] - array[:-1], most + 1, parts)
-    if array[0] != 0 or array[-1] != total:
-        raise ValueError(f"{name} must run from 0 to {total}")
-    return array
-
-
-def _width(shape: Widths) -> int:
-    """Give the length of an input row: of values for GRU-D, or else of an embedding."""
-    return padded(shape.variables or shape.hidden)
-
-
 def _rows(rows: Binned, shape: Widths) -> Binned:
-    count, series = len(rows.step), len(rows.end)
+    """Check that the kernels can read these rows without leaving their arrays."""
+    count, series, offsets = len(rows.step), len(rows.end), rows.offsets
     if not 1 <= rows.steps <= MAX_DECISIONS:
         raise ValueError(f"steps must be 1 to {MAX_DECISIONS}, not {rows.steps}")
+    _indices("the gaps in offsets", offsets[1:] - offsets[:-1], rows.steps + 1, series)
+    if offsets[0] != 0 or offsets[-1] != count:
+        raise ValueError(f"offsets must run from 0 to {count}")
+    width = padded(shape.variables or shape.hidden)  # of values for GRU-D, or else of an embedding
     return Binned(
-        _array("features", rows.features, np.float32, count, _width(shape)),
+        _array("features", rows.features, np.float32, count, width),
         _array("step", rows.step, np.int16, count),
-        _offsets("offsets", rows.offsets, series, count, rows.steps),
+        _array("offsets", offsets, np.int64, series + 1),
         _array("end", rows.end, np.float64, series),
         _array("keys", rows.keys, np.uint64, series),
         int(rows.steps),
         float(rows.horizon),
     )
-
-
-def summarise(series: SeriesSet, edges: np.ndarray, scaling: Scaling) -> Binned:
-    """Bin the series into rows, on steps that end at the `edges`."""
-    size, count, total, steps = len(scaling[0]), len(series), len(series.time), len(edges)
-    offsets = _offsets("offsets", series.offsets, count, total, total)
-    most = int(np.minimum(np.diff(offsets), steps).sum())  # what is not needed is never touched
-    rows = Binned(
-        aligned_empty(most * padded(size)).reshape(most, padded(size)),
-        np.empty(most, np.int16),
-        np.zeros(count + 1, np.int64),
-        _array("end", series.end, np.float64, count),
-        series_keys(series.ids),
-        steps,
-        float(edges[-1]),
-    )
-    kernels.summarise(
-        offsets,
-        _array("time", series.time, np.float64, total),
-        _indices("variable", series.variable, size, total),
-        _array("value", series.value, np.float64, total),
-        _array("edges", edges, np.float64, steps),
-        *(_array("scaling", array, np.float64, size) for array in scaling),
-        np.zeros((2, size)),
-        rows,
-    )
-    used = rows.offsets[-1]
-    return rows._replace(features=rows.features[:used], step=rows.step[:used])
-
-
-def standardise(sums: np.ndarray, scaling: Scaling) -> np.ndarray:
-    """Make one input row, as `summarise` does, from a step's sums and counts [2, variables]."""
-    size = len(scaling[0])
-    row = np.empty(padded(size), np.float32)
-    centre, scale = (_array("scaling", array, np.float64, size) for array in scaling)
-    kernels.standardise(row, _array("sums", sums, np.float64, 2, size), centre, scale)
-    return row
-
-
-def as_rows(embeddings: np.ndarray) -> np.ndarray:
-    """Pad embeddings [rows, hidden] to be the input rows of a network without GRU-D."""
-    count, hidden = embeddings.shape
-    rows = aligned_zeros(count, padded(hidden))
-    rows[:, :hidden] = embeddings
-    return rows
 
 
 class Episodes(NamedTuple):
@@ -139,55 +167,39 @@ class Episodes(NamedTuple):
     probability: np.ndarray  # [series, classes]
 
 
-def _optimiser(size: int, batch: int) -> Optimiser:
-    return Optimiser(aligned_zeros(size), aligned_zeros(2 * size), np.zeros(1, np.int64), batch)
-
-
-_NO_LEARNING = _optimiser(0, 0)
-
-
-def _sample(
+def _episodes(
     rows: Binned,
-    labels: np.ndarray,
+    labels: np.ndarray | None,
     order: np.ndarray,
-    stream: int,
-    records: np.ndarray,
-    shape: Widths,
-    vector: np.ndarray,
-    optimiser: Optimiser = _NO_LEARNING,
+    seed: int,
+    model: Model,
+    optimiser: adam.Optimiser,
 ) -> Episodes:
-    out = np.zeros((len(order), 5 + shape.classes))
-    memory = reserve(shape, GROUP, rows.steps, MAX_DECISIONS + 1)
-    kernels.sample(rows, labels, order, stream, records, shape, vector, optimiser, memory, out)
+    """Check the arguments of `_sample`, run it and collect its results."""
+    shape, count, known = model[1], len(rows.end), np.zeros(0, np.int64)
+    rows, order = _rows(rows, shape), _indices("order", order, count, len(order))
+    if labels is not None:
+        known = _indices("labels", labels, shape.classes, count)
+    memory = reserve(shape, len(order), rows.steps, MAX_DECISIONS + 1)
+    probability, e = np.zeros((len(order), shape.classes)), memory.episodes
+    _sample(rows, known, order, seed, model, optimiser, memory, probability)
+    halt_time = np.where(e["stopped"], clock(e["t"], rows.steps, rows.horizon), e["end"])
     return Episodes(
-        out[:, 0] > 0, out[:, 1], out[:, 2].astype(int), out[:, 3], out[:, 4], out[:, 5:]
+        e["stopped"], halt_time, e["decisions"], e["objective"], e["hop_means"], probability
     )
-
-
-@lru_cache(maxsize=64)
-def _one_row(shape: Widths, steps: int, thread: int) -> tuple[Binned, Memory]:
-    """Keep room for a live step in each thread, since making it takes longer than the step."""
-    features, step = np.empty((1, _width(shape)), np.float32), np.ones(1, np.int16)
-    rows = Binned(features, step, np.arange(2), np.zeros(1), np.zeros(1, np.uint64), steps, 1.0)
-    return rows, reserve(shape, 1, 1, 1)
 
 
 class CompiledNetwork:
     """One member's weights, ready to run. Threads may share this."""
 
     def __init__(self, member: Member, weights: Weights) -> None:
-        self._member, self._shape = member, Widths.of(weights)
-        self._vector = pack(weights, self._shape)
-        self._records = np.array([_record(member)], _RECORD)
+        self._seed, self._shape = member.seed, Widths.of(weights)
+        self._model = _record(member), self._shape, pack(weights, self._shape)
 
     def sample(self, rows: Binned, labels: np.ndarray | None = None) -> Episodes:
         """Sample each series' actions as in the paper, from noise keyed by the seed and its id."""
-        shape, count = self._shape, len(rows.end)
-        known = np.zeros(0, np.int64)
-        if labels is not None:
-            known = _indices("labels", labels, shape.classes, count)
-        rows, seed = _rows(rows, shape), self._member.seed
-        return _sample(rows, known, np.arange(count), seed, self._records, shape, self._vector)
+        order = np.arange(len(rows.end))
+        return _episodes(rows, labels, order, self._seed, self._model, _NO_LEARNING)
 
     def unroll(self, rows: Binned) -> np.ndarray:
         """Give ŷ, stop logit and hop mean before any row and after each: [1 + rows, classes + 2].
@@ -195,9 +207,8 @@ class CompiledNetwork:
         The last two are those of time 0, before any sigmoid or ReLU.
         """
         shape, rows = self._shape, _rows(rows, self._shape)
-        out, order = np.zeros((1 + len(rows.step), shape.classes + 2)), np.arange(len(rows.end))
-        memory = reserve(shape, GROUP, 1, 1)
-        kernels.unroll(rows, order, self._records, shape, self._vector, memory, np.zeros(0), out)
+        out = np.zeros((1 + len(rows.step), shape.classes + 2))
+        _unroll(rows, self._model, reserve(shape, len(rows.end), 1, 1), np.zeros(0), out)
         return out
 
     def blank(self) -> np.ndarray:
@@ -210,53 +221,32 @@ class CompiledNetwork:
         """Give a live series' next outputs of `unroll`, and what to carry, from its input row."""
         size, hidden, classes = self._shape
         carried = _array("carried", carried, np.float64, 4 * size + hidden).copy()
-        rows, memory = _one_row(self._shape, steps, threading.get_ident())
-        rows.features[0], rows.step[0], out = row, step, np.zeros((2, classes + 2))
-        model = self._records, self._shape, self._vector
-        kernels.unroll(rows, np.zeros(1, np.int64), *model, memory, carried, out)
+        features = _array("row", row, np.float32, 1, padded(size or hidden))
+        out = np.zeros((2, classes + 2))
+        rows = Binned(features, np.array([step], np.int16), *_ONE_SERIES, steps, 1.0)
+        _unroll(rows, self._model, reserve(self._shape, 1, 1, 1), carried, out)
         return out[1], carried
 
 
-class CompiledEngine:
-    """Trains each member apart, by way of `each`. With `batch_size` 0 it only sums gradients."""
+class CompiledLearner:
+    """Trains one member in compiled code. With `batch_size` 0 it only sums gradients."""
 
-    def __init__(
-        self,
-        rows: Binned,
-        labels: np.ndarray,
-        members: list[Member],
-        weights: list[Weights],
-        batch_size: int,
-        each: Map = map,
-    ) -> None:
-        self._members, self._each = members, each
-        self._shape = shape = Widths.of(weights[0])
-        self._rows = _rows(rows, shape)
-        self._labels = _indices("labels", labels, shape.classes, len(rows.end))
-        if not shape.variables and not all(member.frozen for member in members):
-            raise ValueError("only frozen members can learn from embeddings")
-        self._vectors = [pack(named, shape) for named in weights]
-        self._optimisers = [_optimiser(length(shape), int(batch_size)) for _ in members]
+    def __init__(self, member: Member, weights: Weights, batch_size: int) -> None:
+        self._member, self._shape = member, Widths.of(weights)
+        if not self._shape.variables and not member.frozen:
+            raise ValueError("only a frozen member can learn from embeddings")
+        self._vector = pack(weights, self._shape)
+        self._optimiser = adam.create(len(self._vector), int(batch_size))
 
-    def weights(self, member: int) -> Weights:
-        return unpack(self._vectors[member], self._shape)
+    def weights(self) -> Weights:
+        return unpack(self._vector, self._shape)
 
-    def gradients(self, member: int) -> Weights:
-        return unpack(self._optimisers[member].gradients, self._shape)
+    def gradients(self) -> Weights:
+        return unpack(self._optimiser.gradients, self._shape)
 
     def epoch(
-        self, active: np.ndarray, orders: np.ndarray, streams: np.ndarray, epsilon: float
-    ) -> np.ndarray:
-        """Train the active members once over `orders` [members, series]; sum their objectives."""
-        count, visits = len(self._members), orders.shape[-1]
-        orders = _indices("orders", orders, len(self._labels), count, visits)
-        streams, sums = _array("streams", streams, np.int64, count), np.zeros(count)
-
-        def train(m: int) -> float:
-            records = np.array([_record(self._members[m], epsilon)], _RECORD)
-            data = self._rows, self._labels, orders[m], streams[m]
-            episodes = _sample(*data, records, self._shape, self._vectors[m], self._optimisers[m])
-            return episodes.objective.sum()
-
-        sums[active] = list(self._each(train, _indices("active", active, count, len(active))))
-        return sums
+        self, rows: Binned, labels: np.ndarray, order: np.ndarray, seed: int, epsilon: float
+    ) -> float:
+        """Train once on the series of `order`, and give the sum of their objectives."""
+        model = _record(self._member, epsilon), self._shape, self._vector
+        return _episodes(rows, labels, order, seed, model, self._optimiser).objective.sum()

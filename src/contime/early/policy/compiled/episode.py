@@ -38,15 +38,16 @@ def _move_to(e: Any, row: int, rows: Binned) -> None:
 
 
 @compiled
-def begin(chosen: np.ndarray, rows: Binned, stream: int, net: Layout, memory: Memory) -> None:
-    """Start an episode for each `chosen` series: with no history and every row due."""
+def begin(
+    episodes: np.ndarray, series: np.ndarray, rows: Binned, seed: int, net: Layout, memory: Memory
+) -> None:
+    """Start zeroed episodes on the first of the `series`, with no history and every row due."""
     to, work = work_layout(net), pointer(memory.work)
-    for k in range(len(chosen)):
-        e, i = memory.episodes[k], chosen[k]
+    for k in range(len(episodes)):
+        e, i = episodes[k], series[k]
         e.series, e.last, e.end = i, rows.offsets[i + 1], rows.end[i]
-        e.key, e.t = mix(rows.keys[i], stream), rows.steps
+        e.key, e.t = mix(rows.keys[i], seed), rows.steps
         e.span = e.end * rows.steps / rows.horizon
-        e.decisions = e.waiting = e.hop_means = e.objective = 0
         _move_to(e, rows.offsets[i], rows)
         fetch(pointer(rows.features) + e.row * net.d, net)
         for j in range(0, to.size, LANES):

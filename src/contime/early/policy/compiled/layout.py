@@ -81,11 +81,6 @@ def refresh_transposes(w: Pointer, net: Layout) -> None:
 
 
 @cache
-def length(shape: Widths) -> int:
-    return end(transposes(layout(*shape)).policy)
-
-
-@cache
 def positions(shape: Widths) -> dict[str, np.ndarray]:
     """Find where each named parameter lies in the vector."""
     net, variables = layout(*shape), np.arange(shape.variables)
@@ -118,7 +113,7 @@ def aligned_zeros(*shape: int) -> np.ndarray:
 
 def pack(weights: Weights, shape: Widths) -> np.ndarray:
     """Copy named weights into one vector. Its padding gets no gradient, and so stays zero."""
-    vector = aligned_zeros(length(shape))
+    vector = aligned_zeros(end(transposes(layout(*shape)).policy))
     for name, position in positions(shape).items():
         if weights[name].shape != position.shape:
             raise ValueError(f"{name} has the shape {weights[name].shape}, not {position.shape}")

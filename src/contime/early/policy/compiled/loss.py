@@ -81,9 +81,7 @@ def backward(
         for c in range(net.classes):
             y[c] *= _share(e, member)
     classify_backward(readouts + decisions * at.size, marks[rounds, 1] - decisions, w, dw, net)
-    first = (
-        decisions if member.detached else 0
-    )  # of the readouts whose gradient reaches the encoder
+    first = decisions if member.detached else 0  # of the readouts that train the encoder
     for r in range(rounds - 1, -1, -1):
         for n in range(max(marks[r, 1], first), marks[r + 1, 1]):
             dh = work + (memory.readout_owners[n] * to.size + to.dh)

@@ -83,13 +83,15 @@ class Readout(NamedTuple):
 
 
 class Memory(NamedTuple):
+    """The arrays that a kernel works in."""
+
     work: np.ndarray  # rows of `Work`
     steps: np.ndarray  # the tape of `Step`s
     readouts: np.ndarray  # the tape of `Readout`s
     step_owners: np.ndarray  # the episode of each step
     readout_owners: np.ndarray
     rounds: np.ndarray  # [1 + rounds, 2] the steps and readouts before each
-    episodes: np.ndarray
+    episodes: np.ndarray  # of every group
 
 
 @register_jitable
@@ -129,9 +131,9 @@ def _row_sizes(shape: Widths) -> tuple[int, int, int]:
     return work_layout(net).size, step_layout(net).size, readout_layout(net).size
 
 
-def reserve(shape: Widths, group: int, steps: int, readouts: int) -> Memory:
-    """Allocate room for `group` series with up to so many steps and readouts each."""
-    work, step, readout = _row_sizes(shape)
+def reserve(shape: Widths, series: int, steps: int, readouts: int) -> Memory:
+    """Allocate room for the episodes of so many series, with so many steps and readouts each."""
+    group, (work, step, readout) = min(series, GROUP), _row_sizes(shape)
     first, second = group * work, group * (work + steps * step)
     floats = aligned_empty(second + group * readouts * readout)
     # The queues of owners are written one past their end. Each round advances every episode that
@@ -143,5 +145,5 @@ def reserve(shape: Widths, group: int, steps: int, readouts: int) -> Memory:
         np.empty(group * steps + 1, np.int64),
         np.empty(group * readouts + 1, np.int64),
         np.zeros((steps + readouts + 2, 2), np.int64),
-        np.zeros(group, EPISODE),
+        np.zeros(series, EPISODE),
     )
