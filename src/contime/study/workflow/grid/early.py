@@ -221,6 +221,7 @@ class _Model:
                 minutes=found["minutes"],
                 mem_mb=found["mem_mb"],
                 gpu=gpu,
+                process=f"{dataset}.{method}.{split}" if whole and found["together"] else "",
             )
             for number, start in enumerate(range(0, len(points), size))
         ]
