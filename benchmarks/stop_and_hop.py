@@ -21,7 +21,7 @@ from contime.early.contract import Task
 from contime.early.policy.autograd import AutogradLearner
 from contime.early.policy.population import GriddedTask, TrainedMember, Training, train
 from contime.early.policy.rules import Member, Rule
-from contime.study.workflow.grid import Design, early
+from contime.study.workflow.grid import Design
 
 LOOP_BATCHES = 12  # timed per member; the loop's cost for a whole training is scaled from these
 AUTHORS_STEP_S = 1.2e-3  # the released code's cost per time step for a batch of 32
@@ -118,12 +118,13 @@ def study_config() -> dict[str, Any]:
 
 def population(like: Like, config: dict[str, Any]) -> tuple[list[Member], Training]:
     """The λ sweep of the study's data set."""
-    settings = early.settings(config, like.dataset, "stop-and-hop")
-    training = Training(**{name: settings[name] for name in early.TRAINING})
-    first_hop, sigma = early.first_hops(settings)[-1], settings["sigma"]
+    (sweep,) = Design(config).holding(like.dataset, "stop-and-hop", "main", 0)
+    tuning = sweep.needs[0].params
+    training = Training(**sweep.params["training"])
+    first_hop, sigma = tuning["points"][-1]["first_hop"], tuning["member"]["sigma"]
     members = [
         Member(Rule.HOPS, knob, 1e-2, 1e-4, sigma=sigma, first_hop=first_hop)
-        for knob in settings["lambdas"]
+        for knob in sweep.params["points"]
     ]
     return members, training
 

@@ -200,7 +200,8 @@ def test_a_delay_price_waits_only_where_that_pays(price, steps):
 
 def test_only_the_published_preset_time_stops_on_nothing():
     network, late = random_network(Rule.PREFIXES), {"a": [(0.55, 0, 1.0)]}
-    published = methods.get("preset").RULE.published(network, deadline=0.5)
+    readiness = methods.get("preset").RULE.readiness
+    published = ThresholdModel(network, readiness, setting(deadline=0.5), waits=False)
     assert decision(published, late)[0] == pytest.approx(0.35)
     assert decision(replace(published, waits=True), late)[0] == pytest.approx(0.6)
 

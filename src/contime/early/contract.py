@@ -61,6 +61,11 @@ class Decisions:
     # [series] how many times the model chose between stopping and waiting, if it counts them
     decisions: np.ndarray | None = None
 
+    def cost(self, labels: np.ndarray, horizon: float, delay_price: float) -> float:
+        """Return what tuning minimises: cross entropy + `delay_price` × mean halt time."""
+        truth = np.maximum(self.probability[np.arange(len(labels)), labels], 1e-15)
+        return float(-np.log(truth).mean() + delay_price * self.halt_time.mean() / horizon)
+
 
 @dataclass(frozen=True)
 class Decision:

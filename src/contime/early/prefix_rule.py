@@ -64,7 +64,3 @@ class PrefixRule:
         model = TunableModel(classifier, self.readiness, setting(), task.train.static)
         paths = model.paths(task.validation)
         return replace(model, choose=partial(paths.settings, labels=task.validation_labels))
-
-    def published(self, classifier: Network, **knob: float) -> ThresholdModel:
-        """Fix the `threshold` or `deadline`. As in the paper, a deadline waits for no data."""
-        return ThresholdModel(classifier, self.readiness, setting(**knob), waits=False)

@@ -13,7 +13,6 @@ from contime.early.policy.halting import ThresholdModel
 from contime.early.policy.model import Network
 from contime.early.policy.population import GriddedTask, Training, best_of, train, usable
 from contime.early.policy.rules import Member, Rule
-from contime.early.tuning import cost
 from contime.threads import all_cores
 
 HIDDEN = 24
@@ -82,7 +81,7 @@ def fit_policy(
             model = ThresholdModel.on_hazard(trained.model, task)
             paths = model.paths(task.validation)
             (chosen,) = paths.settings([task.goal(earliness)], labels)
-            found = cost(paths.decide(chosen), labels, task.horizon, task.delay_price or 0.0)
+            found = paths.decide(chosen).cost(labels, task.horizon, task.delay_price or 0.0)
             tried.append((found, replace(model, setting=chosen)))
         return min(tried, key=lambda pair: pair[0])[1]
 
