@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yte
@@ -10,7 +11,7 @@ import yte
 from contime.data import catalog
 from contime.data.pipeline import manifest
 from contime.hashing import CodeIndex
-from contime.study.workflow import machine, scaffold
+from contime.study.workflow import machine, missing, retries, scaffold, steps
 from contime.study.workflow.provenance import covered
 
 OWN_RULE = '\nrule mine:\n    output: "mine.txt"\n    shell: "echo {} > {{output}}"\n'
@@ -87,6 +88,33 @@ def test_a_file_that_a_table_list_names_is_hashed_inside_its_folder(tmp_path):
         part.write_text(text)
         hashes.append(manifest.local_origin(catalog.source("ward", data), data, code))
     assert hashes[0] == hashes[2] != hashes[1]
+
+
+def with_checkpoint(checkpoint, folder):
+    return SimpleNamespace(checkpoint=lambda _: checkpoint, weights=lambda _: folder / "bert.json")
+
+
+def test_replaced_weights_change_the_file_that_jobs_depend_on(tmp_path, monkeypatch):
+    for name in "load_tokenizer", "load_encoder":
+        monkeypatch.setattr(f"contime.node.text.pretrained.{name}", lambda _: None)
+    (folder := tmp_path / "weights").mkdir()
+    written = []
+    for text in "one", "two", "one":
+        (folder / "model.safetensors").write_text(text)
+        (out,) = steps.download(with_checkpoint(str(folder), tmp_path), "bert")
+        written.append(out.read_text())
+    assert written[0] == written[2] != written[1]
+
+
+@pytest.mark.parametrize(("checkpoint", "revision"), [("lab/bert", "main"), ("lab/bert@v1", "v1")])
+def test_missing_weights_are_looked_for_at_their_revision(
+    tmp_path, monkeypatch, checkpoint, revision
+):
+    for name in "CONTIME_OFFLINE", "HF_HUB_OFFLINE":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(retries, "answers", lambda url: f"/lab/bert/resolve/{revision}/" in url)
+    missing.record(tmp_path / "bert.json", "the hub could not be reached")
+    assert retries.should_download(with_checkpoint(checkpoint, tmp_path), "bert")
 
 
 def test_wall_time_leaves_out_pauses_and_counts_overlaps_once():

@@ -33,7 +33,8 @@ def should_download(design: Design, encoder: str) -> bool:
     if not noted or offline or checkpoint.startswith((".", "~", "/")):
         return False
     hub = os.environ.get("HF_ENDPOINT", "https://huggingface.co")
-    return answers(f"{hub}/{checkpoint}/resolve/main/config.json")
+    name, _, revision = checkpoint.partition("@")
+    return answers(f"{hub}/{name}/resolve/{revision or 'main'}/config.json")
 
 
 def should_track(design: Design) -> bool:
