@@ -95,13 +95,16 @@ def run(design: Design, *folders: str) -> list[Path]:
 
 def predictions(design: Design, dataset: str, method: str, variant: str, split: str) -> list[Path]:
     """Gather one model's predictions from the job that it shared, or from several."""
-    from contime.study.analysis import collect
+    import pandas as pd
 
     jobs = design.holding(dataset, method, variant, int(split))
     files = [folder / "predictions.parquet" for folder in _folders(design, jobs)]
     model = {"dataset": dataset, "method": method, "variant": variant, "split": int(split)}
     out = design.results / "models" / dataset / method / variant / split / "predictions.parquet"
-    collect.predictions(files, model, out)
+    rows = pd.concat(map(pd.read_parquet, files))
+    for name, value in model.items() if len(rows) else ():
+        rows = rows[rows[name] == value]
+    rows.drop(columns="run", errors="ignore").to_parquet(out, index=False)
     return [out]
 
 
