@@ -131,6 +131,7 @@ def test_tuning_keeps_the_best_point_and_outlives_a_diverged_one():
         ("svm", {"grid": {"c": []}}, "grid: "),
         ("svm", {"device": "tpu"}, "'tpu' is not one of"),
         ("neural-ode", {"settings": {"epochs": 2.5}}, "epochs must be a whole number"),
+        ("neural-ode", {"settings": {"solver": "rk5"}}, "one of auto, euler.*not 'rk5'"),
         ("bert", {"settings": {"fine_tune": True}}, "needs the notes"),
     ],
 )

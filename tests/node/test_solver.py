@@ -5,7 +5,6 @@ import pytest
 import torch
 from torch import nn
 
-from contime.errors import InputError
 from contime.node.contract import DivergedError
 from contime.node.methods.neural_ode import ReluField
 from contime.node.ode import solver as solver_module
@@ -95,8 +94,3 @@ def test_a_solve_that_needs_too_many_steps_is_stopped(monkeypatch):
     monkeypatch.setattr(solver_module, "MAX_STEPS", 3)
     with pytest.raises(DivergedError, match="too stiff"):
         solve(relu_field(20 * torch.eye(1), torch.zeros(1)), random(1, 1), Solver())
-
-
-def test_unknown_solver_is_refused():
-    with pytest.raises(InputError, match="'rk5' is not one of"):
-        Solver("rk5")

@@ -15,7 +15,7 @@ and, where it needs them, `DEFAULTS` (kind → settings), `GRIDS` (kind → a gr
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
 
 import numpy as np
@@ -54,7 +54,7 @@ class Examples:
     groups: Any = None  # [n], where some rows belong together, as copies do
 
     def take(self, rows: np.ndarray) -> Self:
-        return type(self)(*(None if part is None else part[rows] for part in vars(self).values()))
+        return replace(self, **{k: v[rows] for k, v in vars(self).items() if v is not None})
 
 
 @dataclass(frozen=True)

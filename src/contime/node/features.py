@@ -139,45 +139,11 @@ class Tokens(_WordFeatures):
 
 
 @dataclass(frozen=True)
-class Pixels:
-    """Images shrunk by area averaging, less the mean image, over one common spread."""
-
-    original: list[int]  # the height and width of the images as given
-    mean: np.ndarray  # [height, width] after shrinking
-    spread: float
-
-    @classmethod
-    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
-        original = np.shape(train.inputs[0])
-        small = _shrunk(train.inputs, original, [min(side, settings.size) for side in original])
-        mean = small.mean(0, dtype=np.float64).astype(np.float32)
-        small -= mean
-        spread = float(small.std()) or 1.0
-        small /= spread
-        return cls(list(original), mean, spread), small.reshape(len(small), -1)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.mean.shape
-
-    def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
-        small = _shrunk(inputs, tuple(self.original), self.shape)
-        return ((small - self.mean) / self.spread).reshape(-1, self.mean.size)
-
-
-def _shrunk(inputs: Inputs, original: tuple[int, ...], shape: Sequence[int]) -> np.ndarray:
-    import torch  # which notes do not need
-
-    images = torch.tensor(numbers(inputs, original))
-    return torch.nn.functional.adaptive_avg_pool2d(images, (shape[0], shape[1])).numpy()
-
-
-@dataclass(frozen=True)
 class Points:
     """Vectors, each coordinate standardised."""
 
-    mean: np.ndarray  # [dimensions]
-    spread: np.ndarray
+    mean: np.ndarray  # the shape of one row of features
+    spread: Any  # the same, or one number
 
     @classmethod
     def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
@@ -193,6 +159,34 @@ class Points:
 
     def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
         return (numbers(inputs, self.shape) - self.mean) / self.spread
+
+
+@dataclass(frozen=True)
+class Pixels(Points):
+    """Images shrunk by area averaging, less the mean image, over one common spread."""
+
+    original: list[int]  # the height and width of the images as given
+
+    @classmethod
+    def fit(cls, train: Examples, settings: Settings, device: Device) -> tuple[Self, Matrix]:
+        original = np.shape(train.inputs[0])
+        small = _shrunk(train.inputs, original, [min(side, settings.size) for side in original])
+        mean = small.mean(0, dtype=np.float64).astype(np.float32)
+        small -= mean
+        spread = float(small.std()) or 1.0
+        small /= spread
+        return cls(mean, spread, list(original)), small.reshape(len(small), -1)
+
+    def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix:
+        small = _shrunk(inputs, tuple(self.original), self.shape)
+        return super().transform(small).reshape(-1, self.mean.size)
+
+
+def _shrunk(inputs: Inputs, original: tuple[int, ...], shape: Sequence[int]) -> np.ndarray:
+    import torch  # which notes do not need
+
+    images = torch.tensor(numbers(inputs, original))
+    return torch.nn.functional.adaptive_avg_pool2d(images, (shape[0], shape[1])).numpy()
 
 
 def features_for(method: Any, kind: Kind, settings: Settings) -> type[Features]:

@@ -4,7 +4,6 @@ F is the evidence for a class: its logit less the mean of the others.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -17,46 +16,38 @@ from contime.node.networks.network import Network
 from contime.node.networks.sequences import SequenceNetwork, by_length
 from contime.node.training.selection import evidence
 
-MIN_INTERVALS, MAX_INTERVALS = 8, 512
+MAX_STEPS = 512
 TOLERANCE = 0.01  # on the sum: of the change in evidence, or of 1 if that is larger
 
 
 def attribute(network: Network, x: Matrix, targets: np.ndarray) -> Matrix:
     """Compute the saliency of each entry of `x`. A note read in order has a column per token."""
     network.eval()
-    in_order = isinstance(network, SequenceNetwork)
-    order = by_length(x) if in_order else np.arange(x.shape[0])
-    integrate: Any = _by_midpoints if in_order else integrated_gradients
-    parts = [x[:0], *(integrate(network, x[r], targets[r]) for r in chunks(order, network.chunk))]
+    order = by_length(x) if isinstance(network, SequenceNetwork) else np.arange(x.shape[0])
+    parts = [x[:0]]
+    for rows in chunks(order, network.chunk):
+        parts.append(integrated_gradients(network, x[rows], targets[rows], network.saliency_steps))
     scores = sparse.vstack(parts, format="csr") if sparse.issparse(x) else np.concatenate(parts)
     return scores[np.argsort(order)]
 
 
-def _by_midpoints(network: SequenceNetwork, x: Matrix, target: np.ndarray) -> Matrix:
-    """Integrate in a fixed number of steps, since vectors of zero are no note to add up from."""
-    alphas = (np.arange(network.saliency_steps) + 0.5) / network.saliency_steps
-    return sum(_gradient_at(network, x, target, alpha)[0] for alpha in alphas) / len(alphas)
-
-
-def integrated_gradients(network: Network, x: Matrix, target: np.ndarray) -> Matrix:
+def integrated_gradients(network: Network, x: Matrix, target: np.ndarray, steps: int) -> Matrix:
     """Integrated gradients: x ⊙ ∫ ∇F(αx) dα over α from 0 to 1, which sums to F(x) − F(0).
 
-    The trapezoid rule's intervals are halved, for the rows that need it, until the sum is right.
+    The midpoint rule's steps are doubled, for the rows that need it, until the sum is right. A
+    sequence has no such check, since vectors of zero are no note to add up from.
     """
-    first, before = _gradient_at(network, x, target, 0.0)
-    last, after = _gradient_at(network, x, target, 1.0)
-    result, change = (first + last) / 2, after - before
-    rows, intervals = np.arange(x.shape[0]), 1
-    while len(rows) and intervals < MAX_INTERVALS:
-        open_x, alphas = x[rows], (np.arange(intervals) + 0.5) / intervals
-        middle = sum(_gradient_at(network, open_x, target[rows], a)[0] for a in alphas)
-        scatter = sparse.identity(x.shape[0], dtype=np.float32, format="csr")[:, rows]
-        result = result + scatter @ ((middle / intervals - result[rows]) / 2)
-        intervals *= 2
-        if intervals >= MIN_INTERVALS:
-            gap = np.abs(np.asarray(result.sum(1)).ravel() - change)
-            rows = np.flatnonzero(gap > TOLERANCE * np.maximum(1, np.abs(change)))
-    return result
+    alphas = (np.arange(steps) + 0.5) / steps
+    result: Matrix = sum(_gradient_at(network, x, target, alpha)[0] for alpha in alphas) / steps
+    if isinstance(network, SequenceNetwork) or steps >= MAX_STEPS:
+        return result
+    change = _gradient_at(network, x, target, 1)[1] - _gradient_at(network, x, target, 0)[1]
+    gap = np.abs(np.asarray(result.sum(1)).ravel() - change)
+    if not len(rows := np.flatnonzero(gap > TOLERANCE * np.maximum(1, np.abs(change)))):
+        return result
+    finer = integrated_gradients(network, x[rows], target[rows], 2 * steps)
+    scatter = sparse.identity(x.shape[0], dtype=np.float32, format="csr")[:, rows]
+    return result + scatter @ (finer - result[rows])
 
 
 def _gradient_at(

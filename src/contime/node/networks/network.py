@@ -31,6 +31,7 @@ class Network(nn.Module):
     """A module from a batch to logits [n, classes]."""
 
     chunk = 256  # rows predicted at once
+    saliency_steps = 8  # of the integral behind saliency, to start with
 
     def __init__(self, shape: Shape, settings: Any) -> None:
         super().__init__()

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from itertools import dropwhile
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from contime.node.contract import DivergedError, Matrix, Problem, Shape, Trained
 from contime.node.networks.batches import Batch, dense, to_batch
 from contime.node.networks.network import Network
-from contime.node.ode.solver import ADAPTIVE, Solver, named_divergence, solve
+from contime.node.ode.solver import FIXED, Adaptive, FixedStep, Solver, named_divergence, solve
 from contime.node.settings import NetworkSettings
 from contime.node.training.loop import train_network
 
@@ -34,7 +34,7 @@ CHECK_ROWS, VERIFY_ROWS = 64, 1024
 
 @dataclass(frozen=True)
 class FlowSettings(NetworkSettings):
-    solver: str = "auto"  # the cheapest that agrees with dopri5, or a torchdiffeq method
+    solver: Literal["auto", FixedStep, Adaptive] = "auto"  # the cheapest that agrees with dopri5
     agreement: float = 0.01  # the largest gap in probability that `auto` allows
     steps: int = 1  # of a fixed-step method
     rtol: float = 1e-7  # of an adaptive method
@@ -104,16 +104,10 @@ def for_prediction(solver: Solver) -> Solver:
 
     A batch shares its adaptive steps, so only a tight tolerance keeps its rows independent.
     """
-    if solver.method not in ADAPTIVE:
+    if solver.method in FIXED:
         return replace(solver, adjoint=False)
     rtol, atol = min(solver.rtol, 1e-7), min(solver.atol, 1e-8)
     return replace(solver, rtol=rtol, atol=atol, adjoint=False, per_row=True)
-
-
-def gradient_norm(module: nn.Module) -> Tensor:
-    """The Euclidean norm of the latest gradient over all of a module's parameters."""
-    gradients = [weight.grad.flatten() for weight in module.parameters() if weight.grad is not None]
-    return torch.stack([gradient @ gradient for gradient in gradients]).sum().sqrt()
 
 
 def train_flow(
@@ -135,12 +129,13 @@ def train_flow(
         return held_out[generator.permutation(held_out.shape[0])[:rows]]
 
     def after_step(done: float) -> None:
-        gradient_norms.append(gradient_norm(network.field))
+        gradients: Any = [weight.grad for weight in network.field.parameters()]
+        gradient_norms.append(nn.utils.parameters_to_vector(gradients).norm())
         if pending and done >= pending[0]:
             pending[:] = [at for at in pending if at > done]
             refine(network, sample(CHECK_ROWS), settings.agreement)
 
-    with named_divergence(network.field, network.solver):  # the adjoint is a solve of its own
+    with named_divergence(network.field):  # the adjoint is a solve of its own
         curves = train_network(network, problem, settings, after_step, keep_best=not finish)
     facts: dict[str, Any] = {"gradient_norms": torch.stack(gradient_norms).tolist()}
     facts |= finish() if finish else {}

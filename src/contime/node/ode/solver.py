@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torchdiffeq import odeint, odeint_adjoint
 
-from contime.errors import InputError
 from contime.node.contract import DivergedError
 
-FIXED = ("euler", "midpoint", "heun2", "heun3", "rk4")
-ADAPTIVE = ("dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun")
+FixedStep = Literal["euler", "midpoint", "heun2", "heun3", "rk4"]
+Adaptive = Literal["dopri5", "dopri8", "bosh3", "fehlberg2", "adaptive_heun"]
+FIXED = get_args(FixedStep)
 MAX_STEPS = 10_000  # torchdiffeq's own limit would let a stiff solve run for days
 
 
@@ -28,16 +28,6 @@ class Solver:
     atol: float = 1e-9
     adjoint: bool = False
     per_row: bool = False  # hold each row to the tolerance, and not only the batch on average
-
-    def __post_init__(self) -> None:
-        if self.method not in (*FIXED, *ADAPTIVE):
-            known = ", ".join((*FIXED, *ADAPTIVE))
-            raise InputError(f"solver: {self.method!r} is not one of {known}")
-
-    def __str__(self) -> str:
-        if self.method in FIXED:
-            return f"{self.method} with {self.steps or 1} step(s)"
-        return f"{self.method} at rtol {self.rtol:g}"
 
 
 def solve(
@@ -53,10 +43,10 @@ def solve(
     elif solver.per_row:
         options["norm"] = _worst_row
     common = {"method": solver.method, "rtol": solver.rtol, "atol": solver.atol, "options": options}
-    with named_divergence(field, solver, x0):
+    with named_divergence(field, x0):
         states = (odeint_adjoint if solver.adjoint else odeint)(field, x0, t, **common)
     if not _finite(states[-1]):
-        raise _diverged(field, solver, x0, "non-finite")
+        raise _diverged(field, x0, "non-finite")
     return states
 
 
@@ -69,17 +59,17 @@ def _finite(tensor: Tensor) -> bool:
 
 
 @contextmanager
-def named_divergence(field: nn.Module, solver: Solver, x0: Tensor | None = None) -> Iterator[None]:
+def named_divergence(field: nn.Module, x0: Tensor | None = None) -> Iterator[None]:
     """Turn torchdiffeq's assertions, which report a NaN as "underflow in dt", into causes."""
     try:
         yield
     except AssertionError as error:
         if not str(error).startswith(("underflow in dt", "non-finite", "max_num_steps")):
             raise
-        raise _diverged(field, solver, x0, str(error)) from None
+        raise _diverged(field, x0, str(error)) from None
 
 
-def _diverged(field: nn.Module, solver: Solver, x0: Tensor | None, symptom: str) -> DivergedError:
+def _diverged(field: nn.Module, x0: Tensor | None, symptom: str) -> DivergedError:
     if x0 is not None and not _finite(x0):
         cause = "the initial state holds NaN or infinity"
     elif not all(map(_finite, field.parameters())):
@@ -88,4 +78,4 @@ def _diverged(field: nn.Module, solver: Solver, x0: Tensor | None, symptom: str)
         cause = f"the field is too stiff for {MAX_STEPS:,} steps; loosen the tolerance"
     else:
         cause = "the state blew up before the end time; lower the learning rate or the horizon"
-    return DivergedError(f"the ODE solve ({solver}) diverged: {cause}")
+    return DivergedError(f"the ODE solve diverged: {cause}")

@@ -148,17 +148,11 @@ class ClinicalFeatures:
         # Alone, a foreign note's few chance fragments would be scaled up into evidence.
         spelt.data *= np.repeat(terms.getnnz(axis=1) > 0, spelt.getnnz(axis=1))
         spelt.eliminate_zeros()
-        note, column, height = self._ramps(measured)
-        shape = len(measured), RAMPS * len(self.quantities)
-        raised = sparse.csr_matrix((RAMP_SCALE * height, (note, column)), shape, np.float32)
-        parts = [vocabulary.weighed(terms, self.term_idf), spelt, raised]
+        parts = [vocabulary.weighed(terms, self.term_idf), spelt, self._ramps(measured)]
         return sparse.hstack(parts, format="csr")
 
-    def _ramps(self, measured: Measured) -> tuple[np.ndarray, ...]:
-        """Find the note, column and height of each raised ramp.
-
-        Of a quantity that a note repeats, the highest and the lowest value count.
-        """
+    def _ramps(self, measured: Measured) -> Matrix:
+        """Raise each note's ramps. Of a quantity that it repeats, the highest and lowest count."""
         found = [
             (row, self._quantities[m.name], m.value)
             for row, note in enumerate(measured)
@@ -170,10 +164,10 @@ class ClinicalFeatures:
         heights = ramps(table[:, 2], self.cuts[quantity])
         entry, ramp = heights.nonzero()
         height, column = heights[entry, ramp], quantity[entry] * RAMPS + ramp
-        order = np.argsort(-height, kind="stable")
-        cell = note[entry] * RAMPS * len(self.quantities) + column
-        kept = order[np.unique(cell[order], return_index=True)[1]]
-        return note[entry][kept], column[kept], height[kept]
+        order, width = np.argsort(-height, kind="stable"), RAMPS * len(self.quantities)
+        cells, highest = np.unique((note[entry] * width + column)[order], return_index=True)
+        entries = RAMP_SCALE * height[order[highest]], np.divmod(cells, width)
+        return sparse.csr_matrix(entries, (len(measured), width), np.float32)
 
     def read(self, text: str) -> list[Word]:
         """Split a note into words, with each quantity tied to its name and called high or low."""
@@ -207,10 +201,15 @@ class ClinicalFeatures:
         terms, known = ngrams_with_offsets(tokens, self.ngrams), self._terms
         found: list[Span] = [(a, b, (known[term],)) for a, b, term in terms if term in known]
         for word in tokens:
-            found.append((word.start, word.end, self._fragment_columns(word.text) + word.ramps))
+            fragments = self._fragments_of_words.get(word.text) or self._fragments_of(word.text)
+            found.append((word.start, word.end, fragments + word.ramps))
         return found
 
-    def _fragment_columns(self, word: str) -> tuple[int, ...]:
+    def _fragments_of(self, word: str) -> tuple[int, ...]:
         """The columns of a word's character n-grams."""
         known = self._fragments
         return tuple(len(self.words) + known[part] for part in fragments_of(word) if part in known)
+
+    @cached_property
+    def _fragments_of_words(self) -> dict[str, tuple[int, ...]]:
+        return {term: self._fragments_of(term) for term in self.words if " " not in term}

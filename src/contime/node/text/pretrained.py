@@ -65,9 +65,9 @@ def _downloaded(checkpoint: str) -> Path:
         raise OSError("there is no such folder")
     name, _, revision = checkpoint.partition("@")
     offline = os.environ.get("CONTIME_OFFLINE", "0") not in ("", "0")
-    options = {"revision": revision or None, "allow_patterns": _FILES, "local_files_only": offline}
+    options: Any = {"allow_patterns": _FILES, "local_files_only": offline}
     try:
-        return Path(snapshot_download(name, **options))
+        return Path(snapshot_download(name, revision=revision or None, **options))
     except FileNotFoundError as error:
         raise OSError("CONTIME_OFFLINE forbids downloads") if offline else error from None
 
@@ -88,17 +88,17 @@ def load_encoder(checkpoint: str) -> Any:
         from transformers import AutoModel, logging
 
         # A model file names its checkpoint, so neither pickled weights nor a hub's code may load.
-        options = {"use_safetensors": True, "trust_remote_code": False, "output_loading_info": True}
+        safely: Any = {"use_safetensors": True, "trust_remote_code": False}
+        found = folder(checkpoint)
         # It would print a table of the pretraining heads, which an encoder rightly leaves out.
         verbosity = logging.get_verbosity()
         logging.set_verbosity_error()
         try:
-            found = folder(checkpoint)
             with redirect_stderr(io.StringIO()):  # and a progress bar
-                encoder, report = AutoModel.from_pretrained(found, **options)
+                encoder, info = AutoModel.from_pretrained(found, output_loading_info=True, **safely)
         finally:
             logging.set_verbosity(verbosity)
         # transformers would draw them at random. The pooler is not used.
-        if any("pooler" not in name for name in report["missing_keys"]):
+        if any("pooler" not in name for name in info["missing_keys"]):
             raise OSError("some of its weights are missing")
     return encoder

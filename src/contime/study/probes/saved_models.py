@@ -1,15 +1,16 @@
 """Load a data set's trained models for a probe, each with a sample of its test rows."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from contime.data.store import Dataset
+from contime.data.store import load
 from contime.node.contract import Matrix
 from contime.node.model import Model
+from contime.study.train.context import Context
 from contime.study.train.fit import Fit
 from contime.study.train.rows import inputs, rows
 
@@ -38,12 +39,18 @@ class ModelSample:
         return np.concatenate([np.flatnonzero(self.labels == c)[:count] for c in classes])
 
 
-@dataclass(frozen=True)
 class SavedModels:
-    dataset: Dataset
-    files: list[tuple[Fit, Path]]
-    sizes: dict[str, Any]  # the config's node.measure
-    seed: int
+    """The data set and the trained models of one job of probes."""
+
+    def __init__(self, context: Context) -> None:
+        self.dataset = load(context.params["dataset"], context.data)
+        self.sizes, self.seed = context.params["sizes"], context.params["seed"]
+        self.files = []
+        for folder in context.needs:
+            for record in json.loads((folder / "fits.json").read_bytes()):
+                fit = Fit.of(record)
+                if fit.file in context.params["models"] and "failure" not in record:
+                    self.files.append((fit, folder / fit.file))
 
     def load(
         self, wanted: list[tuple[str, str]], size: int, first_split: bool = False

@@ -1,7 +1,6 @@
 """The claims on how well the model classifies text: N1 to N5, N7, N15 and N16."""
 
 import math
-from dataclasses import replace
 from functools import partial
 
 from contime.study.analysis.claims import Claim, Finding, Part
@@ -89,8 +88,8 @@ def comparable(results: Results, task: str) -> Finding:
     whole = [key._replace(variant="whole-visit") for key in run if key.variant == "main"]
     if ode._replace(variant="whole-visit") in results:
         beside += [_lead(results, key, "auroc") for key in whole if key in results]
-    found = finding(results, ode, parts, " ".join(told)).showing(majority, *beside)
-    return replace(found, at_chance=not results.beats_chance(ode))
+    beside, at_chance = [majority, *beside], not results.beats_chance(ode)
+    return finding(results, ode, parts, " ".join(told), beside=beside, at_chance=at_chance)
 
 
 def _against_linear(results: Results, ode: Key, metric: str, criterion: Criterion) -> Finding:
@@ -98,9 +97,9 @@ def _against_linear(results: Results, ode: Key, metric: str, criterion: Criterio
     rivals = _regressions(results, ode.dataset)
     parts = [_lead(results, key, metric, criterion) for key in rivals]
     shown = [key for key in (ode, *rivals, ode._replace(method=OURS)) if key in results]
-    found = finding(results, ode, parts, trained_enough(results, ode, metric))
-    found = found.showing(*(_score(results, key, metric) for key in shown))
-    return replace(found, at_chance=not results.beats_chance(ode))
+    beside, at_chance = [_score(results, k, metric) for k in shown], not results.beats_chance(ode)
+    text = trained_enough(results, ode, metric)
+    return finding(results, ode, parts, text, beside=beside, at_chance=at_chance)
 
 
 def beats_linear(results: Results) -> Finding:
@@ -118,7 +117,7 @@ def no_hindsight(results: Results) -> Finding:
         beside.append(Part("the same gap for logistic regression", gap))
     text = "Whole-visit notes add the diagnoses and drugs, which are not known at triage."
     skilled = results.beats_chance(triage) and results.beats_chance(visit)
-    return replace(finding(results, triage, [part], text), at_chance=not skilled, beside=beside)
+    return finding(results, triage, [part], text, at_chance=not skilled, beside=beside)
 
 
 def word_order(results: Results) -> Finding:
@@ -131,7 +130,7 @@ def word_order(results: Results) -> Finding:
         change = results.gap(Key(ordered.dataset, "lstm"), shuffled, "auroc")
         beside.append(Part("the LSTM's AUROC in order less shuffled", change))
     part = Part("accuracy in order less shuffled", gap, BEATS)
-    return finding(results, ordered, [part], text).showing(*beside)
+    return finding(results, ordered, [part], text, beside=beside)
 
 
 def _comparable_claim(number: int, task: str) -> Claim:

@@ -1,7 +1,5 @@
 """The claims on what the model explains: N6, N8 and N18."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -29,7 +27,7 @@ def saliency_decides(results: Results) -> Finding:
         for name, words in DELETED.items()
     ]
     part = Part("extra change in probability from top words", moved[saliency.FAITHFULNESS], BEATS)
-    return finding(results, key, [part], text).showing(*beside)
+    return finding(results, key, [part], text, beside=beside)
 
 
 def as_faithful(results: Results) -> Finding:
@@ -50,8 +48,7 @@ def as_faithful(results: Results) -> Finding:
             parts.append(Part(measure, gap, AS_FAITHFUL, INCONCLUSIVE if weak else ""))
             caveat = ", but it is undertrained and decides nothing" * weak
             told.append(f"For {name} the same measure is {theirs.text()}{caveat}.")
-    both = finding(results, key, parts, " ".join(told))
-    return replace(both, at_chance=BEATS.verdict(ours) != HOLDS)
+    return finding(results, key, parts, " ".join(told), at_chance=BEATS.verdict(ours) != HOLDS)
 
 
 def _attracted(seeds: pd.DataFrame) -> Part:

@@ -1,6 +1,6 @@
 """Look up the models behind a claim: which data they used, and how they were trained."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from scipy import stats
@@ -31,10 +31,10 @@ def trained(results: Results, key: Key) -> pd.Series:
     raise results.absent(f"{method_name(key.method)} ({key.variant})", key.dataset)
 
 
-def finding(results: Results, key: Key, parts: Sequence[Part], evidence: str) -> Finding:
+def finding(results: Results, key: Key, parts: list[Part], evidence: str, **more: Any) -> Finding:
     """A finding on the data behind a model, with a subsample marked."""
     data = "subsample" if trained(results, key).subsampled else ""
-    return Finding(parts, evidence, [key.dataset], data)
+    return Finding(parts, evidence, [key.dataset], data, **more)
 
 
 def trained_enough(results: Results, key: Key, metric: str) -> str:

@@ -17,10 +17,6 @@ DELETED = {"top": "Top five", "matched": "Five of like frequency", "random": "Fi
 TWO_SIDED = LinearSegmentedColormap.from_list("two-sided", [theme.BLUE, "white", theme.ORANGE])
 
 
-def _picture(pixels: pd.DataFrame) -> np.ndarray:
-    return pixels.pivot(index="row", columns="column", values="value").to_numpy(float)
-
-
 def deletion(results: ResultsFolder, table: pd.DataFrame) -> Figure | None:
     notes = roles_in(results, table).notes
     rows = where(table, dataset=notes, deleted=list(DELETED))
@@ -80,7 +76,8 @@ def along_time(
             width = 2.8 if name == rows["truth"].iloc[0] else 1.2
             ax.plot(curve["time"], curve["probability"], color=colour, lw=width, label=str(name))
         inset = ax.inset_axes((0.35, 1.03, 0.3, 0.26), xticks=[], yticks=[])
-        inset.imshow(_picture(where(images, dataset=dataset, image=image)), cmap="gray")
+        pixels = where(images, dataset=dataset, image=image)
+        inset.imshow(pixels.pivot(index="row", columns="column", values="value"), cmap="gray")
         ax.set_ylabel("Class probability")
     right = where(accuracy, dataset=dataset)
     axes[-1].plot(right["time"], right["accuracy"], color=theme.BLACK)

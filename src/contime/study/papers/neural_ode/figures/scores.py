@@ -1,7 +1,5 @@
 """Figures that compare scores."""
 
-from typing import Any
-
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -14,15 +12,8 @@ from contime.study.papers.neural_ode.published import LINEAR, ODE, OURS
 from contime.study.report.results_folder import ResultsFolder
 
 HINDSIGHT_METHODS = [LINEAR, "lightgbm", "lstm", ODE, OURS]
-
-
-def _pair(labels: dict[str, str]) -> dict[str, dict[str, Any]]:
-    """Give each of two variants a label, a colour and a marker."""
-    marks = (theme.BLUE, "o"), (theme.ORANGE, "s")
-    return {
-        variant: {"label": label, "color": colour, "marker": marker}
-        for (variant, label), (colour, marker) in zip(labels.items(), marks, strict=True)
-    }
+FIRST: dict = {"color": theme.BLUE, "marker": "o"}
+SECOND: dict = {"color": theme.ORANGE, "marker": "s"}
 
 
 def hindsight(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
@@ -32,9 +23,9 @@ def hindsight(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
     if not (datasets := [d for d in roles_in(results, scores).tasks() if d in whole]):
         return None
     fig, axes = theme.panels(len(datasets), size=(4.2, 1.9))
-    looks = _pair({"main": "Triage-time notes", "whole-visit": "Whole-visit notes"})
+    triage, visit = FIRST | {"label": "Triage-time notes"}, SECOND | {"label": "Whole-visit notes"}
     for ax, dataset in zip(axes, datasets, strict=True):
-        for shift, (variant, look) in zip((-0.12, 0.12), looks.items(), strict=True):
+        for shift, variant, look in (-0.12, "main", triage), (0.12, "whole-visit", visit):
             rows = where(scores, dataset=dataset, variant=variant)
             theme.dots(ax, rows, [methods.index(m) + shift for m in rows["method"]], **look)
         theme.name_rows(ax, [method_name(method) for method in methods])
@@ -49,7 +40,8 @@ def subjects(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
         return None
     fig, (ax,) = theme.panels(1, size=(6.4, 2.4))
     nearest = results.table("node-neighbours", dataset=dataset)
-    for variant, look in _pair({"main": "New images", "by-subject": "New subjects"}).items():
+    images, people = FIRST | {"label": "New images"}, SECOND | {"label": "New subjects"}
+    for variant, look in ("main", images), ("by-subject", people):
         if len(part := where(rows, variant=variant, method=methods)):
             theme.dots(ax, part, part["method"].map(methods.index), **look)
         if len(found := where(nearest, variant=variant)):
