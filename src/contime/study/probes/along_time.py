@@ -1,4 +1,4 @@
-"""Measure class probabilities along t, as the head would give them at each time (Figure 2)."""
+"""Measure the class probabilities at each time of the ODE, as in the paper's Figure 2."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""Draw the vector field of a two-dimensional model (Figure 1), and test it for attractors."""
+"""Sample a two-dimensional model's vector field (the paper's Figure 1), and test for attractors."""
 
 import copy
 import itertools

@@ -1,4 +1,4 @@
-"""Find the words that decide (Table 2), and test them by deleting them."""
+"""Rank words by their saliency, as the Neural ODE paper's Table 2, and score deleting them."""
 
 from collections.abc import Collection, Sequence
 

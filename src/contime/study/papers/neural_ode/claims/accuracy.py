@@ -1,4 +1,4 @@
-"""The claims on how well the model classifies text: N1 to N5, N7, N15 and N16."""
+"""Judge the paper's claims on how well the model classifies text: N1 to N5, N7, N15 and N16."""
 
 import math
 from functools import partial

@@ -1,4 +1,4 @@
-"""The claims on gradients, convergence and cost: N12, N13, N14, N17 and N19."""
+"""Judge the paper's claims on gradients, convergence and cost: N12, N13, N14, N17 and N19."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""The claims on what the model explains: N6, N8 and N18."""
+"""Judge the paper's claims on word saliency and on attractors: N6, N8 and N18."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,4 @@
-"""The claims on images: N9, N10 and N11."""
+"""Judge the paper's claims on classifying images: N9, N10 and N11."""
 
 from itertools import pairwise
 
