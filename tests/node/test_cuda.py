@@ -98,7 +98,7 @@ def test_training_agrees_between_devices(name, settings):
 
 def test_embeddings_agree(checkpoint):
     notes = examples("notes")[0].inputs
-    on_cpu, on_gpu = (embed(notes, checkpoint, 128, d) for d in ("cpu", GPU))
+    on_cpu, on_gpu = (embed(notes, checkpoint, 128, False, d) for d in ("cpu", GPU))
     assert np.abs(on_cpu - on_gpu).max() < 1e-4
 
 
@@ -106,4 +106,4 @@ def test_auto_takes_the_gpu_and_the_page_is_drawn_from_it():
     train = examples("notes")[0]
     classifier = TextClassifier(settings={"epochs": 6}).fit(train.inputs, train.labels)
     assert classifier.model_.network.device == resolve(GPU)
-    assert explain_page(classifier, [1, 2], train.inputs[:2]).count("<svg") == 2
+    assert "fever" in explain_page(classifier, [1, 2], train.inputs[:2])

@@ -15,6 +15,7 @@ from contime.node import methods
 from contime.node.contract import DivergedError, Examples
 from contime.node.model import Model
 from contime.node.networks.encoder import embed
+from contime.node.text.pretrained import load_encoder, load_tokenizer
 from contime.node.training.tuning import fit
 
 FILLER = ["the", "patient", "came", "today", "with", "some", "mild", "signs"]
@@ -78,14 +79,12 @@ def test_bert_fine_tunes(tiny_bert, tmp_path):
     check_contract("bert", "notes", settings, tmp_path / "model")
 
 
-def test_bert_on_stored_embeddings_is_bert_on_notes(tiny_bert):
-    notes, options = examples("notes"), {"n_classes": 3, "device": "cpu"}
-    stored = [Examples(embed(e.inputs, tiny_bert, 128, "cpu"), e.labels) for e in notes]
-    direct = fit("bert", *notes, settings={"checkpoint": tiny_bert}, **options).model
-    shared = fit("bert", *stored, **options).model
-    assert direct.predict_proba(notes[1].inputs) == pytest.approx(
-        shared.predict_proba(stored[1].inputs)
-    )
+def test_a_frozen_encoder_gives_the_mean_state_of_each_note_alone(tiny_bert):
+    notes = examples("notes")[1].inputs
+    tokenizer, encoder = load_tokenizer(tiny_bert), load_encoder(tiny_bert).eval()
+    alone = [encoder(**tokenizer(note, return_tensors="pt"))[0][0].mean(0) for note in notes]
+    expected = torch.stack(alone).detach().numpy()
+    assert embed(notes, tiny_bert, 128, False, "cpu") == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["logistic-regression", "latent-ode", "lightgbm", "svm"])
@@ -132,7 +131,6 @@ def test_tuning_keeps_the_best_point_and_outlives_a_diverged_one():
         ("svm", {"device": "tpu"}, "'tpu' is not one of"),
         ("neural-ode", {"settings": {"epochs": 2.5}}, "epochs must be a whole number"),
         ("neural-ode", {"settings": {"solver": "rk5"}}, "one of auto, euler.*not 'rk5'"),
-        ("bert", {"settings": {"fine_tune": True}}, "needs the notes"),
     ],
 )
 def test_bad_requests_are_refused(name, options, message):

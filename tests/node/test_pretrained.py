@@ -16,7 +16,7 @@ hub = pytest.importorskip("huggingface_hub")
 
 def refused(checkpoint, cause):
     with pytest.raises(EncoderUnavailableError, match=cause) as caught:
-        embed(["fever"], str(checkpoint), 128, "cpu")
+        embed(["fever"], str(checkpoint), 128, False, "cpu")
     assert "\n" not in str(caught.value)
 
 

@@ -331,6 +331,10 @@ def test_a_narrow_vgg_decides_nothing_either_way(vgg):
     assert claim.verdict == INCONCLUSIVE and claim.stand_in
 
 
+def test_the_gradients_growth_is_the_value_that_is_reported():
+    assert decided("N12", gradients([0.001] * 10 + [0.007])).ours == pytest.approx(7)
+
+
 def test_stretched_weights_are_shown_and_decide_nothing():
     measured = [
         {"model": ODE, "field_rate": rate, "grown": "scale", "factor": factor, "split": 0, "row": 0}

@@ -19,6 +19,7 @@ from contime import TextClassifier
 from contime.data.dataset import Dataset, unit_table
 from contime.node import methods
 from contime.node.methods.neural_ode import ReluField
+from contime.node.networks import encoder
 from contime.node.text import pretrained
 from contime.study.analysis.results import Results
 from contime.study.analysis.verdicts import FAILS, HOLDS
@@ -170,6 +171,16 @@ def test_an_exported_encoder_names_its_commit_and_no_folder(
     scored = product.rows["predictions"]
     again = TextClassifier.load(path).predict_proba(notes.units["text"][scored.index])
     assert again[:, 1] == pytest.approx(scored["p_1"].to_numpy(), abs=1e-5)
+
+
+def test_a_job_embeds_each_note_once(notes, tiny_bert, tmp_path, monkeypatch):
+    monkeypatch.setattr(node, "load", lambda name, root: notes)
+    monkeypatch.setattr(encoder, "embed", spy := Mock(wraps=encoder.embed))
+    fit = replace(FIT, method="bert", settings={"max_tokens": 17})
+    fits = [asdict(replace(fit, split=split)) for split in range(2)]
+    context = Context({"fits": fits}, tmp_path, encoders={"bert": tiny_bert}, device="cpu")
+    assert len(list(node.train(context))) == 2
+    assert [sorted(call.args[0]) for call in spy.call_args_list] == [sorted({*notes.units["text"]})]
 
 
 def test_gradients_explode_in_a_run_that_diverges_and_not_in_a_sound_one(

@@ -1,13 +1,20 @@
 """Feature extractors, which turn notes, images or points into a matrix.
 
 Each learns its statistics from the training rows alone. It is a dataclass of arrays and JSON
-values, which is how a model file stores it.
+values, which is how a model file stores it. It has
+
+    fit(train, settings, device)   a class method, which returns it and the training rows' matrix
+    transform(inputs, device)      the matrix of other rows
+    shape                          that of one row
+
+One of notes may also have `read` (a note's words), `knows` (whether a word is in the vocabulary),
+`spans` (the characters behind each column) and `truncated` (how many notes it cuts).
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -26,24 +33,6 @@ from contime.node.text.words import (
     words,
     words_with_offsets,
 )
-
-
-class Features(Protocol):
-    """The interface of a feature extractor.
-
-    Those of notes may also have `read` (a note's words), `knows` (whether a word is in the
-    vocabulary), `spans` (the characters behind each column) and `truncated` (how many notes it
-    cuts).
-    """
-
-    @classmethod
-    def fit(cls, train: Examples, settings: Any, device: Device) -> tuple[Self, Matrix]:
-        """Learn the features, and return them with the training rows' matrix."""
-
-    @property
-    def shape(self) -> tuple[int, ...]: ...
-
-    def transform(self, inputs: Inputs, device: Device | None = None) -> Matrix: ...
 
 
 class _WordFeatures:
@@ -189,9 +178,8 @@ def _shrunk(inputs: Inputs, original: tuple[int, ...], shape: Sequence[int]) -> 
     return torch.nn.functional.adaptive_avg_pool2d(images, (shape[0], shape[1])).numpy()
 
 
-def features_for(method: Any, kind: Kind, settings: Settings) -> type[Features]:
+def features_for(method: Any, kind: Kind, settings: Settings) -> Any:
     """Return the method's own extractor, or else the usual one for that kind of input."""
     own = method.features(kind, settings) if hasattr(method, "features") else None
     notes = ClinicalFeatures if settings.terms == "rich" else Tfidf
-    usual: dict[Kind, type[Features]] = {"notes": notes, "images": Pixels, "points": Points}
-    return own or usual[kind]
+    return own or {"notes": notes, "images": Pixels, "points": Points}[kind]

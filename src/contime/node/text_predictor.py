@@ -170,9 +170,9 @@ class TextPredictor:
             "reading": self.reading.to_json(),
             "card": self.card.to_json(),
         }
-        model_file.save(
-            path, self.card.kind, arrays, json.loads(json.dumps(settings, default=_plain))
-        )
+        # A user's parameters may hold ranges, and NumPy's numbers and arrays.
+        plain = json.dumps(settings, default=lambda value: np.asarray(value).tolist())
+        model_file.save(path, self.card.kind, arrays, json.loads(plain))
 
     @classmethod
     def load(cls, path: str | Path, kind: str = "text", device: str = "auto") -> Self:
@@ -200,8 +200,3 @@ def warn_of_truncation(model: Model, notes: list[str]) -> None:
             f"{model.settings.max_tokens:,} tokens), and their ends are unused; "
             "logistic-regression reads whole notes"
         )
-
-
-def _plain(value: Any) -> Any:
-    """Convert what a user's parameters may hold, such as NumPy's numbers, to JSON's types."""
-    return value.tolist() if hasattr(value, "tolist") else list(value)

@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 from torch import Tensor, nn
 
-from contime.device import resolve
 from contime.node.contract import Device, Examples, Inputs, Matrix, Shape, Span
+from contime.node.features import Points
 from contime.node.inputs import texts
 from contime.node.matrices import ragged
 from contime.node.networks.network import mixed_precision
 from contime.node.networks.sequences import SequenceNetwork
 from contime.node.settings import FloatOrZero, IntOrZero, NetworkSettings
 from contime.node.text import pretrained
+from contime.node.text.corpus import Corpus
 from contime.node.text.words import Word, words_with_offsets
 
 HEAD_RATE = 10.0  # the head starts from nothing
@@ -116,9 +117,32 @@ class Encoder(SequenceNetwork):
 
 
 def embed(
-    notes: Inputs, checkpoint: str, max_tokens: int, device: str, bfloat16: bool = False
+    notes: Inputs, checkpoint: str, max_tokens: int, bfloat16: bool, device: Device
 ) -> np.ndarray:
     """Embed each note with the frozen encoder: [n, hidden]."""
     settings = EncoderSettings(checkpoint=checkpoint, bfloat16_predictions=bfloat16)
-    encoder = Encoder(Shape((max_tokens,), classes=0), settings).to(resolve(device))
+    encoder = Encoder(Shape((max_tokens,), classes=0), settings).to(device)
     return encoder.outputs(WordPieces(checkpoint, max_tokens).transform(notes)).numpy()
+
+
+@dataclass(frozen=True)
+class Embedded(Points):
+    """Each note's vector from the frozen encoder, standardised. Folds share one pass of it."""
+
+    checkpoint: str
+    max_tokens: int
+    bfloat16: bool = False
+
+    @classmethod
+    def fit(cls, train: Examples, settings: Any, device: Device) -> tuple[Self, Matrix]:
+        encoder = settings.checkpoint, settings.max_tokens, settings.bfloat16_predictions
+        vectors = Corpus.of(train.inputs).read(embed, *encoder, device)
+        points, x = Points.fit(Examples(vectors, train.labels), settings, device)
+        return cls(points.mean, points.spread, *encoder), x
+
+    def transform(self, inputs: Inputs, device: Device = "cpu") -> Matrix:
+        encoder = self.checkpoint, self.max_tokens, self.bfloat16
+        return super().transform(Corpus.of(inputs).read(embed, *encoder, device))
+
+    def truncated(self, notes: list[str]) -> int:
+        return WordPieces(self.checkpoint, self.max_tokens).truncated(notes)

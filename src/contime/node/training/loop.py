@@ -23,10 +23,7 @@ def optimiser_for(network: Network, settings: NetworkSettings) -> torch.optim.Op
     for name, parameter in network.named_parameters():
         decay = settings.weight_decay if parameter.ndim > 1 else 0.0
         alike[settings.lr * network.rate_of(name), decay].append(parameter)
-    groups = [
-        {"params": members, "lr": lr, "peak_lr": lr, "weight_decay": decay}
-        for (lr, decay), members in alike.items()
-    ]
+    groups = [{"params": p, "lr": lr, "weight_decay": decay} for (lr, decay), p in alike.items()]
     # Fused, a step on a million weights takes a tenth of the time.
     return torch.optim.AdamW(groups, fused=True)
 
@@ -84,6 +81,7 @@ def train_network(
     total, checks = epochs * batches, epochs * math.ceil(MIN_CHECKS / epochs)
     check_at = {math.ceil(total * (i + 1) / checks) for i in range(checks)}
 
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda done: rate((done + 0.5) / total))
     curves: dict[str, list[float]] = defaultdict(list)
     best = (-math.inf, -math.inf)
     kept, kept_at, waited, losses = network.arrays(), 0, 0, []
@@ -91,10 +89,9 @@ def train_network(
     steps = (b for _ in range(epochs) for b in network.batches(train.inputs, batches, generator))
     with full_precision():
         for done, rows in enumerate(steps, 1):
-            for group in optimiser.param_groups:
-                group["lr"] = group["peak_lr"] * rate((done - 0.5) / total)
             x = to_batch(train.inputs[rows], device)
             losses.append(step(network.train(), optimiser, x, labels[rows], shift))
+            schedule.step()
             if after_step:
                 after_step(done / total)
             if done not in check_at:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from contime.node.ode.solver import Solver
 from contime.study.analysis.tables import stack
-from contime.study.probes.saved_models import SavedModels
+from contime.study.probes.measure import SavedModels
 
 IMAGES, SHOWN = 200, 4
 TIMES = np.linspace(0, 1, 21)

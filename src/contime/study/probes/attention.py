@@ -11,7 +11,7 @@ from transformers import BertConfig, BertModel
 from contime.node.networks.batches import to_batch
 from contime.node.ode.solver import Solver
 from contime.study.probes.cost import cpu_seconds, peak_megabytes
-from contime.study.probes.saved_models import SavedModels
+from contime.study.probes.measure import SavedModels
 
 TOKENS = (128, 512)
 NOTES = 512  # joined, they make a text that is long enough

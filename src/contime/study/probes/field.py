@@ -11,7 +11,7 @@ from torchdiffeq import odeint
 
 from contime.node.ode.solver import Solver
 from contime.study.analysis.tables import stack
-from contime.study.probes.saved_models import ModelSample, SavedModels
+from contime.study.probes.measure import ModelSample, SavedModels
 
 MODELS = [("neural-ode", "main"), ("latent-ode", "main"), ("latent-ode", "plane")]
 STATES, PATHS, GRID = 200, 20, 21
@@ -23,8 +23,7 @@ TIMES = np.linspace(0, 1, 11)
 
 def measure(saved: SavedModels) -> dict[str, pd.DataFrame]:
     tables: dict[str, list[pd.DataFrame]] = {"rest": [], "field": []}
-    planar = MODELS if "text" not in saved.dataset.units else MODELS[-1:]
-    for sample in saved.load(planar, STATES):
+    for sample in saved.load(MODELS, STATES):
         if sample.model.network.head.in_features != 2:
             continue
         field = copy.deepcopy(sample.model.network.field).double().requires_grad_(False)

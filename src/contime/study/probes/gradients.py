@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from contime.node.contract import DivergedError
 from contime.node.ode.solver import Solver, solve
-from contime.study.probes.saved_models import SavedModels
+from contime.study.probes.measure import SavedModels
 
 ROWS = 8
 FACTORS = (1, 2, 5, 10)

@@ -9,7 +9,7 @@ from contime.node.contract import Examples
 from contime.node.features import Pixels
 from contime.node.settings import Settings
 from contime.study.analysis.tables import stack
-from contime.study.probes.saved_models import SavedModels
+from contime.study.probes.measure import SavedModels
 from contime.study.train.fit import SUBJECT_FOLDS
 from contime.study.train.rows import rows
 

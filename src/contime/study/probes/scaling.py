@@ -8,7 +8,7 @@ import torch
 from contime.node.methods.neural_ode import ReluField
 from contime.node.ode.solver import Solver, solve
 from contime.study.probes.cost import cpu_seconds, peak_megabytes
-from contime.study.probes.saved_models import SavedModels
+from contime.study.probes.measure import SavedModels
 
 BASE = {"rows": 128, "steps": 1, "state": 512}
 GROWN = {"rows": (128, 256, 512, 1024, 2048), "steps": (1, 2, 4, 8, 16)}

@@ -14,7 +14,7 @@ from contime.node.model import Model
 from contime.node.settings import Settings
 from contime.node.text import vocabulary
 from contime.study.analysis.tables import stack
-from contime.study.probes.saved_models import ModelSample, SavedModels
+from contime.study.probes.measure import ModelSample, SavedModels
 
 DELETED = 5
 MODELS = [

@@ -51,15 +51,9 @@ def export(folder: Path, dataset: str, method: str, variant: str, split: int, ou
 
 def _model(folder: Path, record: dict[str, Any]) -> Model:
     """Load the fit's model, corrected to the natural prevalence as its predictions were."""
-    fit = Fit.of(record)
-    model = Model.load(folder / fit.file, "cpu")
-    if fit.method in ENCODERS:
-        from contime.node.methods.bert import Embedded
-
-        checkpoint = pretrained.name_of(record["chosen"]["checkpoint"])
-        features = model.features
-        if fit.frozen:  # it was trained on shared vectors, and must now embed notes itself
-            features = Embedded(features.mean, features.spread, "", model.settings.max_tokens)
-        settings, features = (replace(p, checkpoint=checkpoint) for p in (model.settings, features))
-        model = replace(model, kind="notes", settings=settings, features=features)
+    model = Model.load(folder / Fit.of(record).file, "cpu")
+    if model.method in ENCODERS:  # the job knew its weights by their folder on this machine
+        named: Any = {"checkpoint": pretrained.name_of(record["chosen"]["checkpoint"])}
+        settings, features = replace(model.settings, **named), replace(model.features, **named)
+        model = replace(model, settings=settings, features=features)
     return replace(model, recalibration=Recalibration(1.0, tuple(np.log(record["prior"]).tolist())))

@@ -35,5 +35,5 @@ class Fit:
 
     @property
     def frozen(self) -> bool:
-        """Whether it trains on a frozen BERT's vectors, which the fits of one job share."""
+        """Whether it trains only a head on a frozen BERT."""
         return self.method == "bert" and not self.settings.get("fine_tune", False)

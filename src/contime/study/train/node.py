@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from contime.evaluation.recalibration import Recalibration
 from contime.node import methods
 from contime.node.contract import DivergedError, EncoderUnavailableError, Examples, GridPoint
 from contime.node.inputs import kind_of
+from contime.node.text.corpus import Corpus
 from contime.node.training import tuning
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.fit import ENCODERS, Fit
@@ -24,6 +25,16 @@ from contime.study.train.rows import Rows, class_weights, inputs, rows, shuffle_
 # Scored again on notes with their words shuffled: the paper's model, and one that reads in order.
 SHUFFLED = (("neural-ode", "main"), ("lstm", "main"))
 _VECTORS: dict[tuple, dict[str, np.ndarray]] = defaultdict(dict)  # by encoder, and then by note
+
+
+class _EmbeddedOnce(Corpus):
+    """Notes that a frozen encoder embeds only once, for all the tasks and splits of a job."""
+
+    def read(self, reader: Callable[..., Any], *options: Any) -> np.ndarray:
+        known = _VECTORS[options]
+        if new := [note for note in dict.fromkeys(self) if note not in known]:
+            known.update(zip(new, reader(new, *options), strict=True))
+        return np.array([known[note] for note in self])
 
 
 def train(context: Context) -> Iterator[Product]:
@@ -68,14 +79,19 @@ def _train(
     """Tune a fit, giving one product per grid point. Only the chosen one sees the test rows."""
     start = time.process_time()
     labels, classes = dataset.labels, len(dataset.classes)
-    read, settings = _reader(fit, dataset, context)
+    weights = {"checkpoint": context.encoders[fit.method]} if fit.method in ENCODERS else {}
+
+    def read(positions: np.ndarray) -> Any:
+        values = inputs(dataset, fit.variant, positions)
+        return _EmbeddedOnce.of(values) if fit.frozen else values
+
     groups = pd.factorize(dataset.units["group"].iloc[part.train])[0]
     fitted = tuning.fit(
         fit.method,
         Examples(read(part.train), labels[part.train], groups=groups),
         Examples(read(part.tuning), labels[part.tuning]),
         n_classes=classes,
-        settings=settings,
+        settings=fit.settings | weights,
         grid=fit.grid,
         seed=fit.seed + fit.split,
         device=context.device,
@@ -142,29 +158,6 @@ def thresholds(labels: np.ndarray, score: np.ndarray, weight: np.ndarray) -> dic
         "accuracy": float(cuts[np.argmax(hits - false_alarms)]),
         "f1": float(cuts[np.argmax(2 * hits / (hits + false_alarms + positives))]),
     }
-
-
-def _reader(
-    fit: Fit, dataset: Dataset, context: Context
-) -> tuple[Callable[[np.ndarray], np.ndarray], dict[str, Any]]:
-    """Return the function that gives the model's inputs for some rows, and its settings."""
-    settings, read = dict(fit.settings), partial(inputs, dataset, fit.variant)
-    if fit.method in ENCODERS:
-        settings["checkpoint"] = context.encoders[fit.method]
-    if not fit.frozen:
-        return read, settings
-    options = settings["max_tokens"], context.device, settings.get("bfloat16_predictions", False)
-    return lambda positions: _embedded(read(positions), settings["checkpoint"], *options), settings
-
-
-def _embedded(notes: np.ndarray, *options: Any) -> np.ndarray:
-    """Embed notes with a frozen encoder, each only once for all the tasks and splits of a job."""
-    from contime.node.networks.encoder import embed
-
-    known = _VECTORS[options]
-    if new := [note for note in dict.fromkeys(notes) if note not in known]:
-        known.update(zip(new, embed(new, *options), strict=True))
-    return np.array([known[note] for note in notes])
 
 
 def _run(fit: Fit, point: GridPoint, stage: str) -> Run:

@@ -20,29 +20,24 @@ STATES = (256, 4096)
 SIZES = {"rows": "rows", "steps": "solver steps", "state": "state size"}
 
 
-def _exactly(measure: str, value: float, criterion: Criterion, holds: bool) -> Part:
-    """A part that is about every run that was made, so that there is nothing to estimate."""
-    shown = Bounded(value if math.isfinite(value) else math.nan)
-    return Part(measure, shown, criterion, HOLDS if holds else FAILS)
-
-
 def stable_gradients(results: Results) -> Finding:
     """N12: in no run does the field's gradient grow far beyond its size in the first updates."""
     key = Key(roles(results).notes, ODE)
     if (norms := training.gradient_norms(results)).empty:
         raise results.absent(f"{method_name(ODE)} ({key.variant})", key.dataset)
-    runs = norms.groupby("run").agg(start=("start", "first"), growth=("growth", "max"))
-    worst, least = runs["growth"].max(), runs["start"].min()
-    growth = "largest gradient norm, as a multiple of the first updates'"
-    parts = [
-        _exactly(growth, worst, Criterion(most=GROWTH), worst <= GROWTH),
-        _exactly("smallest norm in the first updates", least, POSITIVE, least > 0),
-    ]
+    growth = norms.groupby("run")["growth"].max()
+    # The claim is about every run that was made, so there is nothing to estimate. A run whose
+    # first norms are 0 has infinite growth.
+    worst = growth.max()
+    measure = "largest gradient norm, as a multiple of the first updates'"
+    shown, verdict = worst if worst < math.inf else math.nan, HOLDS if worst <= GROWTH else FAILS
+    part = Part(measure, Bounded(shown), Criterion(most=GROWTH), verdict)
     text = (
         f"The norm is taken, unclipped, at each of {len(norms):,} updates in "
-        f"{counted(len(runs), 'training run')}, of which {np.isinf(runs['start']).sum()} diverged."
+        f"{counted(len(growth), 'training run')}, of which {np.isinf(growth).sum()} diverged or "
+        "began with no gradient."
     )
-    return Finding(parts, text, [key.dataset])
+    return Finding([part], text, [key.dataset])
 
 
 def late_change(loss: pd.Series) -> float:
@@ -58,17 +53,15 @@ def converges(results: Results) -> Finding:
         text = f"{row.failures} of {row.splits} seeds failed: {row.failure}"
         if training.too_few_rows(row):
             raise NotRun(text)
-        return finding(results, key, [_exactly(measure, math.nan, criterion, False)], text)
+        return finding(results, key, [Part(measure, Bounded(math.nan), criterion, FAILS)], text)
     curves = where(training.curves(results), dataset=key.dataset).groupby("split")
-    loss, held_out = curves["train_loss"], curves["validation_loss"]
+    loss = curves["train_loss"]
     changes, falls = loss.apply(late_change), loss.last() < loss.first()
     text = (
         f"Over {row.epochs:.0f} epochs the training loss falls on {falls.sum()} of {len(falls)} "
         f"seeds, from {loss.first().mean():.3f} to {loss.last().mean():.3f}, and its change over "
         f"the last quarter is at most {changes.max():.2%} of its first value. The learning rate "
-        "decays to zero, which favours the claim, and a shorter run may fail the test. The "
-        f"validation loss is lowest at {held_out.min().mean():.3f} and ends at "
-        f"{held_out.last().mean():.3f}."
+        "decays to zero, which favours the claim, and a shorter run may fail the test."
     )
     on_every_seed = HOLDS if falls.all() and changes.max() < SETTLED else FAILS
     part = Part(measure, over_seeds(changes), criterion, on_every_seed)

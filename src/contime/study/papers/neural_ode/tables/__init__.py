@@ -40,7 +40,3 @@ TABLES = {
     "node-neighbours": _summary("neighbours", dynamics.neighbours),
     **{f"node-{name}": _public(name) for name in _DRAWN},
 }
-
-
-def with_intervals(dataset: str) -> tuple[str, ...]:
-    return scores.SHOWN

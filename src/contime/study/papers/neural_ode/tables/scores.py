@@ -4,13 +4,7 @@ from collections.abc import Iterator
 
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.tables import Row
-from contime.study.papers.neural_ode.published import (
-    BERT_ROWS,
-    COSTLY,
-    LINEAR,
-    OURS,
-    UNDERTRAINED,
-)
+from contime.study.papers.neural_ode.published import BERT_ROWS, COSTLY, LINEAR, OURS, UNDERTRAINED
 from contime.study.papers.neural_ode.roles import Roles
 
 SHOWN = ("accuracy", "f1", "f1_tuned", "balanced_accuracy", "auroc", "auroc_hard")

@@ -94,7 +94,7 @@ def gradient_norms(results: Results) -> pd.DataFrame:
             norms = np.array(point["facts"].get("gradient_norms", [np.inf]))
             start = np.median(norms[:FIRST_UPDATES])
             growth = norms / start if 0 < start < np.inf else np.inf
-            run = key.row() | {"split": record["split"], "run": len(runs), "start": start}
+            run = key.row() | {"split": record["split"], "run": len(runs)}
             updates = {"update": np.arange(len(norms)) + 1, "growth": growth}
             runs.append(pd.DataFrame(run | updates).fillna({"growth": np.inf}))
     return stack(runs)
