@@ -40,9 +40,9 @@ class SeriesSplit:
             len(dataset.classes),
             dataset.horizon,
             self.seed(0),
-            params["device"] or context.device,
+            params.get("device") or context.device,
             units["group"].to_numpy()[parts.train],
-            encoder=params["encoder"],
+            encoder=params.get("encoder"),
         )
         self.test = series.take(parts.test)
         self.validation_units = units.iloc[validation]
