@@ -180,6 +180,16 @@ def test_a_restart_at_every_line_changes_nothing(tmp_path):
         assert broken + stream.end(alarmed) == streamed(fitted(), lines)
 
 
+def test_a_state_outlives_saving_the_model_but_not_another_threshold_or_snooze(tmp_path):
+    streamed(fitted(), wide_lines(SOME[:3]), state=(state := tmp_path / "state"))
+    fitted().save(tmp_path / "model")
+    with RiskModel.load(tmp_path / "model").stream(state=state) as stream:
+        assert stream.resumed == 3
+    for change in ({"threshold": 0.2}, {"snooze": 5}):
+        with pytest.raises(InputError, match="another model or operating point"):
+            RiskModel.load(tmp_path / "model").tune(**change).stream(state=state)
+
+
 def test_a_stays_memory_does_not_grow():
     stream, sizes = fitted().stream(), []
     for hour in range(3000):

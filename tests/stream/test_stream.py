@@ -25,6 +25,7 @@ from contime.early import methods
 from contime.early.explain.explanation import trajectory
 from contime.early.predictor import EarlyPredictor
 from contime.early.stream.stream import Stream
+from contime.evaluation.flagging import Flagging
 from contime.evaluation.shift import Profile
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
@@ -297,6 +298,8 @@ def test_a_state_that_cannot_be_trusted_is_refused_and_kept(tmp_path):
     saved = state.read_bytes()
     with pytest.raises(InputError, match="another model"):
         Stream(fitted("e-gru"), state=state)
+    with pytest.raises(InputError, match="another model"):
+        Stream(fitted().tuned(None, Flagging.given(False)), state=state)
     assert state.read_bytes() == saved
     for content in (b"id,label\n" * 99, saved[:5000], saved.replace(b"patient", b"visitor")):
         other.write_bytes(content)

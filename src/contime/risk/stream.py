@@ -7,7 +7,6 @@ from contime.early.stream.base import BaseStream
 from contime.early.stream.fields import Values
 from contime.early.stream.series import LiveSeries
 from contime.risk.alarms import is_alarm
-from contime.risk.predictor import RiskPredictor
 
 
 class RiskStream(BaseStream):
@@ -17,9 +16,6 @@ class RiskStream(BaseStream):
     answered at once. A single value is answered when the stay's time moves on, since more values
     may share its time. The options are those of `BaseStream`.
     """
-
-    def __init__(self, predictor: RiskPredictor, dates: str | None = None, **options: Any) -> None:
-        super().__init__(predictor, (predictor.threshold, predictor.snooze), dates, **options)
 
     def _advance(
         self, name: str, series: LiveSeries, elapsed: float, values: Values, variable: Any

@@ -9,10 +9,10 @@ from contime.data.series import SeriesSet
 from contime.early.contract import Progress
 from contime.early.lookahead.batch import each_series, inputs_at
 from contime.early.lookahead.classifier.contributions import Background
-from contime.early.lookahead.classifier.ensemble import DEPTH, Classifier, no_classifier
+from contime.early.lookahead.classifier.ensemble import Classifier, no_classifier
 from contime.early.lookahead.classifier.linear import MOST_INPUTS, Ridge, fit_linear
 from contime.early.lookahead.classifier.prefixes import PrefixRows
-from contime.early.lookahead.classifier.trees import Forest, binning, flatten, silence
+from contime.early.lookahead.classifier.trees import Forest, base_parameters, flatten, silence
 from contime.early.lookahead.features.summaries import NAMES, Scale, fit_scale, input_count
 from contime.early.lookahead.series_kernel import Observations
 from contime.early.observations import only
@@ -47,8 +47,9 @@ def train(
     inputs = inputs_at(scale, each, np.split(rows.time, rows.offsets[1:-1]), columns)
     # Signs are clearest just before an event, so positive rows count less the earlier they are.
     weight = np.where(labels, 1 - 0.85 * targets.remaining[sampled] / targets.within, 1) ** 2
-    binned = lightgbm.Dataset(inputs, labels, weight=weight, params=binning(inputs)).construct()
-    parameters = binning(inputs) | _parameters(labels, seed)
+    parameters = base_parameters(inputs) | _parameters(labels, seed)
+    binned = lightgbm.Dataset(inputs, labels, weight=weight, params=base_parameters(inputs))
+    binned.construct()
     held = _held_out(targets.eventful, groups, seed)
     fold = np.select([np.isin(rows.owner, stays) for stays in held], range(len(held)), len(held))
 
@@ -109,14 +110,10 @@ def _parameters(labels: np.ndarray, seed: int) -> dict[str, Any]:
     return {
         "objective": "binary",
         "learning_rate": RATE,
-        "max_depth": DEPTH,
-        "num_leaves": 2**DEPTH,
         "min_data_in_leaf": int(np.clip(len(labels) / 200, 5, 100)),
         "lambda_l2": max(labels.sum() / 80, 1),
         "feature_fraction": 0.2,
         "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
     }
 
 

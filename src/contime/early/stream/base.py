@@ -20,8 +20,7 @@ class BaseStream(ABC):
     """Feed the lines of interleaved series to a monitor for each. Subclasses write the records.
 
     Args:
-        predictor: Has a `schema`, a `profile`, and a `model` that makes monitors.
-        operating_point: The numbers, beside the model, that a saved state is valid for.
+        predictor: Has a `schema`, a `profile`, a `card`, and a `model` that makes monitors.
         dates: The order of dates that leave it open.
         static: Tables with one row per id. A file is read again whenever it has changed.
         state: A file in which the series outlive this process.
@@ -36,7 +35,6 @@ class BaseStream(ABC):
     def __init__(
         self,
         predictor: Any,
-        operating_point: tuple[float, ...],
         dates: str | None = None,
         *,
         static: Any = None,
@@ -55,7 +53,7 @@ class BaseStream(ABC):
         self.resumed: int | None = None
         self._state: StateFile | None = None
         if state is not None:
-            file = StateFile(Path(state), predictor, operating_point, lambda: self.line, self.lock)
+            file = StateFile(Path(state), predictor, lambda: self.line, self.lock)
             self._state, self.resumed = file, file.resumed
             self._series, self._records = file.series, file.records
             for held in file.held:

@@ -47,12 +47,7 @@ class StateFile:
     """
 
     def __init__(
-        self,
-        path: Path,
-        predictor: Any,
-        operating_point: tuple[float, ...],
-        line: Callable[[], int],
-        lock: threading.RLock,
+        self, path: Path, predictor: Any, line: Callable[[], int], lock: threading.RLock
     ) -> None:
         self._path, self._predictor, self._line, self._lock = path, predictor, line, lock
         self.series: dict[str, LiveSeries] = {}
@@ -61,7 +56,7 @@ class StateFile:
         self._timer: threading.Timer | None = None
         self._pause, self._closed = SAVE_SECONDS, False
         self._failure: Exception | None = None
-        self._model = _fingerprint(predictor, operating_point)
+        self._model = _fingerprint(predictor)
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: the state must be an ordinary file")
         if not path.exists() or not path.stat().st_size:
@@ -190,7 +185,8 @@ def _checksum(name: str, facts: bytes, memory: bytes | None) -> int:
     return zlib.crc32(memory or b"", zlib.crc32(name.encode() + facts))
 
 
-def _fingerprint(predictor: Any, operating_point: tuple[float, ...]) -> str:
-    arrays, model = predictor.model.export()
-    settings = {"model": model, "variables": predictor.schema.variables, "at": operating_point}
+def _fingerprint(predictor: Any) -> str:
+    """Hash the model and its operating point, which a saved state is valid for."""
+    (arrays, model), point = predictor.model.export(), predictor.card.operating_point
+    settings = {"model": model, "variables": predictor.schema.variables, "at": point}
     return model_file.checksum(arrays, json.loads(json.dumps(settings)))

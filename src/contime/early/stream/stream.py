@@ -30,7 +30,7 @@ class Stream(BaseStream):
     ) -> None:
         _require_monitors(predictor, lasting=watch or options.get("state") is not None)
         self._watch = watch
-        super().__init__(predictor, predictor.weights, dates, **options)
+        super().__init__(predictor, dates, **options)
 
     def _answer(self) -> dict | None:
         for record in self._records:

@@ -34,7 +34,11 @@ class Forest(NamedTuple):
     leaf: np.ndarray
 
 
-_BINNING: dict[str, Any] = {
+_FIXED: dict[str, Any] = {
+    "max_depth": DEPTH,
+    "num_leaves": 2**DEPTH,
+    "deterministic": True,
+    "force_col_wise": True,
     "max_bin": 63,
     "is_enable_sparse": False,  # dense columns are faster here
     "enable_bundle": False,
@@ -44,10 +48,10 @@ _BINNING: dict[str, Any] = {
 }
 
 
-def binning(inputs: np.ndarray) -> dict[str, Any]:
-    """Give the parameters of the bins, whose memory must stay bounded with very many inputs."""
+def base_parameters(inputs: np.ndarray) -> dict[str, Any]:
+    """Give the parameters of every fit. The bins' memory stays bounded with very many inputs."""
     width = inputs.shape[1]
-    return _BINNING | {
+    return _FIXED | {
         "bin_construct_sample_cnt": min(5000, SAMPLED_CELLS // width),
         "histogram_pool_size": -1 if width < MANY_INPUTS else 8,  # MB, or −1 for no limit
     }
@@ -57,12 +61,10 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
     series = len(rows.labels) / rows.per_series
     per_class = series / len(rows.prior)
     plain = np.arange(rows.inputs.shape[1]) <= PLAIN * rows.variables
-    return binning(rows.inputs) | {
+    return base_parameters(rows.inputs) | {
         "objective": "binary" if rows.outputs == 1 else "multiclass",
         "num_class": rows.outputs,
         "learning_rate": rate,
-        "max_depth": DEPTH,
-        "num_leaves": 2**DEPTH,
         # Both count in series, since the prefixes of one series are no independent evidence.
         "min_data_in_leaf": int(rows.per_series * BAG * np.clip(LEAF * per_class, 1.5, 100)),
         "lambda_l2": rows.per_series * BAG * float(np.clip(series / 400, 0.5, 10)),
@@ -71,14 +73,12 @@ def _parameters(rows: PrefixRows, rate: float, seed: int) -> dict[str, Any]:
         "feature_fraction": min(0.5, 2 / np.sqrt(len(plain))),
         "feature_contri": np.where(plain, 1, ELABORATE),
         "seed": seed,
-        "deterministic": True,
-        "force_col_wise": True,
     }
 
 
 def silence() -> None:
     """Silence LightGBM on this thread. It sets its log level as it reads parameters there."""
-    lightgbm.Dataset(np.zeros((1, 1)), params=_BINNING).construct()
+    lightgbm.Dataset(np.zeros((1, 1)), params=_FIXED).construct()
 
 
 def flatten(booster: lightgbm.Booster, rounds: int) -> Forest:
@@ -118,7 +118,7 @@ def bin_rows(rows: PrefixRows) -> lightgbm.Dataset:
         rows.labels,
         weight=weight / weight.mean(),
         init_score=start,
-        params=binning(rows.inputs),
+        params=base_parameters(rows.inputs),
     ).construct()
 
 
