@@ -50,7 +50,6 @@ def rules_named(rows):
     ]
 
 
-over_preset = run.table("early-areas", method="stop-and-hop", against="preset")
 leads = {name: area(name, against="preset") for name in SYNTHETIC}
 wins = [run.title(name) for name, row in leads.items() if row is not None and row["low"] > 0]
 starts = run.table("early-hops", dataset=SYNTHETIC, variant="main")
@@ -58,6 +57,8 @@ closest = run.table("early-halting", line=["published", "closest"])
 closest = closest.groupby("variant")["distance"].min() if len(closest) else {}
 learning = area("bimodal", "learned-hop", on="no-learned-hop")
 priced = area("bimodal", "time-priced", on="learned-hop")
+repaired = area("bimodal", "time-priced", on="no-learned-hop")
+never_learns = len(starts) and starts["started_at_zero"].sum() > starts["splits"].sum() / 2
 rules = run.table("early-encoders")
 ahead, behind = (rules.query(side) if len(rules) else rules for side in ("low > 0", "high < 0"))
 ours = area("physionet", method="lookahead")
@@ -82,7 +83,7 @@ page.continue_if(page.tested())
 # it chooses, called a **hop**. Its simplest rival, **Preset**, stops every series at the same time.
 # Stopping later is more accurate, so each method has a curve of its score against its stopping
 # time. The **area** of a curve is its mean height, and a lead in area of 0.01 is one point of
-# accuracy or AUROC at equal earliness.
+# accuracy or AUROC (the area under the ROC curve) at equal earliness.
 #
 # The second paper [2] classifies clinical notes and brain images with a **neural ODE**, a network
 # whose input flows along a learned vector field before it is classified. It claims the accuracy of
@@ -98,6 +99,9 @@ page.continue_if(page.tested())
 # > **Not run: {{ names.index | listed }}.** {{ why }}
 #
 # {% endfor %}
+# Below, brackets hold a claim's deciding quantity and its interval. ‡ marks data that stands in for
+# the paper's.
+#
 # ## Findings
 #
 # {% if page.ran("S1") %}
@@ -107,26 +111,27 @@ page.continue_if(page.tested())
 # {% if page.ran("S9") %}
 # - **It {{ page.does("S9", "beat a preset time on all four synthetic sets") }}**
 #   {{ page.measure("S9") }}.
+# {% if never_learns %}
+#   There, validation data mostly prefers a start from which the hop's length cannot learn.
+# {% endif %}
 # {% endif %}
 # {% if learning is not none %}
-# - **Learning how far to hop
-#   {{ frames.side(learning, "helps", "hurts", "is not shown to help") }}**
-#   on the synthetic set BiModal. In area, that model
-#   {{ frames.compared(learning, "one whose hop cannot learn") }}.
+# - **On the synthetic set BiModal, a Stop&Hop that learns how far to hop
+#   {{ frames.compared(learning, "one whose hop cannot learn") }}** in area.
 # {% endif %}
-# {% if priced is not none %}
-# - **Charging for the time taken, our own change,
-#   {{ frames.side(priced, "improves", "worsens", "is not shown to improve") }} the learned hop**
-#   there. That model {{ frames.compared(priced, "the same one without the charge") }}.
+# {% if priced is not none and repaired is not none %}
+# - **With a charge for the time taken, our own change, it
+#   {{ frames.compared(priced, "the same model without the charge") }}.** It then
+#   {{ frames.compared(repaired, "the one whose hop cannot learn") }}.
 # {% endif %}
-# {% if rules | length %}
-# - **On ICU data, a halting rule beats a preset time in {{ ahead | length or "none" }} of
-#   {{ counted(rules | length, "comparison") }}** on a shared classifier, and loses in
-#   {{ behind | length or "none" }}.
 # {% if ahead | length %}
-#   The largest of those leads is {{ "%.3f" | format(ahead.value.max()) }} in AUROC, by
+# - **On ICU data, a halting rule beats a preset time in {{ ahead | length }} of
+#   {{ counted(rules | length, "comparison") }}** on a shared classifier. The largest of those leads
+#   is {{ "%.3f" | format(ahead.value.max()) }} in AUROC, by
 #   {{ rules_named(ahead.nlargest(1, "value"))[0] }}.
-# {% endif %}
+# {% elif rules | length %}
+# - **On ICU data, no halting rule is shown to beat a preset time,** in
+#   {{ counted(rules | length, "comparison") }} on a shared classifier.
 # {% endif %}
 # {% if page.ran("N2") %}
 # - **The neural ODE {{ page.does("N2", "beat logistic regression") }}** at predicting admission
@@ -145,7 +150,7 @@ page.continue_if(page.tested())
 # ## Verdicts
 #
 # Each id leads to its test and numbers, and each claim to its figure. S is Stop&Hop and N the
-# neural ODE. Here and below, ‡ marks data that stands in for the paper's.
+# neural ODE. `released` is Stop&Hop with three choices of its authors' code.
 
 # %%
 page.table("papers-claims", page.verdicts(checks=False), "**The papers' claims.**")
@@ -225,8 +230,12 @@ page.figure(
 # {% if page.ran("S11") %}
 # At that λ, Stop&Hop {{ page.does("S11", "match the signal times") }} {{ page.measure("S11") }}.
 # That distance is the widest gap between the two cumulative distributions, and a match needs at
-# most 0.1. The closest that any λ brings `main` is {{ "%.2f" | format(closest.get("main", 1)) }},
-# picked on test data.
+# most 0.1.
+# {% if "main" in closest %}
+# **{{ "Another λ does" if "is reproduced" in claims.evidence.S11 else "No λ is shown to" }}
+# reproduce the figure.** The closest, picked on test data, brings `main` within
+# {{ "%.2f" | format(closest["main"]) }}.
+# {% endif %}
 # {% endif %}
 
 # %%
@@ -239,7 +248,8 @@ page.figure(
 # %% [markdown]
 # ### What does learning the hop do?
 #
-# A hop is drawn around a learned mean, which passes through a ReLU. A mean that starts at 0 gets
+# A hop's length is drawn around a learned mean, with noise σ, and that mean passes through a ReLU.
+# A mean that starts at 0 gets
 # no gradient and stays there, so its hops are mere noise (`no-learned-hop`). One that starts at a
 # tenth of the timeline can learn (`learned-hop`). The paper gives no start, so `main` takes the one
 # that validation data prefers.
@@ -276,9 +286,15 @@ page.figure(
 # reward. It decides none of the paper's claims.
 # {% if hop_mean("time-priced") %}
 # On BiModal its hop mean ends at {{ hop_mean("time-priced")[1] }}.
+# {% if hop_mean("time-priced")[1] | float < 0.01 %}
+# So the price stops the runaway by shrinking the typical model's hop to nothing.
+# {% endif %}
 # {% endif %}
 # {% if priced is not none %}
 # In area it {{ frames.compared(priced, "learned-hop") }}.
+# {% endif %}
+# {% if repaired is not none %}
+# It {{ frames.compared(repaired, "no-learned-hop") }}.
 # {% endif %}
 # {% if "time-priced" in closest %}
 # Its closest λ brings halts within a distance of {{ "%.2f" | format(closest["time-priced"]) }} of
@@ -302,16 +318,14 @@ page.figure(
     "early-hops",
     "**What hopping gains and saves.** The last panel counts each variant's decisions.",
 )
-shown = ["main", "released", *published.HOP_VARIANTS]
+shown = [
+    run.table("early-areas", dataset=name, method="stop-and-hop", variant=variant, against="preset")
+    for name in (*SYNTHETIC, "physionet")
+    for variant in ("main", "released", *published.HOP_VARIANTS)
+]
 page.table(
     "early-over-preset",
-    frames.crossed(
-        run,
-        frames.in_order(over_preset, dataset=[*SYNTHETIC, "physionet"], variant=shown),
-        ["variant"],
-        "dataset",
-        signed=True,
-    ),
+    frames.crossed(run, pd.concat(shown), ["variant"], "dataset", signed=True),
     "**The lead in area over Preset** of each variant of Stop&Hop.",
 )
 
@@ -344,11 +358,12 @@ page.figure(
 # ### Does any halting rule beat a preset time on ICU data?
 #
 # A method can lead through its classifier or through its rule. To isolate the rule, we freeze an
-# encoder with its classifier, and compare each rule with Preset on that same one. The encoders are
-# GRU-D, an ODE-RNN [6], whose state follows a neural ODE between observations, and lookahead's
-# trees. Beside death in hospital we predict sepsis, from a stay's first 24 hours.
+# encoder with its classifier, and compare each rule with Preset on that same one. The full
+# protocol's encoders are GRU-D, an ODE-RNN [6], whose state follows a neural ODE between
+# observations, and lookahead's trees. Beside death in hospital it predicts sepsis, from a stay's
+# first 24 hours.
 # {% if rules | length %}
-# The intervals allow for all {{ counted(rules | length, "comparison") }}.
+# This run has {{ counted(rules | length, "comparison") }}, and the intervals allow for that many.
 # {% if ahead | length %}
 # **A rule beats Preset in {{ ahead | length }} of them:** {{ rules_named(ahead) | listed }}.
 # The lead is {{ frames.ranged(ahead.value, 3) }} in AUROC.
@@ -391,8 +406,8 @@ page.continue_if(page.tested("N"))
 # visits of the NHAMCS survey‡ as notes. Accuracy says little about a rare outcome, so the model
 # counts as comparable only if its AUROC is also near every baseline's.
 #
-# The paper's best baseline is BERT. On a CPU we can fine-tune it on only part of the admission
-# rows, so it is compared with a neural ODE trained on those same rows. For
+# The paper's best baseline is BERT. On a CPU, the full protocol fine-tunes it on only part of the
+# admission rows, so it is compared with a neural ODE trained on those same rows. For
 # [discharge location](#node-discharge), [mortality](#node-mortality) and [ICU need](#node-icu) it
 # is a frozen encoder under logistic regression, which may understate it.
 # {% if page.ran("N1") %}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
 from contime.evaluation.bootstrap import Bootstrap, Estimate
-from contime.study.analysis.claims import Part
+from contime.study.analysis.claims import Finding, Part
 from contime.study.analysis.curves import Curves, gap, upper_hull
 from contime.study.analysis.metrics import observed
 from contime.study.analysis.results import Key, Results, by_model
@@ -64,6 +64,15 @@ def test_one_failed_part_refutes_a_claim():
     assert all_of([HOLDS, INCONCLUSIVE, FAILS, NOT_RUN]) == FAILS
     assert all_of([HOLDS, INCONCLUSIVE]) == INCONCLUSIVE
     assert all_of([HOLDS, NOT_RUN]) == all_of([]) == NOT_RUN
+
+
+def test_the_reported_part_is_the_weakest_among_those_in_the_same_units():
+    def part(value, criterion):
+        return Part("", Bounded(value, value, value), criterion)
+
+    growth = Criterion(most=100)
+    parts = [part(7, growth), part(0.1, POSITIVE), part(9, growth)]
+    assert Finding(parts, "").deciding is parts[2]
 
 
 @cache

@@ -20,8 +20,8 @@ from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.papers.analysis import analyse
 from contime.study.papers.stop_and_hop.claims import CLAIMS
 from contime.study.papers.stop_and_hop.claims.sensitivity import spearman
-from contime.study.papers.stop_and_hop.signals import ks_distance
 from contime.study.papers.stop_and_hop.tables import halting, tradeoff, training
+from contime.study.papers.stop_and_hop.tables.halting import ks_distance
 
 CONFIG = {"bootstrap": 100, "seed": 0, "metrics": []}
 CONFIG["leaderboard"] = {"reference": "preset", "prices": [0.1]}

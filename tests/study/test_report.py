@@ -28,8 +28,7 @@ from contime.study.report.markdown import escape
 from contime.study.report.notebooks import run_notebook
 from contime.study.report.page import Page
 from contime.study.report.prose import filled
-from contime.study.report.publishing import build, publish
-from contime.study.report.redaction import copy_public
+from contime.study.report.publishing import build, copy_public, publish
 from contime.study.report.registry import figure_files
 from contime.study.report.results_folder import ResultsFolder
 

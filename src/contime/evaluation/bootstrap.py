@@ -187,13 +187,7 @@ class Bootstrap:
 
     def estimate(self, draws: np.ndarray) -> Estimate:
         """Average draws [splits, 1 + resamples]. A split whose draws are NaN is left out."""
-        return self.statistic(self.average(draws), draws[:, 0])
-
-    def statistic(
-        self, draws: np.ndarray, splits: np.ndarray, limits: tuple[float, float] = (-np.inf, np.inf)
-    ) -> Estimate:
-        """The estimate of any function of `average`'s means, given its value in each split."""
-        return Estimate(draws, splits, self.units, limits)
+        return Estimate(self.average(draws), draws[:, 0], self.units)
 
     def mean(self, rows: pd.DataFrame, column: str) -> Estimate:
         """The mean of a column of `rows`, which also has `split` and `id`."""

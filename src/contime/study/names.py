@@ -64,7 +64,7 @@ def _uncapitalised(name: str) -> str:
 
 
 def method_word(method: str) -> str:
-    """As it stands within a sentence, such as `logistic regression` or `LightGBM`."""
+    """Name a method within a sentence, such as `logistic regression` or `LightGBM`."""
     return _uncapitalised(method_name(method))
 
 
@@ -77,21 +77,21 @@ def signed(value: float, digits: int) -> str:
 
 
 def knob_text(knob: float) -> str:
-    """Such as `3e-6` or `0.01`."""
+    """Write a knob briefly, such as `3e-6` or `0.01`."""
     return f"{knob:g}".replace("e-0", "e-")
 
 
 def listed(words: list[str]) -> str:
-    """Such as `a, b and c`."""
+    """Join words, such as `a, b and c`."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def counted(number: int, noun: str) -> str:
-    """Such as `1 split` or `5 splits`."""
+    """Count a noun, such as `1 split` or `5 splits`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def in_list(title: str) -> str:
-    """A title without the comma that would split it in a list: `Walking (users pooled)`."""
+    """Rid a title of the comma that would split it in a list: `Walking (users pooled)`."""
     name, _, rest = title.partition(", ")
     return f"{name} ({rest})" if rest else name

@@ -89,9 +89,10 @@ class Finding:
 
     @property
     def deciding(self) -> Part:
-        """The weakest of the parts that give the claim its verdict."""
+        """The first part that gives the claim its verdict, or a weaker one with its bounds."""
         verdict = all_of(part.verdict for part in self.parts)
-        return min((p for p in self.parts if p.verdict == verdict), key=lambda part: part.margin)
+        parts = [part for part in self.parts if part.verdict == verdict]
+        return min((p for p in parts if p.criterion == parts[0].criterion), key=lambda p: p.margin)
 
     def rows(self) -> list[Row]:
         beside = [replace(part, criterion=UNBOUNDED) for part in self.beside]

@@ -4,13 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from contime.atomic import write_text
+from contime.study.analysis.tables import FORMAT, concatenate
+from contime.study.workflow.provenance import provenance
 
 
 def predictions(files: list[Path], model: dict[str, Any], out: Path) -> None:
     """Write one model's rows, from the job that it shared or from the parts of its population."""
-    import pandas as pd
-
     rows = pd.concat(map(pd.read_parquet, files))
     for name, value in model.items() if len(rows) else ():
         rows = rows[rows[name] == value]
@@ -19,9 +21,6 @@ def predictions(files: list[Path], model: dict[str, Any], out: Path) -> None:
 
 def collect(halves: list[Path], results: Path, tables: list[str], **made: Any) -> None:
     """Merge the halves, and record how the results were made."""
-    from contime.study.analysis.tables import FORMAT, concatenate
-    from contime.study.workflow.provenance import provenance
-
     for name in ("metrics.csv", "claims.csv"):
         concatenate([half / name for half in halves], results / name)
     for path in (results / "figure-data").glob("*.csv"):

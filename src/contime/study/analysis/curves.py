@@ -141,7 +141,7 @@ class Curves:
         means = _ordered(self.bootstrap.average(halt), self.bootstrap.average(score))
         by_split = _ordered(halt[..., 0].T, score[..., 0].T)
         draws, splits = (np.array(list(map(first, x.T, y.T))) for x, y in (means, by_split))
-        return self.bootstrap.statistic(draws, splits, (0, 1))
+        return Estimate(draws, splits, self.bootstrap.units, (0, 1))
 
 
 def _ordered(halt: np.ndarray, score: np.ndarray) -> Line:

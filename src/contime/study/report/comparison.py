@@ -16,6 +16,8 @@ _ROUNDING = 1e-5  # the tables keep six figures
 
 @dataclass(frozen=True)
 class Comparison:
+    """What differs between a fresh run and the snapshot."""
+
     metrics: pd.DataFrame  # those whose mean left the snapshot's interval, furthest first
     claims: pd.DataFrame  # those whose verdict changed, or whose value left its interval
     unmatched: pd.DataFrame  # dataset, method, only_in, metrics
@@ -43,7 +45,7 @@ def compare(fresh: ResultsFolder, snapshot: ResultsFolder) -> Comparison:
 
 
 def _means(metrics: pd.DataFrame) -> pd.DataFrame:
-    """Each mean over splits with its bootstrap interval, or else a t interval between splits."""
+    """Average over splits, with the bootstrap interval or else a t interval between them."""
     numbers = ["knob", "value", "mean_low", "mean_high"]
     metrics = metrics.reindex(columns=[*METRIC_KEY, *numbers[1:]]).dropna(subset="value")
     metrics = metrics.astype(dict.fromkeys(_KEY, str) | dict.fromkeys(numbers, float))
@@ -62,16 +64,8 @@ def _means(metrics: pd.DataFrame) -> pd.DataFrame:
 
 def _claims(fresh: ResultsFolder, snapshot: ResultsFolder) -> pd.DataFrame:
     ids = snapshot.claims.index.union(fresh.claims.index, sort=False)
-    old, new = (
-        side.claims.reindex(ids).fillna({"verdict": "absent"}) for side in (snapshot, fresh)
-    )
+    old, new = (run.claims.reindex(ids).fillna({"verdict": "absent"}) for run in (snapshot, fresh))
     left = (new["ours"] < old["low"] - _ROUNDING) | (new["ours"] > old["high"] + _ROUNDING)
-    rows = [
-        {
-            "id": name,
-            "snapshot": f"{old.loc[name, 'verdict']}, {claim_value(old.loc[name])}",
-            "fresh": f"{new.loc[name, 'verdict']}, {claim_value(new.loc[name])}",
-        }
-        for name in ids[left | (old["verdict"] != new["verdict"])]
-    ]
-    return pd.DataFrame(rows, columns=["id", "snapshot", "fresh"])
+    before, after = (run["verdict"] + ", " + run.apply(claim_value, axis=1) for run in (old, new))
+    table = pd.DataFrame({"id": ids, "snapshot": before, "fresh": after})
+    return table[left | (old["verdict"] != new["verdict"])]

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from contime.evaluation.bootstrap import LEVEL, interval_text
-from contime.study.analysis.tables import where
 from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.names import counted, encoder_name, listed, method_name, metric_name
 from contime.study.papers.neural_ode import published
@@ -39,11 +38,6 @@ def evidence(parts: pd.DataFrame) -> pd.DataFrame:
     return table.rename(columns=titles).dropna(axis="columns", how="all").fillna("")
 
 
-def side(row: pd.Series, above: str, below: str, unclear: str) -> str:
-    """The words for a difference, by where its interval lies."""
-    return above if row["low"] > 0 else below if row["high"] < 0 else unclear
-
-
 def compared(lead: pd.Series, other: str) -> str:
     """Word a lead so that its sign agrees with the verb, such as `trails Preset by 0.02 […]`."""
     if lead["high"] < 0:
@@ -67,33 +61,26 @@ def tally(claims: pd.DataFrame) -> str:
 
 
 def spanned(counts: pd.Series, noun: str) -> str:
-    """Such as `1 split` or `1 to 5 splits`."""
+    """Word a range of counts, such as `1 split` or `1 to 5 splits`."""
     fewest, most = (int(counts.min()), int(counts.max())) if len(counts) else (0, 0)
     return f"{fewest} to " * (fewest < most) + counted(most, noun)
 
 
 def ranged(values: pd.Series, digits: int = 2) -> str:
-    """Such as `0.03 to 0.08`."""
+    """Word a range of values, such as `0.03 to 0.08`."""
     ends = (f"{end:z.{digits}f}".replace("-", "−") for end in (values.min(), values.max()))
     return " to ".join(dict.fromkeys(ends))
 
 
-def in_order(rows: pd.DataFrame, **values: list[str]) -> pd.DataFrame:
-    """Keep the rows with these values, sorted as the values are listed."""
-    if (rows := where(rows, **values)).empty:
-        return rows
-    return rows.sort_values(list(values), key=lambda cells: cells.map(values[cells.name].index))
-
-
 def in_words(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
-    """With the names of data sets, methods and metrics as the report prints them."""
+    """Replace the names of data sets, methods and metrics by those that the report prints."""
     words = {"dataset": results.title, "metric": metric_name, "encoder": encoder_name}
     words |= dict.fromkeys(["method", "against", "other"], method_name)
     return rows.assign(**{key: rows[key].map(name) for key, name in words.items() if key in rows})
 
 
 def columns(results: ResultsFolder, rows: pd.DataFrame, /, **titles: str) -> pd.DataFrame:
-    """Those of these columns that the rows have, each under its title."""
+    """Take those of these columns that the rows have, each under its title."""
     titles = {key: title for key, title in titles.items() if key in rows}
     return in_words(results, rows)[list(titles)].rename(columns=titles)
 
@@ -106,7 +93,7 @@ def crossed(
     signed: bool = False,
     digits: int = 3,
 ) -> pd.DataFrame:
-    """Values with their intervals, in a column for each value of `across`."""
+    """Tabulate values with their intervals, in a column for each value of `across`."""
     if rows.empty:
         return rows
     texts = [interval(row, signed, digits) for _, row in rows.iterrows()]
@@ -118,7 +105,7 @@ def crossed(
 
 
 def model_name(model: pd.Series, fullest: pd.Series) -> str:
-    """A model with what sets it apart, from its row of node-training and the largest of those."""
+    """Name a model with what sets it apart, given its row of node-training and the largest."""
     notes = {
         "frozen": model.get("fine_tune") is False,
         "narrow": model["method"] == "vgg" and model["width"] < published.VGG_WIDTH,
@@ -136,7 +123,7 @@ def benchmark(
     variants: Sequence[str] = VARIANTS,
     metrics: Sequence[str] = ("accuracy", "f1_tuned", "auroc"),
 ) -> pd.DataFrame:
-    """One of the Neural ODE paper's tables: each model's scores, beside the paper's."""
+    """Make one of the Neural ODE paper's tables: each model's scores, beside the paper's."""
     if (models := results.table("node-training", dataset=dataset, variant=variants)).empty:
         return models
     values: Mapping[str, Sequence[float]] = published.TEXT.get(dataset.partition("-")[2], {})

@@ -101,12 +101,8 @@ def scores(results: ResultsFolder, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _latex(text: str) -> str:
     """Escape text. A character that pdflatex lacks is shown by its code point."""
-
-    def escaped(character: str) -> str:
-        shown = f"U+{ord(character):04X}" if _UNPRINTABLE.match(character) else character
-        return _LATEX.get(character, shown)
-
-    return "".join(map(escaped, " ".join(text.split())))
+    text = " ".join(text.split()).translate(str.maketrans(_LATEX))
+    return _UNPRINTABLE.sub(lambda match: f"U+{ord(match[0]):04X}", text)
 
 
 def _latex_table(title: str, table: pd.DataFrame) -> str:

@@ -108,8 +108,8 @@ class Page:
 
     def verdicts(self, checks: bool) -> pd.DataFrame:
         """Tabulate the papers' claims, or our own checks, with links to test and figure."""
-        claims, rows = self.results.claims, []
-        for name, claim in claims[claims["ours_check"] == checks].iterrows():
+        rows = []
+        for name, claim in where(self.results.claims, ours_check=checks).iterrows():
             verdict, shown = claim["verdict"], self._to_figure(name, self._words(name))
             only = " only as `released`" * (verdict == HOLDS and claim["variant"] == "released")
             verdict = f"**{verdict}**{only}" if verdict in (HOLDS, FAILS) else verdict

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from scipy.stats import rankdata
 
+from contime.evaluation.bootstrap import Estimate
 from contime.study.analysis.claims import Finding, Part
 from contime.study.analysis.curves import Curves
 from contime.study.analysis.results import Key, Results
@@ -38,15 +39,11 @@ def spearman(values: np.ndarray) -> np.ndarray:
 
 def trends(results: Results, dataset: str) -> Finding:
     curves = Curves.common(results, stop_and_hop(results, dataset), "accuracy")
-    bootstrap, (halt, accuracy) = curves.bootstrap, curves.by_split()
-
-    def part(name: str, by_split: np.ndarray) -> Part:
-        rho = spearman(bootstrap.average(by_split)), spearman(by_split[:, :, 0].T)
-        return Part(
-            f"ρ of λ with {name}", bootstrap.statistic(*rho, (-1, 1)), Criterion(most=STEADY)
-        )
-
-    parts = [part("halting time", halt), part("accuracy", accuracy)]
+    parts = []
+    for name, means in zip(("halting time", "accuracy"), curves.by_split(), strict=True):
+        draws, splits = spearman(curves.bootstrap.average(means)), spearman(means[:, :, 0].T)
+        rho = Estimate(draws, splits, curves.bootstrap.units, (-1, 1))
+        parts.append(Part(f"ρ of λ with {name}", rho, Criterion(most=STEADY)))
     return Finding(parts, f"It takes {len(curves.knobs)} values of λ.", [dataset])
 
 
@@ -60,14 +57,13 @@ def lambda_controls(results: Results) -> Finding:
 
 def _sigmas(results: Results, dataset: str) -> dict[float, Key]:
     """Stop&Hop at each σ of the claim's range."""
-    released = results.preferred == "released"
-    prefix = "released-sigma-" if released else "sigma-"
+    default = stop_and_hop(results, dataset)
+    prefix = f"{default.variant}-sigma-".removeprefix("main-")
     keys = {
         float(key.variant.removeprefix(prefix)): key
         for key in results.keys_of(dataset)
         if key.method == METHOD and key.variant.startswith(prefix)
     }
-    default = Key(dataset, METHOD, "released" if released else "main")
     keys |= {run["params"]["sigma"]: default for run in results.runs_of(default)}
     if not set(SIGMAS) <= set(keys):
         raise results.absent(f"The sweep of σ from {SIGMAS[0]} to {SIGMAS[1]}", dataset)

@@ -7,7 +7,6 @@ from contime.study.analysis.curves import Curves
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import HOLDS, POSITIVE, Criterion
 from contime.study.names import knob_text, listed
-from contime.study.papers.stop_and_hop import signals
 from contime.study.papers.stop_and_hop.claims.comparing import (
     area_parts,
     leads_beside,
@@ -15,7 +14,7 @@ from contime.study.papers.stop_and_hop.claims.comparing import (
     stop_and_hop,
 )
 from contime.study.papers.stop_and_hop.published import ACCURATE, BIMODAL_LAMBDA, METHOD, SYNTHETIC
-from contime.study.papers.stop_and_hop.tables.halting import when_accurate
+from contime.study.papers.stop_and_hop.tables import halting
 
 MATCHING = 0.1
 
@@ -31,11 +30,10 @@ def beats_preset(results: Results) -> Finding:
 
 
 def follows_signals(results: Results) -> Finding:
-    names = "early", "uniform", "late"
-    halts = {
-        results.info(name).title: when_accurate(results, stop_and_hop(results, name), "halt_time")
-        for name in names
-    }
+    names, halts = ("early", "uniform", "late"), {}
+    for name in names:
+        key = stop_and_hop(results, name)
+        halts[results.info(name).title] = halting.when_accurate(results, key, "halt_time")
     parts = [
         Part(f"halting time, {later} less {sooner}", halts[later] - halts[sooner], POSITIVE)
         for sooner, later in pairwise(halts)
@@ -46,8 +44,8 @@ def follows_signals(results: Results) -> Finding:
 
 def _match(results: Results, key: Key, knob: float) -> Finding:
     """Random halts come close to BiModal's distribution, so halts must follow their own signals."""
-    distance = signals.against_signals(results, key, knob)
-    follows = signals.against_signals(results, key, knob, signals.correlation)
+    distance = halting.against_signals(results, key, knob)
+    follows = halting.against_signals(results, key, knob, halting.correlation)
     shown = [
         Part("correlation of halts with their own signals", follows),
         Part("mean halting time", results.score(key, "halt_time", knob)),
@@ -64,8 +62,8 @@ def matches_signals(results: Results) -> Finding:
         raise results.absent(f"λ = {knob_text(BIMODAL_LAMBDA)}", "bimodal")
     found = {knob: _match(results, key, knob) for knob in Curves.common(results, key).knobs}
     matching = [knob_text(knob) for knob in found if found[knob].verdict == HOLDS]
-    closest = signals.closest_knob(results, key)
-    distance = signals.against_signals(results, key, closest)
+    closest = halting.closest_knob(results, key)
+    distance = halting.against_signals(results, key, closest)
     nearest = Part(f"distance at the closest λ, {knob_text(closest)}", distance)
     told = f"None of the {len(found)} values of λ is shown to reproduce the figure."
     if matching:

@@ -1,15 +1,17 @@
-"""Tabulate when Stop&Hop halts, beside the signals (Figure 8b), and after how many decisions."""
+"""Compare when Stop&Hop halts with the signals (Figure 8b), and count its decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from contime.evaluation.bootstrap import TOLERANCE, Estimate
+from contime.evaluation.scores import weighted_mean
 from contime.study.analysis.curves import Curves
-from contime.study.analysis.results import Key, Results
+from contime.study.analysis.results import Key, Replicate, Results
 from contime.study.analysis.tables import Row, stack
-from contime.study.papers.stop_and_hop import signals
 from contime.study.papers.stop_and_hop.published import (
     ACCURATE,
     BIMODAL_LAMBDA,
@@ -19,6 +21,59 @@ from contime.study.papers.stop_and_hop.published import (
     SYNTHETIC,
 )
 
+_SLACK = 1e-5  # of a step, so that a stored 0.3 counts as 0.3
+
+
+def on_embeddings(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Move each halt to the last embedding that it saw, and each signal to the first to hold it.
+
+    A policy that hops and stops as soon as it has seen the signal then matches it exactly.
+    """
+    halts = np.floor(rows["halt_time"].to_numpy(float) / EMBEDDING_STEP + _SLACK)
+    signals = np.ceil(rows["signal_time"].to_numpy() / EMBEDDING_STEP - _SLACK).clip(1)
+    return halts * EMBEDDING_STEP, signals * EMBEDDING_STEP
+
+
+def with_signals(results: Results, dataset: str, rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.merge(results.dataset(dataset).units[["id", "signal_time"]], on="id")
+
+
+def ks_distance(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """[resamples] the Kolmogorov–Smirnov distance between two times of the same [rows] series."""
+    times = np.concatenate([first, second]).round(6)
+    order = np.argsort(times)
+    lead = np.concatenate([weights, -weights])[order].cumsum(axis=0)
+    last_of_ties = np.diff(times[order], append=np.inf) > 0
+    return np.abs(lead[last_of_ties]).max(axis=0) / weights.sum(axis=0, dtype=np.float64)
+
+
+def correlation(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """[resamples] Pearson's, between two times of the same [rows] series; 0 for a constant."""
+    x, y = first - first.mean(), second - second.mean()
+    mx, my, xx, yy, xy = weighted_mean(np.stack([x, y, x * x, y * y, x * y]), weights.astype(float))
+    return (xy - mx * my) / np.sqrt(np.maximum((xx - mx**2) * (yy - my**2), 1e-12))
+
+
+def against_signals(
+    results: Results, key: Key, knob: float, statistic: Callable = ks_distance
+) -> Estimate:
+    """Estimate a statistic of one knob's halts and their signals, both `on_embeddings`."""
+
+    def draw(at: Replicate, rows: pd.DataFrame) -> np.ndarray:
+        rows = with_signals(results, key.dataset, rows)
+        return statistic(*on_embeddings(rows), results.weights(key.dataset, at.split, rows["id"]))
+
+    models = results.points(key)[knob].items()
+    draws = results.once((*key, statistic, knob), lambda: {at: draw(at, r) for at, r in models})
+    estimate = results.bootstrap(key.dataset).estimate(results.over_replicates(key, draws))
+    return replace(estimate, limits=(0 if statistic is ks_distance else -1, 1))
+
+
+def closest_knob(results: Results, key: Key) -> float:
+    """Find the knob whose halts match the signals best, on test data, so it decides nothing."""
+    knobs = Curves.common(results, key).knobs
+    return min(knobs, key=lambda k: against_signals(results, key, k).value)
+
 
 def _shown(results: Results) -> Iterator[tuple[str, Key, float]]:
     for variant in ("main", "released", "time-priced"):
@@ -27,7 +82,7 @@ def _shown(results: Results) -> Iterator[tuple[str, Key, float]]:
         published = BIMODAL_LAMBDA if variant != "time-priced" else None
         if published in results.points(key):
             yield "published", key, BIMODAL_LAMBDA
-        if variant != "released" and (closest := signals.closest_knob(results, key)) != published:
+        if variant != "released" and (closest := closest_knob(results, key)) != published:
             yield "closest", key, closest
 
 
@@ -38,10 +93,10 @@ def against_signal_times(results: Results) -> Iterator[Row]:
     """
     times = np.arange(0, 1 + EMBEDDING_STEP / 2, EMBEDDING_STEP)
     for line, key, knob in _shown(results):
-        rows = signals.with_signals(results, "bimodal", stack(results.points(key)[knob].values()))
-        distance = signals.against_signals(results, key, knob).value
+        rows = with_signals(results, "bimodal", stack(results.points(key)[knob].values()))
+        distance = against_signals(results, key, knob).value
         for mode, part in rows.groupby(np.where(rows["signal_time"] < 0.5, "early", "late")):
-            halts, arrivals = signals.on_embeddings(part)
+            halts, arrivals = on_embeddings(part)
             for time in times:
                 shares = {"halted": halts <= time + 1e-6, "signalled": arrivals <= time + 1e-6}
                 row = key.row(knob) | {"line": line, "distance": distance, "signals": mode}

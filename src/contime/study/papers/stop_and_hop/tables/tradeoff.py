@@ -10,8 +10,9 @@ from contime.evaluation.bootstrap import LEVEL
 from contime.study.analysis.curves import Curves, axis, lead
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.tables import Row
-from contime.study.papers.stop_and_hop import published, signals
+from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.published import ICU, METHOD, RIVALS, SYNTHETIC, TREES
+from contime.study.papers.stop_and_hop.tables.halting import with_signals
 
 SETUPS = ("main", "released")
 
@@ -33,7 +34,7 @@ def mean_curves(results: Results) -> Iterator[Row]:
             yield named | {"halt_time": time} | replace(height, limits=(0, 1)).columns()
     for name in results.datasets:
         if name in SYNTHETIC:
-            time = signals.with_signals(results, name, results.units(name))["signal_time"].mean()
+            time = with_signals(results, name, results.units(name))["signal_time"].mean()
             yield Key(name, "oracle").row() | {"halt_time": time, "metric": "accuracy", "value": 1}
 
 
