@@ -400,7 +400,8 @@ def test_saving_no_decisions_refutes_s14():
 
 
 def test_each_rule_meets_preset_on_its_own_encoder_with_intervals_for_all_at_once():
-    curves = {"preset": rising(0.7), "e-gru": rising(0.8), OURS: rising(0.99)}
+    curves = {"preset/gru-d": rising(0.7), "e-gru/gru-d": rising(0.8), OURS: rising(0.99)}
+    curves |= {"preset": rising(0.99), "e-gru": rising(0.6)}  # on the tuned classifier
     curves |= {"preset/ode-rnn": rising(0.9), f"{OURS}/ode-rnn": rising(0.8)}
     curves |= {"preset/lookahead-classifier": rising(0.9), "lookahead": rising(0.9)}
     results = made_up({"physionet": curves}, released=False)
@@ -412,7 +413,7 @@ def test_each_rule_meets_preset_on_its_own_encoder_with_intervals_for_all_at_onc
     }
     assert rows["value"].to_dict() == pytest.approx(leads, abs=1e-3)
     assert rows["level"].tolist() == pytest.approx([1 - 0.05 / 3] * 3)
-    alone = lead(results, Key("physionet", "e-gru"), Key("physionet", "preset")).difference
+    alone = lead(results, *(Key("physionet", m, "gru-d") for m in ("e-gru", "preset"))).difference
     assert rows.loc[("e-gru", "gru-d"), "low"] < alone.low
 
 

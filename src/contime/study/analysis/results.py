@@ -15,10 +15,10 @@ from contime.data import catalog, store
 from contime.errors import InputError
 from contime.evaluation.bootstrap import Bootstrap, Estimate
 from contime.study.analysis import metrics
-from contime.study.analysis.runs import read_runs
 from contime.study.analysis.tables import METRIC_KEY, Row, stack, where
 from contime.study.analysis.verdicts import HOLDS, POSITIVE
 from contime.study.names import method_name
+from contime.study.train.context import read_runs
 
 NO_KNOB = np.inf  # the one operating point of a method that has no knob
 POOLED = "by-subject"  # scored as one sample, since most of its folds lack the rarest class
@@ -293,7 +293,7 @@ def load(
     def files(name: str) -> list[Path]:
         return [path for folder in models if (path := folder / name).exists()]
 
-    runs = [vars(run) for run in read_runs(models, parts=())]
+    runs = [vars(run) for run in read_runs(models)]
     fits = [record for path in files("fits.json") for record in json.loads(path.read_bytes())]
     measured = defaultdict(list)
     for path in sorted(path for folder in probes for path in folder.glob("*.parquet")):

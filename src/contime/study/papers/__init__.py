@@ -1,4 +1,7 @@
-"""Each paper's claims, tables and figures. This module is light enough for the Snakefile."""
+"""Each paper's claims, tables and figures.
+
+This module names the tables for the Snakefile, which may not import the code that makes them.
+"""
 
 # The files of figure-data/ that each half writes, each from its paper's `tables.TABLES`.
 TABLES = {

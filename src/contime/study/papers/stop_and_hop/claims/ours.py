@@ -1,4 +1,4 @@
-"""Our own checks of Stop&Hop, which are not the paper's claims: S12 to S15."""
+"""Judge our own hypotheses about Stop&Hop, which are not the paper's claims: S12 to S15."""
 
 from collections.abc import Iterator
 from dataclasses import replace

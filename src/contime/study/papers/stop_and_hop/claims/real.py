@@ -1,4 +1,4 @@
-"""The claims about PhysioNet and ExtraSensory: S1 to S6."""
+"""Judge the paper's claims about PhysioNet and ExtraSensory: S1 to S6."""
 
 from dataclasses import replace
 from functools import partial

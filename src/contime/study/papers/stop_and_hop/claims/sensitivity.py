@@ -1,4 +1,4 @@
-"""The claims about the hyperparameters λ and σ: S7 and S8."""
+"""Judge the paper's claims about the hyperparameters λ and σ: S7 and S8."""
 
 from dataclasses import replace
 from functools import partial

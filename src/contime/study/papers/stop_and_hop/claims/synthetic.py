@@ -1,4 +1,4 @@
-"""The claims about the synthetic sets, whose signal times are known: S9 to S11."""
+"""Judge the paper's claims about the synthetic sets, whose signal times are known: S9 to S11."""
 
 from itertools import pairwise
 

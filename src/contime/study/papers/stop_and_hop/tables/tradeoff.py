@@ -21,9 +21,7 @@ def frozen_encoder(key: Key) -> str:
     """Name the encoder that a rule shares with Preset; none if it was trained with its own."""
     if key.variant in encoders.names():
         return key.variant
-    if key.variant == TREES or key[1:] == ("lookahead", "main"):
-        return TREES
-    return encoders.DEFAULT if key[1:] in (("preset", "main"), ("e-gru", "main")) else ""
+    return TREES if key.variant == TREES or key[1:] == ("lookahead", "main") else ""
 
 
 def mean_curves(results: Results) -> Iterator[Row]:
