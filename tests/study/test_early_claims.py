@@ -19,7 +19,7 @@ from contime.study.analysis.tables import read_table
 from contime.study.analysis.verdicts import FAILS, HOLDS, INCONCLUSIVE, NOT_RUN
 from contime.study.papers.analysis import analyse
 from contime.study.papers.stop_and_hop.claims import CLAIMS
-from contime.study.papers.stop_and_hop.claims.sensitivity import spearman
+from contime.study.papers.stop_and_hop.claims.real import spearman
 from contime.study.papers.stop_and_hop.tables import halting, tradeoff, training
 from contime.study.papers.stop_and_hop.tables.halting import ks_distance
 

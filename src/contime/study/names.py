@@ -72,10 +72,6 @@ def metric_word(metric: str) -> str:
     return _uncapitalised(metric_name(metric))
 
 
-def signed(value: float, digits: int) -> str:
-    return f"{value:+z.{digits}f}".replace("-", "−")
-
-
 def knob_text(knob: float) -> str:
     """Write a knob briefly, such as `3e-6` or `0.01`."""
     return f"{knob:g}".replace("e-0", "e-")

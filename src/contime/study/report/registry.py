@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PAPER = "paper"  # the notebook that becomes the report's first page
+# The curves say which methods the run has, and so which colour each gets.
+_CURVES = ("early-curves", "early-measured", "early-saturation")
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,7 @@ class Entry:
 
 def _early(function: str, *tables: str, since: int = 1) -> Entry:
     names = tuple(f"early-{name}" for name in tables)
-    # The curves say which methods the run has, and so which colour each gets.
-    extra = ("early-curves", "early-measured", "early-saturation")
-    return Entry(f"stop_and_hop.figures.{function}", names, extra, since)
+    return Entry(f"stop_and_hop.figures.{function}", names, _CURVES, since)
 
 
 def _node(function: str, *tables: str, also_reads: tuple[str, ...] = (), since: int = 1) -> Entry:
@@ -42,9 +42,7 @@ def _node(function: str, *tables: str, also_reads: tuple[str, ...] = (), since: 
 
 
 FIGURES = {
-    "overview": Entry(
-        "overview:overview", (), also_reads=("claims", "early-curves", "early-measured")
-    ),
+    "overview": Entry("stop_and_hop.figures.tradeoff:overview", (), ("claims", *_CURVES)),
     "early-real": _early("tradeoff:real", "curves"),
     "early-pooled": _early("tradeoff:other_activity", "curves"),
     "early-synthetic": _early("tradeoff:synthetic", "curves"),

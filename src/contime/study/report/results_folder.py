@@ -38,7 +38,7 @@ class ResultsFolder:
     def claims(self) -> pd.DataFrame:
         """Indexed by id."""
         claims = self._checked("claims.csv", ["id", "claim", "ours", "verdict", *_CLAIM_TEXT])
-        text = claims.reindex(columns=_CLAIM_TEXT).astype(object).fillna("")
+        text = claims[_CLAIM_TEXT].astype(object).fillna("")
         return claims.assign(**text).set_index("id", drop=False).rename_axis(None)
 
     @cached_property

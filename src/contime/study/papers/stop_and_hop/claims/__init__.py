@@ -1,5 +1,5 @@
 """The Stop&Hop paper's claims, and the tests that decide them."""
 
-from contime.study.papers.stop_and_hop.claims import ours, real, sensitivity, synthetic
+from contime.study.papers.stop_and_hop.claims import ours, real, synthetic
 
-CLAIMS = [*real.CLAIMS, *sensitivity.CLAIMS, *synthetic.CLAIMS, *ours.CLAIMS]
+CLAIMS = [*real.CLAIMS, *synthetic.CLAIMS, *ours.CLAIMS]

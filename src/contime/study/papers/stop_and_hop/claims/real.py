@@ -1,31 +1,42 @@
-"""Judge the paper's claims about PhysioNet and ExtraSensory: S1 to S6."""
+"""Judge the paper's claims from its experiments on real data: S1 to S8."""
 
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+
+import numpy as np
+from scipy.stats import rankdata
 
 from contime.evaluation.bootstrap import FEWEST_UNITS, Estimate
 from contime.study.analysis.claims import Finding, Part
 from contime.study.analysis.curves import Curves
 from contime.study.analysis.results import Key, Results
 from contime.study.analysis.verdicts import INCONCLUSIVE, POSITIVE, Criterion, within
-from contime.study.names import counted, method_name
+from contime.study.names import counted, in_list, method_name
+from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.claims.comparing import (
     area_parts,
     beats_chance,
+    beside,
     leads_beside,
     paper_claim,
     stop_and_hop,
     with_set_b,
 )
-from contime.study.papers.stop_and_hop.published import NEAR_TOP, PHYSIONET_AUROC, RIVALS
+from contime.study.papers.stop_and_hop.published import LAMBDA_SETS, NEAR_TOP, PHYSIONET_AUROC
 
 CLOSE = 0.03
 SATURATED_BY = 80  # minutes
+STEADY = -0.8
+SIGMAS, ROBUST = (0.01, 0.1), 0.03
+IN_PLACE = "pooled Walking in place of Running"
 
 
 def _methods(results: Results, dataset: str) -> list[Key]:
-    return [stop_and_hop(results, dataset), *(results.key(dataset, rival) for rival in RIVALS)]
+    return [
+        stop_and_hop(results, dataset),
+        *(results.key(dataset, rival) for rival in published.RIVALS),
+    ]
 
 
 def _undecidable(found: Finding, why: str) -> Finding:
@@ -98,6 +109,62 @@ def saturates(results: Results) -> Finding:
     return found if runs else _undecidable(found, why)
 
 
+def spearman(values: np.ndarray) -> np.ndarray:
+    """[draws] the rank correlation of values [points, draws] with the points' order."""
+    if len(values) < 3:
+        return np.full(values.shape[1], np.nan)
+    ranks = rankdata(values.round(6), axis=0) - (len(values) + 1) / 2
+    order = np.arange(len(values)) - (len(values) - 1) / 2
+    with np.errstate(invalid="ignore"):  # a constant has no correlation
+        return order @ ranks / np.sqrt((order**2).sum() * (ranks**2).sum(axis=0))
+
+
+def trends(results: Results, dataset: str) -> Finding:
+    curves = Curves.common(results, stop_and_hop(results, dataset), "accuracy")
+    parts = []
+    for name, means in zip(("halting time", "accuracy"), curves.by_split(), strict=True):
+        draws, splits = spearman(curves.bootstrap.average(means)), spearman(means[:, :, 0].T)
+        rho = Estimate(draws, splits, curves.bootstrap.units, (-1, 1))
+        parts.append(Part(f"ρ of λ with {name}", rho, Criterion(most=STEADY)))
+    return Finding(parts, f"It takes {len(curves.knobs)} values of λ.", [dataset])
+
+
+def lambda_controls(results: Results) -> Finding:
+    found = replace(trends(results, LAMBDA_SETS[0]), stand_in=IN_PLACE)
+    for name in LAMBDA_SETS[1:]:
+        where = f"on {in_list(results.info(name).title)}"
+        found = found.showing(*beside(where, partial(trends, dataset=name), results))
+    return found
+
+
+def _sigmas(results: Results, dataset: str) -> dict[float, Key]:
+    """Stop&Hop at each σ of the claim's range."""
+    default = stop_and_hop(results, dataset)
+    prefix = f"{default.variant}-sigma-".removeprefix("main-")
+    keys = {
+        float(key.variant.removeprefix(prefix)): key
+        for key in results.keys_of(dataset)
+        if key.method == default.method and key.variant.startswith(prefix)
+    }
+    keys |= {run["params"]["sigma"]: default for run in results.runs_of(default)}
+    if not set(SIGMAS) <= set(keys):
+        raise results.absent(f"The sweep of σ from {SIGMAS[0]} to {SIGMAS[1]}", dataset)
+    return {sigma: keys[sigma] for sigma in sorted(keys) if SIGMAS[0] <= sigma <= SIGMAS[1]}
+
+
+def robust_to_sigma(results: Results) -> Finding:
+    datasets = LAMBDA_SETS[0], "bimodal"
+    sweeps = {in_list(results.info(name).title): _sigmas(results, name) for name in datasets}
+    pairs = {
+        f"lead in area of σ {a:g} over σ {b:g} on {title}": (keys[a], keys[b])
+        for title, keys in sweeps.items()
+        for a, b in combinations(keys, 2)
+    }
+    skilled = all(beats_chance(results, key) for keys in sweeps.values() for key in keys.values())
+    found = area_parts(results, pairs, within(ROBUST))
+    return replace(found, at_chance=not skilled, stand_in=IN_PLACE)
+
+
 _claim = partial(paper_claim, figure="early-real")
 _AREA = "The area under Stop&Hop's AUROC against halting time beats E-GRU's and EARLIEST's."
 CLAIMS = [
@@ -143,5 +210,22 @@ CLAIMS = [
         paper="40 minutes (Walking), 60 (Running)",
         test=f"On both sets Stop&Hop comes within {NEAR_TOP} of its top before {SATURATED_BY} "
         "minutes, on Walking first.",
+    ),
+    paper_claim(
+        "S7",
+        "Raising λ lowers halting time and accuracy",
+        lambda_controls,
+        paper="both fall steadily",
+        test=f"On pooled Walking, Spearman's ρ with λ is at most −{-STEADY} for both.",
+        figure="early-lambda",
+    ),
+    paper_claim(
+        "S8",
+        "Results are robust to σ",
+        robust_to_sigma,
+        paper="largely robust",
+        test=f"On pooled Walking and on BiModal, the areas for σ from {SIGMAS[0]} to {SIGMAS[1]} "
+        f"of the timeline are within {ROBUST} of each other.",
+        figure="early-sigma",
     ),
 ]

@@ -73,9 +73,8 @@ def _compared(results: Results, dataset: str) -> list[tuple[Key, Key]]:
     released = Key(dataset, METHOD, "released")
     rivals = (results.preferring("released").key(dataset, m) for m in (*RIVALS, "preset"))
     pairs += [(released, rival) for rival in rivals]
-    hopping = [Key(dataset, METHOD, variant) for variant in published.HOP_VARIANTS]
-    pairs += [(key, Key(dataset, "preset")) for key in hopping]
-    pairs += [(key, Key(dataset, METHOD, "no-learned-hop")) for key in hopping]
+    for key in (Key(dataset, METHOD, variant) for variant in published.HOP_VARIANTS):
+        pairs += [(key, Key(dataset, "preset")), (key, Key(dataset, METHOD, "no-learned-hop"))]
     pairs.append((Key(dataset, METHOD, "time-priced"), Key(dataset, METHOD, "learned-hop")))
     pairs.append((Key(dataset, "lookahead", "same-grid"), Key(dataset, METHOD)))
     return [(a, b) for a, b in dict.fromkeys(pairs) if a != b and a in results and b in results]
