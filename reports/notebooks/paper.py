@@ -121,7 +121,7 @@ page.continue_if(page.tested())
 # {% endif %}
 # {% if priced is not none and repaired is not none %}
 # - **With a charge for the time taken, our own change, it
-#   {{ frames.compared(priced, "the same model without the charge") }}.** It then
+#   {{ frames.compared(priced, "the same model without the charge") }}.** So charged, it
 #   {{ frames.compared(repaired, "the one whose hop cannot learn") }}.
 # {% endif %}
 # {% if ahead | length %}
@@ -365,8 +365,8 @@ page.figure(
 # {% if rules | length %}
 # This run has {{ counted(rules | length, "comparison") }}, and the intervals allow for that many.
 # {% if ahead | length %}
-# **A rule beats Preset in {{ ahead | length }} of them:** {{ rules_named(ahead) | listed }}.
-# The lead is {{ frames.ranged(ahead.value, 3) }} in AUROC.
+# **A rule beats Preset in {{ ahead | length }} of them,** by {{ frames.ranged(ahead.value, 3) }} in
+# AUROC. The rules that do are {{ ahead.method.map(method_name).unique() | listed }}.
 # {% else %}
 # **No rule is shown to beat Preset in any of them.**
 # {% endif %}
