@@ -27,10 +27,12 @@ FOLDS = 5
 UNIT_COLUMNS = ("unit", "units", "valueuom")
 
 
-def about_variable(variable: Variable, candidate: Candidate, labels: np.ndarray) -> Iterator[str]:
+def about_variable(
+    variable: Variable, candidate: Candidate, labels: np.ndarray, times: np.ndarray
+) -> Iterator[str]:
     """Ask about a variable that gives the label away, looks like a row key, or needs a time.
 
-    `labels` [series] are class numbers.
+    `labels` [series] are class numbers, and `times` [series] counts the times of each.
     """
     table, series = candidate.column.table, candidate.series
     if variable.event and not variable.static:
@@ -50,7 +52,9 @@ def about_variable(variable: Variable, candidate: Candidate, labels: np.ndarray)
     if table.reading.uses(variable.name):
         return
     answers = f"pass --ignore {typed} if it is, or else --use {typed}"
-    if constant and (auroc := _giveaway(each, labels, variable.static)) >= GIVEAWAY_AUROC:
+    counts = np.bincount(series, minlength=len(labels))
+    from_start = variable.static or bool((counts >= times)[counts > 0].all())  # it is in every row
+    if constant and (auroc := _giveaway(each, labels, from_start)) >= GIVEAWAY_AUROC:
         yield (
             f"{table.name}: {name} all but gives the label away (AUROC {auroc:.3f}), "
             f"and may be an outcome that is known only afterwards; {answers}"
@@ -139,27 +143,24 @@ def _typed(name: str) -> str:
 
 def _never_repeats(values: np.ndarray) -> bool:
     """Whether there are enough values, all whole and all different."""
-    if len(values) < ROW_KEY_ROWS:
-        return False
-    parts = values[:ROW_KEY_ROWS], values  # the first few settle it for nearly every measurement
-    return all(
+    return len(values) >= ROW_KEY_ROWS and all(
         (part % 1 == 0).all() and part.max() <= MAX_VALUE and len(np.unique(part)) == len(part)
-        for part in parts
+        for part in (values[:ROW_KEY_ROWS], values)  # the first few settle it for nearly all
     )
 
 
-def _giveaway(values: np.ndarray, labels: np.ndarray, attribute: bool) -> float:
+def _giveaway(values: np.ndarray, labels: np.ndarray, from_start: bool) -> float:
     """The best AUROC of one value for each series, which is NaN where it has none.
 
-    An attribute can tell the label by its absence too, as a day of death does.
+    What is known `from_start` can tell the label by its absence too, as a day of death does.
     """
     given, words = ~np.isnan(values), values > MAX_VALUE
     numbers = given & ~words
     scores = [_separation(values[numbers], labels[numbers])]
-    if attribute:
+    if from_start:
         scores += [_separation(np.where(numbers, values, gap), labels) for gap in (-np.inf, np.inf)]
     if words.any():
-        scored = given | attribute
+        scored = given | from_start
         categories = np.unique(np.where(words, values, given)[scored], return_inverse=True)[1]
         scores += [_auroc(_held_out_rates(categories, s), s) for s in _sides(labels[scored])]
     return max(scores)

@@ -70,7 +70,7 @@ class Timeline:
         if not self.timestamps:
             unit = " h" if self.durations else ""
             return (f"{length:.4g}" if length < 1e4 else f"{length:,.0f}") + unit
-        unit = _natural_unit(self.horizon)
+        unit = _natural_unit(length if self.rolling else self.horizon)
         return f"{length / _SECONDS[unit]:.4g} {unit}"
 
 

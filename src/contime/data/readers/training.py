@@ -70,10 +70,11 @@ def _choose_variables(inputs: Inputs, outcomes: Outcomes) -> Schema:
     """Settle all of the schema but its timeline, or stop with the data's questions."""
     found, labels = inputs.observations, np.unique(outcomes.labels, return_inverse=True)[1]
     timed = inputs.before_cutoff & outcomes.before_event(found.points)
+    times = np.bincount(found.points.series[timed], minlength=len(labels))
     selector, asked = VariableSelector(inputs), list[str]()
     for candidate in candidates(inputs, timed):
         if variable := selector.consider(candidate):
-            asked += questions.about_variable(variable, candidate, labels)
+            asked += questions.about_variable(variable, candidate, labels, times)
     own = selector.variables()
     schema = Schema(
         replace(inputs.reading, positive=outcomes.positive),

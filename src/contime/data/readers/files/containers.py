@@ -71,12 +71,7 @@ def _from_panel(frame: Any, reading: Reading) -> Table:
 def _arrays(collection: Any) -> list[np.ndarray]:
     """Each series as [channels, steps], with NaN for what is masked."""
     try:
-        arrays = [
-            np.ma.filled(series.astype(np.float64), np.nan)
-            if np.ma.isMaskedArray(series)
-            else np.asarray(series, np.float64)
-            for series in collection
-        ]
+        arrays = [np.ma.filled(np.asanyarray(series, np.float64), np.nan) for series in collection]
     except (TypeError, ValueError):
         arrays = []
     arrays = [series[None] if series.ndim == 1 else series for series in arrays]

@@ -107,9 +107,10 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
     files = [_open(folder / path, required, reading) for path in paths]
     parts, lengths, named = [], [], dict[str, Path]()
     titles: dict[str, str] = {}
-    each = zip(paths, files, map(_partitions, paths), strict=True)
-    for _, group in itertools.groupby(each, lambda f: (_layout(f[1]), list(f[2]))):
-        names, alike, partitions = zip(*group, strict=True)
+    layouts = [f.schema if isinstance(f, pa.Table) else (f.delimiter, f.header) for f in files]
+    each = zip(paths, files, map(_partitions, paths), layouts, strict=True)
+    for _, group in itertools.groupby(each, lambda file: (list(file[2]), file[3])):
+        names, alike, partitions, _ = zip(*group, strict=True)
         header = alike[0].column_names if isinstance(alike[0], pa.Table) else alike[0].header
         added = {key: [p[key] for p in partitions] for key in partitions[0] if key not in header}
         if "id" not in find_roles(str(folder / names[0]), [*header, *added], required, reading):
@@ -174,10 +175,6 @@ def _series_name(folder: Path, path: Path, named: dict[str, Path]) -> str:
             "column with --id, rename them, or list the subfolders in a tables.yaml"
         )
     return name
-
-
-def _layout(file: DelimitedText | pa.Table) -> object:
-    return file.schema if isinstance(file, pa.Table) else (file.delimiter, file.header)
 
 
 def _joined(files: tuple[Any, ...]) -> tuple[pa.Table, list[int]]:

@@ -158,11 +158,11 @@ def tidy(
         key, title = name_key(written), written.strip()
         cells = _without_unused(_plain(columns.pop(0)))
         if blank.any():
-            blank &= _is_empty(cells)
+            blank &= _rows_equal(cells, "")
         if repeat.any():
-            repeat &= pa.types.is_dictionary(cells.type) and _rows_equal(cells, title)
+            repeat &= _rows_equal(cells, title)
         if not key or re.fullmatch(r"unnamed:_\d+", key):  # how pandas and R write their index
-            if not _is_empty(cells).all():
+            if not _rows_equal(cells, "").all():
                 notify(f"column {position} has no name and is ignored", name)
         elif key in named:
             raise InputError(f"{name}: two columns are named {quoted(title)}")
@@ -214,19 +214,14 @@ def _without_unused(column: pa.Array) -> pa.Array:
     """Drop the categories that no row has."""
     if not pa.types.is_dictionary(column.type):
         return column
-    codes, cells = column.indices.to_numpy(), column.dictionary
-    used = np.zeros(len(cells), bool)
-    used[codes] = True
-    if not used.all():
-        codes, cells = (np.cumsum(used) - 1).astype(codes.dtype)[codes], cells.filter(used)
-    return pa.DictionaryArray.from_arrays(codes, cells, safe=False)
-
-
-def _is_empty(cells: pa.Array) -> np.ndarray:
-    if pa.types.is_dictionary(cells.type):
-        return _rows_equal(cells, "")
-    return cells.is_null().to_numpy(zero_copy_only=False)
+    if len(used := pc.unique(column.indices)) == len(column.dictionary):
+        return column
+    codes = pc.index_in(column.indices, used).cast(column.indices.type)
+    return pa.DictionaryArray.from_arrays(codes, column.dictionary.take(used))
 
 
 def _rows_equal(cells: pa.Array, text: str) -> np.ndarray:
+    """[rows] whether a cell is this text, which is "" for a gap."""
+    if not pa.types.is_dictionary(cells.type):
+        return cells.is_null().to_numpy(zero_copy_only=False) & (text == "")
     return cells.indices.to_numpy() == cells.dictionary.index(text).as_py()

@@ -13,14 +13,7 @@ from contime.errors import InputError
 _SECTIONS = ("observations", "static", "labels")
 # These describe the series, and so hold for all tables wherever the file gives them.
 _SHARED = ("label", "positive", "start", "event_time", "until", "group", "padding")
-
-
-@dataclass(frozen=True)
-class ListedTable:
-    """A file, frame or array, and the reading options that are its alone."""
-
-    source: Any
-    options: dict[str, Any] = field(default_factory=dict)
+ListedTable = tuple[Any, dict[str, Any]]  # a file, frame or array, and its own reading options
 
 
 @dataclass(frozen=True)
@@ -35,10 +28,10 @@ class TableList:
     @classmethod
     def of(cls, X: Any, y: Any = None, static: Any = None) -> "TableList":
         """Collect a command's tables. `X` may be a tables.yaml, whose labels `y` replaces."""
-        found = _parse(Path(X)) if _is_yaml(X) else cls([ListedTable(X)], [], None)
+        found = _parse(Path(X)) if _is_yaml(X) else cls([(X, {})], [], None)
         more = static if isinstance(static, list | tuple) else [] if static is None else [static]
-        labels = found.labels if y is None else ListedTable(y)
-        attributes = [*found.static, *map(ListedTable, more)]
+        labels = found.labels if y is None else (y, {})
+        attributes = [*found.static, *((table, {}) for table in more)]
         return cls(found.observations, attributes, labels, found.options)
 
 
@@ -48,7 +41,7 @@ def input_paths(path: str | Path) -> list[Path]:
         return [Path(path)]
     found = _parse(Path(path))
     tables = filter(None, [*found.observations, *found.static, found.labels])
-    return [Path(path), *(table.source for table in tables)]
+    return [Path(path), *(source for source, _ in tables)]
 
 
 def _is_yaml(source: Any) -> bool:
@@ -84,7 +77,7 @@ def _table(path: Path, node: Any, shared: dict[str, Any]) -> ListedTable:
     for name in set(_SHARED) & set(options):
         if shared.setdefault(name, options[name]) != options.pop(name):
             raise _error(path, nodes[name], f"`{name}` holds for all tables, and is given twice")
-    return ListedTable(path.parent / Path(file).expanduser(), options)
+    return path.parent / Path(file).expanduser(), options
 
 
 def _mapping(path: Path, node: Any, allowed: tuple[str, ...]) -> dict[str, Any]:

@@ -35,11 +35,10 @@ def assemble(
     points, timeless = found.points, found.points.times.missing
     if timeless.any():
         _require_times(schema, found, np.flatnonzero(points.spread(timeless)))
-    offsets, used = points.offsets, np.zeros(len(points), bool)
-    time = np.zeros(len(points))
+    used, time = np.zeros(len(points), bool), np.zeros(len(points))
     used[timed], time[timed] = aligned.used, aligned.time
     # The series' times are numbered end to end. Each one's first slot is for what is known at 0.
-    zero = offsets + np.arange(len(offsets))
+    zero = points.offsets + np.arange(len(points.offsets))
     slot = np.where(time == 0, zero[points.series], np.arange(1, len(points) + 1) + points.series)
     slot_time = np.zeros(zero[-1])
     slot_time[slot] = time
@@ -52,13 +51,10 @@ def assemble(
         given = slice(*known[0].searchsorted([own.start, own.stop]))
         holder, index, value = (field[given] for field in known)
         yield zero[holder], index, value
-        part = slice(offsets[own.start], offsets[own.stop])
         for static, chosen in ((True, timeless), (False, used)):
-            if not chosen[part].any():
-                continue
-            rows, at = points.rows(part, np.where(chosen[part], slot[part], -1))
+            rows, at = points.rows(own, slot, chosen)
             for column, variables in zip(found.columns, lookups[static], strict=True):
-                if any(variables):
+                if len(rows) and any(variables):
                     yield column.encode(rows, at, variables)
 
     def batch(own: slice) -> SeriesSet:

@@ -43,24 +43,20 @@ class Inputs:
             reading = replace(amended, positive=reading.positive, padding=reading.padding)
         else:  # the command's own options win
             reading = amended.amended(vars(reading))
-        parts = [
-            Observations.read(table.source, reading.amended(table.options), schema)
-            for table in tables.observations
-        ]
+        parts = [Observations.read(t, reading.amended(o), schema) for t, o in tables.observations]
         found = Observations.join(parts, reading)
         points, labels = found.points, None
         if points.times.dates:  # one new patient's dates may not prove their order
             reading = reading.amended({"dates": reading.dialect.dates or points.times.dates})
         attributes = read_attributes(tables.static, reading, points.ids)
         if tables.labels:
-            own = reading.amended(tables.labels.options)
-            labels = SeriesRows.of(label_table(tables.labels.source, found, own), points.ids)
+            y, options = tables.labels
+            labels = SeriesRows.of(label_table(y, found, reading.amended(options)), points.ids)
         if schema and not attributes and not points.times.missing.any():
             timed = [variable for name in found.names if (variable := schema.find(name))]
             if not any(variable.static for variable in timed):
                 schema.require_static()
-        typed = not is_path(tables.labels.source if tables.labels else X)
-        return cls(reading, found, attributes, labels, typed)
+        return cls(reading, found, attributes, labels, typed=not is_path(y if labels else X))
 
     @cached_property
     def tables(self) -> list[SeriesRows]:
@@ -123,10 +119,7 @@ def read_attributes(
     listed_tables: list[ListedTable], reading: Reading, ids: np.ndarray | None
 ) -> list[SeriesRows]:
     """Read static tables and join them by id: for the series `ids`, or for all that they name."""
-    tables = [
-        read_table(table.source, ("id",), reading.amended(table.options), name="static")
-        for table in listed_tables
-    ]
+    tables = [read_table(t, ("id",), reading.amended(own), "static") for t, own in listed_tables]
     if ids is None:
         every = np.array(sorted({name for table in tables for name in table.ids()[1]}), object)
         return _join_by_id([SeriesRows.of(table, every) for table in tables])

@@ -60,9 +60,6 @@ class Observations:
             columns = [ValueColumn.wide(table, key, marks[key]) for key in keys]
 
         points = TimePoints.read(table, marks[time], reading.dialect.dates)
-        if "variable" in table.roles and "label" not in table.roles:
-            for key in {table.roles["id"], time}:  # the time points hold them in less memory
-                del table.columns[key]
         positional = container and not (is_frame(X) and X.index.nlevels == 2)
         return cls(table, columns, unread, points, container, positional)
 
@@ -136,20 +133,22 @@ class Observations:
         A value is new unless it is 0, or the one that its variable had last. An event is new.
         """
         points, numbers = self.points, np.arange(len(self.points))
-        rows, point = points.rows(slice(0, len(points)), np.where(chosen, numbers, -1))
         last = np.full(len(points.ids), len(points))  # if nothing is ever new, its first row
         np.minimum.at(last, points.series[chosen], numbers[chosen])
-        for column in self.columns:
-            own = np.flatnonzero(column.measurements(schema, bare=False)[rows])
-            at, value = point[own], column.values(rows[own])
-            key = points.series[at].astype(np.int64)
-            if column.which is not None:
-                which = column.which[rows[own]].astype(np.int64)
-                order = order_by_moment(which, at, np.nan_to_num(value))
-                at, value, key = at[order], value[order], (which * len(last) + key)[order]
-            new = value != 0  # an event's value is NaN, which equals nothing
-            new[1:] &= (value[1:] != value[:-1]) | (key[1:] != key[:-1])
-            np.maximum.at(last, points.series[at[new]], at[new])
+        counted = [(c, c.measurements(schema, bare=False)) for c in self.columns]
+        for own in self.batches():
+            rows, point = points.rows(own, numbers, chosen)
+            for column, measured in counted:
+                kept = measured.take(rows)
+                at, value = point[kept], column.values(rows[kept])
+                key = points.series[at].astype(np.int64)
+                if column.which is not None:
+                    which = column.which[rows[kept]].astype(np.int64)
+                    order = order_by_moment(which, at, np.nan_to_num(value))
+                    at, value, key = at[order], value[order], (which * len(last) + key)[order]
+                new = value != 0  # an event's value is NaN, which equals nothing
+                new[1:] &= (value[1:] != value[:-1]) | (key[1:] != key[:-1])
+                np.maximum.at(last, points.series[at[new]], at[new])
         return chosen & (numbers > last[points.series])
 
     def _long_form(self) -> Iterator[tuple[ValueColumn, np.ndarray]]:

@@ -12,7 +12,7 @@ from contime.data.readers.reading import MAX_VARIABLES, ROLES, Reading, option
 from contime.data.readers.tables.inputs import Inputs
 from contime.data.readers.tables.value_column import ValueColumn, static_columns
 from contime.data.readers.values.cells import CellKind
-from contime.data.readers.values.numbers import to_bound, to_pair
+from contime.data.readers.values.numbers import implied, to_pair
 from contime.data.readers.values.times import looks_like_date
 from contime.data.readers.values.variables import OTHER_WORD, Origin, Variable, in_order, word_key
 from contime.errors import InputError
@@ -142,7 +142,10 @@ class VariableSelector:
             return Variable(name, numeric=False, origin=origin, pair=True)
         if not wanted and np.array(list(map(looks_like_date, words)))[codes].mean() > 0.5:
             return DATES
-        bounds = np.array([to_bound(word, cells.decimal) is not None for word in words])[codes]
+        meant = [implied(word, cells.decimal) for word in words]
+        if len(set(meant) - {None}) == len(words):  # but <65 and ≥65 are two categories
+            return Variable(name, origin=origin)
+        bounds = np.array([number is not None for number in meant])[codes]
         numeric = bool((~is_word).any() and (~is_word | bounds).mean() >= 0.1)
         if not wanted and column.which is None and (numeric or origin == "timed rows"):
             _refuse_units(candidate, words, codes, rows)

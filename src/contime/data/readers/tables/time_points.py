@@ -1,8 +1,10 @@
 """Gathering a table's rows by series and time. Nothing after this has to sort them again."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from contime.data.readers.files.table import Table
 from contime.data.readers.values.times import Times, read_times
@@ -33,7 +35,9 @@ class TimePoints:
         cls, ids: np.ndarray, series: np.ndarray, times: Times, bounds: np.ndarray
     ) -> "TimePoints":
         """Gather runs of rows with one id and time: run `i` is `bounds[i]:bounds[i + 1]`."""
-        key = np.where(times.missing, 0, np.unique(times.values, return_inverse=True)[1] + 1)
+        coded = pa.array(times.values).dictionary_encode()  # so only distinct times are sorted
+        ranks = np.unique(coded.dictionary, return_inverse=True)[1] + 1
+        key = np.where(times.missing, 0, ranks[coded.indices])
         key += series * (key.max() + 1)
         ranked = stable_order(key).astype(np.int32)
         new = np.diff(key[ranked], prepend=-1) != 0
@@ -45,7 +49,7 @@ class TimePoints:
     def __len__(self) -> int:
         return len(self.series)
 
-    @property
+    @cached_property
     def offsets(self) -> np.ndarray:
         """[series + 1] series `i` has the points `offsets[i]:offsets[i + 1]`."""
         return self.series.searchsorted(np.arange(len(self.ids) + 1, dtype=self.series.dtype))
@@ -55,12 +59,13 @@ class TimePoints:
         """[series] positions in `ids`, in the order that the table first names them."""
         return np.argsort(np.minimum.reduceat(self.order, self.bounds[self.offsets[:-1]]))
 
-    def rows(self, part: slice, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of some points, each with its point's of `numbers`, unless that is -1."""
-        bounds = self.bounds[part.start : part.stop + 1]
-        rows = self.order[bounds[0] : bounds[-1]].astype(np.intp)
-        each = numbers.repeat(np.diff(bounds))
-        return (rows, each) if (kept := each >= 0).all() else (rows[kept], each[kept])
+    def rows(self, own: slice, tags: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The rows of the `chosen` points of some series, and each one's tag. Both are [points]."""
+        first, last = self.offsets[own.start], self.offsets[own.stop]
+        points = first + np.flatnonzero(chosen[first:last])
+        counts = self.bounds[points + 1] - self.bounds[points]
+        rows = self.order.take(spans(self.bounds[points], counts))
+        return rows.astype(np.intp), tags[points].repeat(counts)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """[rows] what `values` [points] holds for each one's point."""

@@ -13,6 +13,7 @@ from contime.data.readers.messages import quoted
 from contime.data.readers.names import MISSING_VALUE
 
 _SPACING = " '’\u00a0\u202f"  # thousands separators that are never a decimal mark
+_TRUTH = {"false": 0.0, "true": 1.0}
 _BOUND = re.compile(r"[<>≤≥]=? *(.+)")
 _MARKS = {"point": (".", ","), "comma": (",", ".")}  # decimal mark, thousands separator
 
@@ -99,10 +100,10 @@ def to_number(text: str, *decimals: str) -> float | None:
 
 
 @lru_cache(maxsize=1 << 12)
-def to_bound(text: str, decimal: str | None) -> float | None:
-    """The number in a result beyond a test's range, such as >50 or <0.01."""
+def implied(text: str, decimal: str | None) -> float | None:
+    """The number that a word implies: 50 for >50, which is beyond a test's range, 1 for True."""
     parts = _BOUND.fullmatch(text)
-    return to_number(parts[1], decimal or "point", *_MARKS) if parts else None
+    return to_number(parts[1], decimal or "point", *_MARKS) if parts else _TRUTH.get(text.lower())
 
 
 @lru_cache(maxsize=1 << 16)

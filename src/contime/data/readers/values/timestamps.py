@@ -6,7 +6,7 @@ Only complete, listed forms are read: a general parser fills in or swaps what it
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 import numpy as np
@@ -122,27 +122,24 @@ def format_timestamp(microseconds: int, zoned: bool) -> str:
 
 
 @lru_cache(maxsize=1 << 14)
-def _midnight(day: str, dates: str | None) -> int:
-    return (_day(day, dates) - _EPOCH.date()) // _MICROSECOND
-
-
-def _day(text: str, dates: str | None) -> date:
+def _midnight(text: str, dates: str | None) -> int:
     text = _WEEKDAY.sub("", text)
     if parts := _YEAR_FIRST.fullmatch(text):
-        return date(int(parts[1]), int(parts[2]), int(parts[3]))
-    if parts := _DAY_NAME.fullmatch(text):
-        return date(_year(parts[3]), _MONTHS[parts[2]], int(parts[1]))
-    if parts := _NAME_DAY.fullmatch(text):
-        return date(int(parts[3]), _MONTHS[parts[1]], int(parts[2]))
-    if not (parts := _YEAR_LAST.fullmatch(text)):
+        year, month, day = map(int, parts.groups())
+    elif parts := _DAY_NAME.fullmatch(text):
+        year, month, day = _year(parts[3]), _MONTHS[parts[2]], int(parts[1])
+    elif parts := _NAME_DAY.fullmatch(text):
+        year, month, day = int(parts[3]), _MONTHS[parts[1]], int(parts[2])
+    elif parts := _YEAR_LAST.fullmatch(text):
+        year, month, day = _year(parts[3]), int(parts[1]), int(parts[2])
+        if (dates := dates or proven_order([text])) == "day-first":
+            month, day = day, month
+        elif dates is None and (month != day or len(parts[3]) < 4):
+            options = "--dates day-first or --dates month-first"
+            raise InputError(f"{quoted(text)} may be day-first or month-first; pass {options}")
+    else:
         raise ValueError
-    first, second = int(parts[1]), int(parts[2])
-    dates = dates or proven_order([text])
-    if dates is None and (first != second or len(parts[3]) < 4):
-        options = "--dates day-first or --dates month-first"
-        raise InputError(f"{quoted(text)} may be day-first or month-first; pass {options}")
-    day, month = (first, second) if dates == "day-first" else (second, first)
-    return date(_year(parts[3]), month, day)
+    return (datetime(year, month, day) - _EPOCH) // _MICROSECOND
 
 
 def _year(digits: str) -> int:

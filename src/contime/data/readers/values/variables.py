@@ -10,12 +10,11 @@ from typing import Literal
 from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text, name_key
 from contime.data.readers.values.cells import MAX_VALUE, Cell
-from contime.data.readers.values.numbers import looks_like_number, not_a_number, to_bound, to_pair
+from contime.data.readers.values.numbers import implied, looks_like_number, not_a_number, to_pair
 from contime.errors import InputError
 
 OTHER_WORD = "(other)"  # stands for the words that were too rare to keep, and for new ones
 Origin = Literal["timed rows", "timeless rows", "static table"]
-_TRUTH = {"false": 0.0, "true": 1.0}
 
 
 def word_key(cell: float | str) -> str:
@@ -85,7 +84,7 @@ class Variable:
     def _is_word(self, cell: float | str, decimal: str | None) -> bool:
         if not (self.words and self.numeric and isinstance(cell, str)):
             return bool(self.words and not self.numeric)
-        number = looks_like_number(cell, decimal) or to_bound(cell, decimal) is not None
+        number = looks_like_number(cell, decimal) or implied(cell, decimal) is not None
         return word_key(cell) in self._positions or not number
 
     def _numbers(self, cell: float | str, decimal: str | None) -> tuple[float, ...]:
@@ -97,7 +96,7 @@ class Variable:
             return pair
         if not isinstance(cell, str):
             return (cell,)
-        if (number := _TRUTH.get(word_key(cell), to_bound(cell, decimal))) is None:
+        if (number := implied(cell, decimal)) is None:
             cause = not_a_number(cell, self.name, MAX_VALUE)
             raise InputError(cause if looks_like_number(cell) else cause + advice)
         return (number,)
@@ -105,8 +104,9 @@ class Variable:
     @cached_property
     def _positions(self) -> dict[str, int]:
         positions = {word_key(word): position for position, word in enumerate(self.words)}
-        # A column of True and False is words in CSV, and numbers in a frame.
-        return {word_key(n): positions[w] for w, n in _TRUTH.items() if w in positions} | positions
+        # True and False are words in CSV, and numbers in a frame.
+        truth = {"0": "false", "1": "true"}
+        return {n: positions[word] for n, word in truth.items() if word in positions} | positions
 
     def _indicators(self, cell: float | str) -> list[tuple[int, float]]:
         """1 for the cell's word and 0 for the others, so that each category ends the last."""
