@@ -190,3 +190,25 @@ def test_all_questions_come_at_once(ward):
     assert str(asked.value).startswith("4 questions") and str(asked.value).count("\n") == 4
     answers = {"ignore": ["line", "died", "unit"], "until": "prediction_time"}
     assert fit(X, labels.assign(prediction_time=2), **answers)[0].measured == ["pulse"]
+
+
+def test_an_outcome_on_every_row_may_tell_the_label_by_its_absence(ward):
+    table, labels = ward(40)
+    table["days_to_death"] = (table["id"] % 9).where(table["id"] % 2 == 1)
+    for X in (table, table.melt(["id", "time"]).dropna()):
+        with pytest.raises(InputError, match="'days_to_death' all but gives"):
+            fit(X, labels)
+    late = table.assign(days_to_death=table["days_to_death"].where(table["time"] == 2))
+    assert fit(late, labels)[0].measured == ["days_to_death", "pulse"]
+
+
+@pytest.mark.parametrize("rolling", [False, True])
+def test_padding_that_fills_most_of_a_long_table_is_not_taken_for_events(ward, rolling):
+    table, labels = ward(40, 12)
+    table["pulse"] = (table["pulse"] + table["time"] / 16).where(
+        table["time"] <= np.where(table["id"] % 2, 1, 6)
+    )
+    X = pd.concat([table.melt(["id", "time"]), labels[["id"]].assign(time=0, variable="seen")])
+    labels["onset"] = np.where(labels["label"], 20, np.nan)
+    with pytest.raises(InputError, match="--padding"):
+        read_training(X, labels, reading=Reading(event_time="onset"), rolling=rolling)

@@ -61,6 +61,7 @@ SAME = {
     "empty rows": CLEAN.replace("80\n", "80\n\n,,,\n  \n,\n") + ",,,\n",
     "joined files": CLEAN.replace("NA,0", "\ufeff" + HEADER + "NA,0"),
     "total": CLEAN + "Total,3.5,,1366.6\n",
+    "total first": HEADER + "Total,3.5,,1366.6\n" + BODY,
     "trailing delimiters": CLEAN.replace("\n", ",\n"),
     "shuffled": HEADER + "\n".join(reversed(BODY.splitlines())),
     "gaps": CLEAN + "007,1,hr,NA\n007,1,hr,\n007,1,,\nNA,1,hr,#N/A\n",
@@ -327,3 +328,20 @@ def test_decimal_ids_are_whole_numbers(read, kind):
     rows = pa.table({"id": ids, "time": ids, "x": [Decimal("1.250"), Decimal(2)]})
     assert read(rows.slice(1)) == [("0", 0, "x", 2)]
     assert read(rows.set_column(1, "time", [[1, 2]]))[1] == ("1000", 1, "x", 1.25)
+
+
+def test_delta_encoded_text_is_measured_before_it_is_read(read, tmp_path, monkeypatch):
+    path, how = tmp_path / "obs.parquet", {"column_encoding": {"note": "DELTA_BYTE_ARRAY"}}
+    rows = pa.table(pd.DataFrame({"id": "a", "time": range(2000), "x": 1, "note": "n" * 1000}))
+    pyarrow.parquet.write_table(rows, path, use_dictionary=False, **how)
+    monkeypatch.setattr(input_file, "MAX_FILE_BYTES", 1_000_000)
+    monkeypatch.delattr(pyarrow.parquet.ParquetFile, "read")
+    with pytest.raises(InputError, match="larger than the limit of 2 GB, unpacked"):
+        read(path)
+
+
+def test_the_decimal_mark_does_not_depend_on_the_order_of_rows(read):
+    remarks = [f"a;0;remark;word {n}\n" for n in range(1000)]
+    numbers = [f"a;{n};x;{n},5\n" for n in range(100)]
+    for rows in (remarks + numbers, numbers + remarks):
+        assert read("id;time;variable;value\n" + "".join(rows))[1] == ("a", 1, "x", 1.5)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from contime import InputError, InputNotice
 from contime.data.readers import Reading, Schema, read_new, read_static, read_training
 from contime.data.readers.tables import observations
-from contime.data.series import SeriesSet, stable_order
+from contime.data.series import SeriesSet
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
 
@@ -204,13 +204,6 @@ def test_a_series_set_is_ordered_by_series_time_variable_and_value(rows):
     assert list(built) == sorted(rows)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.integers(0, 3), max_size=40), st.sampled_from([0, 30, 55, 57, 61]))
-def test_the_stable_order_is_numpys_however_large_the_keys(keys, bits):
-    key = np.array(keys, np.int64) << bits
-    assert stable_order(key).tolist() == np.argsort(key, kind="stable").tolist()
-
-
 @pytest.mark.parametrize("expected", [0, 3, 100])
 def test_sets_are_joined_whatever_size_was_expected(expected):
     whole = SeriesSet.build(np.arange(3), [0, 0, 1, 2], [0, 1, 2, 3], [0] * 4, [5, 6, 7, 8], ("a",))
@@ -252,3 +245,26 @@ def test_with_a_decimal_point_a_comma_makes_a_word(ward, saved):
     path = saved(table.assign(pain=np.resize(["3", "6,7", "2.5"], len(table))).to_csv(index=False))
     schema, _ = read_training(path, labels, reading=Reading().amended({"decimal": "point"}))
     assert named(schema, schema.encode("pain", "6,7")) == {"pain=6,7": 1}
+
+
+def test_true_and_false_are_numbers_in_csv_as_in_a_frame(ward, saved, listing):
+    table, labels = ward()
+    table["ventilated"] = np.resize([True, False, False], len(table))
+    schema, cohort = read_training(saved(table.to_csv(index=False)), labels)
+    assert schema.variables == ("pulse", "ventilated")
+    assert listing(cohort) == listing(read_training(table, labels)[1])
+
+
+def test_bounds_alone_are_numbers_unless_two_would_become_one(ward):
+    table, labels = ward()
+    table["troponin"] = np.resize(["<0.01", ">50"], len(table))
+    static = labels[["id"]].assign(age=np.resize(["<65", "≥65", "≥65"], 24))
+    schema, _ = read_training(table, labels, static=static)
+    assert schema.variables == ("pulse", "troponin", "age=<65", "age=≥65")
+
+
+def test_a_code_is_an_event_whatever_the_number_of_another_variables_rows(ward):
+    table, labels = ward()
+    drug = long(table).assign(variable="heparin", value=np.resize([5, None, None, None], 96))
+    X = pd.concat([long(table), drug, drug[::4].assign(variable="temp")])
+    assert "heparin=(no value)" in read_training(X, labels)[0].variables

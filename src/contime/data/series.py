@@ -42,7 +42,10 @@ class SeriesSet:
         """
         series, variable = np.asarray(series, np.intp), np.asarray(variable, np.int32)
         time, value = np.asarray(time, np.float64), np.asarray(value, np.float64)
-        order = _order(series, time, variable, value)
+        # Complex numbers sort by one part and then the other, in one pass that merges sorted runs.
+        order = np.argsort(key := series + 1j * time, kind="stable")
+        moment = np.cumsum(np.diff(key[order], prepend=0) != 0)
+        order = order[order_by_moment(moment, variable[order], value[order])]
         offsets = series[order].searchsorted(np.arange(len(ids) + 1))
         if end is None:
             end = np.zeros(len(ids))
@@ -103,46 +106,16 @@ class SeriesSet:
         return SeriesSet(ids, offsets, *observations, end, self.variables, self.static)
 
 
-def _order(
-    series: np.ndarray, time: np.ndarray, variable: np.ndarray, value: np.ndarray
-) -> np.ndarray:
-    """The order of `np.lexsort((value, variable, time, series))`, using what order there is."""
-    same = series[1:] == series[:-1]
-    if (series[1:] < series[:-1]).any() or (same & (time[1:] < time[:-1])).any():
-        # Complex numbers sort by one part and then the other, in one pass that merges sorted runs.
-        order = np.argsort(series + 1j * time, kind="stable")
-        return order[_order(series[order], time[order], variable[order], value[order])]
-    moment = np.zeros(len(series), np.int64)
-    np.cumsum(~same | (time[1:] != time[:-1]), out=moment[1:])
-    return order_by_moment(moment, variable, value)
-
-
 def order_by_moment(moment: np.ndarray, variable: np.ndarray, value: np.ndarray) -> np.ndarray:
     """The order of `np.lexsort((value, variable, moment))`. `moment` is int64, from 0."""
     key = moment * (int(variable.max(initial=0)) + 1)
     key += variable
-    order = stable_order(key)
+    order = np.argsort(key, kind="stable")
     key = key[order]
     if (repeats := key[1:] == key[:-1]).any():
         tied = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
         among = key[tied] + 1j * value[order[tied]]
         order[tied] = order[tied][np.argsort(among, kind="stable")]
-    return order
-
-
-def stable_order(key: np.ndarray) -> np.ndarray:
-    """`np.argsort(key, kind="stable")` for whole numbers from 0.
-
-    NumPy sorts values several times as fast as positions, so each key carries its position.
-    """
-    order, bits = np.arange(len(key)), len(key).bit_length()
-    if (key[1:] >= key[:-1]).all():
-        return order
-    if int(key.max()).bit_length() + bits > 63:
-        return np.argsort(key, kind="stable")
-    order |= np.left_shift(key, bits, dtype=np.int64)
-    order.sort()
-    order &= (1 << bits) - 1
     return order
 
 

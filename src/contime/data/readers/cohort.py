@@ -45,7 +45,7 @@ class Cohort:
         if not unwanted.any():
             return self
         kept = np.flatnonzero(~unwanted)
-        fields = ("series", "starts", "labels", "events", "by", "times", "row_labels")
+        fields = ("series", "starts", "labels", "events", "times", "row_labels")
         return replace(
             self,
             **{name: a.take(kept) for name in fields if (a := getattr(self, name)) is not None},

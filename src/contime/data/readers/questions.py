@@ -189,7 +189,7 @@ def _separation(scores: np.ndarray, labels: np.ndarray) -> float:
 
 
 def _auroc(scores: np.ndarray, positive: np.ndarray) -> float:
-    """The area under the ROC curve. Importing scikit-learn's takes longer than most reading."""
+    """The area under the ROC curve. Unlike scikit-learn's, it takes infinite scores."""
     others = np.sort(scores[~positive])
     below = sum(others.searchsorted(scores[positive], side) for side in ("left", "right"))
     return float(np.mean(below) / (2 * len(others)))

@@ -81,7 +81,7 @@ def read_parquet(path: Path, content: bytes) -> pa.Table:
     """Read Parquet's text as dictionaries, so that it can be measured before it is written out."""
     import pyarrow.parquet
 
-    source, size, texts, prefixed = pa.BufferReader(content), 0, [], []
+    source, size, texts, prefixed = pa.BufferReader(content), 0, list[str](), list[str]()
     try:
         metadata = pyarrow.parquet.read_metadata(source)
         for index, column in enumerate(metadata.schema):

@@ -54,7 +54,7 @@ def read_table(
         values = [i for i, title in enumerate(header) if name_key(title) not in names]
         columns = found.columns(values if "time" in required else ())
     del found  # so that `tidy` can free each column in turn
-    return tidy(name, header, columns, required, reading, locate, delimiter)
+    return tidy(name, header, columns, required, reading, locate, delimiter, unused=not delimiter)
 
 
 def _open(path: Path, required: tuple[str, ...], reading: Reading) -> DelimitedText | pa.Table:

@@ -144,10 +144,12 @@ def tidy(
     reading: Reading,
     locate: Callable[[int], str],
     delimiter: str | None = None,
+    unused: bool = True,
 ) -> Table:
     """Trim the cells; drop empty rows, repeats of the header, a total and nameless columns.
 
-    It empties `columns` as it goes, so that a large file is not held twice.
+    It empties `columns` as it goes, so that a large file is not held twice. `unused` says that
+    they may list categories which no row has.
     """
     roles = find_roles(name, header, required, reading)
     blank = np.ones(len(columns[0]), bool)
@@ -156,7 +158,7 @@ def tidy(
     titles: dict[str, str] = {}
     for position, written in enumerate(header, start=1):
         key, title = name_key(written), written.strip()
-        cells = _without_unused(_plain(columns.pop(0)))
+        cells = _plain(columns.pop(0))
         if blank.any():
             blank &= _rows_equal(cells, "")
         if repeat.any():
@@ -167,7 +169,7 @@ def tidy(
         elif key in named:
             raise InputError(f"{name}: two columns are named {quoted(title)}")
         else:
-            named[key], titles[key] = cells, title
+            named[key], titles[key] = _without_unused(cells) if unused else cells, title
     pa.default_memory_pool().release_unused()
     kept = ~(blank | repeat)
     ids = named[roles["id"]]
@@ -188,7 +190,8 @@ def _plain(column: pa.ChunkedArray) -> pa.Array:
     if pa.types.is_dictionary(kind):
         # Only the categories are converted: written out on every row, text could fill the memory.
         whole = column.combine_chunks() if column.num_chunks != 1 else column.chunk(0)
-        categories = _plain(pa.chunked_array([whole.dictionary, pa.nulls(1, kind.value_type)]))
+        gap = pa.nulls(min(whole.null_count, 1), kind.value_type)
+        categories = _plain(pa.chunked_array([whole.dictionary, gap]))
         return categories.take(whole.indices.cast(pa.int32()).fill_null(len(whole.dictionary)))
     if pa.types.is_decimal(kind):
         with suppress(pa.ArrowInvalid):  # databases write an id such as 7 as 7.000

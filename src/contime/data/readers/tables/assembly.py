@@ -65,7 +65,8 @@ def assemble(
         rest = aligned.end[own], schema.variables, schema.static
         return SeriesSet(points.ids[own], bounds, slot_time.take(at), index, value, *rest)
 
-    series = SeriesSet.join(map(batch, found.batches()), expected=found.size + len(known[0]))
+    cells = max(len(found.table), sum(int(np.count_nonzero(c.cells.filled)) for c in found.columns))
+    series = SeriesSet.join(map(batch, found.batches()), expected=cells + len(known[0]))
     _report_new_words(found.columns)
     in_rows = any(schema.find(name, static=True) for name in found.names)
     return _attributes_once(series) if in_rows else series
@@ -78,8 +79,6 @@ def _attributes_once(series: SeriesSet) -> SeriesSet:
     time[own[time[own] <= series.first[owner[own]]]] = 0
     own = own[np.lexsort((index[own], owner[own]))]
     repeats = own[1:][np.all([np.diff(field[own]) == 0 for field in (owner, index, value)], axis=0)]
-    if not len(repeats) and (time == series.time).all():
-        return series
     owner, time, index, value = (np.delete(a, repeats) for a in (owner, time, index, value))
     rest = series.variables, series.end, series.static
     return SeriesSet.build(series.ids, owner, time, index, value, *rest)

@@ -102,10 +102,8 @@ class Inputs:
         until = self.times("until") if holder(self.tables, title) else None
         until = until or Times(np.full(len(points.ids), np.nan))
         if len(lacking := points.ids[until.missing]):
-            message = (
-                f"{len(lacking):,} series have no cut-off in {quoted(title)}, and are used whole"
-            )
-            notify(message, self.observations.table.name, lacking)
+            message = f"{len(lacking):,} series have no cut-off in {quoted(title)}"
+            notify(f"{message}, and are used whole", self.observations.table.name, lacking)
         until = until.take(points.series)
         return ~points.times.missing & (until.missing | (points.times.values <= until.values))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise, starmap
 from typing import Any
 
@@ -24,7 +23,7 @@ from contime.data.readers.values.times import Times
 from contime.data.series import order_by_moment
 from contime.errors import InputError
 
-_BATCH_CELLS = 1 << 16  # so that a batch stays in the processor's cache
+_BATCH_CELLS = 1 << 17  # so that a batch stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -105,18 +104,10 @@ class Observations:
         series = positions(self.points.ids, ids)[self.points.series]
         return SeriesRows(self.table, ids, self.points.spread(series))
 
-    @cached_property
-    def size(self) -> int:
-        """The rows of a long table, or the values of a wide one: about its observations."""
-        return sum(
-            int(np.count_nonzero(c.cells.filled)) if c.which is None else len(c.which)
-            for c in self.columns
-        )
-
     def batches(self) -> Iterator[slice]:
         """Slices of the series that cover them all."""
         points = self.points
-        before = points.bounds[points.offsets[:-1]] * (self.size / len(self.table))
+        before = points.bounds[points.offsets[:-1]] * float(len(self.columns))
         cuts = np.unique(before // _BATCH_CELLS, return_index=True)[1].tolist()
         return starmap(slice, pairwise([*cuts, len(points.ids)]))
 

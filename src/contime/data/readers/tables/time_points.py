@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from contime.data.readers.files.table import Table
 from contime.data.readers.values.times import Times, read_times
-from contime.data.series import spans, stable_order
+from contime.data.series import spans
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TimePoints:
         ranks = np.unique(coded.dictionary, return_inverse=True)[1] + 1
         key = np.where(times.missing, 0, ranks[coded.indices])
         key += series * (key.max() + 1)
-        ranked = stable_order(key).astype(np.int32)
+        ranked = np.argsort(key, kind="stable").astype(np.int32)
         new = np.diff(key[ranked], prepend=-1) != 0
         counts, firsts = np.diff(bounds)[ranked], ranked[new]
         order = spans(bounds[ranked], counts)

@@ -14,7 +14,7 @@ from contime.data.readers.tables.series_rows import SeriesRows
 from contime.data.readers.values.cells import MAX_VALUE, Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.variables import Variable
-from contime.data.series import spans, stable_order
+from contime.data.series import spans
 from contime.errors import InputError
 
 Encoded = tuple[np.ndarray, np.ndarray, np.ndarray]  # each observation's tag, input and value
@@ -127,7 +127,7 @@ class ValueColumn:
         rest = rest[np.array([v is not None for v in variables])[which[rest]]]
         event = np.array([v is not None and v.coded for v in variables])[which[rest]]
         rest = rest[event | self.cells.filled[rows[rest]]]
-        rest = rest[stable_order(rows[rest])]  # so that an error names the first line
+        rest = rest[np.argsort(rows[rest])]  # so that an error names the first line
         # Typed numbers have an entry for each row, so like ones are told by their value.
         cell = entry[rest] if self.cells.codes is not None else value[rest]
         pair = np.unique(cell, return_inverse=True)[1] * len(variables) + which[rest]
