@@ -1,5 +1,7 @@
 """Draw which halting rules lead: over Preset on each encoder, and by rank over data sets."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -45,7 +47,7 @@ def _diagram(ax: Axes, results: ResultsFolder, ranking: Ranking) -> None:
         ax.plot(ends, [height] * 2, color=theme.BLACK, lw=3, zorder=3, label="Not shown to differ")
     rows = 0.4 * len(groups) + 1 + np.arange(len(ranks))
     for row, ((method, _), rank) in zip(rows, ranks.items(), strict=True):
-        style = dict(method_style(results, method), label=None)
+        style: dict[str, Any] = method_style(results, method) | {"label": None}
         ax.plot([0, rank, rank], [row, row, 0], linewidth=0.8, markevery=[1], ms=5, **style)
     names = [f"{model_name(*model)}: {rank:.2f}" for model, rank in ranks.items()]
     ax.set_yticks(rows, [theme.literal(name) for name in names])
