@@ -10,7 +10,6 @@ import numpy as np
 
 from contime.early import methods
 from contime.early.contract import EarlyModel, PrefixClassifier, Task, Tunable
-from contime.early.tuning import cost
 from contime.errors import InputError
 from contime.study.train.context import Context, Product, Run
 from contime.study.train.early import curves
@@ -35,7 +34,7 @@ def sweep(context: Context) -> Iterator[Product]:
         candidate = fit(task, middle, point) if index else model
         made = candidate.decide(data.task.validation)
         yield data.validated(_run(data, candidate, {"knob": middle} | point, stage="tune"), made)
-        loss = cost(made, data.task.validation_labels, task.horizon, params["delay_price"])
+        loss = made.cost(data.task.validation_labels, task.horizon, params["delay_price"])
         if loss < lowest:
             best, model, lowest = point, candidate, loss
 
