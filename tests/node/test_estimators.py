@@ -103,6 +103,7 @@ def test_a_class_of_one_note_is_trained_on():
         (["", "…"], ["x", "y"], "holds a word"),
         (["a b"] * 9 + ["c"] * 9, ["x"] * 9 + ["y"] * 9, "notes of 3 patients"),
         ("ab", ["x", "y"], "not one string"),
+        (pd.DataFrame({"id": ["a", "b"]}), ["x", "y"], "needs a column 'text'"),
         (pd.DataFrame({"a": ["a"], "b": ["b"]}), ["x"], "needs a column 'text'"),
     ],
 )
@@ -132,6 +133,14 @@ def test_save_records_the_settings_of_the_fit(tmp_path):
     classifier.set_params(method="lstm", balanced=False).save(tmp_path / "model")
     loaded = TextClassifier.load(tmp_path / "model")
     assert (loaded.method, loaded.settings, loaded.balanced) == ("auto", {"words": 30}, True)
+
+
+def test_parameters_of_any_usual_type_are_saved(tmp_path):
+    grid = {"words": np.array([20, 30]), "ngrams": range(1, 2)}
+    classifier = TextClassifier(grid=grid, holdout=np.float32(0), missing={"unknown"})
+    classifier.fit(TEXTS, LABELS).save(tmp_path / "model")
+    loaded = TextClassifier.load(tmp_path / "model")
+    assert (loaded.grid, loaded.missing) == ({"words": [20, 30], "ngrams": [1]}, ["unknown"])
 
 
 class TextOfNumbers(TextClassifier):

@@ -40,7 +40,8 @@ def numbers(inputs: Inputs, shape: tuple[int, ...] | None = None) -> np.ndarray:
         lenient = {"ensure_all_finite": False, "ensure_min_samples": 0}
         array = check_array(inputs, dtype=np.float32, order="C", allow_nd=True, **lenient)
     except (TypeError, ValueError) as error:
-        raise InputError(f"inputs must be numbers in rows of one shape: {error}") from None
+        cause = str(error).splitlines()[0]  # the rest quotes the data
+        raise InputError(f"inputs must be numbers in rows of one shape: {cause}") from None
     if shape is not None and array.shape[1:] != shape:
         raise InputError(f"each row has shape {array.shape[1:]}, but the model knows {shape}")
     finite = np.isfinite(array).all(axis=tuple(range(1, array.ndim)))

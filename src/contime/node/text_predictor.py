@@ -170,8 +170,8 @@ class TextPredictor:
             "reading": self.reading.to_json(),
             "card": self.card.to_json(),
         }
-        # A user's parameters may hold ranges, and NumPy's numbers and arrays.
-        plain = json.dumps(settings, default=lambda value: np.asarray(value).tolist())
+        # A user's parameters may hold ranges, sets, and NumPy's numbers and arrays.
+        plain = json.dumps(settings, default=lambda v: list(v) if np.iterable(v) else v.item())
         model_file.save(path, self.card.kind, arrays, json.loads(plain))
 
     @classmethod

@@ -34,7 +34,7 @@ def unlabelled(X: Any, reading: Reading) -> pd.DataFrame:
         return _read(X, reading, labelled=False)
     ids = _column(X, reading.keys("id"))
     if is_frame(X):
-        X = np.asarray(X) if X.shape[1] == 1 else _required(X, "text", reading)
+        X = np.asarray(X) if X.shape[1] == 1 and ids is None else _required(X, "text", reading)
     if isinstance(X, np.ndarray) and X.shape[1:] == (1,):
         X = X[:, 0]
     notes = pd.Series(texts(X), dtype=object)
