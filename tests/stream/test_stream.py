@@ -25,7 +25,6 @@ from contime.early import methods
 from contime.early.explain.explanation import trajectory
 from contime.early.predictor import EarlyPredictor
 from contime.early.stream.stream import Stream
-from contime.evaluation.flagging import Flagging
 from contime.evaluation.shift import Profile
 
 pytestmark = pytest.mark.filterwarnings("ignore::contime.InputNotice")
@@ -298,8 +297,6 @@ def test_a_state_that_cannot_be_trusted_is_refused_and_kept(tmp_path):
     saved = state.read_bytes()
     with pytest.raises(InputError, match="another model"):
         Stream(fitted("e-gru"), state=state)
-    with pytest.raises(InputError, match="another model"):
-        Stream(fitted().tuned(None, Flagging.given(False)), state=state)
     assert state.read_bytes() == saved
     for content in (b"id,label\n" * 99, saved[:5000], saved.replace(b"patient", b"visitor")):
         other.write_bytes(content)
@@ -308,6 +305,17 @@ def test_a_state_that_cannot_be_trusted_is_refused_and_kept(tmp_path):
         assert other.read_bytes() == content
     with Stream(fitted(), state=state), pytest.raises(InputError, match="another stream"):
         Stream(fitted(), state=state)
+
+
+def test_a_state_belongs_to_one_threshold(tmp_path):
+    model = EarlyClassifier(holdout=0).fit(EXAMPLES / "vitals.csv", EXAMPLES / "outcomes.csv")
+    streamed(LIVE[:9], model.predictor_, state=tmp_path / "state")
+    model.save(tmp_path / "model")
+    loaded = EarlyClassifier.load(tmp_path / "model")
+    with loaded.stream(state=tmp_path / "state") as stream:
+        assert stream.resumed == 9
+    with pytest.raises(InputError, match="another model or operating point"):
+        loaded.tune(threshold=0.123).stream(state=tmp_path / "state")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
