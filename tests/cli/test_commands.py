@@ -150,7 +150,10 @@ def test_no_delimiter_or_line_break_in_a_text_starts_a_formula():
     ("line", "unwanted"),
     [
         ("--help", {"numpy", "pandas", "rich"}),
-        ("early tune early.model --no-balanced --out m", {"pandas", "torch", "sklearn", "scipy.special"}),
+        (
+            "early tune early.model --no-balanced --out m",
+            {"pandas", "torch", "sklearn", "scipy.special"},
+        ),
         ("inspect early.model", {"pandas", "numba", "scipy"}),
         ("early predict early.model new-vitals.csv --out -", {"torch", "sklearn", "matplotlib"}),
     ],

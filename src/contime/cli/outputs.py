@@ -61,7 +61,8 @@ def write_table(table: "pd.DataFrame", path: Path) -> None:
 
 def _as_csv(table: "pd.DataFrame") -> str:
     """Write a table as CSV text in which no cell can run as a spreadsheet's formula."""
-    from contime.data.readers import listed, notify
+    from contime.data.readers import notify
+    from contime.errors import listed
 
     worded = [column for column in ("id", "label", "variable") if column in table]
     texts = [str(cell) for column in worded for cell in table[column].unique()] + [*table.columns]

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from contime.data.readers import listed
-from contime.errors import InputError
+from contime.errors import InputError, listed
 
 HELD_OUT = 0.2
 FOLDS = 4

@@ -8,8 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from contime.data.readers import listed
-from contime.errors import InputError
+from contime.errors import InputError, listed
 from contime.evaluation.assessment import Assessment
 from contime.evaluation.quality import Predictions, assess, differences
 from contime.node.explain.word_saliency import tokenize

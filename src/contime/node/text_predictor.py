@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from contime.data.readers import Dialect, Reading, listed, notify, read_notes
-from contime.errors import InputError
+from contime.data.readers import Dialect, Reading, notify, read_notes
+from contime.errors import InputError, listed
 from contime.evaluation import flagging
 from contime.evaluation.flagging import Flagging, RiskDistribution
 from contime.evaluation.recalibration import Recalibration

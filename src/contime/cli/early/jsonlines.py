@@ -8,10 +8,10 @@ from typing import Any, TextIO
 import msgspec
 
 from contime.cli.terminal import say
-from contime.data.readers import Reading, listed, name_key
+from contime.data.readers import Reading, name_key
 from contime.early.stream.base import BaseStream
 from contime.early.stream.fields import is_filled
-from contime.errors import InputError
+from contime.errors import InputError, listed
 
 MAX_LINE_BYTES = 1 << 16
 _ROLES = ("id", "time", "variable", "value", "unit")

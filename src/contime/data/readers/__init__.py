@@ -9,7 +9,7 @@ from contime.data.readers.cohort import Cohort, Known, read_labelled, read_new, 
 from contime.data.readers.files.sources import is_frame
 from contime.data.readers.files.table_list import input_paths
 from contime.data.readers.groups import merged_groups
-from contime.data.readers.messages import InputNotice, collected_notes, listed, notify, quoted
+from contime.data.readers.messages import InputNotice, collected_notes, notify
 from contime.data.readers.names import (
     MISSING_VALUE,
     cell_text,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from contime.data.readers.messages import listed, notify
+from contime.data.readers.messages import notify
 from contime.data.readers.timeline import Horizon, Timeline, default_horizon, read_horizon
 from contime.data.readers.values.times import Times
-from contime.errors import InputError
+from contime.errors import InputError, listed
 
 
 @dataclass(frozen=True)

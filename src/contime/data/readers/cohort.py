@@ -9,7 +9,7 @@ import numpy as np
 from contime.data.readers.alignment import SeriesTimes, align
 from contime.data.readers.files.table_list import TableList
 from contime.data.readers.groups import by_first_member, copies, merged_groups
-from contime.data.readers.messages import collected_notes, notify, quoted
+from contime.data.readers.messages import collected_notes, notify
 from contime.data.readers.names import name_key
 from contime.data.readers.reading import Dialect, option
 from contime.data.readers.schema import Schema
@@ -19,7 +19,7 @@ from contime.data.readers.tables.outcomes import Outcomes, read_outcomes
 from contime.data.readers.tables.series_rows import SeriesRows, holder, positions, require
 from contime.data.readers.timeline import Timeline
 from contime.data.series import SeriesSet
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
-"""Warnings about a user's input, and the quoting of cells in messages."""
+"""Warnings about a user's input."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
+
+from contime.errors import listed
 
 _collectors: ContextVar[tuple[tuple[list[str], bool], ...]] = ContextVar("notes", default=())
 
@@ -34,15 +36,3 @@ def collected_notes(anonymous: bool = False) -> Iterator[list[str]]:
         yield notes
     finally:
         _collectors.reset(token)
-
-
-def quoted(cell: object) -> str:
-    """Quote a cell, shortened, with line breaks and terminal control codes escaped."""
-    text = str(cell)
-    return repr(text if len(text) <= 40 else text[:39] + "…")
-
-
-def listed(cells: Sequence[object], shown: int = 5) -> str:
-    """Quote the first few cells, and count the rest."""
-    more = f" and {len(cells) - shown:,} more" if len(cells) > shown else ""
-    return ", ".join(quoted(cell) for cell in cells[:shown]) + more

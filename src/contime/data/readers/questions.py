@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from contime.data.readers.files.containers import ARRAY
-from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import MISSING_VALUE, name_key
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.inputs import Inputs
@@ -18,6 +17,7 @@ from contime.data.readers.tables.selection import Candidate
 from contime.data.readers.values.cells import MAX_VALUE
 from contime.data.readers.values.times import looks_like_date
 from contime.data.readers.values.variables import Variable
+from contime.errors import listed, quoted
 
 FEWEST_SERIES = 20  # of each class, for a question that rests on a score
 GIVEAWAY_AUROC = 0.99

@@ -5,14 +5,13 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
-from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import MISSING_VALUE, NO_VALUE, name_key, with_unit
 from contime.data.readers.reading import Reading
 from contime.data.readers.timeline import Timeline
 from contime.data.readers.values.cells import Cell, missing_codes
 from contime.data.readers.values.numbers import to_number
 from contime.data.readers.values.variables import Variable, titles
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from contime.data.readers.messages import quoted
 from contime.data.readers.values.times import Times
 from contime.data.readers.values.timestamps import format_timestamp
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 Horizon = float | str | timedelta | None
 _SECONDS = {"w": 604800, "d": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3}

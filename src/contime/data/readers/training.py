@@ -11,7 +11,7 @@ from contime.data.readers.alignment import fit_timeline
 from contime.data.readers.cohort import Cohort, gather
 from contime.data.readers.files.sources import is_frame, is_path
 from contime.data.readers.files.table import require_named
-from contime.data.readers.messages import collected_notes, listed, notify, quoted
+from contime.data.readers.messages import collected_notes, notify
 from contime.data.readers.names import NO_VALUE, name_key
 from contime.data.readers.reading import Reading, option
 from contime.data.readers.schema import Schema
@@ -24,7 +24,7 @@ from contime.data.readers.tables.selection import VariableSelector, candidates, 
 from contime.data.readers.tables.series_rows import require
 from contime.data.readers.timeline import Horizon, Timeline
 from contime.data.readers.values.variables import in_order, input_names
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 
 def read_training(

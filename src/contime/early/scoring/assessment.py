@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from contime.data.readers import Cohort, Schema, Timeline, collected_notes, listed, notify
+from contime.data.readers import Cohort, Schema, Timeline, collected_notes, notify
 from contime.early.contract import Decisions, Goal
 from contime.early.predictor import EarlyPredictor
 from contime.early.recalibrated import Recalibrated
 from contime.early.scoring.held_out import HeldOut, LabelledSeries
 from contime.early.scoring.ranges import report_ranges
-from contime.errors import InputError
+from contime.errors import InputError, listed
 from contime.evaluation import quality
 from contime.evaluation.assessment import Assessment
 from contime.evaluation.flagging import Flagging, threshold_of

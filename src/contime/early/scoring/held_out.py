@@ -9,12 +9,12 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import smirnov
 
-from contime.data.readers import Cohort, listed
+from contime.data.readers import Cohort
 from contime.data.series import SeriesSet
 from contime.early.contract import Decisions, Goal, PrefixClassifier, Setting
 from contime.early.predictor import unseen
 from contime.early.scoring.operating_point import OperatingPoint
-from contime.errors import InputError
+from contime.errors import InputError, listed
 from contime.evaluation import quality
 from contime.evaluation.flagging import RiskDistribution, choose
 from contime.evaluation.quality import Predictions

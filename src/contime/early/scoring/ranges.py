@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from contime.data.readers import notify, quoted
+from contime.data.readers import notify
 from contime.data.series import SeriesSet
+from contime.errors import quoted
 from contime.evaluation.shift import Profile, by_variable
 
 # One very ill patient is no change, so the share outside must come from several series.

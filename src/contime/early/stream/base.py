@@ -8,12 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from contime.data.readers import notify, quoted
+from contime.data.readers import notify
 from contime.early.scoring.ranges import RangeWatch
 from contime.early.stream.fields import FieldReader, Values, read_name
 from contime.early.stream.series import LiveSeries
 from contime.early.stream.state import StateFile
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 
 class BaseStream(ABC):

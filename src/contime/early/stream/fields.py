@@ -21,11 +21,10 @@ from contime.data.readers import (
     name_key,
     parse_duration,
     parse_timestamp,
-    quoted,
     read_static,
     with_unit,
 )
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 Values = Sequence[tuple[int, float]]  # pairs of a model's input and its value
 

@@ -3,13 +3,12 @@
 import math
 from typing import Any
 
-from contime.data.readers import quoted
 from contime.early.contract import Decision, LastingMonitor, Streaming
 from contime.early.predictor import EarlyPredictor, unseen
 from contime.early.stream.base import BaseStream
 from contime.early.stream.fields import Values
 from contime.early.stream.series import LiveSeries
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 
 class Stream(BaseStream):

@@ -17,13 +17,12 @@ from contime.data.readers import (
     Reading,
     cell_text,
     is_frame,
-    listed,
     merged_groups,
     name_key,
     patient_columns,
     read_notes,
 )
-from contime.errors import InputError
+from contime.errors import InputError, listed
 from contime.evaluation.folds import FOLDS
 from contime.node.inputs import one_each, texts
 

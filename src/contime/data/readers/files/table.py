@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.messages import notify
 from contime.data.readers.names import cell_text, name_key, natural_key
 from contime.data.readers.reading import PLAIN_ROLES, ROLES, Reading, option
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 MAX_COLUMNS = 1_000
 TEXT = pa.dictionary(pa.int32(), pa.string())

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from contime.data.readers.files.input_file import read_bytes
-from contime.data.readers.messages import listed, quoted
 from contime.data.readers.reading import OPTIONS
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 _SECTIONS = ("observations", "static", "labels")
 # These describe the series, and so hold for all tables wherever the file gives them.

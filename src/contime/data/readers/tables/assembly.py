@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from contime.data.readers.alignment import Alignment
-from contime.data.readers.messages import listed, notify
+from contime.data.readers.messages import notify
 from contime.data.readers.schema import Schema
 from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.series_rows import SeriesRows
 from contime.data.readers.tables.value_column import Encoded, ValueColumn, static_columns
 from contime.data.readers.values.variables import Variable
 from contime.data.series import SeriesSet, order_by_moment
-from contime.errors import InputError
+from contime.errors import InputError, listed
 
 _NOTHING: Encoded = (np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0))
 

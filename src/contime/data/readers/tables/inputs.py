@@ -10,7 +10,7 @@ from contime.data.readers.files.sources import is_path, read_table
 from contime.data.readers.files.table import stack_rows
 from contime.data.readers.files.table_list import ListedTable, TableList
 from contime.data.readers.groups import numbered
-from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.messages import notify
 from contime.data.readers.names import name_key, patient_columns
 from contime.data.readers.reading import Reading, option
 from contime.data.readers.schema import Schema
@@ -19,7 +19,7 @@ from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.series_rows import SeriesRows, holder, patient_codes, require
 from contime.data.readers.values.cells import Cells
 from contime.data.readers.values.times import Times
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import numpy as np
 
 from contime.data.readers.files.sources import is_frame, is_path, read_table
 from contime.data.readers.files.table import Table
-from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.messages import notify
 from contime.data.readers.names import MISSING_LABEL, cell_text, name_key
 from contime.data.readers.reading import Reading
 from contime.data.readers.tables.observations import Observations
 from contime.data.readers.tables.series_rows import SeriesRows
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 
 @dataclass(frozen=True)

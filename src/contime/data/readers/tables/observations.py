@@ -10,7 +10,6 @@ import numpy as np
 from contime.data.readers.files.containers import is_container, read_container
 from contime.data.readers.files.sources import is_frame, read_table
 from contime.data.readers.files.table import Table, no_column, stack_cells
-from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import name_key, natural_key
 from contime.data.readers.reading import Reading
 from contime.data.readers.schema import Schema
@@ -21,7 +20,7 @@ from contime.data.readers.values.cells import Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.times import Times
 from contime.data.series import order_by_moment
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 _BATCH_CELLS = 1 << 17  # so that a batch stays in the processor's cache
 

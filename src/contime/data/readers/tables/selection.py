@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from contime.data.readers.messages import listed, notify, quoted
+from contime.data.readers.messages import notify
 from contime.data.readers.names import NO_VALUE, conventional, name_key
 from contime.data.readers.reading import MAX_VARIABLES, ROLES, Reading, option
 from contime.data.readers.tables.inputs import Inputs
@@ -15,7 +15,7 @@ from contime.data.readers.values.cells import CellKind
 from contime.data.readers.values.numbers import implied, to_pair
 from contime.data.readers.values.times import looks_like_date
 from contime.data.readers.values.variables import OTHER_WORD, Origin, Variable, in_order, word_key
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 FEWEST_HOLDERS = 3  # a word or a code of fewer patients could identify them in the model file
 MAX_WORDS = 30

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from contime.data.readers.files.table import Table
-from contime.data.readers.messages import listed, quoted
 from contime.data.readers.names import name_key, patient_columns
 from contime.data.readers.values.cells import Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.times import Times, read_times
-from contime.errors import InputError
+from contime.errors import InputError, listed, quoted
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from contime.data.readers.files.table import Table, stack_rows
-from contime.data.readers.messages import listed, notify
+from contime.data.readers.messages import notify
 from contime.data.readers.names import name_key, with_unit
 from contime.data.readers.reading import Reading
 from contime.data.readers.schema import Schema
@@ -15,7 +15,7 @@ from contime.data.readers.values.cells import MAX_VALUE, Cells
 from contime.data.readers.values.numbers import decimal_marks
 from contime.data.readers.values.variables import Variable
 from contime.data.series import spans
-from contime.errors import InputError
+from contime.errors import InputError, listed
 
 Encoded = tuple[np.ndarray, np.ndarray, np.ndarray]  # each observation's tag, input and value
 

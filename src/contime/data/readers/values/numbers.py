@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from contime.data.readers.files.table import Table
-from contime.data.readers.messages import quoted
 from contime.data.readers.names import MISSING_VALUE
+from contime.errors import quoted
 
 _SPACING = " '’\u00a0\u202f"  # thousands separators that are never a decimal mark
 _TRUTH = {"false": 0.0, "true": 1.0}

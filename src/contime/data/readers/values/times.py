@@ -8,11 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from contime.data.readers.files.table import Table
-from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text
 from contime.data.readers.values import timestamps
 from contime.data.readers.values.numbers import is_gap, not_a_number, to_numbers
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 MAX_TIME = 1e19  # room for nanoseconds since 1970
 _NO_TIME = np.iinfo(np.int64).min

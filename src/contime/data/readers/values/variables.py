@@ -7,11 +7,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from contime.data.readers.messages import quoted
 from contime.data.readers.names import cell_text, name_key
 from contime.data.readers.values.cells import MAX_VALUE, Cell
 from contime.data.readers.values.numbers import implied, looks_like_number, not_a_number, to_pair
-from contime.errors import InputError
+from contime.errors import InputError, quoted
 
 OTHER_WORD = "(other)"  # stands for the words that were too rare to keep, and for new ones
 Origin = Literal["timed rows", "timeless rows", "static table"]
