@@ -42,7 +42,7 @@ def _node(function: str, *tables: str, also_reads: tuple[str, ...] = (), since: 
 
 
 FIGURES = {
-    "overview": Entry("stop_and_hop.figures.tradeoff:overview", (), ("claims", *_CURVES)),
+    "overview": Entry("overview:overview", (), ("claims", *_CURVES)),
     "early-real": _early("tradeoff:real", "curves"),
     "early-pooled": _early("tradeoff:other_activity", "curves"),
     "early-synthetic": _early("tradeoff:synthetic", "curves"),

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 from contime.study import theme
 from contime.study.analysis.tables import where
-from contime.study.analysis.verdicts import VERDICTS
 from contime.study.names import encoder_name, metric_name, model_name
 from contime.study.papers.stop_and_hop import published
 from contime.study.papers.stop_and_hop.published import METHOD
@@ -57,7 +56,7 @@ def _measured_curves(ax: Axes, measured: pd.DataFrame, colour: str) -> None:
         ax.add_collection(LineCollection(lines, colors=colour, gid="One split and seed", **look))
 
 
-def _main_styles(results: ResultsFolder, points: pd.DataFrame) -> Styles:
+def main_styles(results: ResultsFolder, points: pd.DataFrame) -> Styles:
     """Style each method's `main`."""
     methods = sorted(
         set(points["method"]), key=lambda m: (_ORDER.index(m) if m in _ORDER else -1, m)
@@ -94,7 +93,7 @@ def _figure(
     if not (shown := [d for d in dict.fromkeys(datasets) if d in set(curves["dataset"])]):
         return None
     styles = {(METHOD, name): variant_style(name) for name in variants}
-    styles |= _main_styles(results, curves)
+    styles |= main_styles(results, curves)
     fig, axes = theme.panels(len(shown), size=(4.6 if len(shown) in (1, 2, 4) else 3.3, 3.0))
     stated: dict[str, Any] = {"color": theme.INDIGO, "ls": ":", "label": "Stated in the paper"}
     for ax, dataset in zip(axes, shown, strict=True):
@@ -165,33 +164,3 @@ def on_encoders(results: ResultsFolder, curves: pd.DataFrame) -> Figure | None:
         curve_panel(ax, results, points, {(m, v): method_style(results, m) for m, v in models})
         ax.set_title(f"{ax.get_title()}\non {theme.literal(encoder_name(encoder))}")
     return theme.finish(fig)
-
-
-def overview(results: ResultsFolder) -> Figure:
-    """Draw the README's picture: the count of each verdict, and two data sets' curves."""
-    mains = [
-        results.table("early-curves", dataset=name, variant="main")
-        for name in ("physionet", "bimodal", "uniform")
-    ]
-    shown = [points for points in mains if len(points)][:2]
-    fig, axes = theme.panels(len(shown) + 1)
-    _verdict_counts(axes[0], results)
-    for ax, points in zip(axes[1:], shown, strict=True):
-        curve_panel(ax, results, points, _main_styles(results, points))
-    return theme.finish(fig)
-
-
-def _verdict_counts(ax: Axes, results: ResultsFolder) -> None:
-    claims = results.claims
-    verdicts = [verdict for verdict in VERDICTS if verdict in set(claims["verdict"])]
-    for shift, letter, paper, colour in (
-        (-0.2, "S", "Stop&Hop", theme.INDIGO),
-        (0.2, "N", "Neural ODE", theme.OLIVE),
-    ):
-        found = claims.loc[claims["id"].str.startswith(letter), "verdict"]
-        counts = [int((found == verdict).sum()) for verdict in verdicts]
-        bars = ax.barh(np.arange(len(verdicts)) + shift, counts, 0.36, color=colour)
-        ax.bar_label(bars, [f"{paper}: {count}" for count in counts], padding=3, size=8)
-    theme.name_rows(ax, [verdict.capitalize() for verdict in verdicts])
-    ax.set(title="Verdicts", xlabel="Claims", xticks=[], xlim=(0, 2.1 * ax.get_xlim()[1]))
-    ax.grid(visible=False)
