@@ -18,6 +18,7 @@ from contime.cli import app
 from contime.data.series import SeriesSet
 from contime.early import encoders, methods, observations
 from contime.early.contract import Goal, Task
+from contime.early.lookahead.frontier import Stops
 from contime.early.policy import embedding, fitting, network
 from contime.early.policy.agreement import SERIES, random_task, varied_members
 from contime.early.policy.autograd import AutogradLearner
@@ -177,8 +178,9 @@ def test_lookahead_on_an_encoder_decides_as_its_rule_was_chosen_and_beats_a_pres
     task = task_for("gru-d")
     model = EncoderLookahead.on(classifier("gru-d"), task)
     settings = model.settings([Goal(0.2), Goal(0.4), Goal(delay_price=0.2)])
+    learnt = frontier(classifier("gru-d"), task)
     for setting, made in zip(settings, model.sweep(task.validation, settings), strict=True):
-        replayed = frontier(classifier("gru-d"), task).replay(setting)
+        replayed = Stops(learnt.paths, learnt.tables.under(setting)).decisions(setting)
         np.testing.assert_allclose(made.halt_time, replayed.halt_time, atol=1e-9)
         assert np.array_equal(made.probability, replayed.probability)
     assert made.halt_time.mean() < 0.4  # where a preset time has seen two thirds of the signals

@@ -18,9 +18,10 @@ from hypothesis import strategies as st
 
 from contime import EarlyClassifier, TextClassifier
 from contime.data.series import SeriesSet
-from contime.early import methods, tuning
+from contime.early import methods
 from contime.early.contract import Decisions, Goal, Task, Tunable
 from contime.evaluation.scores import auroc
+from contime.study.train.early.fitted import grid_points
 
 HERE = Path(__file__).parent
 PAGE, RELEASED_PAGE = HERE.parents[1] / "docs" / "extending.md", HERE / "extending-0.1.md"
@@ -137,14 +138,18 @@ def test_a_used_model_runs_from_a_read_only_map_and_in_threads(name, tmp_path):
             assert np.array_equal(table(found), expected)
 
 
+def candidates(method, optimiser):
+    return grid_points(method, {"optimiser": optimiser, "grid": None, "settings": {}})
+
+
 def test_the_example_with_fit_and_decide_alone_is_tuned_on_the_grid():
     task, method = Task(*spikes(200, 0), *spikes(100, 1), 2, 1.0), module("centroid")
 
     def cost(point):
         made = method.fit(task, 0.5, **point).decide(task.validation)
-        return tuning.cost(made, task.validation_labels, task.horizon, 0.0)
+        return made.cost(task.validation_labels, task.horizon, 0.0)
 
-    points = tuning.candidates(method, {"learning_rate": [0.1, 0.01]})
+    points = candidates(method, {"learning_rate": [0.1, 0.01]})
     assert points == [{"sharpness": value} for value in method.GRID["sharpness"]]
     assert min(points, key=cost) != points[0]
 
@@ -153,13 +158,13 @@ def test_a_method_gets_the_offered_settings_that_it_names():
     offered = {"learning_rate": [0.1, 0.01], "weight_decay": [0.0, 1.0]}
     plain = SimpleNamespace(fit=lambda task, earliness, progress: None)
     tuned = SimpleNamespace(fit=lambda task, earliness, progress, learning_rate=1: None)
-    assert tuning.candidates(plain, offered) == [{}]
-    assert tuning.candidates(tuned, offered) == [{"learning_rate": 0.1}, {"learning_rate": 0.01}]
+    assert candidates(plain, offered) == [{}]
+    assert candidates(tuned, offered) == [{"learning_rate": 0.1}, {"learning_rate": 0.01}]
 
 
 def test_the_cost_is_cross_entropy_plus_priced_time():
     made = Decisions(np.array([1.0, 3]), np.array([[0.5, 0.5], [0.875, 0.125]]), np.ones(2, bool))
-    assert tuning.cost(made, np.array([0, 1]), 4.0, 0.2) == pytest.approx(np.log(4) + 0.1)
+    assert made.cost(np.array([0, 1]), 4.0, 0.2) == pytest.approx(np.log(4) + 0.1)
 
 
 @pytest.mark.parametrize("page", [PAGE, RELEASED_PAGE])

@@ -28,7 +28,7 @@ def sweep(context: Context) -> Iterator[Product]:
     def fit(task: Task, earliness: float, point: dict[str, Any]) -> EarlyModel:
         return method.fit(task, earliness, lambda stage, fraction: None, **point)
 
-    best, *others = _grid(method, params)
+    best, *others = grid_points(method, params)
     model, lowest = fit(task, middle, best), np.inf
     for index, point in enumerate([best, *others] if others else []):
         candidate = fit(task, middle, point) if index else model
@@ -56,7 +56,7 @@ def sweep(context: Context) -> Iterator[Product]:
             yield from curves.over_thresholds(data, run, rule, at)
 
 
-def _grid(method: Any, params: dict[str, Any]) -> list[dict[str, Any]]:
+def grid_points(method: Any, params: dict[str, Any]) -> list[dict[str, Any]]:
     """List the keywords to try in a method's `fit`.
 
     The optimiser's settings that `fit` names are crossed with the config's grid, or else with the
