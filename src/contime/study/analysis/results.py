@@ -242,7 +242,9 @@ def by_model(tables: Iterable[pd.DataFrame]) -> dict[Key, Points]:
     for table in (table for table in tables if len(table)):
         table = _with_model_key(table).dropna(axis="columns", how="all")
         ragged = table.isna().any(axis=None)  # where only some of its models fill a column
-        for (dataset, method, variant, knob, split, seed), rows in table.groupby(_MODEL_KEY):
+        # Repeated in every row, a model's key would double the memory.
+        models = table.drop(columns=_MODEL_KEY).groupby([table[name] for name in _MODEL_KEY])
+        for (dataset, method, variant, knob, split, seed), rows in models:
             rows = rows.dropna(axis="columns", how="all") if ragged else rows
             found[Key(dataset, method, variant), float(knob), int(split), int(seed)] = rows
     series: dict[tuple[str, int], int] = {}
@@ -267,7 +269,7 @@ def validation_scores(
     Each table is indexed by knob, split and seed, and has accuracy, halt_time and the `added`.
     """
     scored = []
-    for table in tables:
+    for table in (table for table in tables if len(table)):
         table = _with_model_key(table)
         table["accuracy"] = metrics.probabilities(table).argmax(axis=1) == table["label"]
         models = table.groupby(_MODEL_KEY)
@@ -298,13 +300,12 @@ def load(
     measured = defaultdict(list)
     for path in sorted(path for folder in probes for path in folder.glob("*.parquet")):
         measured[path.stem].append(pd.read_parquet(path))
-    tested = {path.parent: pd.read_parquet(path) for path in files("predictions.parquet")}
+    predictions = by_model(map(pd.read_parquet, files("predictions.parquet")))
     validated = (
-        # Tuning candidates have validation rows too, but no test rows.
-        where(pd.read_parquet(folder / "validation.parquet"), run=[*rows["run"].unique()])
-        for folder, rows in tested.items()
-        if "halt_time" in rows
+        where(pd.read_parquet(path), run=swept)  # tuning candidates have validation rows too
+        for path in files("validation.parquet")
+        if (swept := [n for n, run in enumerate(read_runs([path.parent])) if run.stage == "sweep"])
     )
     validation = validation_scores(validated, config.get("metrics", ()))
     tables = {name: stack(parts) for name, parts in measured.items()}
-    return Results(config, by_model(tested.values()), runs, fits, tables, missing, data, validation)
+    return Results(config, predictions, runs, fits, tables, missing, data, validation)
