@@ -83,17 +83,14 @@ class Curves:
         """Take the knobs that most splits and seeds were trained with, whose means are of use."""
         curves = cls.of(results, key, metric)
         models = np.isfinite(curves.halt[..., 0]).sum(axis=(0, 1))
-        return curves.with_knobs(curves.knobs[models > models.max() / 2])
+        kept = models > models.max() / 2
+        halt, score = curves.halt[:, :, kept], curves.score[:, :, kept]
+        return cls(curves.knobs[kept], halt, score, curves.bootstrap)
 
     @property
     def present(self) -> np.ndarray:
         """[splits, seeds, points]"""
         return np.isfinite(self.halt[..., 0] + self.score[..., 0])
-
-    def with_knobs(self, knobs: np.ndarray) -> "Curves":
-        kept = np.isin(self.knobs, knobs)
-        halt, score = self.halt[:, :, kept], self.score[:, :, kept]
-        return Curves(self.knobs[kept], halt, score, self.bootstrap)
 
     def line(self, split: int, seed: int) -> Line:
         """One curve. Seeds repeat, so that a method with one is paired with each of another's."""
@@ -106,16 +103,26 @@ class Curves:
         by_split = self.bootstrap.over_seeds(draws if enough else draws * np.nan)
         return self.bootstrap.estimate(by_split)
 
+    def _sampled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Give times that most curves cover, and each curve's heights and cover at those times.
+
+        The heights are [splits, seeds, times, 1 + resamples], and the cover lacks the last axis.
+        """
+        shape, times = self.halt.shape[:2], self.halt[..., 0][self.present].round(6)
+        if len(times):
+            times = np.unique(np.quantile(times, np.linspace(0, 1, DRAWN_TIMES), method="nearest"))
+        lines = [self.line(*at) for at in np.ndindex(shape)]
+        heights = np.array([_heights(x, y, times) for x, y in lines])
+        covered = np.array([(x[0, 0] <= times) & (times <= x[-1, 0]) for x, _ in lines])
+        most = covered.sum(axis=0) > self.present.any(axis=2).sum() / 2
+        heights, covered = (v.reshape(*shape, *v.shape[1:])[:, :, most] for v in (heights, covered))
+        return times[most], heights, covered
+
     def mean_heights(self) -> dict[float, Estimate]:
         """Average the curves' heights, which is what areas compare, at times that most cover."""
-        if not self.present.any():
-            return {}
-        shares, halts = np.linspace(0, 1, DRAWN_TIMES), self.halt[..., 0][self.present].round(6)
-        times = np.unique(np.quantile(halts, shares, method="nearest"))
-        shape = self.halt.shape[:2]
-        heights = np.array([_heights(*self.line(*at), times) for at in np.ndindex(shape)])
-        means = map(self.mean, np.moveaxis(heights.reshape(*shape, len(times), -1), 2, 0))
-        return {t: mean for t, mean in zip(times, means, strict=True) if np.isfinite(mean.value)}
+        times, heights, covered = self._sampled()
+        heights = np.where(covered[..., None], heights, np.nan)
+        return {time: self.mean(heights[:, :, n]) for n, time in enumerate(times)}
 
     def by_split(self) -> tuple[np.ndarray, np.ndarray]:
         """Average the halting times and the scores over seeds: [splits, points, 1 + resamples]."""
@@ -127,20 +134,23 @@ class Curves:
         return float(self.knobs[defined_mean(self.by_split()[0][..., 0]).argmax()])
 
     def saturation(self, margin: float) -> Estimate:
-        """Find the halting time at which the score first comes within `margin` of its own top."""
+        """Find the time at which the curves' mean height first comes within `margin` of its top.
 
-        def first(x: np.ndarray, y: np.ndarray) -> float:
-            if not x[-1] - x[0] >= NARROWEST:
+        Every curve counts at every time, or the mean would jump wherever a poor one ends.
+        """
+        times, heights, _ = self._sampled()
+
+        def first(y: np.ndarray) -> float:
+            if not len(times) or times[-1] - times[0] < NARROWEST or np.isnan(y).any():
                 return np.nan
             level = y.max() - margin
             near = int((y >= level).argmax())
             pair = slice(max(near - 1, 0), near + 1)
-            return float(np.interp(level, y[pair], x[pair]))
+            return float(np.interp(level, y[pair], times[pair]))
 
-        halt, score = self.by_split()
-        means = _ordered(self.bootstrap.average(halt), self.bootstrap.average(score))
-        by_split = _ordered(halt[..., 0].T, score[..., 0].T)
-        draws, splits = (np.array(list(map(first, x.T, y.T))) for x, y in (means, by_split))
+        by_split = self.bootstrap.over_seeds(heights)
+        means = self.bootstrap.average(by_split).T, by_split[..., 0]
+        draws, splits = (np.array(list(map(first, each))) for each in means)
         return Estimate(draws, splits, self.bootstrap.units, (0, 1))
 
 
@@ -162,15 +172,14 @@ def _ordered(halt: np.ndarray, score: np.ndarray) -> Line:
 
 
 def _heights(x: np.ndarray, y: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """[times, draws] each line's height; NaN at a time that the observed line does not cover."""
+    """[times, draws] each line's height. Beyond its ends a line is level."""
     left = (x <= times[:, None, None]).sum(axis=1).clip(1) - 1
     right = np.minimum(left + 1, len(x) - 1)
     (x0, y0), (x1, y1) = (
         [np.take_along_axis(v, at, axis=0) for v in (x, y)] for at in (left, right)
     )
     share = np.divide(times[:, None] - x0, x1 - x0, out=np.zeros_like(x0), where=x1 > x0)
-    covered = (x[0, 0] <= times) & (times <= x[-1, 0])
-    return np.where(covered[:, None], y0 + (y1 - y0) * share.clip(0), np.nan)
+    return y0 + (y1 - y0) * share.clip(0)
 
 
 def _area(x: np.ndarray, y: np.ndarray, start: float, stop: float) -> np.ndarray:
@@ -222,11 +231,6 @@ def gap(first: Curves, second: Curves) -> Gap:
 
 def lead(results: Results, a: Key, b: Key) -> Gap:
     """Measure a's lead in area over b."""
-
-    def measure() -> Gap:
-        first, second = Curves.compared(results, a), Curves.compared(results, b)
-        if a == b._replace(variant="longer") and np.isin(first.knobs, second.knobs).all():
-            second = second.with_knobs(first.knobs)  # a coarser grid alone would lower its area
-        return gap(first, second)
-
-    return results.once((*a, "lead", b), measure)
+    return results.once(
+        (*a, "lead", b), lambda: gap(Curves.compared(results, a), Curves.compared(results, b))
+    )

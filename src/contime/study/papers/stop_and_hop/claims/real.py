@@ -90,7 +90,7 @@ def convergence(results: Results) -> Finding:
 
 
 def _minutes(results: Results, dataset: str) -> Estimate:
-    share = Curves.common(results, stop_and_hop(results, dataset), "auroc").saturation(NEAR_TOP)
+    share = Curves.compared(results, stop_and_hop(results, dataset)).saturation(NEAR_TOP)
     horizon = results.dataset(dataset).horizon
     return Estimate(share.draws * horizon, share.splits * horizon, share.units, (0, horizon))
 

@@ -59,10 +59,7 @@ def saturations(results: Results) -> Iterator[Row]:
     """Yield the halting time at which Stop&Hop comes near its top, on Walking and Running."""
     for key in (Key(name, METHOD, setup) for name in published.SATURATES_AT for setup in SETUPS):
         if key in results:
-            yield (
-                key.row()
-                | Curves.common(results, key, "auroc").saturation(published.NEAR_TOP).columns()
-            )
+            yield key.row() | Curves.compared(results, key).saturation(published.NEAR_TOP).columns()
 
 
 def _compared(results: Results, dataset: str) -> list[tuple[Key, Key]]:
