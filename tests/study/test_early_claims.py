@@ -261,6 +261,19 @@ def test_set_b_decides_and_the_papers_protocol_is_shown_beside():
     assert alone["value"] == pytest.approx(0.7) and "verdict" not in alone
 
 
+def test_a_claim_on_two_data_sets_shows_physionet_without_set_b():
+    def rows(name, top):
+        curves = {f"{OURS}/learned-hop": rising(top), f"{OURS}/no-learned-hop": rising(0.7)}
+        return predictions(dataset(name), curves).assign(fresh=False)
+
+    fresh = rows("physionet", 0.9).assign(id=lambda rows: "b" + rows["id"], fresh=True)
+    found = decided(
+        "S12", scored([pd.concat([rows("physionet", 0.8), fresh]), rows("bimodal", 0.9)])
+    )
+    (alone,) = (part for part in found.parts if "without set B" in part["measure"])
+    assert alone["value"] == pytest.approx(0.075)
+
+
 def test_methods_are_compared_at_the_end_wherever_they_halt():
     rows = predictions(dataset("physionet"), methods(rising(0.7, end=0.5), rising(0.9)))
     rows = rows.assign(final_0=1.0 - rows["label"], final_1=rows["label"])
@@ -379,6 +392,31 @@ def test_each_seed_has_a_curve_of_its_own():
         (1, 1),
     }
     assert pd.DataFrame(tradeoff.mean_curves(results)).query("halt_time == 0.5")["value"].min() == 1
+
+
+def test_saturation_is_read_from_each_seeds_curve_and_not_from_means_at_each_lambda():
+    """All seeds are level from 0.4 on, but they pass that bend at different λ."""
+    bend, top, start = (0.4, 0.9), (1.0, 0.9), (0.0, 0.5)
+    seeds = [[top, top, bend, start], [top, bend, start, start]]
+    data = dataset("walking")
+    tables = [predictions(data, {OURS: line}).assign(seed=n) for n, line in enumerate(seeds)]
+    (row,) = tradeoff.saturations(scored(tables))
+    assert row["value"] == pytest.approx(0.39)
+
+
+def test_a_poor_curve_that_ends_early_does_not_delay_saturation():
+    good, poor = [(1.0, 0.9), (0.4, 0.9), (0.0, 0.5)], [(0.6, 0.7), (0.4, 0.7), (0.0, 0.3)]
+    data, seeds = dataset("walking"), [good, good, poor]
+    tables = [predictions(data, {OURS: line}).assign(seed=n) for n, line in enumerate(seeds)]
+    (row,) = tradeoff.saturations(scored(tables))
+    assert row["value"] == pytest.approx(0.39)
+
+
+def test_longer_training_is_compared_with_every_point_of_main():
+    bent = [(1.0, 0.9), (0.0, 0.5), (0.5, 0.9)]  # the last fills a gap
+    results = made_up({"physionet": {OURS: bent, f"{OURS}/longer": bent[:2]}})
+    found = lead(results, Key("physionet", OURS, "longer"), Key("physionet", OURS))
+    assert found.difference.value == pytest.approx(-0.1)
 
 
 def test_a_perfect_policy_that_hops_matches_the_signals_and_shuffled_halts_do_not():

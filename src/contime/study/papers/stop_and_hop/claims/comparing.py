@@ -75,16 +75,18 @@ def beside(heading: str, test: Test, results: Results) -> list[Part]:
     return [replace(part, measure=f"{part.measure}, {heading}") for part in known]
 
 
-def with_set_b(test: Test) -> Test:
-    """Make a test on PhysioNet name its rows, and show the test rows alone beside set B."""
+def with_set_b(test: Test, on_physionet: Test | None = None) -> Test:
+    """Make a test on PhysioNet name its rows, and show the test rows alone beside set B.
+
+    A test that needs other data too must give its part `on_physionet`.
+    """
 
     def decide(results: Results) -> Finding:
         found, rows = test(results), "without set B"
         if results.units("physionet")["fresh"].any():
             rows = "test rows and set B"
-            found = found.showing(
-                *beside("without set B", test, results.without_fresh("physionet"))
-            )
+            alone = results.without_fresh("physionet")
+            found = found.showing(*beside("without set B", on_physionet or test, alone))
         return replace(found, data=", ".join(filter(None, [rows, found.data])))
 
     return decide

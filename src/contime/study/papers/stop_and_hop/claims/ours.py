@@ -20,13 +20,13 @@ from contime.study.papers.stop_and_hop.tables.halting import when_accurate
 NO_COST = 0.02  # in area
 
 
-def hop_helps(results: Results) -> Finding:
+def hop_helps(results: Results, datasets: tuple[str, ...] = ("physionet", "bimodal")) -> Finding:
     pairs = {
         f"lead in area of learned-hop over no-learned-hop on {results.info(name).title}": (
             Key(name, METHOD, "learned-hop"),
             Key(name, METHOD, "no-learned-hop"),
         )
-        for name in ("physionet", "bimodal")
+        for name in datasets
     }
     return area_parts(results, pairs).adding(
         "The two also start from different hops, so a lead may come from the start."
@@ -78,7 +78,7 @@ CLAIMS = [
     _check(
         "S12",
         "Learning the hop helps",
-        with_set_b(hop_helps),
+        with_set_b(hop_helps, partial(hop_helps, datasets=("physionet",))),
         test="learned-hop beats no-learned-hop in area, on PhysioNet and on BiModal.",
         figure="early-hops",
     ),
