@@ -374,6 +374,12 @@ def test_a_claim_reports_its_gap_and_marks_the_stand_in():
     assert "stand-in" in claim.data and claim.datasets == NOTES and claim.stand_in
 
 
+def test_the_regression_on_our_richer_terms_is_shown_and_decides_nothing():
+    claim = decided("N2", scored(NOTES, {ODE: 0.85, LINEAR: 0.8, f"{LINEAR}/rich": 0.9}))
+    (rich,) = (part for part in claim.parts if "richer terms" in part["measure"])
+    assert claim.verdict == HOLDS and rich["value"] == pytest.approx(0.9)
+
+
 def test_the_mimic_demo_decides_nothing():
     assert decided("N1", scored("mimic-admission", {ODE: 0.9, LINEAR: 0.9})).verdict == NOT_RUN
 

@@ -28,6 +28,7 @@ BASELINES = (LINEAR, "lightgbm", "lstm", "bert")  # the paper's
 VOCABULARIES = ("same-words", "main")
 QUALIFIERS = {
     "same-words": " on the same words",
+    "rich": " with our richer terms",
     "frozen": " as a frozen encoder",
     "subsample": " on the subsample",
     "whole-visit": " on whole-visit notes",
@@ -96,7 +97,8 @@ def _against_linear(results: Results, ode: Key, metric: str, criterion: Criterio
     """Test the neural ODE against each logistic regression, and so against the best."""
     rivals = _regressions(results, ode.dataset)
     parts = [_lead(results, key, metric, criterion) for key in rivals]
-    shown = [key for key in (ode, *rivals, ode._replace(method=OURS)) if key in results]
+    ours = Key(ode.dataset, LINEAR, "rich"), ode._replace(method=OURS)
+    shown = [key for key in (ode, *rivals, *ours) if key in results]
     beside, at_chance = [_score(results, k, metric) for k in shown], not results.beats_chance(ode)
     text = trained_enough(results, ode, metric)
     return finding(results, ode, parts, text, beside=beside, at_chance=at_chance)
