@@ -1,5 +1,6 @@
 """Every page in headless Chromium: on a laptop, on a phone and in print."""
 
+import re
 import shutil
 
 import numpy as np
@@ -163,3 +164,14 @@ def test_an_evaluation_gives_counts_definitions_and_whole_subgroup_names(show):
     assert all(" to " in cell for cell in page.locator('[data-name="AUROC"]').all_inner_texts())
     confusion = show("evaluation-classes").locator(".confusion td").all_inner_texts()
     assert len(confusion) >= 9 and sum(map(int, confusion)) == 60
+    assert "contime risk" in text
+
+
+def test_the_evaluation_of_a_risk_counts_events_and_alarms_and_not_rows(show):
+    page = show("evaluation-risk")
+    text = page.inner_text("body")
+    alarms = sum(map(int, page.locator('[data-name="Alarms"]').all_inner_texts()))
+    assert re.search(r"An alarm came in time for \d+ of the 12 events", text)
+    assert f"{alarms} alarms in all" in text and "had an alarm at most 4 h before" in text
+    assert page.locator(".confusion").count() == 0
+    assert sum(map(int, page.locator('[data-name="Size"]').all_inner_texts())) == 60

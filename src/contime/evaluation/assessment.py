@@ -1,7 +1,7 @@
 """A method's scores, as `evaluate` gives them and as `fit` keeps them."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from contime.evaluation import wording
 from contime.evaluation.intervals import Score
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Assessment(Evaluation):
     """An evaluation, with what was evaluated and all that a reader should know beside it."""
 
+    template: ClassVar[str] = "evaluation.html"  # of its page
     method: str
     notes: tuple[str, ...] = ()  # what was set aside, or looks wrong
     model_name: str | None = None  # of its file

@@ -39,7 +39,7 @@ DEFINITIONS = {
 }
 
 
-def evaluation_page(found: "Assessment", template: str = "evaluation.html") -> str:
+def evaluation_page(found: "Assessment") -> str:
     """Render an assessment's counts, scores, plots and subgroups."""
     whose = "the likeliest class" if found.event is None else "the event"
     caption = (
@@ -50,7 +50,7 @@ def evaluation_page(found: "Assessment", template: str = "evaluation.html") -> s
     remarks = found.remarks()
     cautions = [remark for remark in remarks if remark.startswith("Caution")]
     return render(
-        template,
+        found.template,
         found=found,
         classes=class_names(found.classes, found.label_name),
         notes=[*cautions, *found.notes],

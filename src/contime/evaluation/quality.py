@@ -77,6 +77,11 @@ class Evaluation:
     subgroups: dict[str, "Evaluation"] = field(default_factory=dict)
 
     @property
+    def size(self) -> int:
+        """The number of series, stays or notes."""
+        return sum(self.counts)
+
+    @property
     def correct(self) -> tuple[int, ...]:
         """[classes] the rows that were labelled rightly."""
         return tuple(row[index] for index, row in enumerate(self.confusion))
@@ -108,7 +113,7 @@ class Evaluation:
         found = {name: None if s is None else s.to_json() for name, s in self.scores.items()}
         by = {name: subgroup.to_json() for name, subgroup in self.subgroups.items()}
         head = {
-            "series": sum(self.counts),
+            "series": self.size,
             "undecided": self.undecided,
             "event": None if self.event is None else self.classes[self.event],
             "events": self.events,

@@ -47,7 +47,7 @@ def headlines(rows: Mapping[str, Evaluation], sizes: bool = False) -> list[list[
     return [["", *counted, *titles, *["undecided"] * timed]] + [
         [
             title,
-            *(f"{count:,}" for count in (sum(found.counts), found.events)[: len(counted)]),
+            *(f"{count:,}" for count in (found.size, found.events)[: len(counted)]),
             *(shown(found.scores[name], interval=name in bounded) for name in names),
             *[f"{found.undecided:,}"] * timed,
         ]

@@ -67,6 +67,10 @@ class RiskEvaluation(Evaluation):
     alarm_count: int
 
     @property
+    def size(self) -> int:
+        return self.stays
+
+    @property
     def events(self) -> int:
         return self.event_count
 
@@ -75,13 +79,14 @@ class RiskEvaluation(Evaluation):
         return self.alarm_count
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"series": self.stays, "rows": sum(self.counts)}
+        return super().to_json() | {"rows": sum(self.counts)}
 
 
 @dataclass(frozen=True, kw_only=True)
 class RiskAssessment(RiskEvaluation, Assessment):
     """A risk model's scores, beside those of the time since admission alone."""
 
+    template = "risk_evaluation.html"
     within: str  # for people, as `snooze` is
     snooze: str
     unit: str  # of the lead time
