@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 from functools import cache
 from pathlib import Path
 
@@ -223,12 +224,13 @@ def test_one_time_mistyped_into_the_future_silences_no_alarm(timestamps, hours, 
         assert found[found["time"].isin(stay["time"])].query("alarm")["time"].tolist() == expected
 
 
-def test_a_mistyped_training_time_does_not_dilute_the_alarm_rate():
+def test_a_mistyped_training_time_dilutes_no_rate():
     quiet = EVENTS[EVENTS["event_at"].isna()]["id"].iloc[0]
     typo = VITALS[VITALS["id"] == quiet][:1].assign(time=900_000)
     model = RiskModel(6, event_time="event_at", alarms_per_day=0.3)
     found = model.fit(pd.concat([VITALS, typo]), EVENTS).evaluate(LATER, LATER_EVENTS)
     assert found.alarms_per_day == pytest.approx(0.3, rel=0.5)
+    assert found.shifts == ()
 
 
 def test_a_time_mistyped_into_the_past_is_reported_and_a_start_makes_it_harmless(tmp_path):
@@ -273,6 +275,22 @@ def test_tuning_meets_its_goal_and_recalibrates(tmp_path):
     assert after.against["brier"] < 0
 
 
+def test_the_default_snooze_gives_way_to_the_sensitivity():
+    """Rows come every 4 hours and tell nothing. Snoozed for 6, every other one can alarm."""
+    lengths = 2 + np.arange(80) % 4
+    rows = pd.DataFrame({"id": np.repeat(np.arange(80), lengths), "pulse": 80})
+    rows["time"] = 4 * rows.groupby("id").cumcount()
+    rows.loc[rows["time"] == 0, "pulse"] += np.arange(80) // 4
+    # Only a stay's last row lies within 6 of its event.
+    data = rows, pd.DataFrame({"id": range(80), "at": 4 * lengths - 1})
+    with pytest.warns(InputNotice, match="the snooze is 3,"):
+        model = RiskModel(6, event_time="at", sensitivity=1).fit(*data)
+    assert (model.predictor_.snooze, model.assessment_.sensitivity) == (3, 1)
+    with pytest.raises(InputError, match="shorten the snooze"):
+        model.tune(snooze=6)
+    assert fitted().predictor_.snooze == 6
+
+
 def test_net_benefit_before_and_after_tuning_weighs_a_false_alarm_alike():
     old = fitted().predictor_
     cohort = read_labelled(old.schema, LATER, LATER_EVENTS)
@@ -298,7 +316,7 @@ def test_a_loaded_models_parameters_fit_it_again(timestamps, tmp_path):
         ({"within": 1e-6}, "check --within"),
         ({"snooze": -1}, "snooze '-1' is not a positive number"),
         ({"sensitivity": 0.5, "threshold": 0.1}, "give one of them"),
-        ({"sensitivity": 1, "within": 0.5}, "out of reach"),
+        ({"sensitivity": 1, "within": 0.5}, "out of reach.*longer --within"),
     ],
 )
 def test_bad_options_are_refused(options, cause):
@@ -340,8 +358,11 @@ def test_the_commands(tmp_path):
     local = "--data", later[0], "--labels", later[1]
     assert "sample is small" in run("risk", "tune", model, *local, "--out", tuned)
     options = "--by", "ward", "--against", model, "--json", scores
-    assert "time since admission" in run("risk", "evaluate", tuned, *later, *options)
+    printed = run("risk", "evaluate", tuned, *later, *options)
+    assert "time since admission" in printed
     found = json.loads(scores.read_text())
+    for ward, size in LATER_EVENTS["ward"].value_counts().items():
+        assert re.search(rf"{ward} +{size} ", printed)
     assert found["series"] == len(LATER_EVENTS) == sum(s["series"] for s in found["by"].values())
     assert found["events"] == sum(ward["events"] for ward in found["by"].values())
     assert {"sensitivity", "alarms_per_day", "auroc"} <= found["against"].keys()

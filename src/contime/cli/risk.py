@@ -31,7 +31,10 @@ AlarmsPerDay = Annotated[
 ]
 Snooze = Annotated[
     str | None,
-    typer.Option(metavar="H", help="The quiet time after an alarm; for fit, --within by default."),
+    typer.Option(
+        metavar="H",
+        help="The quiet time after an alarm. For fit, the default is at most --within.",
+    ),
 ]
 
 

@@ -88,7 +88,9 @@ def by_variable(variable: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
 
 def _summaries(series: SeriesSet) -> Iterator[tuple[str, Summary, np.ndarray]]:
     """Yield each variable's name, summary and values."""
-    owner, observed = series.owner, float(series.end.sum()) or len(series)
+    # The longest are cut short, or one mistyped time would dilute every rate.
+    ends = series.end.clip(max=np.quantile(series.end, 0.99, method="lower"))
+    owner, observed = series.owner, float(ends.sum()) or len(series)
     for index, rows in by_variable(series.variable):
         values = series.value[rows].clip(-1e150, 1e150)  # so that their squares are finite
         inner = values.clip(*np.quantile(values, [0.01, 0.99]))

@@ -118,10 +118,13 @@ class AlarmCurves:
         found, rate = self._at(snooze)
         if goal.sensitivity is not None:
             if not (enough := found >= goal.sensitivity - 1e-9).any():
+                cure = "shorten the snooze"
+                if not self._reaches(goal).any():
+                    cure = "fit with a longer --within, since too few have a row that soon before"
                 raise InputError(
                     f"sensitivity {goal.sensitivity:g} is out of reach: no threshold alarms in "
                     f"time for more than {np.nan_to_num(found).max():.0%} of the events; ask for "
-                    "less, or shorten the snooze"
+                    f"less, or {cure}"
                 )
             return float(self.thresholds[enough][-1])
         if goal.alarms_per_day is not None:
@@ -136,6 +139,18 @@ class AlarmCurves:
                 f"on held-out stays was {self.thresholds[-1]:.3g}"
             )
         return float(goal.threshold or self.prevalence[0])
+
+    def default_snooze(self, goal: AlarmGoal, within: float) -> float:
+        """Give `within`, or the longest shorter snooze that leaves the sensitivity in reach.
+
+        Where rows are sparse, an alarm that came too soon can silence the only row that is in time.
+        """
+        usable = self.snoozes[self._reaches(goal) & (self.snoozes <= within)]
+        return float(usable[-1] if len(usable) else 0)
+
+    def _reaches(self, goal: AlarmGoal) -> np.ndarray:
+        """[snoozes] whether some threshold gives the goal's sensitivity, if it has one."""
+        return np.nan_to_num(self.rates[0]).max(axis=0) >= (goal.sensitivity or 0) - 1e-9
 
     def _at(self, snooze: float) -> np.ndarray:
         """Interpolate the rates [2, thresholds] at one snooze."""

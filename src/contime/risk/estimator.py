@@ -29,7 +29,7 @@ class RiskModel(SeriesEstimator):
         sensitivity: Set the threshold to alarm in time for this share of the events.
         alarms_per_day: Or set it to raise at most so many alarms per patient-day.
         threshold: Or alarm above this risk. By default it is the share of positive rows.
-        snooze: The quiet time after an alarm; by default `within`.
+        snooze: The quiet time after an alarm: `within`, or less if `sensitivity` needs that.
 
     Attributes:
         assessment_: Scores on held-out stays, or on the sample of `tune`; otherwise None.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from contime.data.readers import Cohort, Horizon, Schema
+from contime.data.readers import Cohort, Horizon, Schema, notify
 from contime.early.contract import Progress
 from contime.early.scoring.ranges import report_ranges
 from contime.errors import InputError
@@ -41,6 +41,8 @@ def fit(
     scored = ScoredStays(targets.take(held), risk, cohort.groups[held])
     made = scored.predictions(1)
     model, scored = _recalibrated(model, scored, Recalibration.fit(made.labels, made.probability))
+    curves = AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(schema.timeline))
+    quiet = curves.default_snooze(goal, window) if snooze is None else quiet
     predictor = RiskPredictor(
         model,
         schema,
@@ -48,11 +50,14 @@ def fit(
         quiet,
         goal,
         1.0,
-        AlarmCurves.of(scored.targets, scored.risk, quiet, day_length(schema.timeline)),
+        curves,
         Profile.of(cohort.series),
         _card(schema, cohort, targets),
         seed,
     ).tuned()
+    if snooze is None and quiet < window:
+        shorter = schema.timeline.duration(quiet)
+        notify(f"the snooze is {shorter}, as a longer one puts that sensitivity out of reach")
     # These stays set the calibration, so they cannot also judge it.
     found = replace(
         assess(predictor, scored),
@@ -60,7 +65,7 @@ def fit(
         calibration_intercept=None,
         notes=cohort.notes,
     )
-    return _with_scores(predictor, "cross-validation", found), found
+    return replace(predictor, card=predictor.card.scored("cross-validation", found)), found
 
 
 def tune(
@@ -88,7 +93,7 @@ def tune(
     # Both net benefits weigh a false alarm by the new threshold, so that they can be compared.
     benefit = quality.assess(old, CLASSES, 1, None, predictor.threshold).net_benefit
     before = replace(before, net_benefit=benefit)
-    return _with_scores(predictor, "the local sample", after), before, after
+    return replace(predictor, card=predictor.card.scored("the local sample", after)), before, after
 
 
 def _require_examples(targets: Targets, groups: np.ndarray, within: str) -> None:
@@ -107,12 +112,6 @@ def _recalibrated(
     risk = recalibration(np.column_stack([1 - scored.risk, scored.risk]))[:, 1]
     model = model.recalibrated(recalibration.slope, recalibration.offsets[1])
     return model, replace(scored, risk=risk)
-
-
-def _with_scores(predictor: RiskPredictor, how: str, found: RiskAssessment) -> RiskPredictor:
-    card = predictor.card.scored(how, found)
-    assert card.held_out is not None
-    return replace(predictor, card=replace(card, held_out=card.held_out | {"series": found.stays}))
 
 
 def _counts(targets: Targets) -> dict[str, int]:
