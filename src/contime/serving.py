@@ -16,7 +16,7 @@ from typing import Any
 
 import pandas as pd
 
-from contime.data.readers import Cohort, Schema, collected_notes, name_key, read_new
+from contime.data.readers import Cohort, Schema, collected_notes, name_key, notify, read_new
 from contime.errors import InputError
 from contime.models.card import read_card
 
@@ -114,6 +114,9 @@ def export_mlflow(save: Callable[[Path], object], folder: str | Path) -> None:
         scratch = Path(name)
         save(model := scratch / "contime.model")
         served = Served(model)
+        encoder = getattr(getattr(served.predictor.model, "settings", None), "checkpoint", None)
+        if encoder and Path(encoder).is_dir():
+            notify(f"the export leaves out the encoder's folder, so its server needs {encoder} too")
         # contime is on no package index, so its code travels with the model.
         unneeded = shutil.ignore_patterns("__pycache__", "study", "cli")
         shutil.copytree(Path(__file__).parent, scratch / "contime", ignore=unneeded)

@@ -1,12 +1,14 @@
 """An exported model, loaded as MLflow's server loads it, gives `predict`'s rows."""
 
+import re
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from contime import EarlyClassifier, InputNotice, TextClassifier, serving
+from contime import EarlyClassifier, InputNotice, TextClassifier
 
 pyfunc = pytest.importorskip("mlflow.pyfunc")
 MlflowException = pytest.importorskip("mlflow.exceptions").MlflowException
@@ -74,6 +76,10 @@ def test_an_attribute_that_training_had_as_rows_may_come_as_a_column(tmp_path):
     assert "1.5 horizons" in notes
 
 
-def test_an_encoder_model_requires_transformers():
-    needed = serving._requirements(["transformers"])
-    assert needed[-1] == f"transformers=={pytest.importorskip('transformers').__version__}"
+def test_an_encoder_model_requires_transformers_and_names_its_folder(tiny_bert, tmp_path):
+    notes = [f"w{i} fever" if i % 2 else f"w{i} rash" for i in range(40)]
+    model = TextClassifier("bert", {"checkpoint": tiny_bert}, holdout=0).fit(notes, [0, 1] * 20)
+    with pytest.warns(InputNotice, match=f"server needs {re.escape(tiny_bert)}"):
+        model.export(tmp_path / "model")
+    needed = (tmp_path / "model" / "requirements.txt").read_text().split()
+    assert f"transformers=={version('transformers')}" in needed
