@@ -399,6 +399,27 @@ def test_starts_attributes_categories_and_events_reach_the_stream(tmp_path):
     assert len(stream) == 1
 
 
+def test_an_attribute_changes_at_its_own_time_and_never_on_an_unused_line():
+    random, label = np.random.default_rng(0), np.arange(200) % 2
+    table = pd.DataFrame({"id": np.arange(200).repeat(8), "time": np.tile(np.arange(8), 200)})
+    table["pulse"] = random.normal(80 + 3 * label.repeat(8), 9)
+    static = pd.DataFrame({"id": range(200), "age": random.normal(50 + 10 * label, 9)})
+    model = EarlyClassifier(holdout=0, earliness=0.9)
+    predictor = model.fit(table, static[["id"]].assign(label=label), static=static).predictor_
+    rows = [("a", 1, "age", 30), ("a", 1, "pulse", 80)]
+    rows += [("a", 2.5, "age", 80), ("a", 3, "pulse", 80)]
+    options = {"predictor": predictor, "static": static, "watch": True}
+    expected = streamed(rows, **options)[0]
+    risks = {record["time"]: record["p_1"] for record in expected if "time" in record}
+    assert list(risks) == [1, 2.5, 3]
+    assert risks[1] < risks[3]
+    batch = trajectory(predictor, read_new(predictor.schema, pd.DataFrame(rows, columns=COLUMNS)))
+    assert risks == pytest.approx(batch.set_index("time")["p_1"][list(risks)].to_dict(), abs=1e-5)
+    for position in (0, 2):
+        spoilt = [*rows[:position], ("a", 99, "age", 80), *rows[position:]]
+        assert streamed(spoilt, **options)[0] == expected
+
+
 def test_units_cut_offs_pairs_and_several_static_tables_reach_the_stream():
     random, rows, names = np.random.default_rng(0), [], [f"p{i}" for i in range(60)]
     labels = pd.DataFrame({"id": names, "label": np.arange(60) % 2})

@@ -139,15 +139,10 @@ class BaseStream(ABC):
             series.zoned, series.opened = zoned, moment
         if self._state:
             self._state.touch(name)
-        if attributes:  # wide rows repeat them, so only a change counts
-            changed = [pair for pair in attributes if series.attributes.get(pair[0]) != pair[1]]
-            if timed and series.first < math.inf:
-                series.attributes.update(changed)
-                values = [*values, *changed]
-            else:
-                self._describe(name, series, changed)
         if timed:
-            self._add_timed(name, series, moment, values, variable)
+            self._add_timed(name, series, moment, values, variable, attributes)
+        else:
+            self._describe(name, series, attributes)
 
     def remove(self, id: Any) -> None:
         """Do an `end` for such a caller."""
@@ -172,17 +167,28 @@ class BaseStream(ABC):
         return self.records()
 
     def _add_timed(
-        self, name: str, series: LiveSeries, moment: float, values: Values, variable: Any = None
+        self,
+        name: str,
+        series: LiveSeries,
+        moment: float,
+        values: Values,
+        variable: Any = None,
+        attributes: Values = (),
     ) -> None:
-        """Apply the cut-off and the time rule to a line."""
+        """Apply the cut-off and the time rule to a line, with any attributes that it carries."""
         if series.until is not None and moment > series.until:
             return
         if series.start is None:
             if not values:
+                self._describe(name, series, attributes)
                 return
             series.start = moment
         elapsed = self._timeline.elapsed(moment, series.start)
         if not self._timeline.unused(elapsed, series.now):
+            if attributes and series.first < math.inf:
+                values = [*values, *series.take_changes(attributes)]
+            elif attributes:
+                self._describe(name, series, attributes)
             self._advance(name, series, elapsed, values, variable)
         elif series.decided_at is None:
             message = (
@@ -201,9 +207,9 @@ class BaseStream(ABC):
 
     def _describe(self, name: str, series: LiveSeries, attributes: Values) -> None:
         """Give the monitor attributes, which count from the start until something is measured."""
-        series.attributes.update(attributes)
+        changed = series.take_changes(attributes)
         time = series.now if series.first < math.inf else 0.0
-        for variable, value in attributes if series.monitor is not None else ():
+        for variable, value in changed if series.monitor is not None else ():
             series.monitor.observe(time, variable, value)
             self._ranges.see(name, variable, value)
 

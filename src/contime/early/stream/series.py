@@ -1,6 +1,7 @@
 """The state that a stream keeps for one series."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,3 +28,9 @@ class LiveSeries:
     def origin(self) -> float:
         """The user's time from which the series counts."""
         return self.opened if self.start is None else self.start
+
+    def take_changes(self, attributes: Sequence[tuple[int, float]]) -> list[tuple[int, float]]:
+        """Remember some attributes, and return those that are new, since wide rows repeat them."""
+        changed = [pair for pair in attributes if self.attributes.get(pair[0]) != pair[1]]
+        self.attributes.update(changed)
+        return changed
