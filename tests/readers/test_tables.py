@@ -178,6 +178,11 @@ def test_a_folder_has_a_file_for_each_series(read, saved):
             read(last.parent)
 
 
+def test_a_folder_of_one_table_and_a_readme(read, saved):
+    saved("About these stays", "export/README.md")
+    assert read(saved(CLEAN, "export/obs.txt").parent) == EXPECTED
+
+
 def test_a_folder_whose_files_differ_in_their_columns(read, saved, tmp_path):
     saved("time,hr\n0,80\n", "stays/a.csv")
     saved("time,temp\n1,37\n", "stays/b.csv")
@@ -338,6 +343,30 @@ def test_delta_encoded_text_is_measured_before_it_is_read(read, tmp_path, monkey
     monkeypatch.delattr(pyarrow.parquet.ParquetFile, "read")
     with pytest.raises(InputError, match="larger than the limit of 2 GB, unpacked"):
         read(path)
+
+
+@pytest.mark.parametrize("cell", [b"n" * 1000, ["n" * 1000], {"text": "n" * 1000}])
+def test_bytes_and_nested_text_count_every_time(read, tmp_path, monkeypatch, cell):
+    path = tmp_path / "obs.parquet"
+    rows = {"id": ["a"] * 2000, "time": range(2000), "x": [1] * 2000, "note": [cell] * 2000}
+    pyarrow.parquet.write_table(pa.table(rows), path)
+    assert read(path)[:2] == [("a", 0, "x", 1), ("a", 1, "x", 1)]
+    monkeypatch.setattr(input_file, "MAX_FILE_BYTES", 1_000_000)
+    monkeypatch.delattr(pyarrow.parquet.ParquetFile, "read")
+    with pytest.raises(InputError, match="larger than the limit of 2 GB, unpacked"):
+        read(path)
+
+
+def test_long_cells_are_measured_a_few_at_a_time(read, tmp_path, monkeypatch):
+    path, how = tmp_path / "obs.parquet", {"column_encoding": {"note": "DELTA_BYTE_ARRAY"}}
+    rows = pa.table(pd.DataFrame({"id": "a", "time": range(256), "x": 1, "note": "n" * 100_000}))
+    pyarrow.parquet.write_table(rows, path, use_dictionary=False, **how)
+    sizes, check = [], input_file._check_size
+    monkeypatch.setattr(input_file, "MAX_FILE_BYTES", 1_000_000)
+    monkeypatch.setattr(input_file, "_check_size", lambda p, n: (sizes.append(n), check(p, n)))
+    with pytest.raises(InputError, match="larger than the limit of 2 GB, unpacked"):
+        read(path)
+    assert max(sizes) < 2_000_000  # of the 25 MB that the cells come to
 
 
 def test_the_decimal_mark_does_not_depend_on_the_order_of_rows(read):

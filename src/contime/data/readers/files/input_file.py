@@ -78,10 +78,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_parquet(path: Path, content: bytes) -> pa.Table:
-    """Read Parquet's text as dictionaries, so that it can be measured before it is written out."""
+    """Read a Parquet file whose cells, written out, are within the size limit.
+
+    Plain text is read as dictionaries and then measured. Arrow writes other text out as it reads
+    (delta-encoded, JSON), or leaves that to us (bytes, lists), so that is first measured in parts.
+    """
     import pyarrow.parquet
 
-    source, size, texts, prefixed = pa.BufferReader(content), 0, list[str](), list[str]()
+    source, size, texts, others = pa.BufferReader(content), 0, list[str](), dict[str, int]()
     try:
         metadata = pyarrow.parquet.read_metadata(source)
         for index, column in enumerate(metadata.schema):
@@ -90,12 +94,15 @@ def read_parquet(path: Path, content: bytes) -> pa.Table:
             width = max(column.length, 8)
             size += sum(max(c.total_uncompressed_size, c.num_values * width) for c in chunks)
             delta = any("BYTE_ARRAY" in name for chunk in chunks for name in chunk.encodings)
-            (prefixed if delta else texts).append(column.path)
+            if column.logical_type.type == "STRING" and column.path == column.name and not delta:
+                texts.append(column.path)
+            elif column.physical_type == "BYTE_ARRAY":  # no cell is longer than its chunk
+                others[column.path] = max([1, *(c.total_uncompressed_size for c in chunks)])
         _check_size(path, size)
         file, size = pyarrow.parquet.ParquetFile(source, read_dictionary=texts), 0
-        # Arrow cannot read delta-encoded text as dictionaries, so that is measured in small parts.
-        for rows in file.iter_batches(256, columns=prefixed) if prefixed else ():
-            _check_size(path, size := size + rows.nbytes)
+        for name, longest in others.items():
+            for rows in file.iter_batches(min(256, MAX_FILE_BYTES // longest), columns=[name]):
+                _check_size(path, size := size + rows.nbytes)
         table = file.read()
     except (pa.ArrowException, OSError):
         raise InputError(f"{path}: the Parquet file is damaged or encrypted") from None
@@ -106,7 +113,7 @@ def read_parquet(path: Path, content: bytes) -> pa.Table:
     table = table.cast(pa.schema(fields, table.schema.metadata))
     parts = (chunk for column in table.columns if column.type == TEXT for chunk in column.chunks)
     lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in parts)
-    _check_size(path, sum(pc.sum(each, min_count=0).as_py() for each in lengths))
+    _check_size(path, sum(pc.sum(each, min_count=0).as_py() for each in lengths) + size)
     return table
 
 

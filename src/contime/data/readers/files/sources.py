@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -140,14 +141,15 @@ def _from_folder(folder: Path, required: tuple[str, ...], reading: Reading) -> T
 
 
 def _table_files(folder: Path) -> list[Path]:
-    """The files of the commonest type, relative to the folder. A README is no table."""
+    """The files of the commonest type, or in a tie the largest file's, relative to the folder."""
     if not (paths := list(_files_under(folder, Path(), set()))):
         raise InputError(f"{folder}: the folder holds no files")
-    kinds = [path.name.removeprefix(bare_name(path)).lower().split(".")[1:2] for path in paths]
-    usual = max(map(list, sorted(set(map(tuple, kinds)))), key=kinds.count)
-    if others := [str(path) for path, kind in zip(paths, kinds, strict=True) if kind != usual]:
+    kinds = {p: tuple(p.name.removeprefix(bare_name(p)).lower().split(".")[1:2]) for p in paths}
+    counts = Counter(kinds.values())
+    usual = kinds[max(paths, key=lambda p: (counts[kinds[p]], (folder / p).stat().st_size))]
+    if others := [str(path) for path, kind in kinds.items() if kind != usual]:
         notify(f"ignoring {len(others):,} files of another type than the rest", str(folder), others)
-    return [path for path, kind in zip(paths, kinds, strict=True) if kind == usual]
+    return [path for path, kind in kinds.items() if kind == usual]
 
 
 def _files_under(top: Path, folder: Path, visited: set[Path]) -> Iterator[Path]:
