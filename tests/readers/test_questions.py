@@ -106,6 +106,17 @@ def test_rows_with_no_time_but_another_date(ward, saved, listing, form):
     assert fit(X, labels, ignore="lactate")[0].attributes == ["age"]
 
 
+@pytest.mark.parametrize("drawn", ["06MAY2031:02:00:00", "6-May-31 2:00", "Tue, 6 May 2031 2:00"])
+def test_another_date_is_noticed_in_any_form_that_a_time_may_have(ward, listing, drawn):
+    table, labels = ward()
+    table["time"] = (DAY + pd.to_timedelta(table["time"], "h")).astype(str)
+    X = pd.concat([table, labels[["id"]].assign(drawn=drawn, lactate=2.5)])
+    with pytest.raises(InputError, match="a date in 'drawn'"):
+        fit(X, labels)
+    cohort = fit(X, labels, time=["time", "drawn"])[1]
+    assert {row[1] for row in listing(cohort) if row[2] == "lactate"} == {7200}
+
+
 def test_several_values_with_no_time(ward):
     table, labels = ward()
     X = pd.concat([table, *(labels[["id"]].assign(lactate=v, age=70) for v in (1.5, 4))])
@@ -172,6 +183,8 @@ def test_a_prediction_time(ward, listing):
     labels["prediction_time"] = np.resize([1, 2, 2.5], 24)
     with pytest.raises(InputError, match=r"--until prediction_time.*--ignore prediction_time"):
         fit(table, labels)
+    with pytest.raises(InputError, match="--until 'Prediction Time',"):
+        fit(table, labels.rename(columns={"prediction_time": "Prediction Time"}))
     assert (fit(table, labels, ignore="prediction_time")[1].series.end == 3).all()
     schema, cohort = fit(table, labels, until="prediction_time")
     assert cohort.series.end.tolist() == [1, 2, 2] * 8

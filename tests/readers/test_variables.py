@@ -240,6 +240,21 @@ def test_cells_such_as_120_over_80_are_two_variables(ward, listing):
         read_new(schema, one_row("bp", 140))
 
 
+def test_the_cell_that_keeps_a_column_from_being_two_variables_is_named(ward):
+    table, labels = ward()
+    table["bp"] = ["refused", *["120/80"] * (len(table) - 1)]
+    with pytest.warns(InputNotice, match="name these cells with --missing: 'refused'"):
+        read_training(table, labels)
+    schema, _ = read_training(table, labels, reading=Reading(missing=("refused",)))
+    assert schema.measured == ["bp (1st)", "bp (2nd)", "pulse"]
+
+
+def test_titres_are_categories_and_times_of_day_are_left_out(ward):
+    table, labels = ward()
+    static = labels[["id"]].assign(titre=["1:40", "1:80", "1:160"] * 8, seen=["9:05", "14:30"] * 12)
+    assert read_training(table, labels, static=static)[0].attributes == ["titre"]
+
+
 def test_with_a_decimal_point_a_comma_makes_a_word(ward, saved):
     table, labels = ward()
     path = saved(table.assign(pain=np.resize(["3", "6,7", "2.5"], len(table))).to_csv(index=False))

@@ -132,7 +132,7 @@ def about_prediction_time(inputs: Inputs) -> Iterator[str]:
         if name_key(title) == "prediction_time" and not table.reading.ignores(title):
             yield (
                 f"{table.name}: the labels have a {quoted(title)}, and later rows may tell the "
-                f"outcome; pass --until {title} to leave them out, or --ignore {title} to use them"
+                f"outcome; pass --until {_typed(title)}, or --ignore {_typed(title)} to use them"
             )
 
 

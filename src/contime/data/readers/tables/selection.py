@@ -138,8 +138,12 @@ class VariableSelector:
             return DATES if dates and not wanted else Variable(name, origin=origin)
 
         words, codes = _as_words(column, entry)
-        if all(to_pair(word, cells.decimal) for word in words):
+        pairs = np.array([to_pair(word, cells.decimal) is not None for word in words])
+        if pairs.all():
             return Variable(name, numeric=False, origin=origin, pair=True)
+        if not wanted and pairs[codes].mean() > 0.5:
+            message = f"to read {quoted(name)} as two numbers, name these cells with --missing"
+            notify(message, column.table.name, [words[code] for code in np.flatnonzero(~pairs)])
         if not wanted and np.array(list(map(looks_like_date, words)))[codes].mean() > 0.5:
             return DATES
         meant = [implied(word, cells.decimal) for word in words]

@@ -18,7 +18,7 @@ _NO_TIME = np.iinfo(np.int64).min
 _NUMBER = re.compile(r"[-+−]?[\d\s'’]*(?:,[\d,]*\.?|\.\d*,?)?\d*(?:[eE][-+]?\d+)?")
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _WRITTEN_DATE = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d"
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:[0-5]\d(?!\d)"
     r"|\d+[- ][a-zA-Z]{3,9}[- ]\d{4}|[a-zA-Z]{3,9}\.? \d\d?, \d{4}"
 )
 
@@ -73,10 +73,14 @@ class Times:
 
 
 def looks_like_date(text: str) -> bool:
-    """Whether a cell is written as a date or a time of day, valid or not."""
-    return bool(
-        _WRITTEN_DATE.match(text) or _PACKED_DATE.fullmatch(text) or timestamps.HL7.fullmatch(text)
-    )
+    """Whether a cell is a timestamp, or at least begins as a date or a time of day does."""
+    if _WRITTEN_DATE.match(text) or _PACKED_DATE.fullmatch(text):
+        return True
+    try:
+        timestamps.parse_timestamp(text, "day-first")
+    except InputError:
+        return False
+    return True
 
 
 def read_times(table: Table, column: str, decimal: str, dates: str | None) -> Times:
