@@ -100,7 +100,7 @@ early:                 # Stop&Hop; your own series are added to these data sets
     - {datasets: [walking*, running*], steps: 100, hidden: 50, epochs: 20, patience: 6, tuning_lambda: 0.001,
        gap_fillers: 3}
     - {datasets: [walking, running], splits: 5}                     # their blocked folds
-    - {datasets: ["*-pooled"], splits: 2, weight_decays: [0.0001]}  # its splits differ only in the seed
+    - {datasets: ["*-pooled"], weight_decays: [0.0001]}
     - {datasets: [walking-pooled, bimodal], sigmas: [0.01, 0.1]}
     - {datasets: [physionet, bimodal], methods: [stop-and-hop], hop_variants: true, longer: true}
 
