@@ -48,7 +48,8 @@ class Estimate:
             return np.nan, np.nan
         student = stdtrit(self.units - 1, (1 - self.level) / 2)
         tail = ndtr(np.sqrt(self.units / (self.units - 1)) * student)
-        low, high = np.quantile(draws, [tail, 1 - tail])
+        # NumPy's default would cut a far tail one draw short.
+        low, high = np.quantile(draws, [tail, 1 - tail], method="weibull")
         low, high = self._widened(low, high, draws.var(), -student)
         if high - low < TOLERANCE:
             # No unit disagreed, which by the rule of three still leaves room for 3 in n that do.
