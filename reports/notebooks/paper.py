@@ -611,8 +611,9 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 #
 # **Some results were known beforehand.** Pilots had shown the direction of S9, S11, S14, N7 and
 # N10, and the price in `time-priced` was chosen on BiModal. N13 failed at 40 epochs before it was
-# run at 80. PhysioNet's set B, which the full protocol adds to the test rows, has been scored in
-# three full runs, and nothing was chosen on it.
+# run at 80. The grids of λ were thinned to save time, by the halting times and not the scores of an
+# earlier run's test rows. PhysioNet's set B, which the full protocol adds to the test rows, has
+# been scored in three full runs, and nothing was chosen on it.
 #
 # **Stop&Hop's loss is our reconstruction.** We had the paper's prose but not its numbered
 # equations. `released` is not the authors' set-up, since their code differs in other ways too.
