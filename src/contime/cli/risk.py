@@ -31,10 +31,7 @@ AlarmsPerDay = Annotated[
 ]
 Snooze = Annotated[
     str | None,
-    typer.Option(
-        metavar="H",
-        help="The quiet time after an alarm. For fit, the default is at most --within.",
-    ),
+    typer.Option(metavar="H", help="Quiet time after an alarm; for fit, up to --within if unset."),
 ]
 
 

@@ -29,7 +29,7 @@ def evaluate_notes(
     found = Assessment(
         **vars(assess(made, predictor.card.classes, event, by, threshold)),
         method=predictor.model.method,
-        label_name=predictor.label_name,
+        label_name=predictor.reading.label,
         # Unless training knew the patients, a word that these notes lack may be a patient's name.
         shifts=profile.shifts(predictor.profile, features, tokenize(predictor.model, some), named),
     )

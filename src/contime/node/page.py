@@ -78,7 +78,7 @@ def notes_page(
     return render(
         "notes.html",
         card=predictor.card,
-        classes=class_names(predictor.card.classes, predictor.label_name),
+        classes=class_names(predictor.card.classes, predictor.reading.label),
         colours=class_colours(len(predictor.classes), event),
         event=event,
         threshold=predictor.threshold,

@@ -55,11 +55,6 @@ class TextPredictor:
     def threshold(self) -> float | None:
         return flagging.threshold_of(self.weights, self.event)
 
-    @property
-    def label_name(self) -> str | None:
-        """The title of the label's column, where the user named one."""
-        return self.reading.label
-
     def choose(self, probability: np.ndarray) -> np.ndarray:
         return flagging.choose(probability, self.weights)
 

@@ -59,12 +59,8 @@ def fit(
         shorter = schema.timeline.duration(quiet)
         notify(f"the snooze is {shorter}, as a longer one puts that sensitivity out of reach")
     # These stays set the calibration, so they cannot also judge it.
-    found = replace(
-        assess(predictor, scored),
-        calibration_slope=None,
-        calibration_intercept=None,
-        notes=cohort.notes,
-    )
+    found = assess(predictor, scored)
+    found = replace(found, calibration_slope=None, calibration_intercept=None, notes=cohort.notes)
     return replace(predictor, card=predictor.card.scored("cross-validation", found)), found
 
 
