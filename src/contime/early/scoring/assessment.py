@@ -43,6 +43,11 @@ class EarlyAssessment(Assessment):
     preset_curve: Curve
 
     @property
+    def quality(self) -> Evaluation:
+        """The method's own scores, which `preset` and `waiting` are compared with."""
+        return self
+
+    @property
     def compared(self) -> dict[str, Evaluation]:
         rivals = {"preset halting": self.preset, "waiting to the end": self.waiting}
         return super().compared | {name: r for name, r in rivals.items() if r is not None}
