@@ -47,7 +47,9 @@ def read_outcomes(inputs: Inputs, schema: Schema | None, rolling: bool) -> Outco
         classes, positive = schema.classes if schema else (), inputs.reading.positive
         if not (classes and positive):
             classes, positive = ("0", "1"), "1"
-        notify("there is no label column, so series with an event time are positive", table.name)
+        if not rolling:  # which asks only for the events
+            said = "there is no label column, so series with an event time are positive"
+            notify(said, table.name)
         labels = class_array(sides(classes, positive))[(~events.missing).astype(int)]
         outcomes = Outcomes(table.name, labels, classes, positive, events)
     else:
