@@ -35,5 +35,6 @@ def init(folder: str | Path) -> None:
             shutil.copyfile(source, folder / part)
     # Snakemake looks for the default profile beside the Snakefile.
     (folder / "profiles").symlink_to("workflow/profiles")
-    if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text(IGNORED, encoding="utf-8")
+    # Added to a repository's own rules, since data/ and results/ may come to hold private rows.
+    with (folder / ".gitignore").open("a", encoding="utf-8") as rules:
+        rules.write(f"\n{IGNORED}" if rules.tell() else IGNORED)
