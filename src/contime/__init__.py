@@ -1,4 +1,4 @@
-"""Continuous-time classifiers for healthcare."""
+"""Continuous-time classifiers for healthcare: the four estimators, and their errors."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

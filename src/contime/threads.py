@@ -1,4 +1,4 @@
-"""Threads for training and deciding. Each job runs on one, so their number changes no result."""
+"""Spread a fit or a prediction over threads, whose number changes no result."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""Run the series kernel over many series, for decisions, probabilities or inputs."""
+"""Run lookahead's compiled loop over many series, for decisions, probabilities or features."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Numba decorators for lookahead's kernels, none of which allocates or divides by zero."""
+"""Numba decorators for lookahead's compiled functions, which never allocate or divide by zero."""
 
 from functools import partial
 from typing import Any

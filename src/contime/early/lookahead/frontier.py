@@ -1,4 +1,4 @@
-"""Choose the price and the deadline that meet a goal, from held-out paths."""
+"""Choose the price of time and the deadline that meet a goal, from held-out predictions."""
 
 from bisect import bisect_left
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Halt once a rule's readiness reaches a threshold, and choose that threshold and a deadline."""
+"""Halt once a score of readiness to stop reaches a threshold; choose that and a deadline."""
 
 import math
 from bisect import bisect_left, bisect_right

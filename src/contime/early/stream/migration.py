@@ -1,4 +1,4 @@
-"""Convert the series of a state file of format 1, whose facts are two JSON lists."""
+"""Convert the series in a stream's state file of format 1 to today's format."""
 
 import json
 import math

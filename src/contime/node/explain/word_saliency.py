@@ -1,4 +1,4 @@
-"""Map the saliency of a model's columns back to the words of a note."""
+"""Share out the saliency of a model's features, such as word pairs, among a note's words."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain

@@ -1,4 +1,4 @@
-"""The control for `latent-ode`: a perceptron with its parameters, linear start and training.
+"""The control for `latent-ode`: a perceptron of the same size, with the same start and training.
 
 The field is applied once, as the residual layer z + f(z), which is one step of Euler's method.
 """

@@ -1,4 +1,4 @@
-"""The validation scores that choose settings and epochs, and the evidence for a class."""
+"""Compute the validation scores that choose settings and epochs, and a class's relative logit."""
 
 from typing import Any
 

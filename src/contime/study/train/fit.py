@@ -1,4 +1,4 @@
-"""One model to train, as the grid hands it to a job."""
+"""Describe one classifier of notes or images that a job is to train."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any, Self

@@ -1,4 +1,4 @@
-"""Calibration: class offsets, and a gain and a bend for each kind of score, as curves in time.
+"""Turn scores into probabilities, by class offsets and gains that are curves in time.
 
 The bend raises the gain with the scores' range. Where evidence comes all at once, small scores are
 noise and large ones are certain, and one gain for both would make the rule wait after the evidence.

@@ -1,4 +1,4 @@
-"""Draw the kernels of `Shapes`, and fit a ridge regression for each of its stages."""
+"""Draw the random convolutions, and fit a ridge regression on them at each of several times."""
 
 from concurrent.futures import Executor, wait
 from typing import Any, NamedTuple

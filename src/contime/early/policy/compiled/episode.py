@@ -1,4 +1,4 @@
-"""Run the episodes of a group of series, round by round until each has halted.
+"""Run the halting policy on a group of series, one decision at a time until each has halted.
 
 Time counts grid steps here: a decision at t sees the steps that end at or before t.
 """

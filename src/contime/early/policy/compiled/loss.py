@@ -1,4 +1,4 @@
-"""Compute the loss of a group of finished episodes, and its gradient."""
+"""Compute the loss of a group of series that have all halted, and its gradient."""
 
 import math
 from typing import Any

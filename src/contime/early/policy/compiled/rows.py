@@ -1,4 +1,4 @@
-"""Bin series into the rows that the engine reads, and convert their steps to times."""
+"""Bin series into the compiled engine's input: one row for each time step with an observation."""
 
 from typing import Any, NamedTuple
 

@@ -1,4 +1,4 @@
-"""Trace the whole curve of one fitted model, which takes any setting."""
+"""Trace a curve of score against halt time from one fit, by changing only when it stops."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace

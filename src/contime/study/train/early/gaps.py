@@ -1,4 +1,4 @@
-"""Choose further values of a knob on validation data, to close the gaps in its curve."""
+"""Choose further λ or thresholds on validation data, to close the gaps in a method's curve."""
 
 import math
 from collections.abc import Callable, Iterator
