@@ -45,6 +45,7 @@ def module_name(kind: Kind, name: str) -> str:
 def load(kind: Kind, name: str) -> ModuleType:
     """Import the file of this kind and name."""
     module, folder = module_name(kind, name), Path.cwd()
+    _check_shared_names(folder)
     _register(folder)
     # At the end of the path, so that no local file hides an installed package.
     sys.path += [str(path) for path in (folder, folder / kind) if str(path) not in sys.path]
@@ -71,7 +72,10 @@ class Registry:
         if added and built_in:
             raise InputError(f"{added}: {name!r} is a built-in {noun}; give the file another name")
         if not (found := added or built_in):
-            raise InputError(f"unknown {noun} {name!r}: choose one of {', '.join(self.names())}")
+            raise InputError(
+                f"unknown {noun} {name!r}: choose one of {', '.join(self.names())}; "
+                "a study's own are found only from its folder"
+            )
         return found
 
     def module_name(self, name: str) -> str:
@@ -93,6 +97,14 @@ def candidates(imported: str) -> list[str]:
     if not imported.startswith(f"{PACKAGE}."):
         folders += [f"{PACKAGE}.{kind}" for kind in KINDS]
     return [".".join([top, *parts[: end + 1]]) for top in folders for end in range(len(parts))]
+
+
+def _check_shared_names(folder: Path) -> None:
+    """Refuse two shared modules of one name, since a plain `import` would get either."""
+    seen: dict[str, Path] = {}
+    for path in (path for kind in ("", *KINDS) for path in (folder / kind).glob("_[!_]*.py")):
+        if (other := seen.setdefault(path.name, path)) != path:
+            raise InputError(f"{path}: {other} has the same name; rename one of them")
 
 
 def _register(folder: Path) -> None:

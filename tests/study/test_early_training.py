@@ -311,6 +311,19 @@ def test_a_method_that_reads_the_future_fails(study, source):
 
 
 @pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (ADDED.replace("def fit(", "def train("), r"my_rule\.py: needs `RULE`, or `fit"),
+        (ADDED.replace("Decisions(halt,", "Decisions(halt * 48,"), "must lie from 0 to 1"),
+    ],
+    ids=["no fit", "another unit"],
+)
+def test_a_method_that_breaks_the_contract_is_told_how(study, source, message):
+    with pytest.raises(InputError, match=message):
+        study(source)
+
+
+@pytest.mark.parametrize(
     ("method", "variant"),
     [("e-gru", "main"), ("lookahead", "main"), ("lookahead", "gru-d"), ("stop-and-hop", "main")],
 )

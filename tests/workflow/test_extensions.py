@@ -38,6 +38,14 @@ def test_a_file_can_import_its_neighbours_in_each_usual_way(folder):
     assert extensions.load("methods", "rule").TOTAL == 7
 
 
+def test_two_shared_modules_may_not_have_one_name(folder):
+    (folder / "datasets").mkdir()
+    for name in ("datasets/_util.py", "methods/_util.py", "methods/rule.py"):
+        (folder / name).touch()
+    with pytest.raises(InputError, match=r"datasets/_util\.py: .*methods/_util\.py has the same"):
+        extensions.load("methods", "rule")
+
+
 @pytest.mark.parametrize(
     ("name", "message"), [("moons", "another data set is named 'moons'"), ("a/b", "64 letters")]
 )

@@ -1,4 +1,4 @@
-"""The table that every source becomes, which can say where a row came from."""
+"""The table that every file or frame is read into, which can say where a row came from."""
 
 import re
 from collections.abc import Callable, Sequence

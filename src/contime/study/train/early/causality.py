@@ -46,5 +46,5 @@ def check_causal(
             f"{halt[i]:g} with probabilities {probability[i].round(4)}, and when cut, at "
             f"{again.halt_time[i]:g} with {again.probability[i].round(4)}. A decision may use only "
             "its own series' observations up to its halt time, and any randomness must be fixed "
-            "by the seed and the series' id."
+            f"by the seed and the series' id. Halts are times, here from 0 to {horizon:g}."
         )

@@ -62,6 +62,8 @@ def grid_points(method: Any, params: dict[str, Any]) -> list[dict[str, Any]]:
     The optimiser's settings that `fit` names are crossed with the config's grid, or else with the
     method's `GRID`. The config's settings fix a keyword at one value.
     """
+    if not hasattr(method, "fit"):
+        raise InputError(f"{method.__file__}: needs `RULE`, or `fit(task, earliness, progress)`")
     signature = inspect.signature(method.fit)
     axes = {k: values for k, values in params["optimiser"].items() if k in signature.parameters}
     axes |= getattr(method, "GRID", {}) if params["grid"] is None else params["grid"]

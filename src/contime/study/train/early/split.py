@@ -13,7 +13,7 @@ from contime.early.contract import Decisions, EarlyModel, Task
 from contime.errors import InputError
 from contime.study.splits import split
 from contime.study.train.context import Context, Product, Run
-from contime.study.train.early.causality import check_causal
+from contime.study.train.early.causality import TIME_TOLERANCE, check_causal
 
 SEED_STRIDE = 100  # between a sweep's seeds; it exceeds the number of splits, so none is shared
 
@@ -109,6 +109,9 @@ class SeriesSplit:
         shape = len(series), self.task.classes
         if made.probability.shape != shape or (abs(made.probability.sum(axis=1) - 1) > 0.01).any():
             raise InputError(f"{run.method}: probabilities must be [series, classes] and sum to 1")
+        latest = np.maximum(series.end, self.task.horizon) * (1 + TIME_TOLERANCE)
+        if ((made.halt_time < 0) | (made.halt_time > latest)).any():
+            raise InputError(f"{run.method}: halt times must lie from 0 to {self.task.horizon:g}")
         columns = {name: getattr(run, name) for name in ("dataset", "method", "variant", "split")}
         columns |= {"seed": run.replicate, "knob": float(run.params.get("knob", np.nan))}
         columns |= {name: column.array for name, column in units.items()}

@@ -1,4 +1,4 @@
-"""Tables of every model's scores, and the rule for an undertrained baseline."""
+"""Tabulate every model's scores and the gaps between them, and find undertrained baselines."""
 
 from collections.abc import Iterator
 
