@@ -49,8 +49,10 @@ def sweep(context: Context) -> Iterator[Product]:
                 own = model if knob == middle else fit(seeded, knob, best)
                 both = own.decide(data.task.validation), own.decide(data.test)
                 yield data.tested(_run(data, own, {"knob": knob} | best, replicate), own, both)
+        if not isinstance(model, PrefixClassifier):
+            continue
         # The simple rules on the method's own classifier show what its rule adds.
-        for name, at in params["baselines"].items() if isinstance(model, PrefixClassifier) else ():
+        for name, at in params["baselines"].items():
             run = data.run({}, replicate, method=name, variant=f"{params['method']}-classifier")
             rule = curves.Baseline(model, task.horizon, params["steps"] if name == "e-gru" else 0)
             yield from curves.over_thresholds(data, run, rule, at)

@@ -40,8 +40,11 @@ def subjects(results: ResultsFolder, scores: pd.DataFrame) -> Figure | None:
         return None
     fig, (ax,) = theme.panels(1, size=(6.4, 2.4))
     nearest = results.table("node-neighbours", dataset=dataset)
-    images, people = FIRST | {"label": "New images"}, SECOND | {"label": "New subjects"}
-    for variant, look in ("main", images), ("by-subject", people):
+    looks: dict[str, dict] = {
+        "main": FIRST | {"label": "New images"},
+        "by-subject": SECOND | {"label": "New subjects"},
+    }
+    for variant, look in looks.items():
         if len(part := where(rows, variant=variant, method=methods)):
             theme.dots(ax, part, part["method"].map(methods.index), **look)
         if len(found := where(nearest, variant=variant)):
