@@ -231,7 +231,7 @@ node:                  # Neural ODE classifiers; your own notes are added to the
 
   probes:              # measurements on trained models; your own notes get `words`
     nhamcs-admission: [words, field, gradients, attention]
-    mimic-admission: [words]   # with the credentialed set, list the same five here
+    mimic-admission: [words]   # with the credentialed set, list the same four here
     planted-notes: [words]
     alzheimer: [neighbours]
     mnist: [along_time]

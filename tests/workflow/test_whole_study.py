@@ -328,5 +328,7 @@ def test_a_bad_config_fails_before_any_job(finished):
 def test_no_job_asks_for_more_memory_than_there_is(finished):
     config = ("--config", "device=cuda", "early={mem_mb: 1000000000}")
     output = finished.run("early", "--dry-run", "--forcerun", "tune", *config)
-    resources = re.search(r"rule tune:.*?resources: ([^\n]*)", output, re.DOTALL)[1]
-    assert 0 < int(re.search(r"mem_mb=(\d+)", resources)[1]) < 10**9 and "gpu=1" in resources
+    jobs = re.findall(r"rule tune:.*?variant=([\w-]+).*?gpu=(\d), mem_mb=(\d+)", output, re.DOTALL)
+    assert all(0 < int(memory) < 10**9 for _, _, memory in jobs)
+    # The compiled GRU-D is faster on a CPU, so only the other encoders ask for a GPU.
+    assert {(variant == "tuning", gpu) for variant, gpu, _ in jobs} == {(True, "0"), (False, "1")}
