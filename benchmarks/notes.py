@@ -1,7 +1,7 @@
 """`TextClassifier` beside scikit-learn's TF-IDF of words and characters with logistic regression.
 
 Both are fitted on NEISS narratives of 2017 and 2018 and scored on those of 2019, from the mirror
-that CONTIME_DATA names. docs/notes.md has the method.
+that CONTIME_DATA names. docs/benchmarks.md has the method.
 """
 
 import os
