@@ -59,6 +59,9 @@ learning = area("bimodal", "learned-hop", on="no-learned-hop")
 priced = area("bimodal", "time-priced", on="learned-hop")
 repaired = area("bimodal", "time-priced", on="no-learned-hop")
 never_learns = len(starts) and starts["started_at_zero"].sum() > starts["splits"].sum() / 2
+no_hops = run.table(
+    "early-areas", variant="no-hops", against="stop-and-hop", against_variant="main"
+)
 rules = run.table("early-encoders")
 ahead, behind = (rules.query(side) if len(rules) else rules for side in ("low > 0", "high < 0"))
 ours = area("physionet", method="lookahead")
@@ -112,7 +115,7 @@ page.continue_if(page.tested())
 # - **It {{ page.does("S9", "beat a preset time on all four synthetic sets") }}**
 #   {{ page.measure("S9") }}.
 # {% if never_learns %}
-#   There, validation data mostly prefers a start from which the hop's length cannot learn.
+#   There, validation data mostly prefers a hop that starts at 0, and so never learns its length.
 # {% endif %}
 # {% endif %}
 # {% if learning is not none %}
@@ -124,11 +127,16 @@ page.continue_if(page.tested())
 #   {{ frames.compared(priced, "the same model without the charge") }}.** So charged, it
 #   {{ frames.compared(repaired, "the one whose hop cannot learn") }}.
 # {% endif %}
+# {% if no_hops | length %}
+# - **Our variant that never hops, and decides at every time step, beats Stop&Hop on
+#   {{ (no_hops.low > 0).sum() }} of {{ counted(no_hops | length, "data set") }}** in area, and
+#   trails it on {{ (no_hops.high < 0).sum() or "none" }}.
+# {% endif %}
 # {% if ahead | length %}
 # - **On ICU data, a halting rule beats a preset time in {{ ahead | length }} of
-#   {{ counted(rules | length, "comparison") }}** on a shared classifier. The largest of those leads
-#   is {{ "%.3f" | format(ahead.value.max()) }} in AUROC, by
-#   {{ rules_named(ahead.nlargest(1, "value"))[0] }}.
+#   {{ counted(rules | length, "comparison") }}** on a shared classifier. The best is
+#   {{ rules_named(ahead.nlargest(1, "value"))[0] }}, with a lead of
+#   {{ "%.3f" | format(ahead.value.max()) }} in AUROC.
 # {% elif rules | length %}
 # - **On ICU data, no halting rule is shown to beat a preset time,** in
 #   {{ counted(rules | length, "comparison") }} on a shared classifier.
@@ -286,8 +294,8 @@ page.figure(
 # reward. It decides none of the paper's claims.
 # {% if hop_mean("time-priced") %}
 # On BiModal its hop mean ends at {{ hop_mean("time-priced")[1] }}.
-# {% if hop_mean("time-priced")[1] | float < 0.01 %}
-# So the price stops the runaway by shrinking the typical model's hop to nothing.
+# {% if hop_mean("time-priced")[1] | float < hop_mean("time-priced")[0] | float %}
+# That is less than it starts with, so the price teaches the typical model to hop less.
 # {% endif %}
 # {% endif %}
 # {% if priced is not none %}
@@ -306,11 +314,16 @@ page.figure(
 # decides once in every time bin (`no-hops`) takes {{ decisions("no-hops") }}.
 # {% endif %}
 # {% if page.ran("S14") %}
-# The priced hop {{ page.does("S14", "save decisions at no cost on all four sets") }}
+# Against `no-learned-hop`, the priced hop
+# {{ page.does("S14", "save decisions at no cost on all four sets") }}
 # {{ page.measure("S14") }}.
 # {% endif %}
 # {% if area("physionet", "time-priced", "preset") is not none %}
 # On PhysioNet it {{ frames.compared(area("physionet", "time-priced", "preset"), "Preset") }}.
+# {% endif %}
+# {% if no_hops | length %}
+# The lead in area of `no-hops` over `main` is {{ frames.ranged(no_hops.value, 3) }}, across
+# {{ no_hops.dataset.map(run.title) | listed }}.
 # {% endif %}
 
 # %%
@@ -366,7 +379,7 @@ page.figure(
 # This run has {{ counted(rules | length, "comparison") }}, and the intervals allow for that many.
 # {% if ahead | length %}
 # **A rule beats Preset in {{ ahead | length }} of them,** by {{ frames.ranged(ahead.value, 3) }} in
-# AUROC. The rules that do are {{ ahead.method.map(method_name).unique() | listed }}.
+# AUROC: {{ rules_named(ahead) | listed }}.
 # {% else %}
 # **No rule is shown to beat Preset in any of them.**
 # {% endif %}
@@ -607,7 +620,9 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 # plain area rewarded gaps in a curve, and it counted a halt at the last embedding seen, because no
 # hopping policy could otherwise pass S11. It also added seeds, BERT and a full-width VGG, and made
 # N12 measure the parameters' gradients in training, as the paper does, in place of the input's.
-# S9's verdict depends on the hop's start and on the hull, and N12's on what is measured.
+# S9's verdict depends on the hop's start and on the hull, N12's on what is measured, and N15's on
+# comparing with the best logistic regression. S1, S7 and S8 also had other verdicts under the
+# earlier tests and grids.
 #
 # **Some results were known beforehand.** Pilots had shown the direction of S9, S11, S14, N7 and
 # N10, and the price in `time-priced` was chosen on BiModal. N13 failed at 40 epochs before it was
@@ -638,6 +653,8 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 #   validation rows. Some of those are test rows of other splits.
 # - Stop&Hop's training samples its actions, so even a change in rounding gives other models. A
 #   verdict whose interval ends near its bound can change between runs.
+# - BERT and MiniLM train on one split, so the comparisons with them (N1 and N18) leave out the
+#   variation between splits and seeds.
 # - NHAMCS‡ notes are short, made from coded fields, and have no patient id. A verdict on them need
 #   not carry over to MIMIC-IV-ED; `data.mimic` in the config runs the same tests there.
 # - The rarest MRI stage has two subjects, so scores on new subjects are coarse.
