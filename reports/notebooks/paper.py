@@ -652,7 +652,9 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 # - Settings that no grid tunes, and the design of our two methods, come from trials on training and
 #   validation rows. Some of those are test rows of other splits.
 # - Stop&Hop's training samples its actions, so even a change in rounding gives other models. A
-#   verdict whose interval ends near its bound can change between runs.
+#   verdict whose interval ends near its bound can change between runs. When we reran the full
+#   protocol's synthetic sets with `seed: 20270102`, S9, S10, S11 and S14 kept their verdicts, and
+#   S15 went from holding to inconclusive.
 # - BERT and MiniLM train on one split, so the comparisons with them (N1 and N18) leave out the
 #   variation between splits and seeds.
 # - NHAMCS‡ notes are short, made from coded fields, and have no patient id. A verdict on them need
