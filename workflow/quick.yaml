@@ -9,6 +9,7 @@ together:
   lookahead: [models/*/lookahead/main/*, models/*/lookahead/same-grid/*]
   synthetic: [models/uniform/*, models/early/*, models/late/*]
   bimodal: [models/bimodal/*]
+  physionet: [models/physionet/*]
   activity: [models/walking/*, models/running/*, models/walking-pooled/*]
   notes: [models/goemotions/*, models/planted_notes/*]
   images: [models/alzheimer/*, models/mnist/*, models/digits/*, models/moons/*]
