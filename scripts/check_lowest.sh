@@ -15,6 +15,6 @@ print(*{pin.partition("==")[0]: pin for pin in bounds + sys.argv[1:]}.values(), 
 END
 cat "$scratch/lowest.txt"
 "${PYTHON:-python3}" -m venv "$scratch/venv"
-"$scratch/venv/bin/pip" install --quiet --no-compile --requirement "$scratch/lowest.txt" . pytest hypothesis
+"$scratch/venv/bin/pip" install --quiet --no-compile --requirement "$scratch/lowest.txt" . pytest hypothesis polars
 OMP_NUM_THREADS=1 "$scratch/venv/bin/python" -m pytest --quiet tests/readers tests/evaluation/test_quality.py \
     tests/cli/test_commands.py tests/cli/test_docs.py tests/cli/test_format_*.py tests/lookahead
