@@ -58,7 +58,9 @@ closest = closest.groupby("variant")["distance"].min() if len(closest) else {}
 learning = area("bimodal", "learned-hop", on="no-learned-hop")
 priced = area("bimodal", "time-priced", on="learned-hop")
 repaired = area("bimodal", "time-priced", on="no-learned-hop")
-never_learns = len(starts) and starts["started_at_zero"].sum() > starts["splits"].sum() / 2
+priced_icu = area("physionet", "time-priced", on="no-learned-hop")
+learning_early = area("early", "learned-hop", "preset")
+icu_preset = area("physionet", against="preset")
 no_hops = run.table(
     "early-areas", variant="no-hops", against="stop-and-hop", against_variant="main"
 )
@@ -83,7 +85,9 @@ page.continue_if(page.tested())
 #
 # The first paper, *Stop&Hop* [1], classifies a time series, such as an ICU stay, before it has
 # ended. At each decision its model either stops and predicts, or waits for a stretch of time that
-# it chooses, called a **hop**. Its simplest rival, **Preset**, stops every series at the same time.
+# it chooses, called a **hop**. It is compared with other **halting rules**, or ways to choose when
+# to stop: EARLIEST learns when to stop but cannot hop, E-GRU stops once it is confident, and
+# **Preset** stops every series at the same time. We add a rule of our own, lookahead.
 # Stopping later is more accurate, so each method has a curve of its score against its stopping
 # time. The **area** of a curve is its mean height, and a lead in area of 0.01 is one point of
 # accuracy or AUROC (the area under the ROC curve) at equal earliness.
@@ -102,30 +106,38 @@ page.continue_if(page.tested())
 # > **Not run: {{ names.index | listed }}.** {{ why }}
 #
 # {% endfor %}
-# Below, brackets hold a claim's deciding quantity and its interval. ‡ marks data that stands in for
-# the paper's.
+# Below, brackets hold a claim's deciding quantity and its interval. That is widened to 97.5% where
+# we gave Stop&Hop two tries. ‡ marks data that stands in for the paper's.
 #
 # ## Findings
 #
 # {% if page.ran("S1") %}
-# - **Stop&Hop {{ page.does("S1", "beat the paper's two rivals") }} on ICU stays** from PhysioNet
+# - **Stop&Hop {{ page.does("S1", "beat both EARLIEST and E-GRU") }} on ICU stays** from PhysioNet
 #   {{ page.measure("S1") }}.
+# {% if icu_preset is not none %}
+#   There it {{ frames.compared(icu_preset, "a preset time") }}.
+# {% endif %}
 # {% endif %}
 # {% if page.ran("S9") %}
-# - **It {{ page.does("S9", "beat a preset time on all four synthetic sets") }}**
-#   {{ page.measure("S9") }}.
-# {% if never_learns %}
-#   There, validation data mostly prefers a hop that starts at 0, and so never learns its length.
+# - **It {{ page.does("S9", "beat a preset time on all four synthetic sets") }},** named
+#   Uniform, Early, Late and BiModal {{ page.measure("S9") }}.
+# {% if starts | length %}
+#   In {{ starts.started_at_zero.sum() }} of {{ counted(starts.splits.sum(), "split") }} of those,
+#   validation data prefers a hop that starts at 0, and so never learns its length.
 # {% endif %}
 # {% endif %}
 # {% if learning is not none %}
-# - **On the synthetic set BiModal, a Stop&Hop that learns how far to hop
+# - **On BiModal, a Stop&Hop that learns how far to hop
 #   {{ frames.compared(learning, "one whose hop cannot learn") }}** in area.
 # {% endif %}
 # {% if priced is not none and repaired is not none %}
 # - **With a charge for the time taken, our own change, it
 #   {{ frames.compared(priced, "the same model without the charge") }}.** So charged, it
 #   {{ frames.compared(repaired, "the one whose hop cannot learn") }}.
+#   We chose the charge on BiModal.
+# {% if priced_icu is not none %}
+#   On PhysioNet it {{ frames.compared(priced_icu, "that model") }}.
+# {% endif %}
 # {% endif %}
 # {% if no_hops | length %}
 # - **Our variant that never hops, and decides at every time step, beats Stop&Hop on
@@ -134,7 +146,8 @@ page.continue_if(page.tested())
 # {% endif %}
 # {% if ahead | length %}
 # - **On ICU data, a halting rule beats a preset time in {{ ahead | length }} of
-#   {{ counted(rules | length, "comparison") }}** on a shared classifier. The best is
+#   {{ counted(rules | length, "comparison") }}** on a shared classifier, and trails it in
+#   {{ behind | length or "none" }}. The best is
 #   {{ rules_named(ahead.nlargest(1, "value"))[0] }}, with a lead of
 #   {{ "%.3f" | format(ahead.value.max()) }} in AUROC.
 # {% elif rules | length %}
@@ -168,7 +181,7 @@ page.table("our-checks", page.verdicts(checks=True), "**Our own checks (†).**"
 # ## How we tested
 #
 # Code applies each test to stored predictions on test rows. This run has
-# {{ frames.spanned(splits, "split") }} of each data set, and trains
+# up to {{ counted(splits.max(), "split") }} of each data set, and trains
 # {{ "each model once" if seeds == 1 else "halting policies from up to %d seeds" | format(seeds) }}
 # on a split. Settings, epochs and thresholds are chosen on validation rows. Brackets hold 95%
 # intervals from a paired bootstrap of splits, seeds and independent units, which are series,
@@ -221,8 +234,11 @@ page.continue_if(page.tested("S"))
 # As `main`, it does on {{ wins | listed }}.
 # {% endif %}
 # {% endif %}
+# {% if learning_early is not none %}
+# With a hop that learns its length, on Early it {{ frames.compared(learning_early, "Preset") }}.
+# {% endif %}
 # {% if page.ran("S10") %}
-# It {{ page.does("S10", "halt later when signals come later") }} {{ page.measure("S10") }}.
+# Stop&Hop {{ page.does("S10", "halt later when signals come later") }} {{ page.measure("S10") }}.
 # {% endif %}
 
 # %%
@@ -275,8 +291,12 @@ page.figure(
 # {% if learning is not none %}
 # In area it {{ frames.compared(learning, "no-learned-hop") }}.
 # {% endif %}
+# {% if hop_mean("learned-hop", "physionet") %}
+# On PhysioNet the mean goes from
+# {{ hop_mean("learned-hop", "physionet") | join(" to ") }}.
+# {% endif %}
 # {% if page.ran("S12") %}
-# Learning the hop {{ page.does("S12", "help on PhysioNet and BiModal alike") }}
+# Over the two data sets, learning the hop {{ page.does("S12", "help") }}
 # {{ page.measure("S12") }}.
 # {% endif %}
 
@@ -318,8 +338,8 @@ page.figure(
 # {{ page.does("S14", "save decisions at no cost on all four sets") }}
 # {{ page.measure("S14") }}.
 # {% endif %}
-# {% if area("physionet", "time-priced", "preset") is not none %}
-# On PhysioNet it {{ frames.compared(area("physionet", "time-priced", "preset"), "Preset") }}.
+# {% if priced_icu is not none %}
+# On PhysioNet it {{ frames.compared(priced_icu, "no-learned-hop") }}.
 # {% endif %}
 # {% if no_hops | length %}
 # The lead in area of `no-hops` over `main` is {{ frames.ranged(no_hops.value, 3) }}, across
@@ -346,9 +366,13 @@ page.table(
 # ### Real data
 #
 # The paper has Stop&Hop highest everywhere on three tasks: death in hospital (PhysioNet), and
-# walking and running from a phone's accelerometer (ExtraSensory). Hundreds of overlapping windows
+# walking and running from a phone's accelerometer (ExtraSensory‡). Hundreds of overlapping windows
 # can hold one and the same walk, so we split ExtraSensory in time and count episodes as the
 # independent units. Few episodes give wide intervals.
+# {% for id, task in [("S1", "PhysioNet"), ("S2", "Walking‡"), ("S3", "Running‡")]
+#    if page.ran(id) %}
+# On {{ task }}, Stop&Hop {{ page.does(id, "lead both rivals") }}.
+# {% endfor %}
 # {% if page.ran("S4") %}
 # On PhysioNet, Stop&Hop {{ page.does("S4", "come near the paper's AUROC of 0.82") }}
 # {{ page.measure("S4") }}.
@@ -417,19 +441,23 @@ page.continue_if(page.tested("N"))
 #
 # The paper predicts four outcomes from MIMIC-IV-ED, which needs credentials, so we write out the
 # visits of the NHAMCS survey‡ as notes. Accuracy says little about a rare outcome, so the model
-# counts as comparable only if its AUROC is also near every baseline's.
+# counts as comparable only if its accuracy and AUROC are both within 0.02 of every baseline's.
 #
 # The paper's best baseline is BERT. On a CPU, the full protocol fine-tunes it on only part of the
 # admission rows, so it is compared with a neural ODE trained on those same rows. For
 # [discharge location](#node-discharge), [mortality](#node-mortality) and [ICU need](#node-icu) it
 # is a frozen encoder under logistic regression, which may understate it.
 # {% if page.ran("N1") %}
-# On admission, the neural ODE {{ page.does("N1", "match every baseline") }}
+# On admission, the neural ODE {{ page.does("N1", "come that near") }}
 # {{ page.measure("N1") }}.
 # {% endif %}
 # {% if page.ran("N2") %}
 # It {{ page.does("N2", "beat logistic regression") }} {{ page.measure("N2") }}.
 # {% endif %}
+# {% for id, task in [("N3", "discharge location"), ("N4", "mortality"), ("N5", "ICU need")]
+#    if page.ran(id) %}
+# On {{ task }}, it {{ page.does(id, "keep up") }}.
+# {% endfor %}
 # {% if undertrained %}
 # **Undertrained here: {{ undertrained | listed }}.** Such a baseline falls too far below logistic
 # regression, so no claim rests on it.
@@ -439,7 +467,9 @@ page.continue_if(page.tested("N"))
 page.table(
     "node-admission",
     frames.benchmark(run, roles.notes),
-    f"**Admission (the paper's Table 1).** {run.title(roles.notes)}.",
+    f"**Admission (the paper's Table 1).** {run.title(roles.notes)}. We add MiniLM, a small "
+    "pretrained encoder, our [latent-ode](#our-model-latent-ode), and an MLP (a plain network) of "
+    "its size.",
 )
 
 # %% [markdown]
@@ -489,6 +519,9 @@ page.figure(
 # {% if page.ran("N6") %}
 # By [that test](#node-deletion), saliency {{ page.does("N6", "find the words that decide") }}
 # {{ page.measure("N6") }}.
+# {% endif %}
+# {% if page.ran("N18") %}
+# It {{ page.does("N18", "match an LSTM's and MiniLM's") }} {{ page.measure("N18") }}.
 # {% endif %}
 #
 # The paper also reads its field as having an attractor for each class: a point that draws in the
@@ -621,21 +654,22 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 # hopping policy could otherwise pass S11. It also added seeds, BERT and a full-width VGG, and made
 # N12 measure the parameters' gradients in training, as the paper does, in place of the input's.
 # S9's verdict depends on the hop's start and on the hull, N12's on what is measured, and N15's on
-# comparing with the best logistic regression. S1, S7 and S8 also had other verdicts under the
-# earlier tests and grids.
+# comparing with the best logistic regression. N2 held in our first run, against a regression on
+# the ODE's own words. S1, S5, S7, S8, N4, N5, N9 and N18 also had other verdicts in an earlier run.
 #
 # **Some results were known beforehand.** Pilots had shown the direction of S9, S11, S14, N7 and
 # N10, and the price in `time-priced` was chosen on BiModal. N13 failed at 40 epochs before it was
 # run at 80. The grids of λ were thinned to save time, by the halting times and not the scores of an
-# earlier run's test rows. PhysioNet's set B, which the full protocol adds to the test rows, has
+# earlier run's test rows. PhysioNet has two sets of stays: we split set A, and the full
+# protocol adds set B to the test rows. Set B has
 # been scored in three full runs, and nothing was chosen on it.
 #
 # **Stop&Hop's loss is our reconstruction.** We had the paper's prose but not its numbered
 # equations. `released` is not the authors' set-up, since their code differs in other ways too.
 #
-# **lookahead has advantages.** Its settings were chosen on PhysioNet's set A and on the UCR sets'
-# training series. On synthetic data it decides at observations while its rivals use a grid of
-# times.
+# **lookahead has advantages.** Its settings were chosen on PhysioNet's set A and on the training
+# series of the UCR archive, a common benchmark. On synthetic data it decides at observations
+# while its rivals use a grid of times.
 # {% if on_grid | length %}
 # That is worth {{ frames.ranged(-on_grid.value) }} in area.
 # {% endif %}
@@ -656,7 +690,8 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 #   protocol's synthetic sets with `seed: 20270102`, S9, S10, S11 and S14 kept their verdicts, and
 #   S15 went from holding to inconclusive.
 # - BERT and MiniLM train on one split, so the comparisons with them (N1 and N18) leave out the
-#   variation between splits and seeds.
+#   variation between splits and seeds. `no-hops`, `time-priced` on PhysioNet and the comparisons
+#   on a shared encoder of ICU data have one seed a split, and the last have one optimiser setting.
 # - NHAMCS‡ notes are short, made from coded fields, and have no patient id. A verdict on them need
 #   not carry over to MIMIC-IV-ED; `data.mimic` in the config runs the same tests there.
 # - The rarest MRI stage has two subjects, so scores on new subjects are coarse.

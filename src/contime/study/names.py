@@ -49,7 +49,7 @@ def model_name(method: str, variant: str = "main") -> str:
     """Name a halting method with its variant, such as `Preset on ODE-RNN`."""
     if variant in _ENCODERS:
         return f"{method_name(method)} on {_ENCODERS[variant]}"
-    ours = " (ours)" * (variant == "time-priced")
+    ours = " (ours)" * (variant in ("time-priced", "no-hops"))
     return method_name(method) + f", {variant}{ours}" * (variant != "main")
 
 

@@ -11,7 +11,12 @@ from contime.study.papers.neural_ode import published
 from contime.study.report.results_folder import ResultsFolder
 
 VARIANTS = ("main", "same-words", "frozen", "bert-rows", "rich", "subsample")  # of a table on notes
-_NOTES = {"same-words": "on the ODE's words", "rich": "richer terms", "whole-visit": "whole visit"}
+_NOTES = {
+    "same-words": "on the ODE's words",
+    "rich": "our richer terms",
+    "whole-visit": "whole visit",
+}
+_OUR_CONTROLS = ("same-words", "bert-rows", "rich")  # the paper gives no scores for these
 _TITLES = {"dataset": "Data", "method": "Model", "metric": "Score"}
 
 
@@ -138,7 +143,8 @@ def benchmark(
         key = model[["dataset", "method", "variant"]].to_dict()
         scores = results.table("node-scores", **key, metric=metrics)
         row = {metric_name(score["metric"]): interval(score) for _, score in scores.iterrows()}
-        rows.append({"Model": model_name(model, fullest), **row, paper: stated.get(key["method"])})
+        theirs = None if key["variant"] in _OUR_CONTROLS else stated.get(key["method"])
+        rows.append({"Model": model_name(model, fullest), **row, paper: theirs})
     absent = [method for method in stated if method not in set(models["method"])]
     rows += [{"Model": f"{method_name(m)}, not run", paper: stated[m]} for m in absent]
     if "accuracy" in metrics:

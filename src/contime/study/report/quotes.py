@@ -8,8 +8,7 @@ import pandas as pd
 
 from contime.errors import InputError
 from contime.study.analysis.tables import FORMAT, stack
-from contime.study.analysis.verdicts import VERDICTS
-from contime.study.names import listed, method_name
+from contime.study.names import method_name
 from contime.study.papers.neural_ode.roles import Roles
 from contime.study.report import frames
 from contime.study.report.markdown import markdown_table
@@ -33,14 +32,15 @@ def around(document: Path, name: str) -> tuple[str, str]:
 
 def _summary(results: ResultsFolder, way: str, release: str) -> str:
     """Count the verdicts, and quote the paper's own findings without their links."""
-    counts = results.claims["verdict"].value_counts()
-    tally = listed([f'{counts[v]} "{v}"' for v in VERDICTS if v in counts])
+    theirs = results.claims[~results.claims["ours_check"]]
     paper = (results.folder / "README.md").read_text(encoding="utf-8")
     findings = paper.partition("## Findings")[2].partition("\n## ")[0].strip().replace("\n  ", " ")
     parts = [
         f"[![Verdicts and trade-off curves](<{way}/figures/overview.png>)](<{way}/README.md>)",
-        f"Of {len(results.claims)} claims in the published run{release}, the verdicts "
-        f"are {tally}. [The paper](<{way}/README.md>) names each. ‡ marks stand-in data.",
+        f"Of the papers' {len(theirs)} claims in the published run{release}, "
+        f"{frames.tally(theirs)}. [The report](<{way}/README.md>) names each, and adds "
+        f"{len(results.claims) - len(theirs)} checks of our own. A method's *area* is its mean "
+        "score over halting times, and ‡ marks stand-in data.",
         re.sub(r";? ?\[\w+\]\([\w.]*#[\w-]+\)", "", findings),
     ]
     return "\n\n".join(parts)
