@@ -448,7 +448,7 @@ page.continue_if(page.tested("N"))
 # [discharge location](#node-discharge), [mortality](#node-mortality) and [ICU need](#node-icu) it
 # is a frozen encoder under logistic regression, which may understate it.
 # {% if page.ran("N1") %}
-# On admission, the neural ODE {{ page.does("N1", "come that near") }}
+# On admission, the neural ODE {{ page.does("N1", "count as comparable") }}
 # {{ page.measure("N1") }}.
 # {% endif %}
 # {% if page.ran("N2") %}
@@ -456,7 +456,7 @@ page.continue_if(page.tested("N"))
 # {% endif %}
 # {% for id, task in [("N3", "discharge location"), ("N4", "mortality"), ("N5", "ICU need")]
 #    if page.ran(id) %}
-# On {{ task }}, it {{ page.does(id, "keep up") }}.
+# On {{ task }}, it {{ page.does(id, "count as comparable") }}.
 # {% endfor %}
 # {% if undertrained %}
 # **Undertrained here: {{ undertrained | listed }}.** Such a baseline falls too far below logistic
@@ -521,7 +521,8 @@ page.figure(
 # {{ page.measure("N6") }}.
 # {% endif %}
 # {% if page.ran("N18") %}
-# It {{ page.does("N18", "match an LSTM's and MiniLM's") }} {{ page.measure("N18") }}.
+# It {{ page.does("N18", "match both an LSTM's and MiniLM's") }}
+# {{ page.measure("N18") }}.
 # {% endif %}
 #
 # The paper also reads its field as having an attractor for each class: a point that draws in the
