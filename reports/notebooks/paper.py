@@ -313,20 +313,13 @@ page.figure(
 # Our variant `time-priced` is `learned-hop` with the halting time, times a price, taken off its
 # reward. It decides none of the paper's claims.
 # {% if hop_mean("time-priced") %}
-# On BiModal its hop mean ends at {{ hop_mean("time-priced")[1] }}.
+# On BiModal its hop mean goes from {{ hop_mean("time-priced") | join(" to ") }}.
 # {% if hop_mean("time-priced")[1] | float < hop_mean("time-priced")[0] | float %}
-# That is less than it starts with, so the price teaches the typical model to hop less.
+# So the price teaches the typical model to hop less.
 # {% endif %}
 # {% endif %}
 # {% if priced is not none %}
 # In area it {{ frames.compared(priced, "learned-hop") }}.
-# {% endif %}
-# {% if repaired is not none %}
-# It {{ frames.compared(repaired, "no-learned-hop") }}.
-# {% endif %}
-# {% if "time-priced" in closest %}
-# Its closest λ brings halts within a distance of {{ "%.2f" | format(closest["time-priced"]) }} of
-# the signals.
 # {% endif %}
 # {% if decisions("time-priced") and decisions("no-learned-hop") and decisions("no-hops") %}
 # To reach accuracy {{ published.ACCURATE }} it takes {{ decisions("time-priced") }} decisions a
@@ -342,8 +335,7 @@ page.figure(
 # On PhysioNet it {{ frames.compared(priced_icu, "no-learned-hop") }}.
 # {% endif %}
 # {% if no_hops | length %}
-# The lead in area of `no-hops` over `main` is {{ frames.ranged(no_hops.value, 3) }}, across
-# {{ no_hops.dataset.map(run.title) | listed }}.
+# The lead in area of `no-hops` over `main` is {{ frames.ranged(no_hops.value, 3) }}.
 # {% endif %}
 
 # %%
@@ -369,8 +361,7 @@ page.table(
 # walking and running from a phone's accelerometer (ExtraSensory‡). Hundreds of overlapping windows
 # can hold one and the same walk, so we split ExtraSensory in time and count episodes as the
 # independent units. Few episodes give wide intervals.
-# {% for id, task in [("S1", "PhysioNet"), ("S2", "Walking‡"), ("S3", "Running‡")]
-#    if page.ran(id) %}
+# {% for id, task in [("S2", "Walking‡"), ("S3", "Running‡")] if page.ran(id) %}
 # On {{ task }}, Stop&Hop {{ page.does(id, "lead both rivals") }}.
 # {% endfor %}
 # {% if page.ran("S4") %}
@@ -378,7 +369,7 @@ page.table(
 # {{ page.measure("S4") }}.
 # {% endif %}
 # {% if page.ran("S13") %}
-# It {{ page.does("S13", "beat a preset time") }} there {{ page.measure("S13") }}.
+# It {{ page.does("S13", "beat a preset time") }} there.
 # {% endif %}
 # {% if ours is not none %}
 # Our lookahead {{ frames.compared(ours, "Stop&Hop") }}, but it has another classifier.
@@ -434,8 +425,7 @@ page.continue_if(page.tested("N"))
 #
 # A neural ODE replaces a network's layers with a differential equation. The paper [2] takes a
 # note's TF-IDF vector, or an image's pixels, as the state x, lets it flow along the vector field
-# dx/dt = ReLU(W x + b), and classifies where it ends. It claims accuracy near that of opaque
-# models, explanations through saliency and the field, and stable, cheap training.
+# dx/dt = ReLU(W x + b), and classifies where it ends.
 #
 # ### Hospital outcomes
 #
@@ -452,7 +442,7 @@ page.continue_if(page.tested("N"))
 # {{ page.measure("N1") }}.
 # {% endif %}
 # {% if page.ran("N2") %}
-# It {{ page.does("N2", "beat logistic regression") }} {{ page.measure("N2") }}.
+# It {{ page.does("N2", "beat logistic regression") }}.
 # {% endif %}
 # {% for id, task in [("N3", "discharge location"), ("N4", "mortality"), ("N5", "ICU need")]
 #    if page.ran(id) %}
@@ -466,7 +456,7 @@ page.continue_if(page.tested("N"))
 # %%
 page.table(
     "node-admission",
-    frames.benchmark(run, roles.notes),
+    frames.benchmark(run, roles.notes, [name for name in frames.VARIANTS if name != "rich"]),
     f"**Admission (the paper's Table 1).** {run.title(roles.notes)}. We add MiniLM, a small "
     "pretrained encoder, our [latent-ode](#our-model-latent-ode), and an MLP (a plain network) of "
     "its size.",
