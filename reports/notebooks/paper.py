@@ -296,8 +296,7 @@ page.figure(
 # {{ hop_mean("learned-hop", "physionet") | join(" to ") }}.
 # {% endif %}
 # {% if page.ran("S12") %}
-# Over the two data sets, learning the hop {{ page.does("S12", "help") }}
-# {{ page.measure("S12") }}.
+# Over the two data sets, learning the hop {{ page.does("S12", "help") }}.
 # {% endif %}
 
 # %%
