@@ -9,7 +9,9 @@ together:
   lookahead: [models/*/lookahead/main/*, models/*/lookahead/same-grid/*]
   synthetic: [models/uniform/*, models/early/*, models/late/*]
   bimodal: [models/bimodal/*]
-  physionet: [models/physionet/*]
+  # Stop&Hop's jobs on PhysioNet run singly, so that this protocol uses every rule.
+  physionet: [models/physionet/prefix-classifier/*, models/physionet/earliest/*,
+              models/physionet/e-gru/*, models/physionet/preset/*, models/physionet/lookahead/*]
   activity: [models/walking/*, models/running/*, models/walking-pooled/*]
   notes: [models/goemotions/*, models/planted_notes/*]
   images: [models/alzheimer/*, models/mnist/*, models/digits/*, models/moons/*]

@@ -274,7 +274,7 @@ def test_the_paper_names_the_protocol_and_the_gaps_and_describes_only_what_is_dr
         "\n", " "
     )
     assert "quick protocol" in opening and "**Not run: walking and running.** No mirror" in opening
-    assert "**Stop&Hop beats the paper's two rivals on ICU stays**" in paper
+    assert "**Stop&Hop beats both EARLIEST and E-GRU on ICU stays**" in paper
     assert re.findall(r'<img .*src="(.+?)"', paper) == ["figures/early-real.png"]
     assert "not shown, as this run lacks its data" in paper and "green band" not in paper
 
