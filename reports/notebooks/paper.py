@@ -53,14 +53,13 @@ def rules_named(rows):
 leads = {name: area(name, against="preset") for name in SYNTHETIC}
 wins = [run.title(name) for name, row in leads.items() if row is not None and row["low"] > 0]
 starts = run.table("early-hops", dataset=SYNTHETIC, variant="main")
-closest = run.table("early-halting", line=["published", "closest"])
-closest = closest.groupby("variant")["distance"].min() if len(closest) else {}
+halts = run.table("early-halting", variant="main", line=["published", "closest"])
 learning = area("bimodal", "learned-hop", on="no-learned-hop")
 priced = area("bimodal", "time-priced", on="learned-hop")
 repaired = area("bimodal", "time-priced", on="no-learned-hop")
-priced_icu = area("physionet", "time-priced", on="no-learned-hop")
-learning_early = area("early", "learned-hop", "preset")
-icu_preset = area("physionet", against="preset")
+priced_on_physionet = area("physionet", "time-priced", on="no-learned-hop")
+learning_over_preset = area("early", "learned-hop", "preset")
+main_over_preset = area("physionet", against="preset")
 no_hops = run.table(
     "early-areas", variant="no-hops", against="stop-and-hop", against_variant="main"
 )
@@ -107,15 +106,15 @@ page.continue_if(page.tested())
 #
 # {% endfor %}
 # Below, brackets hold a claim's deciding quantity and its interval. That is widened to 97.5% where
-# we gave Stop&Hop two tries. ‡ marks data that stands in for the paper's.
+# either of two versions of Stop&Hop may pass. ‡ marks data that stands in for the paper's.
 #
 # ## Findings
 #
 # {% if page.ran("S1") %}
 # - **Stop&Hop {{ page.does("S1", "beat both EARLIEST and E-GRU") }} on ICU stays** from PhysioNet
 #   {{ page.measure("S1") }}.
-# {% if icu_preset is not none %}
-#   There it {{ frames.compared(icu_preset, "a preset time") }}.
+# {% if main_over_preset is not none %}
+#   There it {{ frames.compared(main_over_preset, "a preset time") }}.
 # {% endif %}
 # {% endif %}
 # {% if page.ran("S9") %}
@@ -135,8 +134,9 @@ page.continue_if(page.tested())
 #   {{ frames.compared(priced, "the same model without the charge") }}.** So charged, it
 #   {{ frames.compared(repaired, "the one whose hop cannot learn") }}.
 #   We chose the charge on BiModal.
-# {% if priced_icu is not none %}
-#   On PhysioNet it {{ frames.compared(priced_icu, "that model") }}.
+# {% if priced_on_physionet is not none %}
+#   On PhysioNet it
+#   {{ frames.compared(priced_on_physionet, "the one whose hop cannot learn") }}.
 # {% endif %}
 # {% endif %}
 # {% if no_hops | length %}
@@ -234,8 +234,9 @@ page.continue_if(page.tested("S"))
 # As `main`, it does on {{ wins | listed }}.
 # {% endif %}
 # {% endif %}
-# {% if learning_early is not none %}
-# With a hop that learns its length, on Early it {{ frames.compared(learning_early, "Preset") }}.
+# {% if learning_over_preset is not none %}
+# With a hop that learns its length, on Early it
+# {{ frames.compared(learning_over_preset, "Preset") }}.
 # {% endif %}
 # {% if page.ran("S10") %}
 # Stop&Hop {{ page.does("S10", "halt later when signals come later") }} {{ page.measure("S10") }}.
@@ -255,10 +256,10 @@ page.figure(
 # At that λ, Stop&Hop {{ page.does("S11", "match the signal times") }} {{ page.measure("S11") }}.
 # That distance is the widest gap between the two cumulative distributions, and a match needs at
 # most 0.1.
-# {% if "main" in closest %}
+# {% if halts | length %}
 # **{{ "Another λ does" if "is reproduced" in claims.evidence.S11 else "No λ is shown to" }}
 # reproduce the figure.** The closest, picked on test data, brings `main` within
-# {{ "%.2f" | format(closest["main"]) }}.
+# {{ "%.2f" | format(halts.distance.min()) }}.
 # {% endif %}
 # {% endif %}
 
@@ -313,9 +314,6 @@ page.figure(
 # reward. It decides none of the paper's claims.
 # {% if hop_mean("time-priced") %}
 # On BiModal its hop mean goes from {{ hop_mean("time-priced") | join(" to ") }}.
-# {% if hop_mean("time-priced")[1] | float < hop_mean("time-priced")[0] | float %}
-# So the price teaches the typical model to hop less.
-# {% endif %}
 # {% endif %}
 # {% if priced is not none %}
 # In area it {{ frames.compared(priced, "learned-hop") }}.
@@ -330,8 +328,8 @@ page.figure(
 # {{ page.does("S14", "save decisions at no cost on all four sets") }}
 # {{ page.measure("S14") }}.
 # {% endif %}
-# {% if priced_icu is not none %}
-# On PhysioNet it {{ frames.compared(priced_icu, "no-learned-hop") }}.
+# {% if priced_on_physionet is not none %}
+# On PhysioNet it {{ frames.compared(priced_on_physionet, "no-learned-hop") }}.
 # {% endif %}
 # {% if no_hops | length %}
 # The lead in area of `no-hops` over `main` is {{ frames.ranged(no_hops.value, 3) }}.
@@ -430,7 +428,7 @@ page.continue_if(page.tested("N"))
 #
 # The paper predicts four outcomes from MIMIC-IV-ED, which needs credentials, so we write out the
 # visits of the NHAMCS survey‡ as notes. Accuracy says little about a rare outcome, so the model
-# counts as comparable only if its accuracy and AUROC are both within 0.02 of every baseline's.
+# counts as comparable only if neither its accuracy nor its AUROC trails any baseline's by 0.02.
 #
 # The paper's best baseline is BERT. On a CPU, the full protocol fine-tunes it on only part of the
 # admission rows, so it is compared with a neural ODE trained on those same rows. For
@@ -457,8 +455,8 @@ page.table(
     "node-admission",
     frames.benchmark(run, roles.notes, [name for name in frames.VARIANTS if name != "rich"]),
     f"**Admission (the paper's Table 1).** {run.title(roles.notes)}. We add MiniLM, a small "
-    "pretrained encoder, our [latent-ode](#our-model-latent-ode), and an MLP (a plain network) of "
-    "its size.",
+    "pretrained encoder, our [latent-ode](#our-model-latent-ode), and a plain network (MLP) of "
+    "latent-ode's size.",
 )
 
 # %% [markdown]
@@ -644,15 +642,16 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 # hopping policy could otherwise pass S11. It also added seeds, BERT and a full-width VGG, and made
 # N12 measure the parameters' gradients in training, as the paper does, in place of the input's.
 # S9's verdict depends on the hop's start and on the hull, N12's on what is measured, and N15's on
-# comparing with the best logistic regression. N2 held in our first run, against a regression on
-# the ODE's own words. S1, S5, S7, S8, N4, N5, N9 and N18 also had other verdicts in an earlier run.
+# comparing with the best logistic regression. N2 held in our first run, against a regression with
+# the ODE's smaller vocabulary. S1, S5, S7, S8, N4, N5, N9 and N18 also had other verdicts in an
+# earlier run.
 #
 # **Some results were known beforehand.** Pilots had shown the direction of S9, S11, S14, N7 and
 # N10, and the price in `time-priced` was chosen on BiModal. N13 failed at 40 epochs before it was
 # run at 80. The grids of λ were thinned to save time, by the halting times and not the scores of an
 # earlier run's test rows. PhysioNet has two sets of stays: we split set A, and the full
-# protocol adds set B to the test rows. Set B has
-# been scored in three full runs, and nothing was chosen on it.
+# protocol adds set B to the test rows. Set B has been scored in three full runs, and nothing was
+# chosen on it.
 #
 # **Stop&Hop's loss is our reconstruction.** We had the paper's prose but not its numbered
 # equations. `released` is not the authors' set-up, since their code differs in other ways too.
@@ -681,7 +680,8 @@ on_gru = run.row("early-encoders", dataset="physionet", method="lookahead", enco
 #   S15 went from holding to inconclusive.
 # - BERT and MiniLM train on one split, so the comparisons with them (N1 and N18) leave out the
 #   variation between splits and seeds. `no-hops`, `time-priced` on PhysioNet and the comparisons
-#   on a shared encoder of ICU data have one seed a split, and the last have one optimiser setting.
+#   on a shared encoder of ICU data have one seed a split. Those comparisons share one optimiser
+#   setting.
 # - NHAMCS‡ notes are short, made from coded fields, and have no patient id. A verdict on them need
 #   not carry over to MIMIC-IV-ED; `data.mimic` in the config runs the same tests there.
 # - The rarest MRI stage has two subjects, so scores on new subjects are coarse.

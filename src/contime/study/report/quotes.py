@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from contime.errors import InputError
-from contime.study.analysis.tables import FORMAT, stack
+from contime.study.analysis.tables import stack
 from contime.study.names import method_name
 from contime.study.papers.neural_ode.roles import Roles
 from contime.study.report import frames
@@ -30,14 +30,14 @@ def around(document: Path, name: str) -> tuple[str, str]:
     return match[1], match[2]
 
 
-def _summary(results: ResultsFolder, way: str, release: str) -> str:
+def _summary(results: ResultsFolder, way: str) -> str:
     """Count the verdicts, and quote the paper's own findings without their links."""
     theirs = results.claims[~results.claims["ours_check"]]
     paper = (results.folder / "README.md").read_text(encoding="utf-8")
     findings = paper.partition("## Findings")[2].partition("\n## ")[0].strip().replace("\n  ", " ")
     parts = [
         f"[![Verdicts and trade-off curves](<{way}/figures/overview.png>)](<{way}/README.md>)",
-        f"Of the papers' {len(theirs)} claims in the published run{release}, "
+        f"Of the papers' {len(theirs)} claims in the published run, "
         f"{frames.tally(theirs)}. [The report](<{way}/README.md>) names each, and adds "
         f"{len(results.claims) - len(theirs)} checks of our own. A method's *area* is its mean "
         "score over halting times, and ‡ marks stand-in data.",
@@ -80,15 +80,12 @@ def _models(results: ResultsFolder) -> tuple[str, pd.DataFrame]:
 def _quote(name: str, snapshot: Path, document: Path) -> str:
     results = ResultsFolder(snapshot)
     way = Path(os.path.relpath(snapshot, document.parent)).as_posix()
-    version = results.provenance["versions"].get("contime")
-    release = f" of release {version}" * (results.format < FORMAT)  # its tests were not today's
     if name == "summary":
-        return _summary(results, way, release)
+        return _summary(results, way)
     caption, table = _halting(results, name) if name in HALTING else _models(results)
     if table.empty:
         return "The published run has no results for this page."
-    run = f"[the published run](<{way}/README.md>){release}"
-    lead = f"Test means of {run}, with 95% intervals."
+    lead = f"Test means of [the published run](<{way}/README.md>), with 95% intervals."
     return f"{lead} ‡ marks stand-in data. {caption}\n\n{markdown_table(table)}"
 
 
